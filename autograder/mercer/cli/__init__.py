@@ -1,0 +1,32 @@
+"""The `mercer` command. Each subcommand is a module here, and imports what it needs only when it runs."""
+
+import importlib
+import importlib.util
+import sys
+
+import typer
+
+from mercer.errors import MercerError
+
+COMMANDS = (
+    "demo", "init", "new", "release", "verify", "check", "collect", "grade", "report", "export", "package", "audit",
+    "doctor",
+)  # fmt: skip
+
+
+def main() -> None:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback(help="An auto-graded course on the kernel trick, and the harness that grades it.")(lambda: None)
+    for name in COMMANDS:
+        if importlib.util.find_spec(f"mercer.cli.{name}") is None:
+            continue
+        command = importlib.import_module(f"mercer.cli.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    try:
+        app(prog_name="mercer")
+    except MercerError as error:
+        print(f"mercer: {error}", file=sys.stderr)
+        sys.exit(2)

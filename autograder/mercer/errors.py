@@ -1,0 +1,9 @@
+"""Errors that are the user's to mend. They are shown as a message, never as a traceback."""
+
+
+class MercerError(Exception):
+    """Wrong use, or a course that cannot be worked on. The command exits with status 2."""
+
+
+class NotGradable(Exception):
+    """One submission cannot be graded. It is recorded as not-graded with this cause, and the others go on."""
