@@ -1,0 +1,1 @@
+"""An nbgrader course on disk: its configuration, masters, release and verification."""

@@ -1,0 +1,128 @@
+"""Where a course keeps its things, read from nbgrader_config.py without importing nbgrader (which takes seconds)."""
+
+import contextlib
+import difflib
+import fnmatch
+import glob
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from jupyter_core.paths import jupyter_config_path
+from traitlets.config import Config
+from traitlets.config.loader import LazyConfigValue, PyFileConfigLoader
+
+from mercer.errors import MercerError
+from mercer.settings import Settings, read_settings
+
+CONFIG_FILE = "nbgrader_config.py"
+Step = Literal["source", "release", "submitted", "autograded", "feedback"]
+_STRUCTURE = os.path.join("{nbgrader_step}", "{student_id}", "{assignment_id}")
+_IGNORE = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]
+_NO_LIMIT = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+    config: Config
+    settings: Settings
+
+    def option(self, section: str, name: str, default: Any) -> Any:
+        """The value of `c.<section>.<name>`, with nbgrader's default given by the caller."""
+        return _option(self.config, section, name, default)
+
+    @property
+    def db_url(self) -> str:
+        url: str = self.option("CourseDirectory", "db_url", "") or "sqlite:///gradebook.db"
+        if url.startswith("sqlite:///"):
+            return f"sqlite:///{self.root / url.removeprefix('sqlite:///')}"
+        return url
+
+    @property
+    def course_id(self) -> str:
+        return str(self.option("CourseDirectory", "course_id", "")).strip() or "default_course"
+
+    @property
+    def ignore(self) -> list[str]:
+        return list(self.option("CourseDirectory", "ignore", _IGNORE))
+
+    def folder(self, step: Step, assignment: str, student: str = ".") -> Path:
+        structure = self.option("CourseDirectory", "directory_structure", _STRUCTURE)
+        name = self.option("CourseDirectory", f"{step}_directory", step)
+        relative = structure.format(nbgrader_step=name, student_id=student, assignment_id=assignment)
+        return Path(os.path.normpath(self.root / relative))
+
+    def assignments(self, name: str | None = None) -> list[str]:
+        """All assignments that have a master, or just `name` once it is known to be one."""
+        found = [a for a in self._fill(self.folder("source", "\0")) if self.masters(a)]
+        if not found:
+            where = self.folder("source", "<assignment>")
+            raise MercerError(
+                f"No master notebooks in {where}. Run this in a course's folder, or make one with `mercer init DIR`."
+            )
+        if name is None:
+            return found
+        name = Path(name).name  # a shell completes it to solutions/02_psd/
+        if name not in found:
+            close = [a for a in found if a.startswith(name)] or difflib.get_close_matches(name, found, 1)
+            advice = f"Did you mean {close[0]}?" if close else f"The course has {', '.join(found)}."
+            raise MercerError(f"There is no assignment {name!r}. {advice}")
+        return [name]
+
+    def masters(self, assignment: str) -> list[Path]:
+        notebooks = self.folder("source", assignment).glob("*.ipynb")
+        return sorted(path for path in notebooks if not path.name.startswith(".") and not self._ignores(path.name))
+
+    def students(self, assignment: str) -> list[str]:
+        """Who has a folder for this assignment under submitted/."""
+        excluded = self.option("CourseDirectory", "student_id_exclude", "").split(",")
+        return [s for s in self._fill(self.folder("submitted", assignment, "\0")) if s not in excluded]
+
+    def files(self, folder: Path) -> Iterator[Path]:
+        """The files under a folder that nbgrader would not ignore, in a fixed order."""
+        for parent, folders, names in os.walk(folder):
+            folders[:] = sorted(name for name in folders if not self._ignores(name))
+            yield from (Path(parent, name) for name in sorted(names) if not self._ignores(name))
+
+    def _ignores(self, name: str) -> bool:
+        return any(fnmatch.fnmatch(name, pattern) for pattern in self.ignore)
+
+    @staticmethod
+    def _fill(template: Path) -> list[str]:
+        """The values of the blank (a NUL) for which the template names a folder."""
+        pattern = re.compile(re.escape(str(template)).replace("\0", "(.*)"), re.DOTALL)
+        paths = glob.glob(glob.escape(str(template)).replace("\0", "*"))
+        return sorted(match[1] for path in paths if os.path.isdir(path) and (match := pattern.fullmatch(path)))
+
+
+def load_course(folder: Path | None = None) -> Course:
+    """The course in `folder` (by default the current one), configured as nbgrader would be if it ran there."""
+    folder = (folder or Path.cwd()).resolve()
+    config = Config()
+    for place in [*map(Path, reversed(jupyter_config_path())), folder]:
+        if (path := place / CONFIG_FILE).is_file():
+            try:
+                with contextlib.chdir(folder):
+                    config.merge(PyFileConfigLoader(str(path)).load_config())
+            except Exception as error:
+                raise MercerError(f"{path} cannot be loaded: {type(error).__name__}: {error}") from error
+    return course_from(config, folder)
+
+
+def course_from(config: Config, folder: Path) -> Course:
+    timeout: float | None = Settings.cell_seconds
+    for section in ("NotebookClient", "ExecutePreprocessor", "Execute"):  # nbgrader's class inherits the others
+        timeout = _option(config, section, "timeout", timeout)
+    seconds = timeout if timeout and timeout > 0 else _NO_LIMIT
+    values = {"cell_seconds": seconds, "notebook_seconds": max(Settings.notebook_seconds, 10 * seconds)}
+    settings = read_settings(values | dict(config.get("Mercer", {})))
+    return Course((folder / _option(config, "CourseDirectory", "root", ".")).resolve(), config, settings)
+
+
+def _option(config: Config, section: str, name: str, default: Any) -> Any:
+    value = config.get(section, {}).get(name, default)
+    return value.get_value(default) if isinstance(value, LazyConfigValue) else value

@@ -1,0 +1,97 @@
+"""Masters as nbgrader prepares them for release, so that every option of its preprocessors holds."""
+
+import contextlib
+import copy
+import json
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbgrader.converters import GenerateAssignment
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.preprocessors import InstantiateTests, SaveCells
+from traitlets.utils.importstring import import_item
+
+from mercer.course.config import Course
+from mercer.course.master import Assignment, Cell, Master, MasterCell, Notebook, grade_id_of, role_of
+from mercer.errors import MercerError
+from mercer.names import bound_names
+
+_QUIET = logging.Logger("nbgrader", logging.ERROR)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """One master in its three forms."""
+
+    solution: Notebook
+    master: Master
+    released: Notebook
+
+
+def load_assignment(course: Course, name: str) -> Assignment:
+    return assemble(course, name, prepare(course, name))
+
+
+def assemble(course: Course, name: str, prepared: list[Prepared]) -> Assignment:
+    folder = course.folder("source", name)
+    files = {p.relative_to(folder).as_posix(): p.read_bytes() for p in course.files(folder) if p.suffix != ".ipynb"}
+    editable = course.option("Autograde", "exclude_overwriting", {}).get(name, ())
+    return Assignment(name, tuple(each.master for each in prepared), files, tuple(editable))
+
+
+def prepare(course: Course, name: str) -> list[Prepared]:
+    """Run each master through `generate_assignment`'s preprocessors, writing nothing."""
+    prepared = []
+    for path in course.masters(name):
+        try:
+            with contextlib.chdir(course.root):
+                prepared.append(_prepare(course, name, path))
+        except MercerError:
+            raise
+        except Exception as error:  # nbgrader and nbformat report a faulty master with many kinds of error
+            cause = str(error).partition("\n")[0] or type(error).__name__
+            raise MercerError(f"The master {path} cannot be used: {cause}") from error
+    return prepared
+
+
+def _prepare(course: Course, assignment: str, path: Path) -> Prepared:
+    solution = nbformat.read(path, as_version=4)
+    language = solution.metadata.get("kernelspec", {}).get("language", "python")
+    if language.lower() != "python":
+        raise MercerError(f"The master {path} is in {language}. Mercer grades Python only.")
+    if solution.nbformat_minor < 5:  # nbgrader would give these cells random ids at each release
+        for cell in solution.cells:
+            cell.pop("id", None)
+    directory = CourseDirectory(config=course.config, root=str(course.root), assignment_id=assignment)
+    converter = GenerateAssignment(coursedir=directory, config=course.config, log=_QUIET)
+    resources = {
+        "metadata": {"name": path.stem, "path": str(path.parent)},
+        "nbgrader": {"student": ".", "assignment": assignment, "notebook": path.stem},
+    }
+    notebook, graded = copy.deepcopy(solution), None
+    for step in converter.preprocessors:
+        step = import_item(step) if isinstance(step, str) else step
+        if step is SaveCells:
+            graded = copy.deepcopy(notebook)
+        elif step is not InstantiateTests or any("AUTOTEST" in cell.source for cell in notebook.cells):
+            notebook, resources = step(parent=converter, log=_QUIET)(notebook, resources)
+    if graded is None or len(graded.cells) != len(notebook.cells):
+        raise MercerError("GenerateAssignment.preprocessors must hold SaveCells, and add or remove no cell after it.")
+    solutions = {grade_id_of(cell): cell.source for cell in solution.cells}
+    cells = tuple(_cell(cell, given, solutions) for cell, given in zip(graded.cells, notebook.cells, strict=True))
+    return Prepared(solution, Master(path.stem, cells, _plain(notebook.metadata)), notebook)
+
+
+def _cell(cell: Cell, given: Cell, solutions: dict[str | None, str]) -> MasterCell:
+    is_answer = cell["cell_type"] == "code" and role_of(cell["metadata"], "code") in ("answer", "written")
+    binds = tuple(sorted(bound_names(solutions.get(grade_id_of(cell), "")))) if is_answer else ()
+    metadata = _plain(cell["metadata"])
+    return MasterCell(cell.get("id", ""), cell["cell_type"], cell["source"], given["source"], metadata, binds)
+
+
+def _plain(node: dict[str, Any]) -> dict[str, Any]:
+    """A NotebookNode as builtin types, so that whoever receives a master need not import nbformat."""
+    return dict(json.loads(json.dumps(node)))

@@ -1,0 +1,106 @@
+"""An assignment as the grader needs it: plain data, with its tests and without its solutions."""
+
+import base64
+import hashlib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+Notebook = dict[str, Any]  # nbformat 4 JSON, with each source one string
+Cell = dict[str, Any]
+Role = Literal["free", "locked", "answer", "written", "test", "task"]
+
+JUDGED = "mercer-judged"  # the tag of a test cell that the judge runs
+PICTURE = "mercer-picture"  # the tag of a locked cell that the judge skips
+
+
+@dataclass(frozen=True)
+class MasterCell:
+    id: str  # the nbformat cell id of the released cell; empty if it has none
+    cell_type: str
+    source: str  # what is graded: a test with its hidden part, an answer's stub
+    released: str  # what students were given
+    metadata: dict[str, Any]  # with nbgrader's checksum of `source`
+    binds: tuple[str, ...] = ()  # the names that an answer's solution defines
+
+    @property
+    def grade_id(self) -> str | None:
+        return None if self.role == "free" else str(self.metadata["nbgrader"]["grade_id"])
+
+    @property
+    def role(self) -> Role:
+        return role_of(self.metadata, self.cell_type)
+
+    @property
+    def points(self) -> float:
+        return float(self.metadata["nbgrader"]["points"]) if self.role in ("test", "written", "task") else 0.0
+
+    @property
+    def judged(self) -> bool:
+        return self.role == "test" and JUDGED in self.metadata.get("tags", ())
+
+
+@dataclass(frozen=True)
+class Master:
+    name: str  # of the notebook, without .ipynb
+    cells: tuple[MasterCell, ...]
+    metadata: dict[str, Any]
+
+    @property
+    def tests(self) -> list[MasterCell]:
+        return [cell for cell in self.cells if cell.role == "test"]
+
+    @property
+    def by_grade_id(self) -> dict[str, MasterCell]:
+        return {cell.grade_id: cell for cell in self.cells if cell.grade_id}
+
+
+@dataclass(frozen=True)
+class Assignment:
+    name: str
+    masters: tuple[Master, ...]
+    files: dict[str, bytes] = field(default_factory=dict)  # handed out with it, by relative POSIX path
+    editable: tuple[str, ...] = ()  # those of which the student's copy is used (Autograde.exclude_overwriting)
+
+    @property
+    def max_score(self) -> float:
+        """The worth of the automatic tests."""
+        return sum(test.points for master in self.masters for test in master.tests)
+
+
+def role_of(metadata: Mapping[str, Any], cell_type: str) -> Role:
+    """A cell's part in grading. "written" and "task" are marked by a person; "free" is the student's to change."""
+    flags = metadata.get("nbgrader", {})
+    if not flags.get("grade_id"):
+        return "free"
+    if flags.get("solution"):
+        return "written" if flags.get("grade") else "answer"
+    if flags.get("task") or (flags.get("grade") and cell_type != "code"):
+        return "task"
+    return "test" if flags.get("grade") else "locked" if flags.get("locked") else "free"
+
+
+def grade_id_of(cell: Cell) -> str | None:
+    grade_id: str | None = cell["metadata"].get("nbgrader", {}).get("grade_id")
+    return grade_id
+
+
+def digest(*parts: str | bytes) -> str:
+    hashed = hashlib.sha256()
+    for part in parts:
+        data = part.encode("utf-8", "surrogatepass") if isinstance(part, str) else part
+        hashed.update(len(data).to_bytes(8) + data)
+    return hashed.hexdigest()
+
+
+def assignment_to_json(assignment: Assignment) -> dict[str, Any]:
+    return asdict(assignment) | {"files": {name: base64.b64encode(b).decode() for name, b in assignment.files.items()}}
+
+
+def assignment_from_json(data: Mapping[str, Any]) -> Assignment:
+    masters = tuple(
+        Master(m["name"], tuple(MasterCell(**{**c, "binds": tuple(c["binds"])}) for c in m["cells"]), m["metadata"])
+        for m in data["masters"]
+    )
+    files = {name: base64.b64decode(text) for name, text in data["files"].items()}
+    return Assignment(data["name"], masters, files, tuple(data["editable"]))

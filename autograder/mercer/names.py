@@ -1,0 +1,69 @@
+"""Which global names a cell binds and reads, found without running it."""
+
+import ast
+import functools
+import re
+import symtable
+import warnings
+from collections.abc import Iterator
+
+_MAGIC = re.compile(r"^(\s*)(?:%{1,2}time(?: +|$)|(?=[%!]).*)", re.MULTILINE)
+
+
+@functools.lru_cache(maxsize=1024)
+def as_python(source: str) -> str:
+    """The cell without its magics and shell lines, on the same line numbers. What `%time` would time stays."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(source)
+    except SyntaxError:
+        return _MAGIC.sub(
+            lambda line: line[1] + ("" if line[0].lstrip().lstrip("%")[:5] == "time " else "pass"), source
+        )
+    return source
+
+
+def bound_names(source: str) -> set[str]:
+    return {
+        symbol.get_name()
+        for table in _tables(source)
+        for symbol in table.get_symbols()
+        if (symbol.is_assigned() or symbol.is_imported()) and (symbol.is_declared_global() or _is_module(table))
+    }
+
+
+def read_names(source: str) -> set[str]:
+    return {
+        symbol.get_name()
+        for table in _tables(source)
+        for symbol in table.get_symbols()
+        if symbol.is_referenced() and (symbol.is_global() or _is_module(table))
+    }
+
+
+def _is_module(table: symtable.SymbolTable) -> bool:
+    return table.get_type() == "module"
+
+
+class _AsGenerators(ast.NodeTransformer):
+    """Python 3.12 inlines comprehensions, which would list their variables as globals. Generators keep a scope."""
+
+    def visit_ListComp(self, node: ast.ListComp | ast.SetComp) -> ast.AST:
+        return self.generic_visit(ast.GeneratorExp(node.elt, node.generators))
+
+    visit_SetComp = visit_ListComp
+
+    def visit_DictComp(self, node: ast.DictComp) -> ast.AST:
+        return self.generic_visit(ast.GeneratorExp(ast.Tuple([node.key, node.value], ast.Load()), node.generators))
+
+
+def _tables(source: str) -> Iterator[symtable.SymbolTable]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            text = ast.unparse(_AsGenerators().visit(ast.parse(as_python(source))))
+            pending = [symtable.symtable(text, "<cell>", "exec")]
+    except (SyntaxError, ValueError, RecursionError):
+        return
+    while pending:
+        yield (table := pending.pop())
+        pending += table.get_children()
