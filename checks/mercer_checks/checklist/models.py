@@ -51,8 +51,21 @@ class Model:
     def has(self, *kinds: Kind) -> bool:
         return any(model.kind in kinds for model in self.walk())
 
+    def given(self, name: str, default: "Param" = None) -> "Param":
+        """A parameter's value. The key UNKNOWN in `params` means that others may have been given unseen."""
+        return self.params.get(name, UNKNOWN if UNKNOWN in self.params else default)
 
-Param: TypeAlias = str | float | bool | None | Axis | Model
+    @property
+    def kernel(self) -> "Param":
+        return self.given("kernel", "rbf") if self.kind == "svm" else None
+
+    @property
+    def core(self) -> "Model":
+        """The estimator at the heart of pipelines and wrappers."""
+        return self.parts[-1][1].core if self.parts and self.kind in ("pipeline", "wrapper") else self
+
+
+Param: TypeAlias = str | float | bool | Axis | Model | None
 Grid: TypeAlias = dict[str, Axis]  # keys as the search was given them, such as "svc__C"
 
 _CLASSES: dict[Kind, str] = {

@@ -1,0 +1,73 @@
+"""A finding as text, with the lines of source that it points to."""
+
+import textwrap
+import unicodedata
+from collections.abc import Sequence
+
+from mercer_checks.checklist import personal
+from mercer_checks.checklist.events import Cell, Place
+from mercer_checks.checklist.findings import Finding
+
+_WIDTH = 100
+
+
+def describe(finding: Finding, cells: Sequence[Cell]) -> str:
+    """Cause, source, consequence and repair. Personal details are masked, and nothing in it can steer a terminal."""
+    sources = dict(cells)
+    marks = [(finding.place, "^", finding.label)]
+    marks += [(place, "-", label) for place, label in finding.related if place != finding.place]
+    marks = sorted(mark for mark in marks if 0 < mark[0].line <= len(lines_of(sources.get(mark[0].cell, ""))))
+    gutter = max((len(str(place.line)) for place, _, _ in marks), default=0)
+    several_cells = len({place.cell for place, _, _ in marks}) > 1
+    text, previous = _wrapped(finding.cause), Place(-1, 0)
+    for place, stroke, label in marks:
+        if several_cells and place.cell != previous.cell:
+            text.append(f"{'':{gutter}} cell {place.cell}")
+        line, start, length = _shown(place, sources[place.cell])
+        if (place.cell, place.line) != (previous.cell, previous.line) or line.startswith("…"):
+            text.append(f"{place.line:{gutter}} | {line}")
+        text.append(f"{'':{gutter}} | {' ' * start}{stroke * length} {label}".rstrip())
+        previous = place
+    return "\n".join([*text, *_wrapped(finding.consequence), *_wrapped(f"Fix: {finding.repair}")])
+
+
+def harmless(text: str) -> str:
+    """One line of untrusted text: personal details masked, control and direction characters replaced."""
+    return printable(personal.mask(text))
+
+
+def printable(text: str) -> str:
+    return "".join(char if char.isprintable() else " " if char.isspace() else "\ufffd" for char in text)
+
+
+def lines_of(source: str) -> list[str]:
+    """Lines as Python counts them; `splitlines` also breaks at form feeds."""
+    return source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def characters(line: str, column: int) -> int:
+    """A column in UTF-8 bytes, as a count of characters."""
+    return len(line.encode(errors="replace")[:column].decode(errors="ignore"))
+
+
+def _shown(place: Place, source: str) -> tuple[str, int, int]:
+    lines = lines_of(source)
+    line = lines[place.line - 1].rstrip()
+    start = characters(line, place.column) if place.end_line else len(line) - len(line.lstrip())
+    end = characters(line, place.end_column) if place.end_line == place.line else len(line)
+    in_record = any(record.place.line == place.line for record in personal.records((place.cell, "\n".join(lines))))
+    line = harmless(personal.mask_record(line) if in_record else line)
+    if end > _WIDTH and start > _WIDTH // 2:
+        cut = start - 20
+        line, start, end = "…" + line[cut:], start - cut + 1, end - cut + 1
+    if len(line) > _WIDTH + 20:
+        line = line[: _WIDTH + 19] + "…"
+    return line, _width(line[:start]), max(_width(line[start:end]), 1)
+
+
+def _width(text: str) -> int:
+    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def _wrapped(sentence: str) -> list[str]:
+    return textwrap.wrap(harmless(sentence), _WIDTH, break_on_hyphens=False)

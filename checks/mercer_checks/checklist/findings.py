@@ -1,0 +1,46 @@
+"""What a rule concludes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mercer_checks.checklist.events import Place
+
+Verdict = Literal["pass", "fail", "n/a", "unknown"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault: where it is, its cause, its consequence and its repair."""
+
+    place: Place
+    cause: str
+    consequence: str
+    repair: str
+    label: str = ""  # a few words to print under the place
+    related: tuple[tuple[Place, str], ...] = ()
+    observable: bool = True  # False if running the code could not show that this is mistaken
+    rule: str = ""
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Something that the rule should judge, and cannot."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Sound:
+    """Something that the rule judged, and found in order."""
+
+    conclusive: bool = False  # no code that went unseen could change this
+
+
+Evidence = Finding | Doubt | Sound
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    findings: tuple[Finding, ...] = ()
+    reason: str = ""  # why it is unknown

@@ -1,0 +1,25 @@
+"""One verdict a rule from what was inferred and what was observed."""
+
+from mercer_checks.checklist.events import Trace
+from mercer_checks.checklist.findings import Judgement
+from mercer_checks.checklist.rules import judge
+
+
+def merge(static: Trace, observed: Trace) -> dict[str, Judgement]:
+    """What was observed outranks what was inferred, except where the watcher is blind."""
+    inferred = judge(static)
+    return {name: _weigh(inferred[name], seen) for name, seen in judge(observed, static).items()}
+
+
+def _weigh(inferred: Judgement, seen: Judgement) -> Judgement:
+    unseen = tuple(finding for finding in inferred.findings if not finding.observable)
+    if seen.verdict == "fail":
+        lines = {(finding.place.cell, finding.place.line) for finding in unseen}
+        others = [finding for finding in seen.findings if (finding.place.cell, finding.place.line) not in lines]
+        return Judgement("fail", tuple(sorted((*others, *unseen), key=lambda finding: finding.place)))
+    if unseen:
+        return Judgement("fail", unseen)
+    if seen.verdict == "unknown":
+        return inferred
+    # Seeing nothing to judge is no evidence against a pass: it may rest on arithmetic or on names.
+    return inferred if seen.verdict == "n/a" and inferred.verdict == "pass" else seen

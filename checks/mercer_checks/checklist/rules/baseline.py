@@ -1,0 +1,79 @@
+"""Compare a non-linear SVM with a simple model.
+
+A score means little alone. If a linear, logistic or dummy model does as well on the same data, the kernel has bought
+nothing. The simple model must be fitted and scored; `SVC(kernel="linear")` counts, as a candidate of a search too.
+
+Wrong:
+
+```python
+print(cross_val_score(make_pipeline(StandardScaler(), SVC()), X, y).mean())
+```
+
+Right:
+
+```python
+for model in (LogisticRegression(), SVC()):
+    print(cross_val_score(make_pipeline(StandardScaler(), model), X, y).mean())
+```
+"""
+
+from collections.abc import Iterator
+
+from mercer_checks.checklist.events import Fit, Training
+from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
+from mercer_checks.checklist.models import UNKNOWN, Axis, Model
+from mercer_checks.checklist.study import Study
+
+LEVEL = "advice"
+
+
+def check(study: Study) -> Iterator[Evidence]:
+    scored = {use.event.fit for use in study.uses if study.measures(use)}
+    scored |= {fit.base for fit in study.trace.of(Fit) if fit.id in scored}
+    measured = [(t, model) for t, model in study.models if t.id in scored or not isinstance(t, Fit)]
+    simple = {training.data.rows for training, model in measured if _is_simple(model)}
+    unclear = any(_is_unclear(model.core) for _, model in study.models)
+    curved = [(t, part) for t, model in study.models for part in _predictors(model) if _is_curved(part)]
+    lacking = [(t, part) for t, part in curved if not any(_same_data(t, rows) for rows in simple)]
+    if curved and not lacking:
+        yield Sound(conclusive=True)
+    elif unclear or (lacking and simple and None in {*simple, *(training.data.rows for training, _ in lacking)}):
+        yield Doubt("A model's kind, or its data, cannot be told.")
+    elif lacking and study.trace.complete:
+        training, machine = lacking[0]
+        example = "LogisticRegression()" if machine.name.endswith("C") else "Ridge()"
+        yield Finding(
+            training.place,
+            f"No linear, logistic or dummy model is fitted and scored on the same data as this {machine.name}.",
+            "Nothing shows that the kernel earns its cost.",
+            f"score make_pipeline(StandardScaler(), {example}) on the same split.",
+            "a non-linear SVM",
+            observable=not any(_is_simple(model) for _, model in study.models),
+        )
+
+
+def _predictors(model: Model) -> Iterator[Model]:
+    if model.kind == "wrapper":
+        for _, part in model.parts:
+            yield from _predictors(part)
+    elif model.kind == "pipeline" and model.parts:
+        yield from _predictors(model.parts[-1][1])
+    else:
+        yield model
+
+
+def _is_simple(model: Model) -> bool:
+    parts = list(_predictors(model))
+    return bool(parts) and all(part.kind == "linear" or part.kernel == "linear" for part in parts)
+
+
+def _is_unclear(model: Model) -> bool:
+    return model.kind == "unknown" or model.kernel == UNKNOWN or isinstance(model.kernel, Axis)
+
+
+def _is_curved(model: Model) -> bool:
+    return model.kind == "svm" and model.kernel != "linear" and not _is_unclear(model)
+
+
+def _same_data(training: Training, rows: frozenset[int] | None) -> bool:
+    return bool(rows and training.data.rows and not rows.isdisjoint(training.data.rows))

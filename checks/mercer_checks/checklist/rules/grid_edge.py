@@ -1,0 +1,88 @@
+"""The best C and gamma must lie inside the range that was searched.
+
+A winner that is the least or greatest of all the values tried says only that the score was still rising there. The
+values of successive searches count together, so the edge of a fine grid inside a wide one is fine. So is a tie with an
+interior value.
+
+Who wins is known only by running the code: without `--run` this rule says `unknown`.
+
+Wrong:
+
+```python
+grid = {"svc__gamma": [1, 10, 100, 1000]}
+GridSearchCV(make_pipeline(StandardScaler(), SVC()), grid).fit(X, y)  # the best gamma is 1
+```
+
+Right:
+
+```python
+grid = {"svc__gamma": [1e-5, 1e-3, 0.1, 10, 1000]}
+GridSearchCV(make_pipeline(StandardScaler(), SVC()), grid).fit(X, y)
+```
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+
+from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
+from mercer_checks.checklist.models import UNKNOWN, Model
+from mercer_checks.checklist.study import Study
+from mercer_checks.checklist.tuning import Tuning, machines, numbers
+
+LEVEL = "error"
+
+_Machine = tuple[str, str]  # its class and kernel
+
+
+def check(study: Study) -> Iterator[Evidence]:
+    inner = {run.search for run in study.nested}
+    for name in ("C", "gamma"):
+        tried: dict[_Machine, set[float]] = defaultdict(set)
+        final: dict[_Machine, Tuning] = {}
+        unseen = False
+        for tuning in study.tunings:
+            if not tuning.results:
+                for key, axis in tuning.axes(name).items():
+                    values = numbers(axis.values)
+                    tried[key[0], str(key[1])].update(values)
+                    if axis.spacing != "listed" or axis.refines or len(values) + axis.values.count(UNKNOWN) > 1:
+                        unseen = unseen or tuning.id not in inner or not final
+                continue
+            here: dict[_Machine, set[float]] = defaultdict(set)
+            for model, _ in tuning.results:
+                for machine, value in _values(model, name):
+                    here[machine].add(value)
+                    tried[machine].add(value)
+            for machine, _ in _values(tuning.results[0][0], name):
+                if len(here[machine]) > 1:
+                    final[machine], unseen = tuning, False
+        if unseen:
+            yield Doubt("Which value wins is known only when the code runs: use --run.")
+        else:
+            yield from (_judge(tuning, name, machine, tried[machine]) for machine, tuning in final.items())
+
+
+def _values(model: Model, name: str) -> Iterator[tuple[_Machine, float]]:
+    for machine in machines(model, name):
+        for value in numbers([machine.params[name]]):
+            yield (machine.name, str(machine.kernel)), value
+
+
+def _judge(tuning: Tuning, name: str, machine: _Machine, tried: set[float]) -> Evidence:
+    top = tuning.results[0][1]
+    tied = [
+        model for n, (model, score) in enumerate(tuning.results) if not n or math.isclose(score, top, abs_tol=1e-12)
+    ]
+    best = [value for model in tied for owner, value in _values(model, name) if owner == machine]
+    low, high = min(tried), max(tried)
+    if any(not math.isclose(value, low) and not math.isclose(value, high) for value in best):
+        return Sound()
+    end, way = ("least", "below") if math.isclose(best[0], low) else ("greatest", "above")
+    return Finding(
+        tuning.place,
+        f"The best {name}, {best[0]:.3g}, is the {end} of all the values tried ({low:.3g} to {high:.3g}).",
+        "A better value may lie beyond the grid.",
+        f"extend the grid for {name} by two decades {way} {best[0]:.3g}, and search again.",
+        "searched here",
+    )

@@ -1,0 +1,92 @@
+"""Search C and gamma on a logarithmic grid of at least two decades.
+
+Both act by their order of magnitude. Evenly spaced values spend nearly every trial in the top decade, and a narrow
+range can miss the good region altogether. Each parameter is judged, in search classes, validation curves, hand-written
+loops and Optuna studies.
+
+Steps of 1, 3, 10, log-uniform distributions, and a fine grid after a wide one are fine.
+
+Wrong:
+
+```python
+grid = {"svc__C": np.linspace(0.1, 100, 5)}
+GridSearchCV(make_pipeline(StandardScaler(), SVC()), grid).fit(X, y)
+```
+
+Right:
+
+```python
+grid = {"svc__C": np.logspace(-2, 3, 6)}
+GridSearchCV(make_pipeline(StandardScaler(), SVC()), grid).fit(X, y)
+```
+"""
+
+import math
+from collections.abc import Iterator
+from statistics import correlation
+
+from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
+from mercer_checks.checklist.models import UNKNOWN, Axis
+from mercer_checks.checklist.study import Study
+from mercer_checks.checklist.tuning import Tuning, numbers
+
+LEVEL = "error"
+
+_DECADES = 2 - 1e-6
+_RANGES = {"C": "np.logspace(-2, 3, 6)", "gamma": "np.logspace(-4, 1, 6)"}
+
+
+def check(study: Study) -> Iterator[Evidence]:
+    for name in _RANGES:
+        after_wide = after_unknown = False
+        for tuning in study.tunings:
+            found = [_judge(tuning, name, axis) for axis in tuning.axes(name).values() if _searched(axis)]
+            for evidence in found:
+                if after_wide:
+                    yield Sound()
+                elif after_unknown and isinstance(evidence, Finding):
+                    yield Doubt(f"A fine grid for {name} follows one whose values cannot be told.")
+                else:
+                    yield evidence
+            after_wide |= Sound() in found
+            after_unknown |= any(isinstance(evidence, Doubt) for evidence in found)
+
+
+def _searched(axis: Axis) -> bool:
+    return axis.spacing != "listed" or axis.refines or len(numbers(axis.values)) + axis.values.count(UNKNOWN) > 1
+
+
+def _judge(tuning: Tuning, name: str, axis: Axis) -> Evidence:
+    values = [value for value in numbers(axis.values) if 0 < value < math.inf]
+    if axis.spacing == "linear":
+        return _finding(tuning, name, "is drawn evenly from its range", "Nearly every trial falls in the top decade.")
+    if axis.spacing == "unknown" or UNKNOWN in axis.values or not values:
+        return Doubt(f"The values tried for {name} cannot be told.")
+    # One loop may run a coarse grid and then a fine one, so for it a good start is enough.
+    starts = range(3, min(len(values), 20)) if tuning.trials else ()
+    if any(_decades(values[:n]) >= _DECADES and not _is_linear(values[:n]) for n in (len(values), *starts)):
+        return Sound()
+    span = f"from {min(values):.3g} to {max(values):.3g}"
+    if _decades(values) >= _DECADES:
+        return _finding(tuning, name, f"goes in even steps {span}", "Nearly every trial falls in the top decade.")
+    fault = f"spans only {math.floor(_decades(values) * 10 + 1e-6) / 10:g} of the two decades that it needs, {span}"
+    return _finding(tuning, name, fault, "The best value may be orders of magnitude away.")
+
+
+def _decades(values: list[float]) -> float:
+    return math.log10(max(values)) - math.log10(min(values))
+
+
+def _is_linear(values: list[float]) -> bool:
+    """Whether the values are more evenly spaced than their logarithms are."""
+    values = sorted(set(values))
+    if len(values) < 3:
+        return False
+    steps = [float(step) for step in range(len(values))]
+    even = correlation(steps, [value / values[-1] for value in values])
+    return even > 0.97 and even > correlation(steps, [math.log(value) for value in values])
+
+
+def _finding(tuning: Tuning, name: str, fault: str, consequence: str) -> Finding:
+    repair = f"search {name} over {_RANGES[name]}, then refine around the best value."
+    return Finding(tuning.place, f"The search for {name} {fault}.", consequence, repair, "searched here")

@@ -1,0 +1,70 @@
+"""Do not call a margin a probability.
+
+`decision_function` gives a signed distance from the boundary. A sigmoid, softmax or min-max puts it between 0 and 1, but
+nothing makes 0.9 right nine times in ten. It must not be named, printed or scored as a probability.
+
+Ranking by it, as ROC AUC does, is fine. So is calibrating it on held-out rows.
+
+Wrong:
+
+```python
+model = make_pipeline(StandardScaler(), SVC()).fit(X, y)
+probabilities = 1 / (1 + np.exp(-model.decision_function(X)))
+```
+
+Right:
+
+```python
+model = CalibratedClassifierCV(make_pipeline(StandardScaler(), SVC())).fit(X, y)
+probabilities = model.predict_proba(X)
+```
+"""
+
+from collections.abc import Iterator
+
+from mercer_checks.checklist import words
+from mercer_checks.checklist.events import Event, Place, Predict, Report, Score
+from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
+from mercer_checks.checklist.study import Study
+
+LEVEL = "error"
+
+_FOR_PROBABILITIES = ("log_loss", "brier", "calibration", "Calibration")
+
+
+def check(study: Study) -> Iterator[Evidence]:
+    for use in study.trace.of(Predict):
+        if use.method == "predict_proba":
+            yield Sound()
+        elif use.method == "decision_function":
+            yield Doubt("The watcher cannot see what a margin is called.") if study.trace.observed else Sound()
+    for score in study.trace.of(Score):
+        if _is_margin(study, score) and any(word in score.metric for word in _FOR_PROBABILITIES):
+            yield _finding(score.place, "scored", ())
+    told: set[Place] = set()
+    for report in study.trace.of(Report):
+        margins = [event for id in report.sources if (event := study.event(id)) and _is_margin(study, event)]
+        margins = [event for event in margins if isinstance(event, Predict) and event.place not in told]
+        if margins and words.says_probability(report.label):
+            told.add(margins[0].place)
+            yield _finding(report.place, report.how, ((margins[0].place, "a margin"),))
+
+
+def _is_margin(study: Study, event: Event) -> bool:
+    if not isinstance(event, Predict | Score) or event.method != "decision_function":
+        return False
+    # The sigmoid of a logistic regression's margin is its probability.
+    model = getattr(study.event(event.fit), "model", None)
+    return not (model and model.core.name.startswith("LogisticRegression"))
+
+
+def _finding(place: Place, how: str, related: tuple[tuple[Place, str], ...]) -> Finding:
+    return Finding(
+        place,
+        f"The output of decision_function is {how} as a probability.",
+        "It is a distance from the boundary: squashed or not, 0.9 does not mean nine times in ten.",
+        "wrap the model in CalibratedClassifierCV and use predict_proba, or call this a margin.",
+        f"{how} as a probability",
+        related,
+        observable=False,
+    )

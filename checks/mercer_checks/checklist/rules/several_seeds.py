@@ -1,0 +1,58 @@
+"""Measure the result on at least three different partitions.
+
+On a few hundred rows, another split moves the score by several points: often more than the gap between two models.
+A loop over seeds counts, and so does outer, repeated or shuffled cross-validation. The inner folds of a search do not.
+
+Wrong:
+
+```python
+X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)
+model = make_pipeline(StandardScaler(), SVC()).fit(X_train, y_train)
+print(model.score(X_test, y_test))
+```
+
+Right:
+
+```python
+folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=0)
+scores = cross_val_score(make_pipeline(StandardScaler(), SVC()), X, y, cv=folds)
+print(scores.mean(), scores.std())
+```
+"""
+
+from collections.abc import Iterator
+
+from mercer_checks.checklist.events import CrossValidation, Search
+from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
+from mercer_checks.checklist.study import Study
+
+LEVEL = "advice"
+
+
+def check(study: Study) -> Iterator[Evidence]:
+    # A loop over kernels, or one whose winner nothing picks, reports its scores rather than searching with them.
+    inner = {
+        trial.training.id
+        for tuning in study.tunings
+        for trial in tuning.trials
+        if tuning.choice or (tuning.varied != {"kernel"} and study.trace.observed)
+    }
+    runs = [run for run in study.trace.of(CrossValidation) if run.id not in inner]
+    uses = [use for use in study.with_role("test", "leaked") if study.measures(use)]
+    parts = {use.rows for use in uses}
+    folds = sum({(run.data.rows, run.partitions): run.partitions or 0 for run in runs}.values())
+    if len(parts) >= 3 or folds + len(parts) >= 3:
+        yield Sound(conclusive=True)
+    elif any(run.partitions is None for run in runs) or any(use.scored for use in study.with_role("unknown")):
+        yield Doubt("It cannot be told how many partitions the result rests on.")
+    elif study.trace.observed and inner and not uses:
+        yield Doubt("It cannot be told whether these folds choose a model or measure one.")
+    elif study.trace.complete and (results := [*study.trace.of(Search), *runs, *(use.event for use in uses)]):
+        count = ("no partition outside its search", "one partition of the rows", "two partitions of the rows")
+        yield Finding(
+            results[-1].place,
+            f"The result rests on {count[folds + len(parts)]}.",
+            "Another split may give a different score, and a different winner.",
+            "repeat the split with several seeds, or cross-validate, and report the mean and the spread.",
+            "measured here",
+        )

@@ -1,0 +1,108 @@
+"""Split the data before anything learns from it.
+
+A scaler, imputer, PCA, selector, vectoriser, resampler or hand-written mean that is fitted on test rows carries what
+it learned into the model, so the test score is no longer an independent estimate. Hand-written folds count as test
+rows. So does a test part that is scaled by its own statistics.
+
+Stateless transforms, label encoders, a step whose output never reaches an evaluated model, and a refit after the last
+evaluation are fine.
+
+Wrong:
+
+```python
+Z = StandardScaler().fit_transform(X)
+Z_train, Z_test, y_train, y_test = train_test_split(Z, y)
+print(SVC().fit(Z_train, y_train).score(Z_test, y_test))
+```
+
+Right:
+
+```python
+X_train, X_test, y_train, y_test = train_test_split(X, y)
+model = make_pipeline(StandardScaler(), SVC()).fit(X_train, y_train)
+print(model.score(X_test, y_test))
+```
+"""
+
+from collections.abc import Iterator
+
+from mercer_checks.checklist.events import Data, Place, Rows, Transform
+from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
+from mercer_checks.checklist.models import Model
+from mercer_checks.checklist.study import Study, Use
+
+LEVEL = "error"
+
+
+def check(study: Study) -> Iterator[Evidence]:
+    for use in study.with_role("test", "leaked"):
+        assert use.training
+        inputs = (use.training.data, use.event.data)
+        yield from _steps(study, inputs, use.rows, use.event.place)
+        if _learns(use.training.model):
+            yield _inner_steps(use)
+        if study.trace.observed:
+            yield from _untraced(study, use)
+    for run in study.nested:
+        if run.data.rows:
+            yield from _steps(study, (run.data,), run.data.rows, run.place)
+        if _learns(run.model):
+            yield Sound()
+    if any(use.scored for use in study.with_role("unknown")):
+        yield Doubt("It cannot be told which rows a model was fitted or scored on.")
+
+
+def _steps(study: Study, inputs: tuple[Data, ...], test: Rows, tested: Place) -> Iterator[Evidence]:
+    if not all(data.traced for data in inputs):
+        yield Doubt("The features pass through code that could not be followed.")
+    for id in dict.fromkeys(id for data in inputs for id in data.steps):
+        step = study.event(id)
+        if not isinstance(step, Transform) or step.rows is None:
+            yield Doubt("It cannot be told which rows a step was fitted on.")
+        elif step.rows.isdisjoint(test):
+            yield Sound()
+        elif step.model.kind == "unknown":
+            yield Doubt(f"It cannot be told whether {step.model.name} learns from the rows that it is given.")
+        else:
+            yield _finding(study, step, test, tested)
+
+
+def _learns(model: Model) -> bool:
+    return model.has("scaler", "learner", "resampler")
+
+
+def _inner_steps(use: Use) -> Evidence:
+    if use.role == "test":
+        return Sound()
+    return Doubt("A whole Pipeline is fitted on test rows: see test-held-out.")
+
+
+def _untraced(study: Study, use: Use) -> Iterator[Doubt]:
+    """A step may reach a model by a way that the watcher cannot follow, such as the columns that a selector chose."""
+    used = {id for training in study.trainings for id in training.data.steps}
+    for step in study.trace.of(Transform):
+        earlier = study.time(step.id) < study.time(use.event.id)
+        if earlier and step.id not in used and not (step.rows and step.rows.isdisjoint(use.rows)):
+            yield Doubt(f"{step.model.name} saw test rows, and it cannot be told whether the model depends on it.")
+
+
+def _finding(study: Study, step: Transform, test: Rows, tested: Place) -> Finding:
+    name = f"The hand-written {step.model.name}" if step.by_hand else step.model.name
+    split = study.split_of(test)
+    if step.rows and split and split.test and step.rows <= split.test:
+        cause, label = f"{name} learns from the test rows themselves.", "fitted on the test rows"
+        repair = "learn from the training rows only, and apply the result unchanged to the test rows. A Pipeline does."
+    else:
+        cause, label = f"{name} learns from rows that serve as test data.", "fitted on test rows too"
+        repair = "split first, then fit every step that learns on the training rows, best inside the model's Pipeline."
+        if step.model.kind == "resampler":
+            repair = "split first, then resample the training rows only."
+    return Finding(
+        step.place,
+        cause,
+        "Your test score is no longer an independent estimate.",
+        repair,
+        label,
+        ((split.place, "the test rows are held out here") if split else (tested, "tested here"),),
+        observable=not step.by_hand,
+    )

@@ -1,0 +1,158 @@
+"""Keep the test rows out of training, calibration and the choice of hyper-parameters.
+
+A test score estimates performance on new data only if nothing was decided with those rows. They must not train a model
+or calibrator, even as resampled copies, must not enter a search, and their score must not pick a winner.
+
+Nested cross-validation, a validation split, scoring several model families once, a final refit on everything, and rows
+that are naturally equal are fine.
+
+Wrong:
+
+```python
+X_train, X_test, y_train, y_test = train_test_split(X, y)
+scores = {}
+for C in [0.1, 1, 10, 100]:
+    model = make_pipeline(StandardScaler(), SVC(C=C)).fit(X_train, y_train)
+    scores[C] = model.score(X_test, y_test)
+print(max(scores.values()))
+```
+
+Right:
+
+```python
+X_train, X_test, y_train, y_test = train_test_split(X, y)
+model = make_pipeline(StandardScaler(), SVC())
+search = GridSearchCV(model, {"svc__C": [0.1, 1, 10, 100]}).fit(X_train, y_train)
+print(search.score(X_test, y_test))
+```
+"""
+
+from collections.abc import Iterator
+
+from mercer_checks.checklist import words
+from mercer_checks.checklist.events import CrossValidation, Fit, Search
+from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
+from mercer_checks.checklist.study import Study, Use
+from mercer_checks.checklist.tuning import Tuning
+
+LEVEL = "error"
+
+_FLATTERED = "The test score is flattered, and no longer says how the model will do on new data."
+
+
+def check(study: Study) -> Iterator[Evidence]:
+    tests = list(study.with_role("test"))
+    if tests or study.nested:
+        yield Sound()
+    for use in study.with_role("leaked"):
+        yield _trained(study, use)
+    for use in study.with_role("training"):
+        seen = use.training and study.trained_on(use.training)
+        if seen and use.rows > seen and any(words.says_test(r.label) for r in study.labels.get(use.event.id, ())):
+            yield _trained(study, use)
+    if any(study.with_role("unknown")):
+        yield Doubt("It cannot be told which rows a model was fitted or scored on.")
+    inner = {run.search for run in study.nested}
+    finals = [use for use in tests if use.event.fit not in study.tried]
+    tested = {use.event.id for use in tests}
+    for tuning in study.tunings:
+        if any(trial.event.id in tested for trial in tuning.trials):
+            yield from _picked(study, tuning, finals)
+        elif tuning.id not in inner:
+            yield from _entered(study, tuning, finals)
+
+
+def _trained(study: Study, use: Use) -> Finding:
+    training, split = use.training, study.split_of(use.rows)
+    assert training
+    copies = bool(split and split.train and not split.train.isdisjoint(use.rows))
+    what, repair = "train the model", "fit on the training rows only, and keep the two parts apart."
+    if copies:
+        what, repair = "have copies among the training rows", "split first, then resample the training rows only."
+    elif isinstance(training, Search):
+        what, repair = "enter the search", "search on the training rows only."
+    elif isinstance(training, Fit) and "Calibrat" in training.model.name:
+        what, repair = "train the calibrator", "calibrate on the training rows, or on a third part of the data."
+    return Finding(
+        training.place,
+        f"Rows that serve as test data also {what}.",
+        _FLATTERED,
+        repair,
+        "fitted on test rows",
+        ((use.event.place, "tested here"),),
+        observable=not copies and use.scored and bool(split),
+    )
+
+
+def _after(study: Study, tuning: Tuning, uses: list[Use]) -> list[Use]:
+    return [use for use in uses if study.time(use.event.id) > study.time(tuning.id)]
+
+
+def _same_family(tuning: Tuning, use: Use) -> bool:
+    assert use.training
+    cores = [model.core for model in (use.training.model, *tuning.models)]
+    return any(core.name == cores[0].name or core.kind == "unknown" for core in cores[1:]) or cores[0].kind == "unknown"
+
+
+def _entered(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Evidence]:
+    """Test rows in a search that came before their evaluation."""
+    later = [use for use in _after(study, tuning, finals) if study.measures(use)]
+    rows = tuning.rows
+    if not later:
+        return
+    if rows is None:
+        yield Doubt("It cannot be told which rows a search was given.")
+        return
+    touched = [use for use in later if not rows.isdisjoint(use.rows)]
+    if len(touched) < len(later):
+        # The search has a test set of its own. The other rows are folds of its training set, or of another round.
+        folds = {use.rows for use in later if rows.isdisjoint(use.rows)}
+        repeated = sum(other.place == tuning.place for other in study.tunings) > 1 or len(folds) > 1
+        if not repeated and any(not use.rows <= rows and _same_family(tuning, use) for use in touched):
+            yield Doubt("A tuned model is scored on fresh splits, whose test rows were in the search.")
+        return
+    if tuning.trials and not any(isinstance(trial.training, CrossValidation) for trial in tuning.trials):
+        touched = [use for use in touched if use.rows not in {trial.event.data.rows for trial in tuning.trials}]
+    for use in touched:
+        if not _same_family(tuning, use) or (tuning.varied == {"kernel"} and not tuning.choice):
+            yield Doubt("Test rows entered a search, but it cannot be told whether a tested model depends on it.")
+            continue
+        yield Finding(
+            tuning.place,
+            "Rows that later serve as test data enter the search.",
+            _FLATTERED,
+            "split first, and search on the training rows only.",
+            "searches on test rows too",
+            ((use.event.place, "tested here"),),
+            observable=not tuning.choice,
+        )
+
+
+def _picked(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Evidence]:
+    """Settings that were measured on the test rows."""
+    parts = {trial.event.data.rows for trial in tuning.trials}
+    again = [use for use in _after(study, tuning, finals) if use.rows in parts and _same_family(tuning, use)]
+    again = [use for use in again if study.measures(use) and not isinstance(use.training, Search)]
+    families = "kernel" in tuning.varied and len(tuning.models) == len({str(m.core.kernel) for m in tuning.models})
+    reused = any(use.training and tuning.varied & use.training.model.core.params.keys() for use in again)
+    if len(parts) > 1 and not again and not _spent_each(study, tuning):
+        yield Doubt("Hand-written folds choose the hyper-parameters, and no rows are kept beyond them.")
+    elif tuning.choice or (reused and not families):
+        measured = tuning.trials[0].event.place
+        yield Finding(
+            measured,
+            f"The test score picks the hyper-parameters ({', '.join(sorted(tuning.varied))}).",
+            "The best of many test scores is partly luck, so it flatters the winner.",
+            "choose by cross-validation on the training rows, then score the test rows once.",
+            "each candidate is scored on the test rows",
+            ((tuning.choice.place, "the best is picked here"),) if tuning.choice else (),
+            observable=not tuning.choice,
+        )
+    elif not families or study.trace.observed:
+        yield Doubt("Several settings are scored on the test rows, and it cannot be told whether that picks one.")
+
+
+def _spent_each(study: Study, tuning: Tuning) -> bool:
+    """Whether a winner is picked on each test part alone, rather than by the mean over folds."""
+    chosen = set(tuning.choice.scores) if tuning.choice else set()
+    return len({trial.event.data.rows for trial in tuning.trials if trial.event.id in chosen}) == 1

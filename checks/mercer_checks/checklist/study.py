@@ -1,0 +1,210 @@
+"""A trace read as an experiment: which rows served as test rows, and what was tuned."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from mercer_checks.checklist import tuning, words
+from mercer_checks.checklist.events import (
+    Choice,
+    CrossValidation,
+    Event,
+    Fit,
+    Place,
+    Predict,
+    Report,
+    Rows,
+    Score,
+    Search,
+    Split,
+    Trace,
+    Training,
+)
+from mercer_checks.checklist.models import Model, candidates
+from mercer_checks.checklist.tuning import Trial, Tuning
+
+Role = Literal[
+    "test",  # held out from the model
+    "validation",  # held out, but there is a test set beyond it
+    "leaked",  # meant as test rows, but the model was trained on some
+    "training",
+    "folds",  # predictions from library cross-validation
+    "unknown",
+]
+
+
+@dataclass(frozen=True)
+class Use:
+    """A fitted model applied to rows, and what those rows were to it."""
+
+    event: Score | Predict
+    training: Training | None
+    role: Role
+
+    @property
+    def rows(self) -> Rows:
+        return self.event.data.rows or frozenset()
+
+    @property
+    def scored(self) -> bool:
+        return isinstance(self.event, Score)
+
+
+class Study:
+    """What the rules ask of a trace. For an observed one, `inferred` is the static study of the same code, if any."""
+
+    def __init__(self, trace: Trace, inferred: "Study | None" = None) -> None:
+        self.trace = trace
+        self.inferred = inferred
+        self.trainings = list(trace.of(Training))
+        self._time = {event.id: time for time, event in enumerate(trace.events) if hasattr(event, "id")}
+
+    def event(self, id: int | None) -> Event | None:
+        return self.trace.events[self._time[id]] if id in self._time else None
+
+    def time(self, id: int) -> int:
+        return self._time[id]
+
+    @cached_property
+    def models(self) -> list[tuple[Training, Model]]:
+        """Every model that was trained, each candidate of a search included."""
+        return [
+            (training, model)
+            for training in self.trainings
+            if not (isinstance(training, CrossValidation) and training.search is not None)
+            if not (isinstance(training, Fit) and training.base is not None)
+            for model in candidates(training.model, training.grids or () if isinstance(training, Search) else ())
+        ]
+
+    @cached_property
+    def nested(self) -> list[CrossValidation]:
+        return [run for run in self.trace.of(CrossValidation) if run.search is not None]
+
+    @cached_property
+    def labels(self) -> dict[int, list[Report]]:
+        reports = defaultdict(list)
+        for report in self.trace.of(Report):
+            for source in report.sources:
+                reports[source].append(report)
+        return reports
+
+    @cached_property
+    def tunings(self) -> list[Tuning]:
+        """Library and hand-written searches, in order."""
+        held = [Trial(use.event, use.training) for use in self._uses if use.role == "test" and use.training]
+        held += [
+            Trial(use.event, use.training) for use in self._uses if use.role == "folds" and use.training and use.scored
+        ]
+        scored = {trial.training.id for trial in held if isinstance(trial.event, Score)}
+        trials = [trial for trial in held if isinstance(trial.event, Score) or trial.training.id not in scored]
+        if not self.trace.observed:  # only the watcher can miss that predictions were scored
+            trials = [trial for trial in trials if isinstance(trial.event, Score)]
+        trials += [Trial(use.event, use.training) for use in self._uses if use.role == "unknown" and use.training]
+        trials += [Trial(run, run) for run in self.trace.of(CrossValidation) if run.search is None and run.metrics]
+        found = [*map(tuning.from_search, self.trace.of(Search))]
+        found += tuning.by_hand(trials, list(self.trace.of(Choice)))
+        return sorted(found, key=lambda each: self.time(each.id))
+
+    @cached_property
+    def tried(self) -> frozenset[int]:
+        """The trainings that were candidates of a hand-written search."""
+        return frozenset(trial.training.id for each in self.tunings for trial in each.trials)
+
+    @cached_property
+    def uses(self) -> list[Use]:
+        """Every use of a model. Held-out rows that only guide a choice, with a test set beyond, are validation."""
+        held = [use for use in self._uses if use.role == "test"]
+        compared = {score for choice in self.trace.of(Choice) for score in choice.scores}
+        guiding = {(trial.training.id, trial.event.data.rows) for each in self.tunings for trial in each.trials}
+        last_final = {use.rows: self.time(use.event.id) for use in held if (use.event.fit, use.rows) not in guiding}
+        guiding |= {(use.event.fit, use.rows) for use in held if use.event.id in compared}
+        parts: dict[Place, set[Rows]] = defaultdict(set)
+        for use in held:
+            parts[use.event.place].add(use.rows)
+        first_guide: dict[Rows, int] = {}
+        for use in held:
+            inner = len(parts[use.event.place]) < 3 and any(
+                use.rows <= train and test in last_final for train, test in self._splits if train and test
+            )
+            if inner or (use.event.fit, use.rows) in guiding:
+                first_guide.setdefault(use.rows, self.time(use.event.id))
+        validation = {
+            rows
+            for rows, time in first_guide.items()
+            if any(later > time and rows.isdisjoint(final) for final, later in last_final.items())
+        }
+        return [
+            replace(use, role="validation") if use.role == "test" and use.rows in validation else use
+            for use in self._uses
+        ]
+
+    def with_role(self, *roles: Role) -> Iterator[Use]:
+        return (use for use in self.uses if use.role in roles)
+
+    def measures(self, use: Use) -> bool:
+        """Whether this use gave a score, or may have: the watcher cannot see one computed by hand."""
+        return use.scored or self.trace.observed
+
+    def trained_on(self, training: Training) -> Rows | None:
+        base = self.event(training.base) if isinstance(training, Fit) else None
+        rows = [each.data.rows for each in (training, base) if isinstance(each, Training)]
+        return rows[0] if len(rows) == 1 else None if None in rows else frozenset().union(*filter(None, rows))
+
+    def split_of(self, rows: Rows) -> Split | None:
+        """The split whose held-out side these rows come from."""
+        if rows not in self._sides:
+            sides = [split for (_, test), split in self._splits.items() if test and rows <= test]
+            self._sides[rows] = min(sides, key=lambda split: len(split.test or ()), default=None)
+        return self._sides[rows]
+
+    @cached_property
+    def _sides(self) -> dict[Rows, Split | None]:
+        return {}
+
+    @cached_property
+    def _splits(self) -> dict[tuple[Rows | None, Rows | None], Split]:
+        return {(split.train, split.test): split for split in self.trace.of(Split)}
+
+    @cached_property
+    def _uses(self) -> list[Use]:
+        uses = []
+        for event in self.trace.events:
+            if isinstance(event, Score | Predict):
+                training = self.event(event.fit)
+                uses.append(Use(event, training if isinstance(training, Training) else None, "unknown"))
+        clean = [use for use in uses if use.rows and (seen := self._seen(use)) and seen.isdisjoint(use.rows)]
+        tested = {use.event.fit for use in clean if self.measures(use)}
+        spent = {use.rows for use in clean}
+        return [
+            replace(use, role=self._role(use, use.event.fit in tested, spent))
+            for use in uses
+            if use.rows or use.scored  # the rest are meshes and made-up points
+        ]
+
+    def _seen(self, use: Use) -> Rows | None:
+        return self.trained_on(use.training) if use.training else None
+
+    def _role(self, use: Use, tested: bool, spent: set[Rows]) -> Role:
+        if isinstance(use.training, CrossValidation):
+            return "folds"
+        rows, seen = use.rows, self._seen(use)
+        if not rows or not seen:
+            return "unknown"
+        if rows.isdisjoint(seen):
+            return "test"
+        if tested:  # the model has a true test set, so this is a look at its fit
+            return "training"
+        if self.split_of(rows):
+            # After the last evaluation, a model refitted on everything may predict for any row.
+            shown_off = not use.scored and (not self.trace.observed or any(rows <= part for part in spent))
+            return "training" if shown_off else "leaked"
+        if rows >= seen or not (use.scored or (self.trace.observed and not rows <= seen)):
+            return "training"
+        labels = [report.label for report in self.labels.get(use.event.id, ())]
+        if rows <= seen and not any(map(words.says_test, labels)):
+            within_training = any(train and rows <= train for train, _ in self._splits)
+            if within_training or any(map(words.says_training, labels)):
+                return "training"
+        return "leaked" if use.scored else "unknown"

@@ -1,0 +1,140 @@
+"""Searches in one form, whether a library ran them or a loop written by hand."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from statistics import fmean
+
+from mercer_checks.checklist.events import Choice, CrossValidation, Place, Predict, Rows, Score, Search, Training
+from mercer_checks.checklist.models import UNKNOWN, Axis, Model, Param, candidates, with_param
+
+_NOT_TUNED = {"random_state", "n_jobs", "verbose", "probability", "cache_size", UNKNOWN}
+_KERNEL_MACHINES = {"LinearSVC", "LinearSVR", "KernelRidge", "OneClassSVM"}
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One model, measured once."""
+
+    event: Score | Predict | CrossValidation
+    training: Training
+
+    @property
+    def value(self) -> float | None:
+        return None if isinstance(self.event, Predict) else self.event.value
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Several settings of one model, tried in turn."""
+
+    place: Place
+    id: int  # of its last event
+    rows: Rows | None  # all that it looked at
+    models: tuple[Model, ...]  # a searched parameter differs between these, or holds an Axis
+    results: tuple[tuple[Model, float], ...] = ()  # the winner first
+    trials: tuple[Trial, ...] = ()  # empty if a library ran it
+    varied: frozenset[str] = frozenset()
+    choice: Choice | None = None
+
+    def axes(self, name: str) -> dict[tuple[str, Param], Axis]:
+        """What was tried for C or gamma, for each class and kernel that has it."""
+        tried: dict[tuple[str, Param], list[Param]] = defaultdict(list)
+        for model in self.models:
+            for machine in machines(model, name):
+                tried[machine.name, str(machine.kernel)].append(machine.params[name])
+        return {key: _joined(values) for key, values in tried.items()}
+
+
+def machines(model: Model, name: str) -> Iterator[Model]:
+    """The kernel machines in a model that were given this parameter, and use it."""
+    for part in model.walk():
+        ignored = name == "gamma" and part.kernel in ("linear", "precomputed")
+        if name in part.params and not ignored and (part.kind in ("svm", "unknown") or part.name in _KERNEL_MACHINES):
+            yield part
+
+
+def numbers(values: Iterable[Param]) -> list[float]:
+    return [value for value in values if isinstance(value, int | float) and not isinstance(value, bool)]
+
+
+def from_search(search: Search) -> Tuning:
+    unseen = {name: Axis(spacing="unknown") for name in ("C", "gamma")}
+    models = tuple(candidates(search.model, search.grids or ()))
+    if search.grids is None and search.model.has("svm", "unknown"):
+        models = (Model(search.model.core.name, "unknown", dict(unseen)), *models)
+    results = []
+    for params, score in search.results:
+        model = search.model
+        for key in sorted(params, key=lambda key: key.count("__")):
+            model = with_param(model, key, params[key])
+        results.append((model, score))
+    return Tuning(search.place, search.id, search.data.rows, models, tuple(results))
+
+
+def by_hand(trials: list[Trial], choices: list[Choice]) -> Iterator[Tuning]:
+    """Trials of one family with different settings: those of one line on the same rows, and those compared."""
+    chosen = {score: choice for choice in choices for score in choice.scores}
+    groups: dict[Hashable, list[Trial]] = defaultdict(list)
+    for trial in trials:
+        groups[trial.event.place, trial.event.data.rows, _family(trial)].append(trial)
+    loose: dict[Hashable, list[Trial]] = defaultdict(list)
+    sweeps: dict[Hashable, list[Trial]] = defaultdict(list)
+    for group in groups.values():
+        if _varied(group):
+            # The folds of one search try the same settings, and are taken together.
+            tried = frozenset(repr(trial.training.model) for trial in group)
+            sweeps[group[0].event.place, tried].extend(group)
+            continue
+        for trial in group:
+            if trial.event.id in chosen:
+                loose[chosen[trial.event.id].place, _family(trial)].append(trial)
+    for group in (*sweeps.values(), *loose.values()):
+        choice = next((chosen[trial.event.id] for trial in group if trial.event.id in chosen), None)
+        models = {repr(trial.training.model): trial.training.model for trial in group}
+        varied = _varied(group)
+        sampled = any(isinstance(value, Axis) for value in _settings(group[0].training.model).values())
+        # Two settings that nothing compares are a before and an after, not a search.
+        if varied and (choice or sampled or len(models) > 2):
+            seen = {rows for trial in group for rows in (trial.event.data.rows, trial.training.data.rows)}
+            rows = None if None in seen else frozenset().union(*filter(None, seen))
+            last = max(group, key=lambda trial: trial.event.id).event
+            place = group[0].training.place
+            yield Tuning(place, last.id, rows, tuple(models.values()), _ranked(group), tuple(group), varied, choice)
+
+
+def _family(trial: Trial) -> str:
+    return trial.training.model.core.name
+
+
+def _settings(model: Model) -> dict[tuple[str, str], Param]:
+    return {
+        (part.name, key): value for part in model.walk() for key, value in part.params.items() if key not in _NOT_TUNED
+    }
+
+
+def _varied(trials: list[Trial]) -> frozenset[str]:
+    settings = [_settings(trial.training.model) for trial in trials if not isinstance(trial.training, Search)]
+    return frozenset(
+        key[1]
+        for key in {key for setting in settings for key in setting}
+        if len({repr(setting[key]) for setting in settings if key in setting}) > 1
+        or any(isinstance(setting.get(key), Axis) for setting in settings)
+    )
+
+
+def _ranked(trials: list[Trial]) -> tuple[tuple[Model, float], ...]:
+    scores: dict[str, tuple[Model, list[float]]] = {}
+    for trial in trials:
+        if trial.value is None:
+            return ()
+        scores.setdefault(repr(trial.training.model), (trial.training.model, []))[1].append(trial.value)
+    return tuple(sorted(((model, fmean(values)) for model, values in scores.values()), key=lambda pair: -pair[1]))
+
+
+def _joined(tried: list[Param]) -> Axis:
+    axes = [value if isinstance(value, Axis) else Axis((value,)) for value in tried]
+    if sampled := [axis for axis in axes if axis.spacing != "listed"]:
+        return sampled[0]
+    values = {repr(value): value for axis in axes for value in axis.values}
+    return Axis(tuple(values.values()), refines=any(axis.refines for axis in axes))
