@@ -71,7 +71,7 @@ class Transform(Event):
     id: int
     model: Model
     rows: Rows | None
-    by_hand: bool = False  # plain arithmetic, which the watcher cannot see
+    by_hand: bool = False  # plain arithmetic, with no library class
 
 
 @dataclass(frozen=True)
@@ -183,7 +183,7 @@ E = TypeVar("E", bound=Event)
 @dataclass(frozen=True)
 class Trace:
     events: tuple[Event, ...] = field(default=())
-    observed: bool = False  # True from the watcher, which cannot see arithmetic, names or comparisons
+    observed: bool = False  # True from the watcher
 
     def of(self, kind: type[E]) -> Iterator[E]:
         return (event for event in self.events if isinstance(event, kind))

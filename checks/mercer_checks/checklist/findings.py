@@ -18,7 +18,7 @@ class Finding:
     repair: str
     label: str = ""  # a few words to print under the place
     related: tuple[tuple[Place, str], ...] = ()
-    observable: bool = True  # False if running the code could not show that this is mistaken
+    observable: bool = True  # False if it rests on arithmetic, names or copies, which the watcher may miss
     rule: str = ""
 
 

@@ -8,7 +8,7 @@ from mercer_checks.checklist.rules import judge
 def merge(static: Trace, observed: Trace) -> dict[str, Judgement]:
     """What was observed outranks what was inferred, except where the watcher is blind."""
     inferred = judge(static)
-    return {name: _weigh(inferred[name], seen) for name, seen in judge(observed, static).items()}
+    return {name: _weigh(inferred[name], seen) for name, seen in judge(observed).items()}
 
 
 def _weigh(inferred: Judgement, seen: Judgement) -> Judgement:

@@ -53,11 +53,10 @@ class Use:
 
 
 class Study:
-    """What the rules ask of a trace. For an observed one, `inferred` is the static study of the same code, if any."""
+    """What the rules ask of a trace."""
 
-    def __init__(self, trace: Trace, inferred: "Study | None" = None) -> None:
+    def __init__(self, trace: Trace) -> None:
         self.trace = trace
-        self.inferred = inferred
         self.trainings = list(trace.of(Training))
         self._time = {event.id: time for time, event in enumerate(trace.events) if hasattr(event, "id")}
 
@@ -93,15 +92,11 @@ class Study:
     @cached_property
     def tunings(self) -> list[Tuning]:
         """Library and hand-written searches, in order."""
-        held = [Trial(use.event, use.training) for use in self._uses if use.role == "test" and use.training]
-        held += [
-            Trial(use.event, use.training) for use in self._uses if use.role == "folds" and use.training and use.scored
+        trials = [
+            Trial(use.event, use.training)
+            for use in self._uses
+            if isinstance(use.event, Score) and use.training and use.role in ("test", "folds", "unknown")
         ]
-        scored = {trial.training.id for trial in held if isinstance(trial.event, Score)}
-        trials = [trial for trial in held if isinstance(trial.event, Score) or trial.training.id not in scored]
-        if not self.trace.observed:  # only the watcher can miss that predictions were scored
-            trials = [trial for trial in trials if isinstance(trial.event, Score)]
-        trials += [Trial(use.event, use.training) for use in self._uses if use.role == "unknown" and use.training]
         trials += [Trial(run, run) for run in self.trace.of(CrossValidation) if run.search is None and run.metrics]
         found = [*map(tuning.from_search, self.trace.of(Search))]
         found += tuning.by_hand(trials, list(self.trace.of(Choice)))
@@ -143,10 +138,6 @@ class Study:
     def with_role(self, *roles: Role) -> Iterator[Use]:
         return (use for use in self.uses if use.role in roles)
 
-    def measures(self, use: Use) -> bool:
-        """Whether this use gave a score, or may have: the watcher cannot see one computed by hand."""
-        return use.scored or self.trace.observed
-
     def trained_on(self, training: Training) -> Rows | None:
         base = self.event(training.base) if isinstance(training, Fit) else None
         rows = [each.data.rows for each in (training, base) if isinstance(each, Training)]
@@ -175,10 +166,9 @@ class Study:
                 training = self.event(event.fit)
                 uses.append(Use(event, training if isinstance(training, Training) else None, "unknown"))
         clean = [use for use in uses if use.rows and (seen := self._seen(use)) and seen.isdisjoint(use.rows)]
-        tested = {use.event.fit for use in clean if self.measures(use)}
-        spent = {use.rows for use in clean}
+        tested = {use.event.fit for use in clean if use.scored}
         return [
-            replace(use, role=self._role(use, use.event.fit in tested, spent))
+            replace(use, role=self._role(use, use.event.fit in tested))
             for use in uses
             if use.rows or use.scored  # the rest are meshes and made-up points
         ]
@@ -186,7 +176,7 @@ class Study:
     def _seen(self, use: Use) -> Rows | None:
         return self.trained_on(use.training) if use.training else None
 
-    def _role(self, use: Use, tested: bool, spent: set[Rows]) -> Role:
+    def _role(self, use: Use, tested: bool) -> Role:
         if isinstance(use.training, CrossValidation):
             return "folds"
         rows, seen = use.rows, self._seen(use)
@@ -198,13 +188,12 @@ class Study:
             return "training"
         if self.split_of(rows):
             # After the last evaluation, a model refitted on everything may predict for any row.
-            shown_off = not use.scored and (not self.trace.observed or any(rows <= part for part in spent))
-            return "training" if shown_off else "leaked"
-        if rows >= seen or not (use.scored or (self.trace.observed and not rows <= seen)):
+            return "leaked" if use.scored else "training"
+        if rows >= seen or not use.scored:
             return "training"
         labels = [report.label for report in self.labels.get(use.event.id, ())]
         if rows <= seen and not any(map(words.says_test, labels)):
             within_training = any(train and rows <= train for train, _ in self._splits)
             if within_training or any(map(words.says_training, labels)):
                 return "training"
-        return "leaked" if use.scored else "unknown"
+        return "leaked"

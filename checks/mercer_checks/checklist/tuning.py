@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
-from mercer_checks.checklist.events import Choice, CrossValidation, Place, Predict, Rows, Score, Search, Training
+from mercer_checks.checklist.events import Choice, CrossValidation, Place, Rows, Score, Search, Training
 from mercer_checks.checklist.models import UNKNOWN, Axis, Model, Param, candidates, with_param
 
 _NOT_TUNED = {"random_state", "n_jobs", "verbose", "probability", "cache_size", UNKNOWN}
@@ -16,12 +16,8 @@ _KERNEL_MACHINES = {"LinearSVC", "LinearSVR", "KernelRidge", "OneClassSVM"}
 class Trial:
     """One model, measured once."""
 
-    event: Score | Predict | CrossValidation
+    event: Score | CrossValidation
     training: Training
-
-    @property
-    def value(self) -> float | None:
-        return None if isinstance(self.event, Predict) else self.event.value
 
 
 @dataclass(frozen=True)
@@ -126,9 +122,9 @@ def _varied(trials: list[Trial]) -> frozenset[str]:
 def _ranked(trials: list[Trial]) -> tuple[tuple[Model, float], ...]:
     scores: dict[str, tuple[Model, list[float]]] = {}
     for trial in trials:
-        if trial.value is None:
+        if trial.event.value is None:
             return ()
-        scores.setdefault(repr(trial.training.model), (trial.training.model, []))[1].append(trial.value)
+        scores.setdefault(repr(trial.training.model), (trial.training.model, []))[1].append(trial.event.value)
     return tuple(sorted(((model, fmean(values)) for model, values in scores.values()), key=lambda pair: -pair[1]))
 
 

@@ -35,9 +35,9 @@ def _load(name: str) -> Rule:
 RULES = {name: _load(name) for name in _NAMES}
 
 
-def judge(trace: Trace, static: Trace | None = None) -> dict[str, Judgement]:
-    """Every rule's verdict. With an observed trace, give the `static` one too: it knows of scores made by hand."""
-    study = Study(trace, Study(static) if static else None)
+def judge(trace: Trace) -> dict[str, Judgement]:
+    """Every rule's verdict."""
+    study = Study(trace)
     return {name: _conclude(name, list(rule.check(study)), trace) for name, rule in RULES.items()}
 
 

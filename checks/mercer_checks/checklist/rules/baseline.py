@@ -28,7 +28,7 @@ LEVEL = "advice"
 
 
 def check(study: Study) -> Iterator[Evidence]:
-    scored = {use.event.fit for use in study.uses if study.measures(use)}
+    scored = {use.event.fit for use in study.uses if use.scored}
     scored |= {fit.base for fit in study.trace.of(Fit) if fit.id in scored}
     measured = [(t, model) for t, model in study.models if t.id in scored or not isinstance(t, Fit)]
     simple = {training.data.rows for training, model in measured if _is_simple(model)}

@@ -1,7 +1,7 @@
 """Check that a custom kernel's Gram matrix is positive semi-definite.
 
-Not every similarity is a kernel. With an indefinite matrix the SVM's problem is no longer convex, and the solver returns
-an answer without a warning. Compute the eigenvalues, or a Cholesky factor, of the matrix that is fitted on. Rounding,
+Not every similarity is a kernel. With an indefinite matrix the SVM's problem is no longer convex, and the solver
+gives no warning. Compute the eigenvalues, or a Cholesky factor, of the matrix that is fitted on. Rounding,
 down to -1e-8 of the largest eigenvalue, is fine.
 
 Without `--run`, a matrix that is checked gets `unknown`, unless it is positive semi-definite by construction.

@@ -23,7 +23,7 @@ print(cross_val_score(make_pipeline(StandardScaler(), SVC()), X, y, scoring="rec
 
 from collections.abc import Iterator
 
-from mercer_checks.checklist.events import CrossValidation, Place, Predict, Score, Search
+from mercer_checks.checklist.events import CrossValidation, Place, Score, Search
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
 from mercer_checks.checklist.models import UNKNOWN
 from mercer_checks.checklist.study import Study
@@ -35,20 +35,18 @@ _FOR_REGRESSION = ("r2", "error", "explained_variance")
 
 
 def check(study: Study) -> Iterator[Evidence]:
-    metrics = _metrics(study) | (_metrics(study.inferred) if study.inferred else {})
+    metrics = _metrics(study)
     accuracy = [place for metric, place in metrics.items() if metric in _ACCURACY]
     others = [m for m in metrics if m not in _ACCURACY and not any(word in m for word in _FOR_REGRESSION)]
     sizes = [training.classes for training in study.trainings]
     unequal = [classes for classes in sizes if classes and max(classes) >= 4 * min(classes)]
-    # What the code does with predictions is arithmetic, which only the interpreter can see.
-    unseen = study.trace.observed and any(study.trace.of(Predict)) and not study.inferred
     if set(others) - {UNKNOWN}:
         yield Sound(conclusive=True)
-    elif not accuracy and not others and not unseen:
+    elif not accuracy and not others:
         return
     elif not unequal:
         yield Doubt("The sizes of the classes are known only with --run.") if None in sizes else Sound()
-    elif others or unseen or not study.trace.complete:
+    elif others or not study.trace.complete:
         yield Doubt("Not every metric can be told.")
     else:
         large, small = max(unequal[0]), min(unequal[0])

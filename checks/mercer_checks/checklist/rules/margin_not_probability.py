@@ -1,7 +1,7 @@
 """Do not call a margin a probability.
 
-`decision_function` gives a signed distance from the boundary. A sigmoid, softmax or min-max puts it between 0 and 1, but
-nothing makes 0.9 right nine times in ten. It must not be named, printed or scored as a probability.
+`decision_function` gives a signed distance from the boundary. A sigmoid, softmax or min-max puts it between 0 and 1,
+but nothing makes 0.9 right nine times in ten. It must not be named, printed or scored as a probability.
 
 Ranking by it, as ROC AUC does, is fine. So is calibrating it on held-out rows.
 
@@ -24,7 +24,7 @@ from collections.abc import Iterator
 
 from mercer_checks.checklist import words
 from mercer_checks.checklist.events import Event, Place, Predict, Report, Score
-from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
+from mercer_checks.checklist.findings import Evidence, Finding, Sound
 from mercer_checks.checklist.study import Study
 
 LEVEL = "error"
@@ -34,10 +34,8 @@ _FOR_PROBABILITIES = ("log_loss", "brier", "calibration", "Calibration")
 
 def check(study: Study) -> Iterator[Evidence]:
     for use in study.trace.of(Predict):
-        if use.method == "predict_proba":
+        if use.method != "predict":
             yield Sound()
-        elif use.method == "decision_function":
-            yield Doubt("The watcher cannot see what a margin is called.") if study.trace.observed else Sound()
     for score in study.trace.of(Score):
         if _is_margin(study, score) and any(word in score.metric for word in _FOR_PROBABILITIES):
             yield _finding(score.place, "scored", ())

@@ -24,16 +24,13 @@ customers = [("c001", 80.5), ("c002", 22.0)]
 from collections.abc import Iterator
 
 from mercer_checks.checklist.events import Record
-from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
+from mercer_checks.checklist.findings import Evidence, Finding, Sound
 from mercer_checks.checklist.study import Study
 
 LEVEL = "error"
 
 
 def check(study: Study) -> Iterator[Evidence]:
-    if study.trace.observed:
-        yield Doubt("The watcher does not read the source.")
-        return
     cells: dict[int, list[Record]] = {}
     for record in study.trace.of(Record):
         cells.setdefault(record.place.cell, []).append(record)

@@ -1,7 +1,7 @@
 """Give a polynomial kernel its `coef0`.
 
-scikit-learn's polynomial kernel is (gamma x·z + coef0)^degree, and `coef0` defaults to 0. That drops every term of lower
-degree: at degree 2 the model cannot tell x from -x. Giving `coef0`, even as 0, or searching it is fine.
+scikit-learn's polynomial kernel is (gamma x·z + coef0)^degree, and `coef0` defaults to 0. That drops every term of
+lower degree: at degree 2 the model cannot tell x from -x. Giving `coef0`, even as 0, or searching it is fine.
 
 Wrong:
 

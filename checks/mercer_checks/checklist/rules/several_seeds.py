@@ -30,23 +30,16 @@ LEVEL = "advice"
 
 
 def check(study: Study) -> Iterator[Evidence]:
-    # A loop over kernels, or one whose winner nothing picks, reports its scores rather than searching with them.
-    inner = {
-        trial.training.id
-        for tuning in study.tunings
-        for trial in tuning.trials
-        if tuning.choice or (tuning.varied != {"kernel"} and study.trace.observed)
-    }
+    # A loop whose winner nothing picks, reports its scores rather than searching with them.
+    inner = {trial.training.id for tuning in study.tunings for trial in tuning.trials if tuning.choice}
     runs = [run for run in study.trace.of(CrossValidation) if run.id not in inner]
-    uses = [use for use in study.with_role("test", "leaked") if study.measures(use)]
+    uses = [use for use in study.with_role("test", "leaked") if use.scored]
     parts = {use.rows for use in uses}
     folds = sum({(run.data.rows, run.partitions): run.partitions or 0 for run in runs}.values())
     if len(parts) >= 3 or folds + len(parts) >= 3:
         yield Sound(conclusive=True)
     elif any(run.partitions is None for run in runs) or any(use.scored for use in study.with_role("unknown")):
         yield Doubt("It cannot be told how many partitions the result rests on.")
-    elif study.trace.observed and inner and not uses:
-        yield Doubt("It cannot be told whether these folds choose a model or measure one.")
     elif study.trace.complete and (results := [*study.trace.of(Search), *runs, *(use.event for use in uses)]):
         count = ("no partition outside its search", "one partition of the rows", "two partitions of the rows")
         yield Finding(

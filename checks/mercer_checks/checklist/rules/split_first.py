@@ -82,7 +82,7 @@ def _untraced(study: Study, use: Use) -> Iterator[Doubt]:
     used = {id for training in study.trainings for id in training.data.steps}
     for step in study.trace.of(Transform):
         earlier = study.time(step.id) < study.time(use.event.id)
-        if earlier and step.id not in used and not (step.rows and step.rows.isdisjoint(use.rows)):
+        if earlier and not step.by_hand and step.id not in used and not (step.rows and step.rows.isdisjoint(use.rows)):
             yield Doubt(f"{step.model.name} saw test rows, and it cannot be told whether the model depends on it.")
 
 

@@ -80,7 +80,7 @@ def _trained(study: Study, use: Use) -> Finding:
         repair,
         "fitted on test rows",
         ((use.event.place, "tested here"),),
-        observable=not copies and use.scored and bool(split),
+        observable=not copies and bool(split),
     )
 
 
@@ -96,7 +96,7 @@ def _same_family(tuning: Tuning, use: Use) -> bool:
 
 def _entered(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Evidence]:
     """Test rows in a search that came before their evaluation."""
-    later = [use for use in _after(study, tuning, finals) if study.measures(use)]
+    later = [use for use in _after(study, tuning, finals) if use.scored]
     rows = tuning.rows
     if not later:
         return
@@ -132,7 +132,7 @@ def _picked(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Evidenc
     """Settings that were measured on the test rows."""
     parts = {trial.event.data.rows for trial in tuning.trials}
     again = [use for use in _after(study, tuning, finals) if use.rows in parts and _same_family(tuning, use)]
-    again = [use for use in again if study.measures(use) and not isinstance(use.training, Search)]
+    again = [use for use in again if use.scored and not isinstance(use.training, Search)]
     families = "kernel" in tuning.varied and len(tuning.models) == len({str(m.core.kernel) for m in tuning.models})
     reused = any(use.training and tuning.varied & use.training.model.core.params.keys() for use in again)
     if len(parts) > 1 and not again and not _spent_each(study, tuning):
@@ -148,7 +148,7 @@ def _picked(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Evidenc
             ((tuning.choice.place, "the best is picked here"),) if tuning.choice else (),
             observable=not tuning.choice,
         )
-    elif not families or study.trace.observed:
+    elif not families:
         yield Doubt("Several settings are scored on the test rows, and it cannot be told whether that picks one.")
 
 

@@ -40,18 +40,13 @@ def check(study: Study) -> Iterator[Evidence]:
     yield from _mislabelled(study, on_training)
     honest = [use.event.id for use in study.with_role("test", "validation", "folds") if use.scored]
     honest += [run.id for run in study.trace.of(CrossValidation) if run.metrics]
-    searches = [search.id for search in study.trace.of(Search)]
-    honest += [id for id in searches if id in study.labels]
+    honest += [search.id for search in study.trace.of(Search) if search.id in study.labels]
     unclear = [use for use in study.with_role("unknown", "leaked") if use.scored]
-    if study.trace.observed:
-        unclear += [use for use in study.with_role("test", "validation", "folds") if not honest]
-        if searches or any(study.with_role("training")):
-            yield Doubt("The watcher cannot see what the scores are called.")
     if unclear and (not honest or any(use.role == "unknown" for use in unclear)):
         yield Doubt("It cannot be told whether a score is on held-out rows.")
     elif honest:
         yield from _unshown(study, on_training, honest)
-    elif on_training and study.trace.complete and not (study.trace.observed and searches):
+    elif on_training and study.trace.complete:
         use = list(on_training.values())[-1]
         assert use.training
         yield Finding(
