@@ -1,0 +1,208 @@
+"""Finding each answer, wherever the student left it, and making one cell of it."""
+
+import ast
+import re
+
+from mercer.errors import NotGradable
+from mercer.intake import text
+from mercer.intake.draft import ANSWERS, Draft, Piece, is_blank
+
+_CONFLICT = re.compile(r"^<{7} .*\n(?s:.*)^={7}$(?s:.*)^>{7} ", re.MULTILINE)
+
+
+def rejoin(draft: Draft) -> None:
+    """Join code that was split in the middle of a statement, so that neither part would run as it was meant."""
+    joined: list[Piece] = []
+    for piece in draft.pieces:
+        if joined and _continues(draft, joined[-1], piece):
+            first = joined[-1]
+            first.source += f"\n{piece.source}"
+            if first.place is None:
+                first.place, first.grade_id, first.id = piece.place, piece.grade_id, piece.id
+            first.pristine = False
+            draft.note(
+                f"joined the parts of {'a split cell' if first.place is None else 'the split ' + draft.label(first.place)}"
+            )
+        else:
+            joined.append(piece)
+    draft.pieces = joined
+
+
+def _continues(draft: Draft, first: Piece, second: Piece) -> bool:
+    places = {first.place, second.place} - {None}
+    if len(places) > 1 or {first.cell_type, second.cell_type} != {"code"} or text.has_no_code(second.source):
+        return False
+    if text.has_no_code(first.source) or (text.is_python(second.source) and text.is_python(first.source)):
+        return False
+    whole = f"{first.source}\n{second.source}"
+    if text.is_python(first.source) and first.place != second.place and not re.search(r"^\s", first.source, re.M):
+        return False
+    # With one label on both, a third part may yet complete the statement.
+    return text.is_python(whole) or (
+        first.place is not None and first.place == second.place and second.source.lstrip("\n")[:1] in " \t)]}"
+    )
+
+
+def find_by_names(draft: Draft) -> None:
+    """An answer whose cell is missing or blank may be in a cell of the student's own that defines its names."""
+    for place, cell in enumerate(draft.cells):
+        stubs = draft.at(place)
+        if cell.role not in ANSWERS or cell.cell_type != "code" or not _all_blank(draft, place):
+            continue
+        own = [p for p in draft.own() if p.cell_type == "code" or not stubs]
+        names = draft.tested_names(place) if own else set()
+        found = {_definition(draft, place, name, own) for name in names} - {None}
+        for piece in own:
+            if piece in found:
+                piece.place = place
+                if stubs:
+                    draft.note(f"took the answer to {cell.grade_id} from a cell that the student added")
+
+
+def _all_blank(draft: Draft, place: int) -> bool:
+    return all(piece.pristine or is_blank(piece.source, draft.cells[place]) for piece in draft.at(place))
+
+
+def _definition(draft: Draft, place: int, name: str, candidates: list[Piece]) -> Piece | None:
+    """The cell that defines `name` for this exercise: the last before its tests, or else the last after them."""
+    rivals = [i for i, cell in enumerate(draft.cells) if i != place and name in cell.binds]
+    test = next((i for i in range(place, len(draft.cells)) if draft.cells[i].role == "test"), len(draft.cells))
+    early, late, last = [], [], -1
+    for piece in draft.pieces:
+        if piece.place is not None:
+            last = piece.place
+        elif piece in candidates and name in piece.source and name in text.binds(text.unfenced(piece.source)):
+            if rivals and piece not in draft.gap(place):
+                continue  # it may as well be the other exercise's
+            (early if last < test else late).append(piece)
+    if rivals and len(early) > 1 and not draft.at(place) and any(not draft.at(i) for i in rivals if place < i < test):
+        return early[0]
+    return (early or late or [None])[-1]
+
+
+def find_by_position(draft: Draft) -> None:
+    """What is left to go by: the student's cells that stand where the answer belongs."""
+    missing = draft.missing(*ANSWERS)
+    while missing:
+        place, gap = missing[0], draft.gap(missing[0])
+        kind = draft.cells[place].cell_type
+        group = [i for i in missing if draft.cells[i].cell_type == kind and draft.gap(i) == gap]
+        others = any(draft.cells[i].cell_type != kind and draft.gap(i) == gap for i in missing)
+        missing = [i for i in missing if i not in group]
+        found = [p for p in draft.own(gap) if p.cell_type == kind] or ([] if others else draft.own(gap))
+        if len(found) == len(group) or len(group) == 1:
+            for index, piece in enumerate(found):
+                piece.place = group[min(index, len(group) - 1)]
+        elif found and (written := [i for i in group if draft.cells[i].role == "written"]):
+            # A person marks these, and is better served by all of the text than by a guess.
+            whole = "\n\n".join(piece.source for piece in found)
+            draft.replace(found[0], *(Piece(whole, kind, i) for i in written))
+            draft.pieces = [piece for piece in draft.pieces if piece not in found]
+            names = ", ".join(str(draft.cells[i].grade_id) for i in written)
+            draft.note(f"could not tell the answers to {names} apart, so each shows all of their text")
+    for place, cell in enumerate(draft.cells):
+        # nbgrader gives an untouched written answer 0 and shows it to nobody.
+        if cell.role == "written" and draft.at(place) and _all_blank(draft, place):
+            for piece in draft.own(draft.gap(place)):
+                if piece.cell_type in (cell.cell_type, "raw") or not text.binds(piece.source):
+                    piece.place = place
+                    draft.note(f"took the answer to {cell.grade_id} from a cell that the student added")
+
+
+def settle(draft: Draft) -> None:
+    """Leave at most one piece for each answer, of the master's type."""
+    for place, cell in enumerate(draft.cells):
+        if cell.role not in ANSWERS or not (pieces := draft.at(place)):
+            continue
+        labelled = [piece for piece in pieces if piece.grade_id == cell.grade_id]
+        if not labelled:
+            draft.note(f"restored the metadata of the {draft.label(place)}")
+        elif len(labelled) > 1:
+            draft.note(f"made one answer of the {len(labelled)} copies or parts of the {draft.label(place)}")
+        work = [piece for piece in pieces if not (piece.pristine or is_blank(piece.source, cell))] or pieces[:1]
+        if cell.cell_type == "code" and any(piece.cell_type == "code" for piece in work):
+            for piece in work:  # a copy made into text is a note, or an attempt put aside
+                piece.place = place if piece.cell_type == "code" else None
+            work = [piece for piece in work if piece.place is not None]
+        for piece in work:
+            if piece.cell_type != cell.cell_type:
+                draft.note(f"changed the {draft.label(place)} back to {cell.cell_type}")
+                piece.source = text.unfenced(piece.source) if cell.cell_type == "code" else piece.source
+                piece.cell_type = cell.cell_type
+            if cell.role == "answer" and "\n=======" in piece.source and _CONFLICT.search(piece.source[:100_000]):
+                raise NotGradable(f"The {draft.label(place)} holds an unresolved git merge conflict.")
+        for stub in [piece for piece in pieces if piece not in work and piece.place is not None]:
+            scaffold = "" if len(labelled) > 1 or cell.cell_type != "code" else _scaffold(draft, place, work)
+            draft.replace(stub, *([Piece(scaffold, "code", follows=place)] if scaffold else []))
+        if len(work) > 1:
+            (_run_in_order if cell.role == "answer" and cell.cell_type == "code" else _concatenate)(draft, place, work)
+
+
+def _concatenate(draft: Draft, place: int, work: list[Piece]) -> None:
+    work[0].source = "\n\n".join(dict.fromkeys(piece.source for piece in work))
+    work[0].attachments = {name: data for piece in work for name, data in piece.attachments.items()}
+    draft.pieces = [piece for piece in draft.pieces if piece not in work[1:]]
+
+
+def _run_in_order(draft: Draft, place: int, work: list[Piece]) -> None:
+    """Copies above the exercise's test run in turn, as they did for the student. One below it is an experiment."""
+    after_first = draft.pieces[draft.pieces.index(work[0]) :]
+    tests = (p for p in after_first if p.place is not None and p.place > place and draft.cells[p.place].role == "test")
+    end = draft.pieces.index(test) if (test := next(tests, None)) else len(draft.pieces)
+    above = [piece for piece in work if draft.pieces.index(piece) < end]
+    defined = {name for piece in above for name in text.binds(piece.source)}
+    counted = [p for p in work if p in above or (text.binds(p.source) - defined) & draft.tested_names(place)]
+    for piece in work:
+        if piece is not counted[-1]:
+            piece.place, piece.follows = None, place if piece in counted else None
+    for piece in counted[:-1]:
+        if piece.source == counted[-1].source:
+            draft.replace(piece)
+
+
+def _scaffold(draft: Draft, place: int, work: list[Piece]) -> str:
+    """The code given in a stub, without what would fail or undo the student's definitions."""
+    defined = {name for piece in work for name in text.binds(piece.source)} & set(draft.cells[place].binds)
+    given = text.statements(draft.cells[place].released) or []
+    kept = [each for each in given if not isinstance(each.node, ast.Raise) and not text.binds(each.text) & defined]
+    return "\n".join(each.text for each in kept if text.binds(each.text)).strip("\n")
+
+
+def find_in_other_answers(draft: Draft) -> None:
+    """An answer that was merged with another, or typed into its cell. Its stub must not undo it."""
+    for place, cell in enumerate(draft.cells):
+        if cell.role not in ANSWERS or cell.cell_type != "code" or not _all_blank(draft, place):
+            continue
+        for host in list(draft.pieces):
+            if host.place is None or host.place == place or host.cell_type != "code":
+                continue
+            other = draft.cells[host.place]
+            if other.role not in (*ANSWERS, "free") or host.source == other.released:
+                continue
+            names = draft.tested_names(place) - set(other.binds) - text.binds(other.released)
+            if not any(name in host.source for name in names) or not (shared := names & text.binds(host.source)):
+                continue
+            if draft.at(place) and shared != draft.tested_names(place):
+                continue  # the cell is there and blank: a variable of the same name elsewhere is a coincidence
+            _take_from(draft, host, place, shared)
+            draft.note(f"took the answer to {cell.grade_id} from the {draft.label(host.place)}")
+            break
+
+
+def _take_from(draft: Draft, host: Piece, place: int, names: set[str]) -> None:
+    assert host.place is not None
+    found = text.statements(host.source) or []
+    needed, taken = set(names), []
+    for each in reversed(found):  # the definitions, and whatever they use or whatever changes them
+        changes = not isinstance(each.node, ast.FunctionDef | ast.ClassDef | ast.Raise) and not text.binds(each.text)
+        if text.binds(each.text) & needed or (changes and text.reads(each.text) & needed):
+            taken.insert(0, each.text)
+            needed |= text.reads(each.text)
+        elif isinstance(each.node, ast.For | ast.While | ast.If | ast.With) and text.reads(each.text) & needed:
+            taken.insert(0, each.text)
+            needed |= text.reads(each.text)
+    answer = Piece("\n".join(taken).strip("\n"), "code", place)
+    for stub in draft.at(place):
+        scaffold = _scaffold(draft, place, [answer])
+        draft.replace(stub, *([Piece(scaffold, "code", follows=place)] if scaffold else []))
+    draft.replace(host, *((answer, host) if place < host.place else (host, answer)))

@@ -1,0 +1,109 @@
+"""Reading archives and folders into memory, within limits. No name in them is ever used as a path unchecked."""
+
+import io
+import lzma
+import re
+import stat
+import tarfile
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mercer.errors import NotGradable
+from mercer.intake import limits
+from mercer.intake.decode import storable
+
+ARCHIVE_ERRORS = (
+    zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, OSError, EOFError, RuntimeError, ValueError,
+)  # fmt: skip
+_LITTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", ".venv", ".virtual_documents", "__pycache__"}
+_SUFFIX = re.compile(r"\.(zip|tar|tgz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
+
+
+@dataclass
+class Budget:
+    """What one submission has used of its limits."""
+
+    size: int = 0
+    files: int = 0
+
+    def spend(self, size: int) -> None:
+        self.size, self.files = self.size + size, self.files + 1
+        limits.require_size("The submission", self.size, limits.SUBMISSION_BYTES)
+        limits.require_count("The submission", self.files, "files", limits.FILES)
+
+
+def is_litter(path: str) -> bool:
+    """Whether an operating system or a tool made this file, and not the student."""
+    return any(part in _LITTER or part.startswith("._") for part in path.split("/"))
+
+
+def safe_path(name: str) -> str:
+    """A relative POSIX path that cannot leave its folder and that every file system can hold."""
+    name = unicodedata.normalize("NFC", storable(name))
+    parts = [re.sub(r'[\x00-\x1f\x7f-\x9f:*?"<>|]', "_", part) for part in re.split(r"[/\\]", name)]
+    short = [part if len(part.encode()) <= 240 else f"{part[:35]}~{part[-20:]}" for part in parts]
+    return "/".join([part for part in short if part.strip(". ")][-12:])
+
+
+def member_name(member: zipfile.ZipInfo) -> str:
+    """Many tools write UTF-8 names without the flag that says so."""
+    try:
+        name = member.filename if member.flag_bits & 0x800 else member.filename.encode("cp437").decode()
+    except UnicodeError:
+        name = member.filename
+    return safe_path(name)
+
+
+def is_file(member: zipfile.ZipInfo) -> bool:
+    return not member.filename.endswith(("/", "\\")) and not stat.S_ISLNK(member.external_attr >> 16)
+
+
+def is_archive(name: str, data: bytes) -> bool:
+    return bool(_SUFFIX.search(name)) or (".ipynb" in name.lower() and data.startswith(b"PK\x03\x04"))
+
+
+def unpack(name: str, data: bytes, budget: Budget, depth: int = 1) -> dict[str, bytes]:
+    """The files in an archive, and in the archives in it. Links and devices are left out."""
+    if depth > limits.ARCHIVE_DEPTH:
+        raise limits.TooLarge(f"{name} is nested in more than {limits.ARCHIVE_DEPTH} archives.")
+    files: dict[str, bytes] = {}
+    try:
+        for path, content in _members(data, budget):
+            while files.get(path, content) != content:  # two members of one name: neither may hide the other
+                path = f"again/{path}"
+            files[path] = content
+    except ARCHIVE_ERRORS as error:
+        cause = "it needs a password" if "password" in str(error) else "it is corrupt or cut short"
+        raise NotGradable(f"The archive {name} cannot be opened: {cause}.") from None
+    for path in [path for path, content in files.items() if is_archive(path, content)]:
+        inner = unpack(path, files[path], budget, depth + 1)
+        if any(".ipynb" in each.lower() for each in inner):  # otherwise it is data that the notebook may open
+            del files[path]
+            files |= {f"{path}/{each}": content for each, content in inner.items()}
+    return files
+
+
+def _members(data: bytes, budget: Budget) -> Iterator[tuple[str, bytes]]:
+    if data.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            for member in archive.infolist():
+                if is_file(member) and (path := member_name(member)) and not is_litter(path):
+                    budget.spend(member.file_size)
+                    yield path, read_member(archive, member)
+    else:
+        with tarfile.open(fileobj=io.BytesIO(data)) as tar:
+            for entry in tar:
+                budget.spend(entry.size)
+                if entry.isreg() and (path := safe_path(entry.name)) and not is_litter(path):
+                    yield path, stream.read() if (stream := tar.extractfile(entry)) else b""
+
+
+def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    """No more than the size that the member declares, which the caller has checked."""
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) and member.compress_size > limits.MB:
+        raise zipfile.BadZipFile("only deflate can be unpacked in bounded memory")
+    with archive.open(member) as stream:
+        return stream.read(member.file_size + 1)

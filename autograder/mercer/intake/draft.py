@@ -1,0 +1,97 @@
+"""A submitted notebook while it is being matched to its master."""
+
+import functools
+from dataclasses import dataclass, field
+from typing import Any
+
+from mercer.course.master import Master, MasterCell, Notebook, Role, grade_id_of, role_of
+from mercer.intake import text
+from mercer.intake.decode import is_pristine
+
+ANSWERS = ("answer", "written")
+FIXED = ("locked", "test", "task")
+
+
+@dataclass(eq=False)
+class Piece:
+    """A student's cell, or a part of one."""
+
+    source: str
+    cell_type: str
+    place: int | None = None  # the index of the master cell that it stands for; None for the student's own
+    follows: int | None = None  # an own cell that belongs just before this master cell, wherever that goes
+    id: str = ""
+    grade_id: str | None = None  # as submitted, as are the next two
+    role: Role = "free"
+    pristine: bool = False
+    attachments: dict[str, Any] = field(default_factory=dict)
+
+
+class Draft:
+    def __init__(self, master: Master, notebook: Notebook) -> None:
+        self.cells = master.cells
+        self.name = master.name
+        self.repairs: list[str] = []
+        self.pieces = [
+            Piece(
+                cell["source"],
+                cell["cell_type"],
+                id=cell.get("id", ""),
+                grade_id=grade_id_of(cell),
+                role=role_of(cell["metadata"], cell["cell_type"]),
+                pristine=is_pristine(cell),
+                attachments=cell.get("attachments", {}),
+            )
+            for cell in notebook["cells"]
+        ]
+
+    def at(self, place: int) -> list[Piece]:
+        return [piece for piece in self.pieces if piece.place == place]
+
+    def missing(self, *roles: str) -> list[int]:
+        taken = {piece.place for piece in self.pieces}
+        return [i for i, cell in enumerate(self.cells) if i not in taken and (not roles or cell.role in roles)]
+
+    def own(self, pieces: list[Piece] | None = None) -> list[Piece]:
+        pieces = self.pieces if pieces is None else pieces
+        return [piece for piece in pieces if piece.place is None and piece.follows is None and piece.source.strip()]
+
+    def gap(self, place: int) -> list[Piece]:
+        """The pieces between those that stand for this master cell's nearest neighbours."""
+        known = [(p.place, i) for i, p in enumerate(self.pieces) if p.place is not None and p.place != place]
+        start = max((each for each in known if each[0] < place), default=(0, -1))[1]
+        end = min((i for _, i in known if i > start), default=len(self.pieces))
+        return self.pieces[start + 1 : end]
+
+    def replace(self, piece: Piece, *others: Piece) -> None:
+        index = self.pieces.index(piece)
+        self.pieces[index : index + 1] = others
+
+    def label(self, place: int) -> str:
+        cell = self.cells[place]
+        kind = {"answer": "answer", "written": "answer", "test": "test", "task": "task"}.get(cell.role, "locked")
+        return f"{kind} cell {cell.grade_id}" if cell.grade_id else f"cell number {place + 1} of the assignment"
+
+    def note(self, repair: str) -> None:
+        if repair not in self.repairs:
+            self.repairs.append(repair)
+
+    def tested_names(self, place: int) -> set[str]:
+        """The names by which an answer can be recognised: those that it defines and that later cells use."""
+        bound = set(self.cells[place].binds)
+        later = (cell for cell in self.cells[place + 1 :] if cell.cell_type == "code" and cell.role == "test")
+        return {name for cell in later for name in _reads(cell.source) & bound} or bound
+
+
+_reads = functools.lru_cache(maxsize=1024)(text.reads)
+
+
+def is_unchanged(source: str, cell: MasterCell) -> bool:
+    return source == cell.released or text.squeezed(source) in map(text.squeezed, (cell.released, cell.source))
+
+
+def is_blank(source: str, cell: MasterCell) -> bool:
+    """Whether an answer holds no work."""
+    if cell.role == "answer" and cell.cell_type == "code" and text.has_no_code(source):
+        return True
+    return "".join(source.split()) in ("", "".join(cell.released.split()))

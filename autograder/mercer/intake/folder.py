@@ -1,0 +1,222 @@
+"""A student's folder: which of its files is the notebook for each master."""
+
+import fnmatch
+import os
+import posixpath
+import re
+import stat
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mercer.course.master import Assignment, Master, Notebook, grade_id_of
+from mercer.errors import NotGradable
+from mercer.intake import limits
+from mercer.intake.archives import Budget, is_archive, is_litter, unpack
+from mercer.intake.decode import read_notebook, storable
+from mercer.intake.draft import ANSWERS, is_blank
+from mercer.intake.restore import blank, rebuild
+
+_CHECKPOINTS = ".ipynb_checkpoints"
+_NOTEBOOK_START = re.compile(rb'\W*\{\s*"(cells|metadata|nbformat\w*|worksheets)"')
+_SOUNDS_LATER = re.compile(r"\(\d+\)|final|new|latest|fixed|updated|solved|v\d|-\d+\.ipynb", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Submission:
+    notebooks: dict[str, Notebook]  # rebuilt, by the master's name
+    files: dict[str, bytes]  # the student's other files, by relative POSIX path
+    repairs: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    path: str
+    notebook: Notebook
+    repairs: list[str]
+    work: set[tuple[str | None, str]]  # the answers and the student's own code, each with its grade_id
+
+
+def read_submission(path: Path, assignment: Assignment, ignore: Sequence[str] = ()) -> Submission:
+    """Read a student's folder, or a single file, and rebuild one notebook for each master."""
+    try:
+        return _submission(path, assignment, ignore)
+    except OSError as error:
+        raise NotGradable(storable(f"{error.filename or path} cannot be read: {error.strerror}.")) from None
+    except NotGradable as error:
+        raise NotGradable(storable(str(error))) from None
+
+
+def _submission(path: Path, assignment: Assignment, ignore: Sequence[str]) -> Submission:
+    budget = Budget()
+    files = _read_folder(path, ignore, budget) if path.is_dir() else {path.name: _read_file(path, budget)}
+    unreadable = _open_archives(files, assignment, budget)
+    names = [n for n, data in files.items() if is_notebook(n, data) or (n == path.name and not path.is_dir())]
+    limits.require_count("The submission", len(names), "notebooks", limits.NOTEBOOKS)
+    read = {}
+    for name in names:
+        try:
+            read[name] = read_notebook(files.pop(name), name)
+        except NotGradable as error:
+            unreadable[name] = str(error)
+    unreadable = {name: cause for name, cause in unreadable.items() if _CHECKPOINTS not in name}
+    chosen, repairs = {}, []
+    refusals: dict[str, str] = {}
+    for master in assignment.masters:
+        others = {f"{m.name}.ipynb" for m in assignment.masters if m is not master}
+        candidate, notes = _choose(master, read, unreadable, refusals, others)
+        if candidate:
+            chosen[master.name] = candidate
+        prefix = f"{master.name}: " if others else ""
+        repairs += [prefix + note for note in notes]
+    strays = {n: cause for n, cause in refusals.items() if all(n != each.path for each in chosen.values())}
+    _require_accounted(assignment, chosen, unreadable, strays, files)
+    repairs += [f"left aside {name}, which cannot be read" for name in unreadable]
+    notebooks = {m.name: chosen[m.name].notebook if m.name in chosen else blank(m) for m in assignment.masters}
+    home = posixpath.dirname(next(iter(chosen.values())).path).removesuffix(_CHECKPOINTS).rstrip("/")
+    files = {name: data for name, data in files.items() if _CHECKPOINTS not in name}
+    beside = {name.removeprefix(f"{home}/"): data for name, data in files.items() if name.startswith(f"{home}/")}
+    elsewhere = {name: data for name, data in files.items() if not name.startswith(f"{home}/")}
+    kept = {name: data for name, data in (elsewhere | beside).items() if name != "timestamp.txt"}
+    return Submission(notebooks, kept, tuple(map(storable, repairs)))
+
+
+def is_notebook(name: str, data: bytes) -> bool:
+    """Whether a file is meant as a notebook, by its name or by how it starts."""
+    if name.lower().rstrip(". ").endswith(".ipynb"):
+        return True
+    if name.lower().endswith(("~", ".bak", ".orig", ".swp")):
+        return False
+    starts = _NOTEBOOK_START.match(data[:200].replace(b"\0", b""))
+    return bool(starts) and (b'"cell_type"' in data or b"c\0e\0l\0l\0_\0t" in data)
+
+
+def _read_file(path: Path, budget: Budget) -> bytes:
+    size = path.stat().st_size
+    limits.require_size(path.name, size, limits.NOTEBOOK_BYTES if path.suffix == ".ipynb" else limits.SUBMISSION_BYTES)
+    budget.spend(size)
+    return path.read_bytes()
+
+
+def _read_folder(folder: Path, ignore: Sequence[str], budget: Budget) -> dict[str, bytes]:
+    def wanted(name: str) -> bool:
+        return name == _CHECKPOINTS or not (is_litter(name) or any(fnmatch.fnmatch(name, each) for each in ignore))
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    files = {}
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = sorted(filter(wanted, folders))
+        for path in (Path(parent, name) for name in sorted(filter(wanted, names))):
+            if stat.S_ISREG(path.lstat().st_mode):
+                files[path.relative_to(folder).as_posix()] = _read_file(path, budget)
+    return files
+
+
+def _open_archives(files: dict[str, bytes], assignment: Assignment, budget: Budget) -> dict[str, str]:
+    """Put the contents of archives that hold notebooks in their place. Returns why some could not be opened."""
+    unreadable = {}
+    for name in [name for name, data in files.items() if is_archive(name, data) and name not in assignment.files]:
+        try:
+            inner = unpack(name, files[name], budget)
+        except NotGradable as error:
+            unreadable[name] = str(error)
+            continue
+        if any(is_notebook(each, data) for each, data in inner.items()):
+            del files[name]
+            files |= {f"{name}/{each}": data for each, data in inner.items()}
+    return unreadable
+
+
+def _choose(
+    master: Master,
+    read: dict[str, tuple[Notebook, list[str]]],
+    unreadable: dict[str, str],
+    refusals: dict[str, str],
+    others: set[str],
+) -> tuple[_Candidate | None, list[str]]:
+    expected = f"{master.name}.ipynb"
+    if expected in unreadable:
+        raise NotGradable(unreadable[expected])
+
+    def candidates(names: list[str]) -> list[_Candidate]:
+        found = []
+        for name in names:
+            try:
+                notebook, repairs = rebuild(master, read[name][0])
+            except NotGradable as error:
+                if name == expected or name not in refusals:
+                    refusals[name] = f"{name}: {error}"
+            else:
+                found.append(_Candidate(name, notebook, read[name][1] + repairs, _work(master, notebook)))
+        return found
+
+    found = candidates([name for name in read if _CHECKPOINTS not in name])
+    if any(each.path == expected for each in found):
+        found = [each for each in found if each.path not in others]
+    if not any(each.work for each in found) and not unreadable:
+        found += [each for each in candidates([name for name in read if _CHECKPOINTS in name]) if each.work]
+    if not found:
+        return None, [f"graded {expected} as blank, because it was not submitted"]
+    best = _best(found, expected)
+    notes = [f"graded {best.path} as {expected}"] if best.path != expected else []
+    rivals = [each.path for each in found if each.work - best.work or (each.path == expected and each is not best)]
+    return best, [*notes, *(f"left aside {name}, another copy" for name in rivals), *best.repairs]
+
+
+def _work(master: Master, notebook: Notebook) -> set[tuple[str | None, str]]:
+    cells, given = master.by_grade_id, {cell.released for cell in master.cells}
+    work: set[tuple[str | None, str]] = set()
+    for cell in notebook["cells"]:
+        grade_id, source = grade_id_of(cell), cell["source"]
+        if grade_id is None:
+            if cell["cell_type"] == "code" and source.strip() and source not in given:
+                work.add((None, source.strip()))
+        elif cells[grade_id].role in ANSWERS and not is_blank(source, cells[grade_id]):
+            work.add((grade_id, source.strip()))
+    return work
+
+
+def _best(found: list[_Candidate], expected: str) -> _Candidate:
+    """The copy that holds all the work of the others; or else the one with the right name, unless one sounds later."""
+    found = sorted(found, key=lambda each: (each.path != expected, len(each.repairs), len(each.path)))
+    answers = [{item for item in each.work if item[0]} for each in found]
+    for sets in ([each.work for each in found], answers):
+        complete = [each for each, work in zip(found, sets, strict=True) if all(other <= work for other in sets)]
+        if complete and (len(complete) == 1 or complete[0].path == expected or sets is not answers):
+            return complete[0]
+    stem = expected.removesuffix(".ipynb")
+    later = any(_SOUNDS_LATER.search(each.path.replace(stem, "")) for each in found[1:])
+    if found[0].path == expected and not later and len(answers[0]) >= max(map(len, answers)):
+        return found[0]
+    names = ", ".join(each.path for each in found if each.work)
+    raise NotGradable(f"Several notebooks hold different answers: {names}. Leave only the one to grade.")
+
+
+def _require_accounted(
+    assignment: Assignment,
+    chosen: dict[str, _Candidate],
+    unreadable: dict[str, str],
+    strays: dict[str, str],
+    files: dict[str, bytes],
+) -> None:
+    """A notebook counts as blank or missing only if no other file may hold the work."""
+    for master in assignment.masters:
+        candidate = chosen.get(master.name)
+        if candidate and candidate.work:
+            continue
+        causes = [
+            *unreadable.values(),
+            *(cause for name, cause in strays.items() if not candidate or "conflict" in cause),
+        ]
+        if causes:
+            raise NotGradable(" ".join(causes[:3]))
+        exports = [
+            n for n in files if master.name.lower() in posixpath.basename(n).lower() and n not in assignment.files
+        ]
+        exports = [name for name in exports if name.lower().endswith((".py", ".html", ".pdf"))]
+        if exports or not chosen:
+            listed = [name for name in exports or files if name != "timestamp.txt"]
+            holds = f"It holds {', '.join(listed[:5])}" if listed else "It holds no files (links are not followed)"
+            raise NotGradable(f"The submission has no notebook with work for {master.name}. {holds}.")

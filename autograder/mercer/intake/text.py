@@ -1,0 +1,102 @@
+"""Comparing and cutting the text of cells."""
+
+import ast
+import difflib
+import re
+import warnings
+from collections import Counter
+from dataclasses import dataclass
+
+from mercer.names import as_python, bound_names, read_names
+
+_ANALYSED = 200_000  # characters; a longer cell is pasted data, and parsing it would take seconds
+_FENCED = re.compile(r"\s*```[\w ]*\n(.*?)\n?```\s*", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str  # with the comments above it
+    key: str  # equal for statements that differ only in layout
+    node: ast.stmt
+
+
+def squeezed(text: str) -> str:
+    """Equal for texts that differ in white space, or in characters that a change of encoding may have spoilt."""
+    return "".join(text.encode("ascii", "ignore").decode().replace("?", "").split()) or "".join(text.split())
+
+
+def likeness(one: str, other: str) -> float:
+    """From 0 to 1: the share of words that two texts have in common."""
+    first, second = (Counter(re.findall(r"\w+", text[:_ANALYSED])) for text in (one, other))
+    return 2 * (first & second).total() / (first.total() + second.total() or 1)
+
+
+def binds(source: str) -> set[str]:
+    return bound_names(source) if _parse(source) else set()
+
+
+def reads(source: str) -> set[str]:
+    return read_names(source) if _parse(source) else set()
+
+
+def is_python(source: str) -> bool:
+    return _parse(source) is not None
+
+
+def has_no_code(source: str) -> bool:
+    return all(line.lstrip()[:1] in ("", "#") for line in source.split("\n"))
+
+
+def unfenced(source: str) -> str:
+    """Code that was shown as code in a markdown cell."""
+    return match[1] if (match := _FENCED.fullmatch(source)) else source
+
+
+def statements(source: str) -> list[Statement] | None:
+    """The top-level statements, or None if this is not Python."""
+    if (tree := _parse(source)) is None:
+        return None
+    lines, start = source.split("\n"), 0
+    found = []
+    for node, following in zip(tree.body, [*tree.body[1:], None], strict=False):
+        end = node.end_lineno or node.lineno
+        if following is None or following.lineno > end:  # statements that share a line stay together
+            code = "\n".join(line.partition("#")[0] for line in lines[start:end])
+            found.append(Statement("\n".join(lines[start:end]), squeezed(code).replace("'", '"'), node))
+            start = end
+    return found
+
+
+def cut_out(source: str, block: str) -> tuple[str, str] | None:
+    """What comes before and after `block`, if its lines stand together and unindented in `source`."""
+    wanted = [line.rstrip() for line in block.split("\n") if line.strip()]
+    if not wanted or wanted[0] not in source:
+        return None
+    lines = source.split("\n")
+    filled = [number for number, line in enumerate(lines) if line.strip()]
+    texts = [lines[number].rstrip() for number in filled]
+    for start, text in enumerate(texts):
+        if text == wanted[0] and texts[start : start + len(wanted)] == wanted:
+            before, after = lines[: filled[start]], lines[filled[start + len(wanted) - 1] + 1 :]
+            return "\n".join(before).strip("\n"), "\n".join(after).strip("\n")
+    return None
+
+
+def added_lines(source: str, original: str) -> str:
+    """The lines of `source` that are neither in `original` nor a small change to one of its lines."""
+    known = {squeezed(line) for line in original.split("\n")}
+    gone = known - {squeezed(line) for line in source.split("\n")}
+    fresh = [line for line in source.split("\n") if not line.strip() or squeezed(line) not in known]
+    if len(source) < _ANALYSED:
+        fresh = [line for line in fresh if not difflib.get_close_matches(squeezed(line), gone, 1, 0.9)]
+    return "\n".join(fresh).strip("\n")
+
+
+def _parse(source: str) -> ast.Module | None:
+    if len(source) > _ANALYSED:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(as_python(source))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
