@@ -1,0 +1,163 @@
+"""Real estimators and grids, as the models and axes that rules read."""
+
+import functools
+import inspect
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from mercer_checks.checklist.models import CALLABLE, PASSTHROUGH, UNKNOWN, Axis, Grid, Kind, Model, Param, kind_of
+from mercer_checks.checklist.runtime.rewrite import HOOKS_NAME
+from mercer_checks.checklist.runtime.watcher import Watcher
+
+_INNER = ("estimator", "regressor", "base_estimator", "final_estimator", "remainder")
+_NAMED = ("steps", "transformers", "transformer_list", "estimators")
+_METHODS = ("fit", "transform", "fit_transform", "predict")
+_SCALING = ("scale", "minmax_scale", "robust_scale", "maxabs_scale", "zscore")
+
+
+def is_estimator(value: Any) -> bool:
+    return not isinstance(value, type) and hasattr(type(value), "fit") and hasattr(type(value), "get_params")
+
+
+def is_watched(value: Any) -> bool:
+    """Whether a function or method is the audited code's own."""
+    return HOOKS_NAME in getattr(value, "__globals__", ())
+
+
+def is_own_class(cls: type) -> bool:
+    """Whether the audited code wrote this estimator from scratch, so that its methods tell what it does."""
+    return _library_class(cls) is None and any(is_watched(method) for method in _methods(cls))
+
+
+def is_search(estimator: Any) -> bool:
+    return any(cls.__name__ == "BaseSearchCV" for cls in type(estimator).__mro__)
+
+
+def parts_of(estimator: Any) -> list[tuple[str, Any]]:
+    """What gets the features inside an estimator, by the names that `set_params` uses."""
+    fields = getattr(estimator, "__dict__", {})
+    parts = [(part[0], part[1]) for name in _NAMED if isinstance(fields.get(name), list | tuple) for part in fields[name]]
+    return parts + [(name, fields[name]) for name in _INNER if is_estimator(fields.get(name))]
+
+
+def walk(estimator: Any) -> Iterator[Any]:
+    yield estimator
+    for _, part in parts_of(estimator):
+        yield from walk(part)
+
+
+def calls_back(*values: Any) -> bool:
+    """Whether fitting with these would run the audited code, or needs a Gram matrix seen: workers would hide both."""
+    for value in values:
+        if is_estimator(value):
+            if any(map(is_watched, _methods(type(value)))) or calls_back(*vars(value).values()):
+                return True
+        elif isinstance(value, list | tuple | dict):
+            if calls_back(*(value.values() if isinstance(value, dict) else value[:50])):
+                return True
+        elif (callable(value) and not isinstance(value, type)) or (isinstance(value, str) and value == "precomputed"):
+            return True
+    return False
+
+
+def model_of(watcher: Watcher, estimator: Any) -> Model:
+    if not hasattr(estimator, "fit"):
+        return PASSTHROUGH
+    cls = type(estimator)
+    if (library := _library_class(cls)) is None:
+        return _by_conduct(watcher, estimator)
+    kind = kind_of(library.__name__)
+    if library.__name__ == "FunctionTransformer":
+        return Model(library.__name__, _function_kind(watcher, estimator.func))
+    if library.__name__ == "StandardScaler" and not estimator.with_std:
+        kind = "learner"
+    parts = parts_of(estimator) if kind in ("pipeline", "union", "wrapper") else []
+    params = {
+        name: param_of(watcher, value)
+        for name, default in _defaults(library).items()
+        # A default is that very object, so `coef0=0.0` given by hand is told from it, even after `clone`.
+        if (value := getattr(estimator, name, default)) is not default and name not in (*_NAMED, *dict(parts))
+        if not isinstance(value, list | tuple | dict) and not (is_estimator(value) and kind == "wrapper")
+    }
+    return Model(library.__name__, kind, params, tuple((name, model_of(watcher, part)) for name, part in parts))
+
+
+def _by_conduct(watcher: Watcher, estimator: Any) -> Model:
+    """A class that no table lists is what it was seen to do, or failing that what its methods suggest."""
+    cls = type(estimator)
+    seen: dict[str, Model] = {}
+    for method in _methods(cls):
+        seen |= watcher.conduct.get(getattr(method, "__code__", None), {})  # type: ignore[arg-type]
+    own = is_own_class(cls)
+    fields = estimator.get_params(deep=False) if is_estimator(estimator) else {}
+    if hasattr(cls, "predict"):
+        parts = sorted(seen.items(), key=lambda pair: pair[0] not in ("scaler", "learner"))
+        if any(kind not in ("scaler", "learner") for kind, _ in parts):
+            return Model(cls.__name__, "pipeline", {}, tuple(parts))
+        params = {name: param_of(watcher, value) for name, value in fields.items() if np.isscalar(value)}
+        return Model(cls.__name__, "predictor" if own or not parts_of(estimator) else "unknown", params)
+    kind: Kind = "scaler" if "scaler" in seen else "learner" if seen else "stateless" if own else "unknown"
+    return Model(cls.__name__, "resampler" if hasattr(cls, "fit_resample") else kind)
+
+
+def _function_kind(watcher: Watcher, function: Any) -> Kind:
+    seen = watcher.conduct.get(getattr(function, "__code__", None), {})  # type: ignore[arg-type]
+    if "scaler" in seen or getattr(function, "__name__", "") in _SCALING:
+        return "scaler"
+    return "learner" if seen else "stateless"
+
+
+def _methods(cls: type) -> list[Any]:
+    return [inspect.unwrap(method) for name in _METHODS if inspect.isfunction(method := getattr(cls, name, None))]
+
+
+def _library_class(cls: type) -> type | None:
+    libraries = (each for each in cls.__mro__ if not any(map(is_watched, vars(each).values())))
+    return next((each for each in libraries if kind_of(each.__name__) != "unknown" and _is_concrete(each)), None)
+
+
+def _is_concrete(cls: type) -> bool:
+    return not cls.__name__.startswith(("Base", "_")) and cls.__module__ != "__main__"
+
+
+@functools.cache
+def _defaults(cls: type) -> dict[str, Any]:
+    return {name: parameter.default for name, parameter in inspect.signature(cls).parameters.items()}
+
+
+def param_of(watcher: Watcher, value: Any) -> Param:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int | float):
+        return float(value)
+    if isinstance(value, str):
+        return str(value)
+    if is_estimator(value):
+        return model_of(watcher, value)
+    return CALLABLE if callable(value) else repr(value)[:80] if isinstance(value, dict | tuple | list) else UNKNOWN
+
+
+def grids_of(watcher: Watcher, grids: Any) -> tuple[Grid, ...] | None:
+    if isinstance(grids, Mapping):
+        grids = [grids]
+    if not isinstance(grids, list | tuple) or not all(isinstance(grid, Mapping) for grid in grids):
+        return None
+    return tuple({str(key): _axis(watcher, values) for key, values in grid.items()} for grid in grids)
+
+
+def _axis(watcher: Watcher, values: Any) -> Axis:
+    if not hasattr(values, "rvs"):
+        return Axis(tuple(param_of(watcher, value) for value in values))
+    if not hasattr(values, "ppf"):
+        return Axis(spacing="unknown")
+    # Whatever the distribution is called, its quantiles show whether it spreads over the decades.
+    low, middle, high = (float(values.ppf(share)) for share in (0.01, 0.5, 0.99))
+    ends = tuple(map(float, values.support()))
+    ends = ends if 0 < ends[0] < ends[1] < np.inf else (low, high)
+    if low <= 0 or 0.4 < (middle - low) / (high - low or 1):
+        return Axis(ends, "linear")
+    return Axis(ends, "log")
