@@ -23,22 +23,25 @@ def as_python(source: str) -> str:
     return source
 
 
-def bound_names(source: str) -> set[str]:
-    return {
+@functools.lru_cache(maxsize=1024)
+def bound_names(source: str, *, imports: bool = True) -> frozenset[str]:
+    return frozenset(
         symbol.get_name()
         for table in _tables(source)
         for symbol in table.get_symbols()
-        if (symbol.is_assigned() or symbol.is_imported()) and (symbol.is_declared_global() or _is_module(table))
-    }
+        if symbol.is_assigned() or (imports and symbol.is_imported())
+        if symbol.is_declared_global() or _is_module(table)
+    )
 
 
-def read_names(source: str) -> set[str]:
-    return {
+@functools.lru_cache(maxsize=1024)
+def read_names(source: str) -> frozenset[str]:
+    return frozenset(
         symbol.get_name()
         for table in _tables(source)
         for symbol in table.get_symbols()
         if symbol.is_referenced() and (symbol.is_global() or _is_module(table))
-    }
+    )
 
 
 def _is_module(table: symtable.SymbolTable) -> bool:
@@ -67,3 +70,7 @@ def _tables(source: str) -> Iterator[symtable.SymbolTable]:
     while pending:
         yield (table := pending.pop())
         pending += table.get_children()
+
+
+def has_code(source: str) -> bool:
+    return any(line.strip() and not line.lstrip().startswith("#") for line in source.splitlines())

@@ -30,3 +30,6 @@ def main() -> None:
     except MercerError as error:
         print(f"mercer: {error}", file=sys.stderr)
         sys.exit(2)
+    except OSError as error:  # a full disk, a missing folder, no permission
+        print(f"mercer: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""), file=sys.stderr)
+        sys.exit(2)

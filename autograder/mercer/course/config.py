@@ -6,10 +6,11 @@ import fnmatch
 import glob
 import os
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from jupyter_core.paths import jupyter_config_path
 from traitlets.config import Config
@@ -88,6 +89,21 @@ class Course:
             folders[:] = sorted(name for name in folders if not self._ignores(name))
             yield from (Path(parent, name) for name in sorted(names) if not self._ignores(name))
 
+    def private_paths(self) -> list[Path]:
+        """What student code must not read, wherever the configuration has put it."""
+        steps = (self.root / self.option("CourseDirectory", f"{step}_directory", step) for step in get_args(Step))
+        others = (self.option("Exchange", "root", ""), self.db_url.removeprefix("sqlite:///"))
+        return [self.root, *steps, *(self.root / path for path in others if path)]
+
+    @contextlib.contextmanager
+    def importable(self) -> Iterator[None]:
+        """Let the configuration name classes in the course's own modules, as `nbgrader` does."""
+        sys.path.append(str(self.root))
+        try:
+            yield
+        finally:
+            sys.path.remove(str(self.root))
+
     def _ignores(self, name: str) -> bool:
         return any(fnmatch.fnmatch(name, pattern) for pattern in self.ignore)
 
@@ -106,7 +122,7 @@ def load_course(folder: Path | None = None) -> Course:
     for place in [*map(Path, reversed(jupyter_config_path())), folder]:
         if (path := place / CONFIG_FILE).is_file():
             try:
-                with contextlib.chdir(folder):
+                with contextlib.chdir(folder), Course(folder, config, Settings()).importable():
                     config.merge(PyFileConfigLoader(str(path)).load_config())
             except Exception as error:
                 raise MercerError(f"{path} cannot be loaded: {type(error).__name__}: {error}") from error

@@ -47,7 +47,7 @@ def prepare(course: Course, name: str) -> list[Prepared]:
     prepared = []
     for path in course.masters(name):
         try:
-            with contextlib.chdir(course.root):
+            with contextlib.chdir(course.root), course.importable():
                 prepared.append(_prepare(course, name, path))
         except MercerError:
             raise
@@ -62,9 +62,6 @@ def _prepare(course: Course, assignment: str, path: Path) -> Prepared:
     language = solution.metadata.get("kernelspec", {}).get("language", "python")
     if language.lower() != "python":
         raise MercerError(f"The master {path} is in {language}. Mercer grades Python only.")
-    if solution.nbformat_minor < 5:  # nbgrader would give these cells random ids at each release
-        for cell in solution.cells:
-            cell.pop("id", None)
     directory = CourseDirectory(config=course.config, root=str(course.root), assignment_id=assignment)
     converter = GenerateAssignment(coursedir=directory, config=course.config, log=_QUIET)
     resources = {
@@ -87,7 +84,8 @@ def _prepare(course: Course, assignment: str, path: Path) -> Prepared:
 
 def _cell(cell: Cell, given: Cell, solutions: dict[str | None, str]) -> MasterCell:
     is_answer = cell["cell_type"] == "code" and role_of(cell["metadata"], "code") in ("answer", "written")
-    binds = tuple(sorted(bound_names(solutions.get(grade_id_of(cell), "")))) if is_answer else ()
+    # Not its imports: a test that took `math` from the student would take their word for `math.isclose`.
+    binds = tuple(sorted(bound_names(solutions.get(grade_id_of(cell), ""), imports=False))) if is_answer else ()
     metadata = _plain(cell["metadata"])
     return MasterCell(cell.get("id", ""), cell["cell_type"], cell["source"], given["source"], metadata, binds)
 

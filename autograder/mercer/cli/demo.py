@@ -1,0 +1,51 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from mercer.results import Result, TestResult
+
+# How many hand each one in. A study with its searches costs as much as several of the others.
+_CLASS = {"01_feature_maps": 8, "02_psd": 8, "03_closure": 8, "04_rbf_taylor": 8, "06_model_selection": 3}
+_MARKER = "SYNTHETIC.txt"
+_NOTE = "Made by `mercer demo`, which replaces this folder when it runs again. No student here is real.\n"
+
+
+def command(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new folder.")] = Path("demo")) -> None:
+    """Make a course and a synthetic class, grade it, and write the report."""
+    from mercer.course.create import create_course
+    from mercer.course.synthetic import hand_in, synthetic_notebooks
+    from mercer.files import remove_folder
+    from mercer.grading.batch import grade_course, usable_cores
+    from mercer.reports import write_reports
+    from mercer.reports.terminal import progress_bar, say, show_class, show_tests
+
+    if (folder / _MARKER).is_file():
+        remove_folder(folder)
+    with progress_bar("Making the course"):
+        course = create_course(folder, _CLASS)
+        (folder / _MARKER).write_text(_NOTE)
+        names = course.assignments()
+        for name in names:
+            for number, notebooks in enumerate(synthetic_notebooks(course, name, _CLASS[name]), 1):
+                hand_in(course, name, f"synthetic-{number}", notebooks)
+    with progress_bar("Grading") as progress:
+        results = grade_course(course, names, jobs=usable_cores(), progress=progress).results
+    say("A synthetic class, put together from the course's sample answers\n", "bold")
+    show_class(results)
+    student = f"synthetic-{min(_CLASS.values())}"
+    for result in _telling([result for result in results if result.student == student]):
+        say(f"\nFrom the feedback to {student} on {result.assignment}\n", "bold")
+        show_tests(result, sorted(_failed(result), key=lambda test: not test.misconceptions)[:2])
+    say(f"The class report, with a link to each student's page: {write_reports(course, names)}")
+
+
+def _failed(result: "Result") -> "list[TestResult]":
+    return [test for test in result.tests if test.status == "failed"]
+
+
+def _telling(results: "list[Result]") -> "list[Result]":
+    """The first and the last with a mistake: one on the maths, one on the checklist."""
+    wrong = [result for result in results if _failed(result)]
+    return wrong[:1] + wrong[1:][-1:]

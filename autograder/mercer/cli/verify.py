@@ -1,0 +1,39 @@
+import textwrap
+from typing import Annotated
+
+import typer
+
+from mercer.cli.options import AssignmentName, Jobs, Kernel, with_flags
+
+
+def command(
+    assignment: AssignmentName = None,
+    mutate: Annotated[bool, typer.Option("--mutate", help="Also try small changes to each solution.")] = False,
+    jobs: Jobs = None,
+    kernel: Kernel = False,
+) -> None:
+    """Test the course itself: solutions, blanks, sample answers and released files."""
+    from mercer.course.config import load_course
+    from mercer.execution import open_engine
+    from mercer.reports.terminal import progress_bar, say
+
+    course, failed = load_course(), False
+    names = course.assignments(assignment)
+    with open_engine(with_flags(course.settings, kernel), course.private_paths()) as engine:
+        from mercer.grading.batch import usable_cores
+        from mercer.verify.run import verify_assignment
+
+        for name in names:
+            with progress_bar(name) as progress:
+                findings = verify_assignment(
+                    engine, course, name, jobs=jobs or usable_cores(), mutate=mutate, progress=progress
+                )
+            say(name, "bold")
+            for finding in findings:
+                count = f" ({finding.trials} gradings)" if finding.trials > 1 else ""
+                mark, style = ("FAILED", "red") if finding.problems else ("ok", "green")
+                say(f"  {mark:<6} {finding.claim}{count}", style)
+                for problem in finding.problems:
+                    say("    - " + textwrap.indent(problem, " " * 6).strip())
+                failed |= bool(finding.problems)
+    raise typer.Exit(failed)

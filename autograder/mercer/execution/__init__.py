@@ -1,0 +1,44 @@
+"""Running notebooks: one small interface, with a forked, confined implementation and an ordinary kernel."""
+
+import contextlib
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mercer.confinement import is_sandboxed
+from mercer.errors import MercerError
+from mercer.execution.interface import CellRun, Engine, Session, Stopped
+from mercer.settings import Settings
+
+if TYPE_CHECKING:
+    from mercer.execution.forked import ForkedEngine
+    from mercer.execution.kernel import KernelEngine
+
+__all__ = ["CellRun", "Engine", "Session", "Stopped", "open_engine"]
+
+
+@contextlib.contextmanager
+def open_engine(settings: Settings, hidden: Sequence[Path] = ()) -> Iterator[Engine]:
+    """The engine that the settings ask for. Code that it confines cannot read `hidden`, even among the libraries.
+
+    A forked engine warms up in the background, so open it before other slow work.
+    """
+    with contextlib.closing(_start(settings, hidden)) as engine:
+        if settings.require_sandbox and not is_sandboxed(engine.protections):
+            active = ", ".join(engine.protections) or "none"
+            raise MercerError(f"A sandbox is required, but the active protections are: {active}. See `mercer doctor`.")
+        yield engine
+
+
+def _start(settings: Settings, hidden: Sequence[Path]) -> "ForkedEngine | KernelEngine":
+    can_fork = sys.platform == "linux"
+    if settings.execution == "forked" and not can_fork:
+        raise MercerError("Forked execution needs Linux. Use the kernel, which is not confined.")
+    if can_fork and settings.execution != "kernel":
+        from mercer.execution.forked import ForkedEngine
+
+        return ForkedEngine(settings, hidden)
+    from mercer.execution.kernel import KernelEngine
+
+    return KernelEngine(settings)

@@ -1,0 +1,54 @@
+"""Writing files so that a crash or a full disk leaves the old ones whole."""
+
+import os
+import shutil
+import stat
+from collections.abc import Mapping
+from pathlib import Path
+
+
+def write_atomic(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        path.write_bytes(data)
+        return
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def stage_folder(folder: Path, files: Mapping[str, bytes], mode: int | None = None) -> Path:
+    """Write what will become `folder` beside it, under a hidden name that nbgrader passes over."""
+    draft = folder.with_name(f".{folder.name}.new")
+    remove_folder(draft)
+    try:
+        draft.mkdir(parents=True)
+        for name, data in files.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_bytes(data)
+            if mode is not None:
+                (draft / name).chmod(mode)
+    except BaseException:
+        remove_folder(draft)
+        raise
+    return draft
+
+
+def swap_in(draft: Path, folder: Path) -> None:
+    old = folder.with_name(f".{folder.name}.old")
+    remove_folder(old)
+    if folder.exists():
+        folder.rename(old)
+    draft.rename(folder)
+    remove_folder(old)
+
+
+def remove_folder(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():  # Windows will not delete the read-only files that nbgrader leaves
+        for path in folder.rglob("*"):
+            path.chmod(stat.S_IRWXU)
+        shutil.rmtree(folder)

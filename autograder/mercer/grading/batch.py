@@ -1,0 +1,140 @@
+"""Grading a class: many submissions at once, and one writer."""
+
+import contextlib
+import functools
+import itertools
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import TypeVar
+
+from sqlalchemy import Engine
+
+from mercer.course.config import Course
+from mercer.course.master import Assignment
+from mercer.errors import NotGradable
+from mercer.execution import open_engine
+from mercer.grading import fingerprint, tables
+from mercer.grading.autograded import read_timestamp, write_autograded
+from mercer.grading.store import Basis, Record, course_lock, read_records, refresh_penalties, save_record
+from mercer.grading.submission import Graded, Grader, grade_path, grade_submission, not_graded
+from mercer.results import Result
+
+T = TypeVar("T")
+U = TypeVar("U")
+Backend = Callable[[Course], AbstractContextManager[Grader]]
+
+
+@dataclass(frozen=True)
+class Run:
+    results: list[Result]  # of every submission, also those that were not run again
+    graded: int  # how many were
+    moved: list[tuple[Result, Result]]  # before and after, where a score changed
+    notices: list[str]
+
+
+@dataclass(frozen=True)
+class _Job:
+    assignment: str
+    student: str
+    basis: Basis
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextlib.contextmanager
+def this_machine(course: Course) -> Iterator[Grader]:
+    with open_engine(course.settings, course.private_paths()) as engine:
+        yield functools.partial(grade_submission, engine, course.settings)
+
+
+def grade_course(
+    course: Course,
+    names: list[str],
+    *,
+    jobs: int,
+    force: bool = False,
+    backend: Backend = this_machine,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Run:
+    """Grade what has changed under submitted/. Each submission is committed as it ends, so a stopped run loses none."""
+    with course_lock(course):
+        results, todo = _survey(course, names, force)
+        moved, notices = [], []
+        if todo:
+            progress(0, len(todo))
+            with ThreadPoolExecutor(jobs) as pool, backend(course) as grader, tables.connect(course) as engine:
+                assignments = {name: _load(course, name, notices) for name in sorted({job.assignment for job in todo})}
+
+                def work(job: _Job) -> tuple[_Job, Graded, datetime | None]:
+                    return job, *_grade(course, grader, assignments[job.assignment], job.student)
+
+                for done, (job, graded, timestamp) in enumerate(in_parallel(pool, work, todo, 2 * jobs), 1):
+                    results.append(graded.result)
+                    before = _save(course, engine, job, graded, timestamp)
+                    if before and before.score != graded.result.score:
+                        moved.append((before, graded.result))
+                    progress(done, len(todo))
+        for name in names:
+            refresh_penalties(course, name)
+    results.sort(key=lambda result: (result.assignment, result.student))
+    return Run(results, len(todo), sorted(moved, key=lambda pair: (pair[1].assignment, pair[1].student)), notices)
+
+
+def in_parallel(pool: ThreadPoolExecutor, work: Callable[[T], U], items: Iterable[T], ahead: int) -> Iterator[U]:
+    """Results as they come. Only `ahead` are under way or waiting, so memory does not grow with the class."""
+    items, running = iter(items), set[Future[U]]()
+    try:
+        while running := running | {pool.submit(work, item) for item in itertools.islice(items, ahead - len(running))}:
+            done, running = wait(running, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in done)
+    finally:
+        for future in running:
+            future.cancel()
+
+
+def _survey(course: Course, names: list[str], force: bool) -> tuple[list[Result], list[_Job]]:
+    """The stored results that still hold, and the submissions to grade."""
+    results, todo, grader = [], [], fingerprint.of_grader(course)
+    for name in names:
+        records, tests = read_records(course, name, agreeing=True), fingerprint.of_tests(course, name)
+        for student in course.students(name):
+            record, basis = records.get(student), Basis(fingerprint.of_work(course, name, student), tests, grader)
+            written = record and (record.result.error or course.folder("autograded", name, student).is_dir())
+            if record and written and record.basis == basis and not force:
+                results.append(record.result)
+            else:
+                todo.append(_Job(name, student, basis))
+    return results, todo
+
+
+def _load(course: Course, name: str, notices: list[str]) -> Assignment:
+    # These import nbgrader, which a run with nothing to do is spared.
+    from mercer.course.load import load_assignment
+    from mercer.course.register import require_registered
+
+    assignment = load_assignment(course, name)
+    if edits := require_registered(course, assignment):
+        notices.append(f"{name} is graded by its master as it is now, not as released: {', '.join(edits)}.")
+    return assignment
+
+
+def _grade(course: Course, grader: Grader, assignment: Assignment, student: str) -> tuple[Graded, datetime | None]:
+    folder = course.folder("submitted", assignment.name, student)
+    try:
+        timestamp = read_timestamp(folder)
+    except (NotGradable, OSError) as cause:
+        return not_graded(assignment, student, NotGradable(str(cause))), None
+    return grade_path(grader, assignment, folder, student, course.ignore), timestamp
+
+
+def _save(course: Course, engine: Engine, job: _Job, graded: Graded, timestamp: datetime | None) -> Result | None:
+    # The folder first: if the run ends in between, the gradebook still says that there is work to do.
+    write_autograded(course, graded)
+    basis = replace(job.basis, grader="") if graded.retry else job.basis
+    return save_record(engine, course, Record(graded.result, basis, graded.answers), timestamp)

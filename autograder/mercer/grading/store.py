@@ -1,0 +1,158 @@
+"""Results as the gradebook keeps them, beside the marks that they explain."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+import filelock
+import sqlalchemy as sa
+
+from mercer.course.config import Course
+from mercer.grading import fingerprint
+from mercer.grading import tables as t
+from mercer.grading.answers import Answer
+from mercer.grading.marks import Key, write_marks
+from mercer.grading.penalties import apply_penalties
+from mercer.results import VERSION, Result, from_json, require_version, to_json
+
+
+@dataclass(frozen=True)
+class Basis:
+    """The fingerprints of what a result was made from."""
+
+    work: str
+    tests: str
+    grader: str  # empty if the next run should try again
+
+
+@dataclass(frozen=True)
+class Record:
+    result: Result
+    basis: Basis
+    answers: tuple[Answer, ...]
+
+
+@contextlib.contextmanager
+def course_lock(course: Course) -> Iterator[None]:
+    """One writer at a time. The system releases the lock if its holder is killed."""
+    lock = filelock.FileLock(course.root / ".mercer.lock", is_singleton=True)
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        print("Another Mercer command is at work on this course. Waiting for it.", file=sys.stderr)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def stored_results(course: Course, assignment: str, student: str | None = None) -> dict[str, Result]:
+    """By student. It lacks those whose marks came, or have since come, from nbgrader without Mercer."""
+    return {name: record.result for name, record in read_records(course, assignment, student, agreeing=True).items()}
+
+
+def stale_students(course: Course, assignment: str) -> list[str]:
+    """Who has work that is not graded yet, or has changed since, or was graded by tests that have."""
+    records, tests = read_records(course, assignment), fingerprint.of_tests(course, assignment)
+    agreeing = stored_results(course, assignment)
+
+    def is_stale(student: str) -> bool:
+        if student in records:
+            basis = records[student].basis
+            if (basis.work, basis.tests) == (fingerprint.of_work(course, assignment, student), tests):
+                return False
+            if student in agreeing:
+                return True
+        # nbgrader graded it alone, and goes by the time stamp.
+        submitted, graded = (course.folder(step, assignment, student) for step in ("submitted", "autograded"))
+        return not graded.is_dir() or _stamp(submitted) != _stamp(graded)
+
+    return list(filter(is_stale, course.students(assignment)))
+
+
+def _stamp(folder: Path) -> bytes | None:
+    return path.read_bytes() if (path := folder / "timestamp.txt").is_file() else None
+
+
+def refresh_penalties(course: Course, assignment: str) -> None:
+    if t.has_gradebook(course):
+        with t.connect(course) as engine, engine.begin() as db:
+            apply_penalties(db, course, assignment)
+
+
+def read_records(
+    course: Course, assignment: str, only: str | None = None, *, agreeing: bool = False
+) -> dict[str, Record]:
+    """By student; with `agreeing`, only those whose scores are still the gradebook's."""
+    if not t.has_gradebook(course):
+        return {}
+    with t.connect(course) as engine, engine.connect() as db:
+        if not sa.inspect(db).has_table(t.result.name):
+            return {}
+        stored = sa.select(t.result).where(t.result.c.assignment == assignment)
+        rows = db.execute(stored.where(t.result.c.student == only) if only else stored)
+        records = {row.student: _parse(row.record) for row in rows}
+        if not agreeing:
+            return records
+        scores: dict[str, dict[Key, float | None]] = {}
+        columns = (t.submission.c.student_id, t.notebook.c.name, t.cell.c.name, t.grade.c.auto_score)
+        query = sa.select(*columns).select_from(t.named_grades).where(t.assignment.c.name == assignment)
+        for student, notebook, grade_id, score in db.execute(query.where(columns[0] == only) if only else query):
+            scores.setdefault(student, {})[notebook, grade_id] = score
+    return {s: record for s, record in records.items() if s in scores and _agrees(record.result, scores[s])}
+
+
+def _agrees(result: Result, scores: dict[Key, float | None]) -> bool:
+    if result.error is not None:
+        return all(score is None for score in scores.values())
+    return all(scores.get((test.notebook, test.id), test.score) == test.score for test in result.tests)
+
+
+def save_record(
+    engine: sa.Engine, course: Course, record: Record, timestamp: datetime | None, only: str | None = None
+) -> Result | None:
+    """Commit a result with its marks and penalty, all or nothing. Returns the result that it replaces.
+
+    With `only`, the record is of that one notebook, and what is stored of the others stays.
+    """
+    result = record.result
+    with engine.begin() as db:
+        t.result.create(db, checkfirst=True)
+        mine = (t.result.c.assignment == result.assignment, t.result.c.student == result.student)
+        text = db.scalar(sa.select(t.result.c.record).where(*mine))
+        before = _parse(text) if text else None
+        digests = {(answer.notebook, answer.grade_id): answer.digest for answer in before.answers} if before else {}
+        write_marks(db, result, record.answers, digests, timestamp, only)
+        apply_penalties(db, course, result.assignment, result.student)
+        db.execute(sa.delete(t.result).where(*mine))
+        row = {"assignment": result.assignment, "student": result.student}
+        db.execute(sa.insert(t.result), row | {"record": _dump(_merged(before, record, only))})
+    return before.result if before else None
+
+
+def _merged(before: Record | None, record: Record, only: str | None) -> Record:
+    if before is None or only is None or record.result.error is not None:
+        return record
+    tests = [test for test in before.result.tests if test.notebook != only] + list(record.result.tests)
+    same_work = before.basis.work == record.basis.work
+    repairs = tuple(dict.fromkeys((*(before.result.repairs if same_work else ()), *record.result.repairs)))
+    result = replace(record.result, tests=tuple(sorted(tests, key=lambda test: test.notebook)), repairs=repairs)
+    return Record(result, record.basis, (*(a for a in before.answers if a.notebook != only), *record.answers))
+
+
+def _dump(record: Record) -> str:
+    answers = [asdict(answer) for answer in record.answers]
+    return json.dumps(
+        {"version": VERSION, "result": to_json(record.result), "basis": asdict(record.basis), "answers": answers}
+    )
+
+
+def _parse(text: str) -> Record:
+    data = json.loads(text)
+    require_version(data.get("version"), "A result in the gradebook")
+    return Record(from_json(data["result"]), Basis(**data["basis"]), tuple(Answer(**each) for each in data["answers"]))

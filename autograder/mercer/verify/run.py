@@ -1,0 +1,103 @@
+"""Running an assignment's trials, and gathering what they find under the claims that they test."""
+
+import json
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+from mercer.course.config import Course
+from mercer.course.load import assemble, prepare
+from mercer.course.master import PICTURE, Assignment, Master, Notebook
+from mercer.course.samples import Samples, read_samples, samples_path, solutions_of, tests_of, with_answers
+from mercer.errors import MercerError, NotGradable
+from mercer.execution import Engine
+from mercer.grading.batch import in_parallel
+from mercer.grading.submission import Graded, grade_submission
+from mercer.intake import Submission
+from mercer.verify.mutants import Mutant, mutants
+from mercer.verify.released import RELEASED, release_problems
+from mercer.verify.trials import Trial, basic_trials, outcome, sample_trial
+
+MUTANTS = "each change to a solution loses marks, or is recorded as right"
+_MUTANT_SECONDS = 30  # a dropped step easily makes a loop that never ends
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: str
+    trials: int
+    problems: list[str]
+
+
+def verify_assignment(
+    engine: Engine, course: Course, name: str, *, jobs: int, mutate: bool, progress: Callable[[int, int], None]
+) -> list[Finding]:
+    prepared, samples = prepare(course, name), read_samples(course, name)
+    assignment = assemble(course, name, prepared)
+    solutions = {key: code for each in prepared for key, code in solutions_of(each.master, each.solution).items()}
+    for exercise in {each.exercise for each in (*samples.answers, *samples.survivors)} - solutions.keys():
+        raise MercerError(f"{samples_path(course, name)} names {exercise!r}, which is not an answer cell of {name}.")
+    trials = [*basic_trials(assignment, solutions), *(sample_trial(assignment, solutions, s) for s in samples.answers)]
+    trials += _mutant_trials(assignment, solutions, samples) if mutate else []
+
+    def attempt(index: int) -> tuple[int, list[str]]:
+        trial, settings = trials[index], course.settings
+        if trial.claim == MUTANTS:
+            settings = replace(settings, cell_seconds=min(settings.cell_seconds, _MUTANT_SECONDS))
+        notebooks = {master.name: with_answers(_blank(master), trial.answers) for master in trial.assignment.masters}
+        try:
+            graded = grade_submission(engine, settings, trial.assignment, Submission(notebooks, {}, ()), "verify")
+        except NotGradable as cause:
+            return index, [str(cause)]
+        return index, list(trial.problems(graded))
+
+    found: dict[int, list[str]] = {}
+    with ThreadPoolExecutor(jobs) as pool:
+        for index, problems in in_parallel(pool, attempt, range(len(trials)), jobs):
+            found[index] = problems
+            progress(len(found), len(trials))
+    findings = [Finding(RELEASED, 0, list(release_problems(course, assignment, prepared)))]
+    for claim in dict.fromkeys(trial.claim for trial in trials):
+        indices = [index for index, trial in enumerate(trials) if trial.claim == claim]
+        findings.append(Finding(claim, len(indices), [problem for index in indices for problem in found[index]]))
+    return findings
+
+
+def _blank(master: Master) -> Notebook:
+    cells = [{"cell_type": cell.cell_type, "source": cell.source, "metadata": cell.metadata} for cell in master.cells]
+    return {"cells": cells}
+
+
+def _mutant_trials(assignment: Assignment, solutions: dict[str, str], samples: Samples) -> Iterator[Trial]:
+    recorded = {(survivor.exercise, survivor.change) for survivor in samples.survivors}
+    for master in assignment.masters:
+        for exercise, cell in master.by_grade_id.items():
+            if cell.role == "answer" and cell.cell_type == "code" and tests_of(master, exercise):
+                alone = replace(assignment, masters=(_up_to(master, exercise),))
+                for mutant in mutants(solutions[exercise], cell.released):
+                    expect = _expectation(exercise, mutant, (exercise, mutant.change) in recorded)
+                    recorded.discard((exercise, mutant.change))
+                    yield Trial(MUTANTS, alone, solutions | {exercise: mutant.code}, expect)
+    if gone := [f"{exercise}: the recorded survivor {change!r} no longer applies" for exercise, change in recorded]:
+        yield Trial(MUTANTS, replace(assignment, masters=()), {}, lambda graded: sorted(gone))
+
+
+def _up_to(master: Master, exercise: str) -> Master:
+    """The master as far as one exercise, without the pictures and the other tests."""
+    tests = tests_of(master, exercise)
+    cells = master.cells[: master.cells.index(tests[-1]) + 1]
+    kept = (c for c in cells if (c.role != "test" or c in tests) and PICTURE not in c.metadata.get("tags", ()))
+    return replace(master, cells=tuple(kept))
+
+
+def _expectation(exercise: str, mutant: Mutant, is_recorded: bool) -> Callable[[Graded], list[str]]:
+    def problems(graded: Graded) -> list[str]:
+        got = outcome(graded.result.tests)
+        if is_recorded and got != "passed":
+            return [f"{exercise}: {mutant.change!r} is recorded as a right answer, but is {got}"]
+        if got == "passed" and not is_recorded:
+            entry = f'[[survivor]]\nexercise = "{exercise}"\nchange = {json.dumps(mutant.change, ensure_ascii=False)}'
+            return [f'{exercise} still earns full marks. Add a test, or record why it is right:\n{entry}\nreason = ""']
+        return []
+
+    return problems
