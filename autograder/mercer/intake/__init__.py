@@ -1,4 +1,4 @@
-"""From whatever a student handed in to notebooks that can be graded. Nothing here writes a file or runs student code."""
+"""From whatever a student handed in to notebooks that can be graded. It writes no file and runs no student code."""
 
 from mercer.intake.decode import read_notebook
 from mercer.intake.folder import Submission, read_submission

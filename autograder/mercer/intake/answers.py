@@ -7,6 +7,8 @@ from mercer.errors import NotGradable
 from mercer.intake import text
 from mercer.intake.draft import ANSWERS, Draft, Piece, is_blank
 
+_ABOVE = "...  # This answer shared a cell with another, and is shown with that one."
+_ELSEWHERE = "*This answer's cell was not found. The answer may be in one of the student's own cells.*"
 _CONFLICT = re.compile(r"^<{7} .*\n(?s:.*)^={7}$(?s:.*)^>{7} ", re.MULTILINE)
 
 
@@ -19,28 +21,24 @@ def rejoin(draft: Draft) -> None:
             first.source += f"\n{piece.source}"
             if first.place is None:
                 first.place, first.grade_id, first.id = piece.place, piece.grade_id, piece.id
-            first.pristine = False
-            draft.note(
-                f"joined the parts of {'a split cell' if first.place is None else 'the split ' + draft.label(first.place)}"
-            )
+            first.pristine, first.cell_type = False, "code"
+            what = "a split cell" if first.place is None else f"the split {draft.label(first.place)}"
+            draft.note(f"joined the parts of {what}")
         else:
             joined.append(piece)
     draft.pieces = joined
 
 
 def _continues(draft: Draft, first: Piece, second: Piece) -> bool:
-    places = {first.place, second.place} - {None}
-    if len(places) > 1 or {first.cell_type, second.cell_type} != {"code"} or text.has_no_code(second.source):
+    places = {piece.place for piece in (first, second) if piece.place is not None}
+    kinds = {draft.cells[place].cell_type for place in places} or {first.cell_type, second.cell_type}
+    if len(places) > 1 or kinds != {"code"} or text.has_no_code(first.source) or text.has_no_code(second.source):
         return False
-    if text.has_no_code(first.source) or (text.is_python(second.source) and text.is_python(first.source)):
-        return False
-    whole = f"{first.source}\n{second.source}"
-    if text.is_python(first.source) and first.place != second.place and not re.search(r"^\s", first.source, re.M):
+    if text.is_python(first.source) and text.is_python(second.source):
         return False
     # With one label on both, a third part may yet complete the statement.
-    return text.is_python(whole) or (
-        first.place is not None and first.place == second.place and second.source.lstrip("\n")[:1] in " \t)]}"
-    )
+    dangling = bool(places) and first.place == second.place and second.source.lstrip("\n")[0] in " \t)]}"
+    return dangling or text.is_python(f"{first.source}\n{second.source}")
 
 
 def find_by_names(draft: Draft) -> None:
@@ -67,7 +65,9 @@ def _definition(draft: Draft, place: int, name: str, candidates: list[Piece]) ->
     """The cell that defines `name` for this exercise: the last before its tests, or else the last after them."""
     rivals = [i for i, cell in enumerate(draft.cells) if i != place and name in cell.binds]
     test = next((i for i in range(place, len(draft.cells)) if draft.cells[i].role == "test"), len(draft.cells))
-    early, late, last = [], [], -1
+    early: list[Piece] = []
+    late: list[Piece] = []
+    last = -1
     for piece in draft.pieces:
         if piece.place is not None:
             last = piece.place
@@ -77,7 +77,7 @@ def _definition(draft: Draft, place: int, name: str, candidates: list[Piece]) ->
             (early if last < test else late).append(piece)
     if rivals and len(early) > 1 and not draft.at(place) and any(not draft.at(i) for i in rivals if place < i < test):
         return early[0]
-    return (early or late or [None])[-1]
+    return next(reversed(early or late), None)
 
 
 def find_by_position(draft: Draft) -> None:
@@ -100,13 +100,20 @@ def find_by_position(draft: Draft) -> None:
             draft.pieces = [piece for piece in draft.pieces if piece not in found]
             names = ", ".join(str(draft.cells[i].grade_id) for i in written)
             draft.note(f"could not tell the answers to {names} apart, so each shows all of their text")
+
+
+def find_written(draft: Draft) -> None:
+    """nbgrader gives an untouched written answer 0 and shows it to nobody, so look for one in the cells around."""
     for place, cell in enumerate(draft.cells):
-        # nbgrader gives an untouched written answer 0 and shows it to nobody.
         if cell.role == "written" and draft.at(place) and _all_blank(draft, place):
             for piece in draft.own(draft.gap(place)):
                 if piece.cell_type in (cell.cell_type, "raw") or not text.binds(piece.source):
                     piece.place = place
                     draft.note(f"took the answer to {cell.grade_id} from a cell that the student added")
+    for place in draft.missing("written"):
+        if any(piece.cell_type == draft.cells[place].cell_type == "markdown" for piece in draft.own()):
+            draft.insert(Piece(_ELSEWHERE, "markdown", place))
+            draft.note(f"found no {draft.label(place)}, and left it to the marker to look in the student's own cells")
 
 
 def settle(draft: Draft) -> None:
@@ -190,19 +197,28 @@ def find_in_other_answers(draft: Draft) -> None:
 
 
 def _take_from(draft: Draft, host: Piece, place: int, names: set[str]) -> None:
+    """Cut the host in two, so that each statement still runs once and in its turn."""
     assert host.place is not None
     found = text.statements(host.source) or []
-    needed, taken = set(names), []
-    for each in reversed(found):  # the definitions, and whatever they use or whatever changes them
-        changes = not isinstance(each.node, ast.FunctionDef | ast.ClassDef | ast.Raise) and not text.binds(each.text)
-        if text.binds(each.text) & needed or (changes and text.reads(each.text) & needed):
-            taken.insert(0, each.text)
-            needed |= text.reads(each.text)
-        elif isinstance(each.node, ast.For | ast.While | ast.If | ast.With) and text.reads(each.text) & needed:
-            taken.insert(0, each.text)
-            needed |= text.reads(each.text)
-    answer = Piece("\n".join(taken).strip("\n"), "code", place)
+    if place < host.place:
+        cut = 1 + max(i for i, each in enumerate(found) if _writes(each, names))
+    else:
+        theirs = draft.tested_names(host.place) - names
+        cut = 1 + max((i for i, each in enumerate(found) if _writes(each, theirs)), default=-1)
+    lines = host.source.split("\n")
+    line = sum(each.text.count("\n") + 1 for each in found[:cut])
+    first, second = ("\n".join(part).strip("\n") or _ABOVE for part in (lines[:line], lines[line:]))
+    answer = Piece(first if place < host.place else second, "code", place)
+    host.source = second if place < host.place else first
     for stub in draft.at(place):
-        scaffold = _scaffold(draft, place, [answer])
+        scaffold = _scaffold(draft, place, [answer, host])
         draft.replace(stub, *([Piece(scaffold, "code", follows=place)] if scaffold else []))
     draft.replace(host, *((answer, host) if place < host.place else (host, answer)))
+
+
+def _writes(statement: text.Statement, names: set[str]) -> bool:
+    """Whether it binds one of the names, or may change one in place."""
+    if text.binds(statement.text) & names:
+        return True
+    acts = isinstance(statement.node, ast.For | ast.While | ast.If | ast.With) or not text.binds(statement.text)
+    return acts and bool(text.reads(statement.text) & names)

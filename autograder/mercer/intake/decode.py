@@ -1,6 +1,7 @@
 """From the bytes of a file to a well-formed notebook, without outputs."""
 
 import codecs
+import contextlib
 import hashlib
 import json
 import re
@@ -26,10 +27,15 @@ _TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*[\]}])')
 _UNSTORABLE = re.compile("[\ud800-\udfff\0]")
 _ADVICE = "Ask for the .ipynb file that Jupyter saves."
 
-codecs.register_error(
-    "mercer-cp1252",
-    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore[attr-defined]
-)
+
+def _as_windows_does(error: UnicodeError) -> tuple[str | bytes, int]:
+    if isinstance(error, UnicodeDecodeError):
+        return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+    assert isinstance(error, UnicodeEncodeError)  # Windows passes the five unassigned bytes through
+    return error.object[error.start : error.end].encode("latin-1"), error.end
+
+
+codecs.register_error("mercer-cp1252", _as_windows_does)
 
 
 def read_notebook(data: bytes, name: str) -> tuple[Notebook, list[str]]:
@@ -63,7 +69,7 @@ def _text(data: bytes, name: str, repairs: list[str]) -> str:
     for signature, kind in _OTHER_FORMATS.items():
         if re.match(signature, head):
             raise NotGradable(f"{name} is {kind}, not a notebook. {_ADVICE}")
-    encoding = json.detect_encoding(data)
+    encoding: str = json.detect_encoding(data)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError:
@@ -73,6 +79,10 @@ def _text(data: bytes, name: str, repairs: list[str]) -> str:
         text, encoding = data.decode(encoding, "mercer-cp1252"), "Windows-1252"
     if encoding != "utf-8":
         repairs.append(f"read {name} as {'UTF-8 with a byte-order mark' if '-sig' in encoding else encoding.upper()}")
+    if not text.isascii():
+        with contextlib.suppress(UnicodeError):  # only UTF-8 that was misread as Windows-1252 survives this
+            text = text.lstrip("\ufeff").encode("cp1252", "mercer-cp1252").decode()
+            repairs += [] if text.isascii() else [f"undid a double encoding of {name}"]
     return text.lstrip("\ufeff")
 
 

@@ -1,6 +1,7 @@
 """A submitted notebook while it is being matched to its master."""
 
-import functools
+import itertools
+import operator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +11,7 @@ from mercer.intake.decode import is_pristine
 
 ANSWERS = ("answer", "written")
 FIXED = ("locked", "test", "task")
+_weight = operator.itemgetter(0)
 
 
 @dataclass(eq=False)
@@ -56,16 +58,34 @@ class Draft:
         pieces = self.pieces if pieces is None else pieces
         return [piece for piece in pieces if piece.place is None and piece.follows is None and piece.source.strip()]
 
+    def in_order(self) -> set[Piece]:
+        """The heaviest run of pieces that is in the master's order. Answers weigh most, so it is tests that move."""
+        placed = [(piece.place, piece) for piece in self.pieces if piece.place is not None]
+        if all(one[0] <= other[0] for one, other in itertools.pairwise(placed)):
+            return {piece for _, piece in placed}
+        runs: dict[int, tuple[int, tuple[Piece, ...]]] = {}  # the best one that ends at each place
+        for place, piece in placed:
+            weight, run = max((run for end, run in runs.items() if end <= place), key=_weight, default=(0, ()))
+            runs[place] = weight + (3 if self.cells[place].role in ANSWERS else 2), (*run, piece)
+        return set(max(runs.values(), key=_weight)[1])
+
     def gap(self, place: int) -> list[Piece]:
-        """The pieces between those that stand for this master cell's nearest neighbours."""
-        known = [(p.place, i) for i, p in enumerate(self.pieces) if p.place is not None and p.place != place]
-        start = max((each for each in known if each[0] < place), default=(0, -1))[1]
-        end = min((i for _, i in known if i > start), default=len(self.pieces))
+        """The pieces between those that stand, unmoved, for this master cell's nearest neighbours."""
+        settled = self.in_order()
+        known = [(p.place, i) for i, p in enumerate(self.pieces) if p.place is not None and p in settled]
+        start = max((i for other, i in known if other < place), default=-1)
+        end = min((i for other, i in known if other > place), default=len(self.pieces))
         return self.pieces[start + 1 : end]
 
     def replace(self, piece: Piece, *others: Piece) -> None:
         index = self.pieces.index(piece)
         self.pieces[index : index + 1] = others
+
+    def insert(self, piece: Piece) -> None:
+        """Add a piece just below the one that should be above it."""
+        place, settled = piece.place or 0, self.in_order()
+        above = [i for i, p in enumerate(self.pieces) if p in settled and p.place is not None and p.place < place]
+        self.pieces.insert(max(above, default=-1) + 1, piece)
 
     def label(self, place: int) -> str:
         cell = self.cells[place]
@@ -80,10 +100,7 @@ class Draft:
         """The names by which an answer can be recognised: those that it defines and that later cells use."""
         bound = set(self.cells[place].binds)
         later = (cell for cell in self.cells[place + 1 :] if cell.cell_type == "code" and cell.role == "test")
-        return {name for cell in later for name in _reads(cell.source) & bound} or bound
-
-
-_reads = functools.lru_cache(maxsize=1024)(text.reads)
+        return {name for cell in later for name in text.reads(cell.source) & bound} or bound
 
 
 def is_unchanged(source: str, cell: MasterCell) -> bool:

@@ -5,6 +5,7 @@ import os
 import posixpath
 import re
 import stat
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,8 @@ from mercer.intake.decode import read_notebook, storable
 from mercer.intake.draft import ANSWERS, is_blank
 from mercer.intake.restore import blank, rebuild
 
+TIMESTAMP, SECRET, RECEIPT = "timestamp.txt", "submission_secret.txt", ".collected.json"
+BOOKKEEPING = (TIMESTAMP, SECRET, RECEIPT)  # in a student's folder, but not the student's
 _CHECKPOINTS = ".ipynb_checkpoints"
 _NOTEBOOK_START = re.compile(rb'\W*\{\s*"(cells|metadata|nbformat\w*|worksheets)"')
 _SOUNDS_LATER = re.compile(r"\(\d+\)|final|new|latest|fixed|updated|solved|v\d|-\d+\.ipynb", re.IGNORECASE)
@@ -60,16 +63,20 @@ def _submission(path: Path, assignment: Assignment, ignore: Sequence[str]) -> Su
         except NotGradable as error:
             unreadable[name] = str(error)
     unreadable = {name: cause for name, cause in unreadable.items() if _CHECKPOINTS not in name}
+    fitting, strays = _sort_by_master(assignment, read)
     chosen, repairs = {}, []
-    refusals: dict[str, str] = {}
     for master in assignment.masters:
-        others = {f"{m.name}.ipynb" for m in assignment.masters if m is not master}
-        candidate, notes = _choose(master, read, unreadable, refusals, others)
-        if candidate:
-            chosen[master.name] = candidate
-        prefix = f"{master.name}: " if others else ""
-        repairs += [prefix + note for note in notes]
-    strays = {n: cause for n, cause in refusals.items() if all(n != each.path for each in chosen.values())}
+        if cause := unreadable.get(expected := f"{master.name}.ipynb"):
+            raise NotGradable(cause)
+        found = [each for each in fitting[master.name] if _CHECKPOINTS not in each.path]
+        if not any(each.work for each in found) and not unreadable:  # Jupyter's own copy is the last resort
+            found += [each for each in fitting[master.name] if each.work]
+        if found:
+            chosen[master.name] = _best(found, expected)
+            prefix = f"{master.name}: " if len(assignment.masters) > 1 else ""
+            repairs += [prefix + note for note in _notes(chosen[master.name], found, expected)]
+        else:
+            repairs.append(f"graded {expected} as blank, because it was not submitted")
     _require_accounted(assignment, chosen, unreadable, strays, files)
     repairs += [f"left aside {name}, which cannot be read" for name in unreadable]
     notebooks = {m.name: chosen[m.name].notebook if m.name in chosen else blank(m) for m in assignment.masters}
@@ -77,7 +84,7 @@ def _submission(path: Path, assignment: Assignment, ignore: Sequence[str]) -> Su
     files = {name: data for name, data in files.items() if _CHECKPOINTS not in name}
     beside = {name.removeprefix(f"{home}/"): data for name, data in files.items() if name.startswith(f"{home}/")}
     elsewhere = {name: data for name, data in files.items() if not name.startswith(f"{home}/")}
-    kept = {name: data for name, data in (elsewhere | beside).items() if name != "timestamp.txt"}
+    kept = {name: data for name, data in (elsewhere | beside).items() if name not in BOOKKEEPING}
     return Submission(notebooks, kept, tuple(map(storable, repairs)))
 
 
@@ -129,40 +136,42 @@ def _open_archives(files: dict[str, bytes], assignment: Assignment, budget: Budg
     return unreadable
 
 
-def _choose(
-    master: Master,
-    read: dict[str, tuple[Notebook, list[str]]],
-    unreadable: dict[str, str],
-    refusals: dict[str, str],
-    others: set[str],
-) -> tuple[_Candidate | None, list[str]]:
-    expected = f"{master.name}.ipynb"
-    if expected in unreadable:
-        raise NotGradable(unreadable[expected])
-
-    def candidates(names: list[str]) -> list[_Candidate]:
-        found = []
-        for name in names:
+def _sort_by_master(
+    assignment: Assignment, read: dict[str, tuple[Notebook, list[str]]]
+) -> tuple[dict[str, list[_Candidate]], dict[str, str]]:
+    """The notebooks that each master could be graded from, and why the rest fit none."""
+    fitting: dict[str, list[_Candidate]] = {master.name: [] for master in assignment.masters}
+    strays = {}
+    owners = Counter(grade_id for master in assignment.masters for grade_id in master.by_grade_id)
+    for path, (notebook, mended) in read.items():
+        fits, causes = [], []
+        for master in sorted(assignment.masters, key=lambda master: f"{master.name}.ipynb" != path):
             try:
-                notebook, repairs = rebuild(master, read[name][0])
+                rebuilt, repairs = rebuild(master, notebook)
             except NotGradable as error:
-                if name == expected or name not in refusals:
-                    refusals[name] = f"{name}: {error}"
+                causes.append(f"{path}: {error}")
             else:
-                found.append(_Candidate(name, notebook, read[name][1] + repairs, _work(master, notebook)))
-        return found
+                fits.append((master, _Candidate(path, rebuilt, mended + repairs, _work(master, rebuilt))))
+        if not fits and _CHECKPOINTS not in path:
+            strays[path] = causes[0]
+        # Notebooks of one assignment may share grade_ids, and a student may paste them all into one file.
+        sources = {cell["source"] for cell in notebook["cells"]}
+        labels = {grade_id_of(cell) for cell in notebook["cells"]}
+        closest = max(
+            fits,
+            key=lambda fit: sum(c.released in sources for c in fit[0].cells) / (len(fit[0].cells) or 1),
+            default=None,
+        )
+        for fit in fits:
+            if fit is closest or any(owners[name] == 1 and name in labels for name, _ in fit[1].work if name):
+                fitting[fit[0].name].append(fit[1])
+    return fitting, strays
 
-    found = candidates([name for name in read if _CHECKPOINTS not in name])
-    if any(each.path == expected for each in found):
-        found = [each for each in found if each.path not in others]
-    if not any(each.work for each in found) and not unreadable:
-        found += [each for each in candidates([name for name in read if _CHECKPOINTS in name]) if each.work]
-    if not found:
-        return None, [f"graded {expected} as blank, because it was not submitted"]
-    best = _best(found, expected)
+
+def _notes(best: _Candidate, found: list[_Candidate], expected: str) -> list[str]:
     notes = [f"graded {best.path} as {expected}"] if best.path != expected else []
     rivals = [each.path for each in found if each.work - best.work or (each.path == expected and each is not best)]
-    return best, [*notes, *(f"left aside {name}, another copy" for name in rivals), *best.repairs]
+    return [*notes, *(f"left aside {name}, another copy" for name in rivals), *best.repairs]
 
 
 def _work(master: Master, notebook: Notebook) -> set[tuple[str | None, str]]:
@@ -182,10 +191,9 @@ def _best(found: list[_Candidate], expected: str) -> _Candidate:
     """The copy that holds all the work of the others; or else the one with the right name, unless one sounds later."""
     found = sorted(found, key=lambda each: (each.path != expected, len(each.repairs), len(each.path)))
     answers = [{item for item in each.work if item[0]} for each in found]
-    for sets in ([each.work for each in found], answers):
-        complete = [each for each, work in zip(found, sets, strict=True) if all(other <= work for other in sets)]
-        if complete and (len(complete) == 1 or complete[0].path == expected or sets is not answers):
-            return complete[0]
+    complete = [each for each, own in zip(found, answers, strict=True) if all(other <= own for other in answers)]
+    if complete and (any(answers) or sum(bool(each.work) for each in found) < 2):
+        return next((each for each in complete if all(other.work <= each.work for other in complete)), complete[0])
     stem = expected.removesuffix(".ipynb")
     later = any(_SOUNDS_LATER.search(each.path.replace(stem, "")) for each in found[1:])
     if found[0].path == expected and not later and len(answers[0]) >= max(map(len, answers)):
@@ -217,6 +225,6 @@ def _require_accounted(
         ]
         exports = [name for name in exports if name.lower().endswith((".py", ".html", ".pdf"))]
         if exports or not chosen:
-            listed = [name for name in exports or files if name != "timestamp.txt"]
+            listed = [name for name in exports or files if name not in BOOKKEEPING]
             holds = f"It holds {', '.join(listed[:5])}" if listed else "It holds no files (links are not followed)"
             raise NotGradable(f"The submission has no notebook with work for {master.name}. {holds}.")

@@ -91,7 +91,7 @@ def _near(draft: Draft, host: Piece, place: int, missing: list[int]) -> bool:
 
 def _beside_absent_answer(draft: Draft, place: int) -> bool:
     beside = [i for i in (place - 1, place + 1) if 0 <= i < len(draft.cells) and draft.cells[i].role in ANSWERS]
-    return any(all(is_blank(piece.source, draft.cells[i]) for piece in draft.at(i)) for i in beside)
+    return any(all(is_blank(p.source, draft.cells[i]) or p.source[:1] == " " for p in draft.at(i)) for i in beside)
 
 
 def _cut(draft: Draft, host: Piece, place: int) -> bool:
@@ -118,8 +118,12 @@ def require_same_assignment(draft: Draft) -> None:
     given = [cell for cell in draft.cells if cell.role not in ANSWERS and cell.released.strip()]
     same = {id(cell) for piece, cell in placed if cell.role not in ANSWERS and is_unchanged(piece.source, cell)}
     text_share = len(same) / len(given) if given else 0.0
-    ours = sum(cell.role in work and (cell.role == "test" or piece.source != cell.released or bool(piece.grade_id))
-               for piece, cell in placed)  # fmt: skip
+    ours = sum(
+        piece.grade_id == cell.grade_id
+        or (cell.role == "test" and text.likeness(piece.source, cell.released) >= _ALIKE)
+        for piece, cell in placed
+        if cell.role in work
+    )
     foreign = [p for p in draft.pieces if p.place is None and p.role in work]
     foreign += [p for p, c in placed if c.role == "test" and p.pristine and text.likeness(p.source, c.released) < 0.5]
     if not any(piece.source.strip() for piece in draft.pieces) and not ours:

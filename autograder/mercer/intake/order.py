@@ -5,7 +5,7 @@ from mercer.intake.draft import ANSWERS, Draft, Piece
 
 
 def arrange(draft: Draft) -> list[Piece]:
-    settled = _in_order(draft)
+    settled = draft.in_order()
     for piece in draft.pieces:  # given prose is the student's to move
         if piece.place is not None and piece not in settled:
             if draft.cells[piece.place].role == "free" and piece.cell_type != "code":
@@ -21,18 +21,6 @@ def arrange(draft: Draft) -> list[Piece]:
             keys[Piece(cell.released, cell.cell_type, place, id=cell.id)] = _slot(draft, place, settled)
     ordered = sorted(keys, key=lambda piece: keys[piece])
     return _hoist(draft, ordered) if moved else ordered
-
-
-def _in_order(draft: Draft) -> set[Piece]:
-    """The heaviest run of pieces that is already in the master's order. Answers weigh most, so it is tests that move."""
-    placed = [(piece.place, piece) for piece in draft.pieces if piece.place is not None]
-    if placed == sorted(placed, key=lambda each: each[0]):
-        return {piece for _, piece in placed}
-    runs: list[tuple[int, int, list[Piece]]] = []
-    for place, piece in placed:
-        weight, _, run = max((r for r in runs if r[1] < place), key=lambda r: r[0], default=(0, 0, []))
-        runs.append((weight + (3 if draft.cells[place].role in ANSWERS else 2), place, [*run, piece]))
-    return set(max(runs, key=lambda r: r[0])[2])
 
 
 def _keys(draft: Draft, settled: set[Piece]) -> dict[Piece, tuple[float, ...]]:

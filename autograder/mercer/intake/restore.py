@@ -25,8 +25,10 @@ def rebuild(master: Master, notebook: Notebook) -> tuple[Notebook, list[str]]:
     answers.find_by_names(draft)
     identify.by_likeness(draft)
     given.restore_given(draft)  # now those that were edited and had no label
+    answers.rejoin(draft)  # with the parts that were cut out of given cells
     answers.find_in_other_answers(draft)
     answers.find_by_position(draft)
+    answers.find_written(draft)
     answers.settle(draft)
     return _notebook(master, order.arrange(draft)), _summarised(draft.repairs)
 

@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import functools
 import re
 import warnings
 from collections import Counter
@@ -31,14 +32,15 @@ def likeness(one: str, other: str) -> float:
     return 2 * (first & second).total() / (first.total() + second.total() or 1)
 
 
-def binds(source: str) -> set[str]:
-    return bound_names(source) if _parse(source) else set()
+def binds(source: str) -> frozenset[str]:
+    return bound_names(source) if is_python(source) else frozenset()
 
 
-def reads(source: str) -> set[str]:
-    return read_names(source) if _parse(source) else set()
+def reads(source: str) -> frozenset[str]:
+    return read_names(source) if is_python(source) else frozenset()
 
 
+@functools.lru_cache(maxsize=256)
 def is_python(source: str) -> bool:
     return _parse(source) is not None
 

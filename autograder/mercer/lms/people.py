@@ -1,0 +1,86 @@
+"""Who is who: one student goes by several ids, and two students may share a name."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Person:
+    ids: tuple[str, ...] = ()  # logins and student numbers; the first names the student's folder
+    first_name: str = ""
+    last_name: str = ""  # or the whole name, where it is not given in parts
+    email: str = ""
+    lms_id: str = ""  # Canvas's user id
+    participant: str = ""  # Moodle's, which holds for one assignment only
+
+    @property
+    def name(self) -> str:
+        return f"{self.first_name} {self.last_name}".strip()
+
+    @property
+    def label(self) -> str:
+        known = next(filter(None, (*self.ids, self.email, self.lms_id, self.participant)), "")
+        return f"{known} ({self.name})" if known and self.name else known or self.name
+
+
+class Directory:
+    """People, found by the strongest thing that is known of them."""
+
+    def __init__(self, people: Iterable[Person]) -> None:
+        self._index: dict[tuple[str, str], list[Person]] = defaultdict(list)
+        for person in people:
+            for key in dict.fromkeys(key for group in _keys(person) for key in group):
+                self._index[key].append(person)
+
+    def find(self, wanted: Person) -> list[Person]:
+        """Nobody, the one person meant, or all who could be."""
+        for group in _keys(wanted):
+            found = dict.fromkeys(person for key in group for person in self._index.get(key, ()))
+            if group and group[0][0] == "name":
+                found = dict.fromkeys(person for person in found if not _differ(person, wanted))
+            elif group and group[0][0] in ("id", "loose"):
+                found = dict.fromkeys(
+                    p for p in found if not (p.lms_id and wanted.lms_id and p.lms_id != wanted.lms_id)
+                )
+            if found:
+                return list(found)
+        return []
+
+
+def _keys(person: Person) -> list[list[tuple[str, str]]]:
+    """Keys in groups of falling strength."""
+    first, last = _letters(person.first_name), _letters(person.last_name)
+    words = "".join(sorted(map(_letters, re.split(r"[\s,_]+", person.name))))
+    # A spreadsheet drops leading zeros, and a login is often the start of an address.
+    loose = [each.casefold().partition("@")[0].lstrip("0") for each in (*person.ids, person.email)]
+    groups = [
+        [("participant", person.participant)],
+        [("lms", person.lms_id)],
+        [("id", each) for each in person.ids],
+        [("email", each.casefold()) for each in (person.email, *person.ids) if "@" in each],
+        [("loose", each) for each in loose],
+        [("name", each) for each in (first + last, last + first, words)],
+    ]
+    return [[key for key in group if key[1]] for group in groups]
+
+
+def _differ(one: Person, other: Person) -> bool:
+    """Whether two people of one name are known to be two."""
+    pairs = ((one.lms_id, other.lms_id), (one.email.casefold(), other.email.casefold()))
+    return any(a and b and a != b for a, b in pairs)
+
+
+def _letters(name: str) -> str:
+    """A name as it survives in a file name: no case, Latin accents, spaces or punctuation."""
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name.casefold()))
+    return "".join(char for char in plain if unicodedata.category(char)[0] in "LMN")
+
+
+def folder_name(text: str) -> str:
+    """An id that is safe as a folder's name, and in nbgrader's patterns and addresses."""
+    text = unicodedata.normalize("NFC", text)
+    kept = "".join(char if char in "._@-" or unicodedata.category(char)[0] in "LMN" else " " for char in text)
+    return "_".join(kept.split()).lstrip(".-@").rstrip(".")[:60]

@@ -1,0 +1,69 @@
+"""CSV as spreadsheets save it, and as they can safely open it."""
+
+import codecs
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mercer.errors import MercerError
+
+_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+")
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: list[str]
+
+    def get(self, column: int | None) -> str:
+        return self.cells[column].strip() if column is not None and column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: list[Row]  # without the empty ones
+    delimiter: str
+    has_bom: bool
+
+
+def readings(path: Path) -> Iterator[Table]:
+    """The file under each usual delimiter. The caller knows which one gives a header."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise MercerError(f"{path} cannot be read: {error.strerror}.") from None
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise MercerError(f"{path} is a workbook or an archive. Save the sheet as CSV.")
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", "replace")  # what Excel means by "CSV" in the West
+    text = text.lstrip("\ufeff").rstrip("\0\x1a")
+    for delimiter in ",;\t|":
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+        try:
+            rows = [Row(reader.line_num, cells) for cells in reader if any(cell.strip() for cell in cells)]
+        except csv.Error as error:
+            raise MercerError(f"{path}, line {reader.line_num}, is not CSV: {error}.") from None
+        yield Table(rows, delimiter, data.startswith(codecs.BOM_UTF8))
+
+
+def number(text: str) -> float | None:
+    """A mark or a maximum, with either decimal mark."""
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def as_text(cell: str) -> str:
+    """A cell that a spreadsheet will show, and not take for a formula."""
+    bare = cell.lstrip()
+    return f"'{cell}" if bare[:1] in tuple("=+-@") and len(bare) > 1 and number(bare) is None else cell
+
+
+def encode(rows: Iterable[Sequence[str]], delimiter: str = ",", bom: bool = False) -> bytes:
+    text = io.StringIO(newline="")
+    csv.writer(text, delimiter=delimiter).writerows(rows)
+    return text.getvalue().encode("utf-8-sig" if bom else "utf-8", "replace")

@@ -1,0 +1,159 @@
+"""What a student's page shows. The instructor's cells come from the release, so no hidden test can be among them."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from markupsafe import Markup
+
+from mercer.course.master import Cell, Master, MasterCell, grade_id_of
+from mercer.inert import inert_html, printable
+from mercer.reports import markup
+from mercer.reports.exercises import State, state_of
+from mercer.reports.marks import Mark, Standing
+from mercer.results import TestResult
+
+_OUTPUT_CHARACTERS = 6000
+_OUTPUTS = 40  # of one cell
+
+
+@dataclass(frozen=True)
+class Output:
+    kind: Literal["text", "error", "picture", "html"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: Literal["prose", "given", "own", "answer", "test"]
+    name: str
+    is_code: bool
+    body: Markup
+    outputs: list[Output] = field(default_factory=list)
+    mark: Mark | None = None
+    worth: float = 0.0
+    test: TestResult | None = None
+    has_hidden: bool = False
+    comment: Markup | None = None
+
+    @property
+    def state(self) -> State:
+        if self.mark is None:
+            return "pending"
+        if not self.worth and self.test and self.test.status != "passed":
+            return "failed" if self.test.status == "failed" else "pending"
+        return state_of(self.mark.score, self.worth, self.mark.pending)
+
+
+def read_cells(path: Path) -> list[Cell]:
+    """The cells of an autograded notebook; none if it is not there."""
+    try:
+        cells: list[Cell] = json.loads(path.read_bytes())["cells"]
+    except (OSError, ValueError, KeyError):
+        return []
+    return [cell | {"source": "".join(cell["source"])} for cell in cells]
+
+
+def hidden_lines(masters: tuple[Master, ...]) -> re.Pattern[str] | None:
+    """Finds a hidden test's lines in output: a plain test runs beside the student's code, which may print it."""
+    given = "\n".join(cell.released for master in masters for cell in master.cells)
+    lines = {line.strip() for master in masters for cell in master.tests for line in cell.source.split("\n")}
+    hidden = sorted((line for line in lines if len(line) > 7 and line not in given), key=len, reverse=True)
+    return re.compile("|".join(map(re.escape, hidden))) if hidden else None
+
+
+def blocks_of(
+    master: Master, cells: list[Cell], standing: Standing, pictures: Mapping[str, str], hidden: re.Pattern[str] | None
+) -> list[Block]:
+    by_grade_id, given = master.by_grade_id, {cell.released for cell in master.cells}
+    tests = {
+        test.id: test for test in (standing.result.tests if standing.result else ()) if test.notebook == master.name
+    }
+    blocks = []
+    for cell in cells:
+        name = grade_id_of(cell) or ""
+        original = by_grade_id.get(name)
+        if original is None and any(
+            cell["metadata"].get("nbgrader", {}).get(flag) for flag in ("grade", "task", "locked")
+        ):
+            continue  # since removed from the master, so there is no released form of it to show
+        kind = _kind(original, cell, given)
+        source = original.released if original and kind != "answer" else cell["source"]
+        if not source.strip() and kind not in ("answer", "test"):
+            continue
+        is_code = cell["cell_type"] == "code"
+        body = markup.code(source) if is_code else markup.markdown(
+            source, {**pictures, **_attached(cell)}, trusted=kind == "prose"
+        )  # fmt: skip
+        shown = [] if kind == "test" else cell.get("outputs", [])[:_OUTPUTS]
+        comment = standing.comments.get((master.name, name))
+        blocks.append(
+            Block(
+                kind,
+                name,
+                is_code,
+                body,
+                [output for each in shown if (output := _output(each, hidden))],
+                standing.marks.get((master.name, name)),
+                original.points if original else 0.0,
+                tests.get(name),
+                bool(original and kind == "test" and original.source.strip() != original.released.strip()),
+                markup.markdown(comment) if comment else None,
+            )
+        )
+    return blocks
+
+
+def _kind(
+    original: MasterCell | None, cell: Cell, given: set[str]
+) -> Literal["prose", "given", "own", "answer", "test"]:
+    if original and original.role in ("answer", "written"):
+        return "answer"
+    if original and original.role == "test":
+        return "test"
+    if original is None and cell["source"] not in given:
+        return "own"
+    return "given" if cell["cell_type"] == "code" else "prose"
+
+
+def _attached(cell: Cell) -> dict[str, str]:
+    return {
+        f"attachment:{name}": uri
+        for name, bundle in cell.get("attachments", {}).items()
+        for kind, data in bundle.items()
+        if (uri := markup.data_uri(kind, _joined(data)))
+    }
+
+
+def _output(output: dict[str, Any], hidden: re.Pattern[str] | None) -> Output | None:
+    def safe(text: Any) -> str:
+        plain = printable(_joined(text))
+        return hidden.sub("[hidden test]", plain) if hidden else plain
+
+    def plain(kind: Literal["text", "error"], text: Any) -> Output | None:
+        return Output(kind, content) if (content := markup.shortened(safe(text), _OUTPUT_CHARACTERS).rstrip()) else None
+
+    if output["output_type"] == "stream":
+        return plain("text", output["text"])
+    if output["output_type"] == "error":
+        lines = [line for line in map(printable, output["traceback"]) if line.strip("-")]
+        return plain("error", "\n".join(lines) or f"{output['ename']}: {output['evalue']}")
+    data = output.get("data", {})
+    for kind in ("image/png", "image/jpeg", "image/svg+xml", "image/gif"):
+        if uri := markup.data_uri(kind, _joined(data.get(kind))):
+            return Output("picture", uri)
+    if latex := safe(data.get("text/latex")):
+        return Output("html", markup.maths(latex.strip().strip("$")))
+    # Of HTML only tables are kept, for DataFrames: anything else could pass for the grader's own words.
+    if (table := re.search(r"<table.*</table>", safe(data.get("text/html"))[:100_000], re.DOTALL)) is not None:
+        return Output("html", Markup(inert_html(re.sub(r"(?i)\bstyle\s*=", "data-style=", table[0]))))
+    if text := safe(data.get("text/markdown")):
+        return Output("html", markup.markdown(text))
+    return plain("text", data.get("text/plain"))
+
+
+def _joined(text: Any) -> str:
+    return text if isinstance(text, str) else "".join(map(str, text)) if isinstance(text, list) else ""

@@ -1,0 +1,132 @@
+"""Markdown, maths and code as HTML that needs no script and fetches nothing."""
+
+import base64
+import functools
+import html
+import mimetypes
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+from urllib.parse import unquote
+from xml.etree.ElementTree import Element
+
+import nh3
+import pygments
+from latex2mathml.converter import convert_to_element
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+from mdit_py_plugins.amsmath import amsmath_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+from mercer.inert import printable
+
+_LONGEST = 50_000  # characters of a cell that are formatted; the rest of a longer one is cut
+_LONGEST_FORMULA = 4000
+_MATH_TAGS = {
+    "math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "msub", "msup", "msubsup", "mfrac", "msqrt", "mroot", "mover",
+    "munder", "munderover", "mtable", "mtr", "mtd", "mstyle", "mpadded", "mphantom",
+}  # fmt: skip
+_MATH_ATTRIBUTES = {
+    "display", "displaystyle", "scriptlevel", "mathvariant", "stretchy", "fence", "form", "accent", "accentunder",
+    "linethickness", "columnalign", "movablelimits", "width", "lspace", "rspace", "minsize", "maxsize",
+}  # fmt: skip
+_ALIGNED = re.compile(r"\\(begin|end)\{(?:aligned|align|split|eqnarray\*?)\}")
+_WRAPPER = re.compile(r"\\(?:begin|end)\{equation\*?\}")
+_LEXER, _FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
+
+
+def shortened(text: str, limit: int = _LONGEST) -> str:
+    if len(text) > limit:
+        text = f"{text[: limit * 3 // 4]}\n… {len(text) - limit:,} characters left out …\n{text[-limit // 4 :]}"
+    return printable(text)
+
+
+@functools.lru_cache(maxsize=2048)
+def code(source: str) -> Markup:
+    return Markup(pygments.highlight(shortened(source), _LEXER, _FORMATTER).rstrip("\n"))
+
+
+@functools.lru_cache(maxsize=4096)
+def maths(latex: str, block: bool = True) -> Markup:
+    """MathML, or the formula as it was typed where it cannot be converted."""
+    latex = printable(latex).strip()
+    try:
+        if len(latex) > _LONGEST_FORMULA:
+            raise ValueError("too long")
+        plain = _ALIGNED.sub(r"\\\1{align*}", _WRAPPER.sub("", latex))
+        plain = re.sub(r"\\(?:newcommand|renewcommand|def|newenvironment)\b", "", plain)  # macros can expand for ever
+        return Markup(_mathml(convert_to_element(plain, display="block" if block else "inline")))
+    except Exception:  # the converter has an exception of its own for each fault, and trips on others
+        return Markup("<code>{}</code>").format(shortened(latex, _LONGEST_FORMULA))
+
+
+def _mathml(element: Element) -> str:
+    """The converter's own serialiser would let markup in \\text{} through."""
+    tag = element.tag if element.tag in _MATH_TAGS else "mrow"
+    attributes = {k: v for k, v in element.attrib.items() if k in _MATH_ATTRIBUTES and re.fullmatch(r"[\w. -]{,40}", v)}
+    text = html.unescape(element.text or "")
+    if tag == "mo" and text in tuple("()[]{}|‖⟨⟩") and "fence" not in attributes:
+        attributes.setdefault("stretchy", "true" if "form" in attributes or "minsize" in attributes else "false")
+    written = "".join(f' {name}="{value}"' for name, value in attributes.items())
+    return f"<{tag}{written}>{html.escape(text)}{''.join(map(_mathml, element))}</{tag}>"
+
+
+def data_uri(kind: str, data: str) -> str | None:
+    """For a picture in an <img>, where even SVG runs no script. `data` is as a notebook stores it."""
+    if kind == "image/svg+xml" and "<" in data:
+        data = base64.b64encode(data.encode("utf-8", "replace")).decode()
+    data = "".join(data.split())
+    fine = re.fullmatch(r"image/(png|jpeg|gif|webp|svg\+xml)", kind) and re.fullmatch(r"[A-Za-z0-9+/=]+", data)
+    return f"data:{kind};base64,{data}" if fine else None
+
+
+def pictures_in(files: Mapping[str, bytes]) -> dict[str, str]:
+    """The pictures among an assignment's files, by the address that its prose would use."""
+    kinds = {name: mimetypes.guess_type(name)[0] or "" for name in files}
+    found = {n: data_uri(k, base64.b64encode(files[n]).decode()) for n, k in kinds.items() if k.startswith("image/")}
+    return {name: uri for name, uri in found.items() if uri}
+
+
+def markdown(text: str, pictures: Mapping[str, str] | None = None, *, trusted: bool = False) -> Markup:
+    """Only in the instructor's (`trusted`) text is HTML more than text, and even there it cannot act."""
+    text = shortened(text)
+    used = tuple((name, uri) for name, uri in (pictures or {}).items() if name in unquote(text))
+    return _markdown(text, used, trusted)
+
+
+@functools.lru_cache(maxsize=1024)
+def _markdown(text: str, pictures: tuple[tuple[str, str], ...], trusted: bool) -> Markup:
+    def embedded(tag: str, attribute: str, value: str) -> str | None:
+        if attribute == "src":
+            return value if value.startswith("data:image/") else dict(pictures).get(unquote(value).removeprefix("./"))
+        return None if attribute == "href" and not value.startswith(("http:", "https:", "mailto:")) else value
+
+    cleaned = nh3.clean(
+        _parser(trusted).render(text),
+        tags=nh3.ALLOWED_TAGS | _MATH_TAGS,
+        attributes=nh3.ALLOWED_ATTRIBUTES | dict.fromkeys(_MATH_TAGS, _MATH_ATTRIBUTES),
+        attribute_filter=embedded,
+        url_schemes={"http", "https", "mailto", "data", "attachment"},
+    )
+    return Markup(cleaned)
+
+
+@functools.cache
+def _parser(trusted: bool) -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": trusted}).enable(["table", "strikethrough"])
+    parser.use(dollarmath_plugin, allow_labels=False, double_inline=True).use(amsmath_plugin)
+
+    def formula(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
+        return str(maths(tokens[index].content, tokens[index].type != "math_inline"))
+
+    for rule in ("math_inline", "math_inline_double", "math_block", "amsmath"):
+        parser.add_render_rule(rule, formula)
+    return parser
+
+
+def ticks(text: str) -> Markup:
+    """Plain text in which only `code` is set off."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(printable(text)))))

@@ -1,0 +1,101 @@
+"""Writing the pages: each student's into feedback/, and the class's into reports/."""
+
+import functools
+import os
+import secrets
+from pathlib import Path
+from urllib.parse import quote
+
+import jinja2
+
+from mercer.course.config import Course
+from mercer.course.load import load_assignment
+from mercer.errors import MercerError
+from mercer.files import write_atomic
+from mercer.inert import printable
+from mercer.intake.folder import SECRET, TIMESTAMP
+from mercer.reports import markup
+from mercer.reports.exercises import exercises_of
+from mercer.reports.feedback import blocks_of, hidden_lines, read_cells
+from mercer.reports.marks import ClassMarks, Standing, read_marks
+from mercer.reports.summary import Summary, summarise
+
+REPORTS = "reports"
+
+
+def write_site(course: Course, assignments: list[str]) -> Path:
+    folder = course.root / REPORTS
+    try:
+        summaries = [_write_assignment(course, marks) for marks in read_marks(course, assignments)]
+        fresh = {summary.marks.assignment for summary in summaries}
+        earlier = sorted({page.parent.name for page in folder.glob("*/index.html")} - fresh)
+        _write(folder / "index.html", "index", course=course.course_id, summaries=summaries, earlier=earlier)
+    except OSError as error:
+        raise MercerError(f"{error.filename or folder} cannot be written: {error.strerror}.") from None
+    return folder / fresh.pop() / "index.html" if len(fresh) == 1 else folder / "index.html"
+
+
+def _write_assignment(course: Course, marks: ClassMarks) -> Summary:
+    name = marks.assignment
+    assignment = load_assignment(course, name)
+    exercises = [exercise for master in assignment.masters for exercise in exercises_of(master, marks.worth)]
+    pictures, hidden = markup.pictures_in(assignment.files), hidden_lines(assignment.masters)
+    home = course.root / REPORTS / name
+    links: dict[str, str] = {}
+    for standing in marks.standings:
+        if not standing.submitted:
+            continue
+        folder = course.folder("feedback", name, standing.student)
+        for master in assignment.masters:
+            graded = course.folder("autograded", name, standing.student) / f"{master.name}.ipynb"
+            # What was graded before a resubmission is not feedback on it.
+            cells = [] if standing.stale or standing.error else read_cells(graded)
+            page = folder / f"{master.name}.html"
+            blocks = blocks_of(master, cells, standing, pictures, hidden)
+            _write(
+                page,
+                "student",
+                marks=marks,
+                standing=standing,
+                notebook=master.name,
+                exercises=exercises,
+                blocks=blocks,
+            )
+            links.setdefault(standing.student, quote(Path(os.path.relpath(page, home)).as_posix()))
+        _address(folder, course.folder("submitted", name, standing.student), standing)
+    summary = summarise(marks, exercises)
+    _write(home / "index.html", "class", course=course.course_id, summary=summary, links=links)
+    return summary
+
+
+def _address(folder: Path, submitted: Path, standing: Standing) -> None:
+    """`nbgrader release_feedback` stops at the first folder that lacks either of these files."""
+    fallbacks = {TIMESTAMP: f"{standing.timestamp or ''}", SECRET: secrets.token_hex(32)}
+    for name, fallback in fallbacks.items():
+        if (submitted / name).is_file() and not (submitted / name).is_symlink():
+            write_atomic(folder / name, (submitted / name).read_bytes())
+        elif name == TIMESTAMP or not (folder / name).exists():
+            write_atomic(folder / name, fallback.encode())
+
+
+def _write(path: Path, template: str, **values: object) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomic(path, printable(_templates().get_template(f"{template}.html").render(values)).encode())
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("mercer.reports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {"maths": markup.maths, "ticks": markup.ticks, "points": _points}
+    return environment
+
+
+def _points(value: float | None) -> str:
+    return "–" if value is None else f"{round(value, 2):g}"
