@@ -73,14 +73,15 @@ def by_hand(trials: list[Trial], choices: list[Choice]) -> Iterator[Tuning]:
     chosen = {score: choice for choice in choices for score in choice.scores}
     groups: dict[Hashable, list[Trial]] = defaultdict(list)
     for trial in trials:
-        groups[trial.event.place, trial.event.data.rows, _family(trial)].append(trial)
+        groups[trial.event.place, trial.event.data.rows, trial.training.data.rows, _family(trial)].append(trial)
     loose: dict[Hashable, list[Trial]] = defaultdict(list)
     sweeps: dict[Hashable, list[Trial]] = defaultdict(list)
     for group in groups.values():
         if _varied(group):
-            # The folds of one search try the same settings, and are taken together.
+            # The folds of one search try the same settings and lead to the same choice, and are taken together.
             tried = frozenset(repr(trial.training.model) for trial in group)
-            sweeps[group[0].event.place, tried].extend(group)
+            choice = next((chosen[trial.event.id] for trial in reversed(group) if trial.event.id in chosen), None)
+            sweeps[group[0].event.place, tried, choice].extend(group)
             continue
         for trial in group:
             if trial.event.id in chosen:

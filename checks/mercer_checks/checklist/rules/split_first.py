@@ -4,8 +4,8 @@ A scaler, imputer, PCA, selector, vectoriser, resampler or hand-written mean tha
 it learned into the model, so the test score is no longer an independent estimate. Hand-written folds count as test
 rows. So does a test part that is scaled by its own statistics.
 
-Stateless transforms, label encoders, a step whose output never reaches an evaluated model, and a refit after the last
-evaluation are fine.
+Stateless transforms, label encoders, and a refit after the last evaluation are fine. A step that sees test rows
+but whose output never reaches a model, such as a PCA for a plot, gets `unknown`.
 
 Wrong:
 
@@ -41,8 +41,7 @@ def check(study: Study) -> Iterator[Evidence]:
         yield from _steps(study, inputs, use.rows, use.event.place)
         if _learns(use.training.model):
             yield _inner_steps(use)
-        if study.trace.observed:
-            yield from _untraced(study, use)
+        yield from _untraced(study, use)
     for run in study.nested:
         if run.data.rows:
             yield from _steps(study, (run.data,), run.data.rows, run.place)
@@ -68,7 +67,8 @@ def _steps(study: Study, inputs: tuple[Data, ...], test: Rows, tested: Place) ->
 
 
 def _learns(model: Model) -> bool:
-    return model.has("scaler", "learner", "resampler")
+    of_target = (part.params.get("transformer") for part in model.walk())
+    return model.has("scaler", "learner", "resampler") or any(isinstance(m, Model) and _learns(m) for m in of_target)
 
 
 def _inner_steps(use: Use) -> Evidence:
@@ -77,12 +77,14 @@ def _inner_steps(use: Use) -> Evidence:
     return Doubt("A whole Pipeline is fitted on test rows: see test-held-out.")
 
 
-def _untraced(study: Study, use: Use) -> Iterator[Doubt]:
-    """A step may reach a model by a way that the watcher cannot follow, such as the columns that a selector chose."""
+def _untraced(study: Study, use: Use) -> Iterator[Evidence]:
+    """A step may reach a model by a way that cannot be followed, such as a person who reads its output."""
     used = {id for training in study.trainings for id in training.data.steps}
     for step in study.trace.of(Transform):
         earlier = study.time(step.id) < study.time(use.event.id)
-        if earlier and not step.by_hand and step.id not in used and not (step.rows and step.rows.isdisjoint(use.rows)):
+        if step.rows and step.rows.isdisjoint(use.rows):
+            yield Sound()
+        elif earlier and not step.by_hand and step.id not in used:
             yield Doubt(f"{step.model.name} saw test rows, and it cannot be told whether the model depends on it.")
 
 

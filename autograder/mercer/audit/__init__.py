@@ -1,0 +1,1 @@
+"""`mercer audit`: the checklist on any notebook or script."""

@@ -1,0 +1,191 @@
+"""Audits as text, JSON, SARIF and GitHub annotations. Text from a file is always masked and made inert first."""
+
+import json
+import os
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import quote
+
+from mercer.annotations import annotation, no_commands
+from mercer.audit.auditing import Audit
+from mercer_checks.checklist.events import Place
+from mercer_checks.checklist.excerpt import characters, describe, harmless, lines_of, printable
+from mercer_checks.checklist.findings import Finding
+from mercer_checks.checklist.rules import RULES, Rule
+
+
+def as_text(audits: Sequence[Audit]) -> str:
+    blocks = [block for audit in audits for block in _blocks(audit)]
+    counts = Counter(RULES[finding.rule].level for audit in audits for finding in audit.findings)
+    totals = [_count(counts["error"], "error"), _count(counts["advice"], "piece") + " of advice"]
+    if silenced := sum(len(audit.silenced) for audit in audits):
+        totals.append(f"{silenced} silenced")
+    if unreadable := sum(audit.error is not None for audit in audits):
+        totals.append(f"{unreadable} unreadable")
+    hint = " For more on a rule: mercer audit --explain RULE" if counts else ""
+    return no_commands("\n\n".join([*blocks, f"{_count(len(audits), 'file')}: {', '.join(totals)}.{hint}"]))
+
+
+def _blocks(audit: Audit) -> Iterator[str]:
+    path = printable(audit.path)
+    if audit.error is not None:
+        yield f"{path}: cannot be audited\n  {harmless(audit.error)}"
+        return
+    for finding in audit.findings:
+        level = " (advice)" if RULES[finding.rule].level == "advice" else ""
+        heading = f"{path}:{_where(finding.place)}:{_column(audit, finding.place)}: {finding.rule}{level}"
+        yield f"{heading}\n{textwrap.indent(describe(finding, audit.cells), '  ')}"
+    lines = [f"{path}:{_where(note.place)}: note: {harmless(note.reason)}" for note in audit.notes]
+    verdicts = {name: judgement.verdict for name, judgement in audit.judgements.items()}
+    lines.append(f"{path}:")
+    for verdict in ("fail", "pass", "n/a"):
+        if names := [name for name in verdicts if verdicts[name] == verdict]:
+            lines += _wrapped(verdict, ", ".join(names))
+    doubts: dict[str, list[str]] = {}
+    for name in verdicts:
+        if verdicts[name] == "unknown":
+            doubts.setdefault(audit.judgements[name].reason, []).append(name)
+    for reason, names in doubts.items():
+        lines += _wrapped("unknown", f"{', '.join(names)}. {harmless(reason)}")
+    yield "\n".join(lines)
+
+
+def _wrapped(verdict: str, text: str) -> list[str]:
+    return textwrap.wrap(
+        text, 100, initial_indent=f"  {verdict:<9}", subsequent_indent=" " * 11, break_on_hyphens=False
+    )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _where(place: Place) -> str:
+    return f"cell {place.cell}:{place.line}" if place.cell else str(place.line)
+
+
+def _column(audit: Audit, place: Place) -> int:
+    lines = lines_of(dict(audit.cells).get(place.cell, ""))
+    return characters(lines[place.line - 1], place.column) + 1 if 0 < place.line <= len(lines) else 1
+
+
+def _message(finding: Finding) -> str:
+    return harmless(f"{finding.cause} {finding.consequence} Fix: {finding.repair}")
+
+
+def as_json(audits: Sequence[Audit]) -> str:
+    def located(place: Place) -> dict[str, int | None]:
+        return {"cell": place.cell or None, "line": place.line}
+
+    def described(audit: Audit, finding: Finding) -> dict[str, Any]:
+        return {
+            "rule": finding.rule,
+            "level": RULES[finding.rule].level,
+            **located(finding.place),
+            "column": _column(audit, finding.place),
+            "message": _message(finding),
+            "related": [{**located(place), "label": label} for place, label in finding.related],
+        }
+
+    files = [
+        {
+            "path": audit.path,
+            "error": audit.error and harmless(audit.error),
+            "rules": {name: judgement.verdict for name, judgement in audit.judgements.items()},
+            "findings": [described(audit, finding) for finding in audit.findings],
+            "silenced": [described(audit, finding) for finding in audit.silenced],
+            "unknown": {name: harmless(each.reason) for name, each in audit.judgements.items() if each.reason},
+            "notes": [{**located(note.place), "message": harmless(note.reason)} for note in audit.notes],
+        }
+        for audit in audits
+    ]
+    return _dumped({"version": 1, "files": files})
+
+
+def _dumped(value: object) -> str:
+    return json.dumps(value, indent=2).replace("##[", "##\\u005b")  # the same JSON, and no command in a workflow's log
+
+
+def _level(rule: str) -> Literal["error", "warning"]:
+    return "error" if RULES[rule].level == "error" else "warning"
+
+
+def as_github(audits: Sequence[Audit]) -> str:
+    lines = []
+    for audit in audits:
+        if audit.error is not None:
+            lines.append(annotation("error", harmless(audit.error), title="cannot be audited", file=audit.path))
+        for finding in audit.findings:
+            place, title = finding.place, finding.rule
+            if place.cell:  # a line of a cell is no line of the notebook's file
+                title += f" (cell {place.cell}, line {place.line})"
+            line, column = (None, None) if place.cell else (place.line, _column(audit, place))
+            text = describe(finding, audit.cells)
+            lines.append(annotation(_level(finding.rule), text, title=title, file=audit.path, line=line, column=column))
+        for note in audit.notes:
+            title, line = f"note ({_where(note.place)})", None if note.place.cell else note.place.line
+            lines.append(annotation("notice", harmless(note.reason), title=title, file=audit.path, line=line))
+    return "\n".join(lines)
+
+
+def as_sarif(audits: Sequence[Audit]) -> str:
+    results = [
+        _result(audit, finding) | ({"suppressions": [{"kind": "inSource"}]} if silenced else {})
+        for audit in audits
+        for silenced, findings in ((False, audit.findings), (True, audit.silenced))
+        for finding in findings
+    ]
+    notifications = [
+        {"level": level, "message": {"text": harmless(text)}, "locations": [_location(audit, place)]}
+        for audit in audits
+        for level, text, place in (
+            [("error", audit.error, Place(0, 1))] if audit.error else [("note", n.reason, n.place) for n in audit.notes]
+        )
+    ]
+    finished = all(audit.error is None for audit in audits)
+    run = {
+        "tool": {"driver": {"name": "mercer", "rules": [_descriptor(rule) for rule in RULES.values()]}},
+        "columnKind": "unicodeCodePoints",
+        "invocations": [{"executionSuccessful": finished, "toolExecutionNotifications": notifications}],
+        "results": results,
+    }
+    return _dumped({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
+
+
+def _descriptor(rule: Rule) -> dict[str, Any]:
+    return {
+        "id": rule.name,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": " ".join(rule.explanation.partition("\n\n")[0].split())},
+        "help": {"text": rule.explanation, "markdown": rule.explanation},
+        "defaultConfiguration": {"level": _level(rule.name)},
+    }
+
+
+def _result(audit: Audit, finding: Finding) -> dict[str, Any]:
+    prefix = f"Cell {finding.place.cell}, line {finding.place.line}: " if finding.place.cell else ""
+    return {
+        "ruleId": finding.rule,
+        "ruleIndex": list(RULES).index(finding.rule),
+        "level": _level(finding.rule),
+        "message": {"text": prefix + _message(finding)},
+        "locations": [_location(audit, finding.place)],
+        "relatedLocations": [
+            {"id": n, "message": {"text": label}, **_location(audit, place)}
+            for n, (place, label) in enumerate(finding.related, 1)
+        ],
+    }
+
+
+def _location(audit: Audit, place: Place) -> dict[str, Any]:
+    path = Path(audit.path)
+    uri = path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
+    region = {"startLine": 1} if place.cell else {"startLine": max(place.line, 1), "startColumn": _column(audit, place)}
+    logical = {"logicalLocations": [{"name": f"cell {place.cell}, line {place.line}"}]} if place.cell else {}
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}, **logical}
+
+
+FORMATS = {"text": as_text, "json": as_json, "sarif": as_sarif, "github": as_github}

@@ -1,0 +1,82 @@
+"""Finding notebooks and scripts, and reading their code."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from importlib.util import decode_source
+from pathlib import Path
+
+from mercer.errors import NotGradable
+from mercer_checks.checklist.events import Cell
+
+_SUFFIXES = (".py", ".ipynb")
+_NOT_OURS = {"__pycache__", "node_modules", "site-packages", "__MACOSX"}
+_LARGEST = 500 * 2**20
+
+
+class Unreadable(Exception):
+    """A file cannot be audited. The message says why."""
+
+
+def find(paths: Sequence[str]) -> Iterator[str]:
+    """Each path as it was given; for a folder, the scripts and notebooks in it, or itself if it has none."""
+    for path in dict.fromkeys(paths):
+        yield from (os.path.isdir(path) and list(_inside(path))) or [path]
+
+
+def _inside(folder: str) -> Iterator[str]:
+    closed: list[OSError] = []
+    for parent, folders, files in os.walk(folder, onerror=closed.append):
+        folders[:] = sorted(name for name in folders if not _is_skipped(Path(parent, name)))
+        names = sorted(name for name in files if name.lower().endswith(_SUFFIXES) and not name.startswith("."))
+        yield from (os.path.join(parent, name) for name in names)
+    yield from (error.filename for error in closed)
+
+
+def _is_skipped(folder: Path) -> bool:
+    return folder.name.startswith(".") or folder.name in _NOT_OURS or os.path.exists(folder / "pyvenv.cfg")
+
+
+def read(path: str) -> list[Cell]:
+    """A notebook's code cells, or a script as cell 0."""
+    file = Path(path)
+    try:
+        if file.is_dir():
+            os.listdir(file)  # if it is closed to us, that is the cause to report
+            raise Unreadable("This folder holds no .py or .ipynb file.")
+        if file.stat().st_size > _LARGEST:
+            raise Unreadable(f"It is larger than {_LARGEST // 2**20} MB.")
+        data = file.read_bytes()
+    except OSError as error:
+        raise Unreadable(f"It cannot be opened: {error.strerror}.") from None
+    looks_like_notebook = data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") and b'"cell_type"' in data
+    if file.suffix.lower() == ".ipynb" or looks_like_notebook:
+        return _notebook(data, file.name)
+    return [(0, _script(data))]
+
+
+def _notebook(data: bytes, name: str) -> list[Cell]:
+    from mercer.intake.decode import read_notebook
+
+    try:
+        notebook, _ = read_notebook(data, name)
+    except NotGradable as error:
+        raise Unreadable(str(error)) from None
+    spec = notebook["metadata"].get("kernelspec")
+    language = str(spec.get("language", "python")) if isinstance(spec, dict) else "python"
+    if "python" not in language.lower():
+        raise Unreadable(f"It is a notebook in {language[:30]}, not Python.")
+    return [(n, cell["source"]) for n, cell in enumerate(notebook["cells"], 1) if cell["cell_type"] == "code"]
+
+
+def _script(data: bytes) -> str:
+    encoding = json.detect_encoding(data)
+    try:
+        # Python's own rules honour a coding line. Editors on Windows also save UTF-16, and Windows-1252 without one.
+        text = decode_source(data) if encoding.startswith("utf-8") else data.decode(encoding)
+    except (UnicodeError, SyntaxError, LookupError):
+        text = data.decode("cp1252", "replace")
+    text = text.rstrip("\0\x1a")
+    if "\0" in text:
+        raise Unreadable("It is a binary file, not Python source.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

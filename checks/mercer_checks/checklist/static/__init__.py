@@ -1,0 +1,23 @@
+"""The static front end: an abstract interpreter that turns source into events without running any of it."""
+
+from collections.abc import Sequence
+
+from mercer_checks.checklist import personal
+from mercer_checks.checklist.events import Cell, Gap, Trace
+from mercer_checks.checklist.static.source import parse
+from mercer_checks.checklist.static.statements import Interpreter
+
+__all__ = ["trace_cells"]
+
+
+def trace_cells(cells: Sequence[Cell]) -> Trace:
+    """What the cells would do if they were run in order. Whatever could not be followed is a Gap."""
+    interpreter = Interpreter()
+    for cell in cells:
+        tree, gap = parse(cell)
+        if isinstance(gap, Gap):
+            interpreter.events.append(gap)
+        if tree:
+            interpreter.run_cell(cell[0], tree)
+    interpreter.note_uncalled()
+    return Trace((*interpreter.events, *(record for cell in cells for record in personal.records(cell))))

@@ -1,0 +1,206 @@
+"""Building, changing and copying estimators."""
+
+from collections.abc import Iterator, Sequence
+
+from mercer_checks.checklist.events import Report
+from mercer_checks.checklist.models import UNKNOWN, kind_of
+from mercer_checks.checklist.static.joining import join
+from mercer_checks.checklist.static.machine import Call, Machine
+from mercer_checks.checklist.static.source import MODELLING
+from mercer_checks.checklist.static.values import (
+    Array,
+    Estimator,
+    Fields,
+    Flag,
+    Instance,
+    Method,
+    Result,
+    Statistic,
+    Table,
+    Unknown,
+    Value,
+    is_constant,
+)
+
+MAKERS = {"make_pipeline": "Pipeline", "make_union": "FeatureUnion", "make_column_transformer": "ColumnTransformer"}
+
+_LISTS = {"Pipeline": "steps", "FeatureUnion": "transformer_list", "ColumnTransformer": "transformers"}
+_INNER = ("estimator", "base_estimator", "regressor")
+
+
+def mentioned(code: Sequence[Value]) -> bool:
+    return not all(isinstance(each, str) and not MODELLING.search(each) for each in code[:1])
+
+
+def is_search(value: Value) -> bool:
+    return isinstance(value, Estimator) and value.name.endswith("SearchCV")
+
+
+def construct(call: Call) -> Estimator:
+    name = MAKERS.get(call.name, call.name)
+    kind = kind_of(name)
+    if call.name in MAKERS:
+        parts = [part if isinstance(part, tuple) else (part,) for part in call.args]
+        names = [_step_name(part[0]) for part in parts]
+        names = [f"{n}-{names[: i + 1].count(n)}" if names.count(n) > 1 else n for i, n in enumerate(names)]
+        steps = [(step, *part) for step, part in zip(names, parts, strict=True)]
+        return Estimator(name, kind, {**call.kwargs, _LISTS[name]: steps})
+    if name in _LISTS:
+        positional: Sequence[str] = (_LISTS[name],)
+    elif kind == "wrapper":
+        first = "estimators" if name.startswith(("Voting", "Stacking")) else "regressor" if "Target" in name else ""
+        positional = (first or "estimator", "param_grid")
+    else:
+        positional = ("C", "kernel") if name == "SVC" else ("kernel",) if name == "SVR" else ("func", "second")
+    return Estimator(name, kind, {**dict(zip(positional, call.args, strict=False)), **call.kwargs})
+
+
+def _step_name(step: Value) -> str:
+    name = step.name if isinstance(step, Estimator) else step.cls.name if isinstance(step, Instance) else step
+    return name.lower() if isinstance(name, str) else UNKNOWN
+
+
+def parts(estimator: Estimator) -> list[tuple[str, Value]]:
+    """What it is made of, by the names that `set_params` uses."""
+    params = estimator.params
+    if estimator.kind not in ("pipeline", "union", "wrapper"):
+        return []
+    key = _LISTS.get(estimator.name, "estimators")
+    if key not in params:
+        return [(name, params[name]) for name in _INNER if params.get(name) is not None]
+    steps = params[key] if isinstance(params[key], list | tuple) else [None]
+    found = [
+        (step[0] if isinstance(step[0], str) else UNKNOWN, step[1])
+        if isinstance(step, list | tuple) and len(step) > 1
+        else (UNKNOWN, Unknown())
+        for step in steps[:50]
+    ]
+    return [*found, ("remainder", params["remainder"])] if "remainder" in params else found
+
+
+def within(machine: Machine, value: Value, depth: int = 0) -> Iterator[Value]:
+    """The estimator, and all of its parts."""
+    machine.spend(1)
+    yield value
+    for _, part in parts(value) if isinstance(value, Estimator) and depth < 8 else ():
+        yield from within(machine, part, depth + 1)
+
+
+def set_param(machine: Machine, estimator: Value, key: str, value: Value) -> None:
+    if isinstance(estimator, Instance):
+        machine.store(estimator.names, key, value)
+    if not isinstance(estimator, Estimator):
+        return
+    head, _, rest = key.partition("__")
+    inner = dict(parts(estimator))
+    if key == UNKNOWN:  # any parameter of any part may have been set
+        for part in within(machine, estimator):
+            if isinstance(part, Estimator):
+                machine.store(part.params, UNKNOWN, value)
+    elif head in inner and rest:
+        set_param(machine, inner[head], rest, value)
+    elif head in inner and head not in estimator.params:
+        name = _LISTS.get(estimator.name, "estimators")
+        steps = [(head, value, *step[2:]) if step[0] == head else step for step in estimator.params[name]]
+        machine.store(estimator.params, name, steps)
+    else:
+        machine.store(estimator.params, key, value)
+
+
+def copy(machine: Machine, value: Value, *, fitted: bool, depth: int = 0) -> Value:
+    machine.spend(1)
+    if depth > 12 or isinstance(value, Array):
+        return value
+
+    def inner(item: Value) -> Value:
+        return copy(machine, item, fitted=fitted, depth=depth + 1)
+
+    if isinstance(value, Estimator):
+        keep = fitted or value.name == "FrozenEstimator"
+        params = value.params if value.name == "FrozenEstimator" else inner(value.params)
+        return Estimator(value.name, value.kind, params, value.fitted if keep else None)
+    if isinstance(value, Instance):
+        return Instance(value.cls, inner(value.names))
+    if type(value) in (list, tuple):
+        return type(value)(map(inner, value))
+    return {key: inner(item) for key, item in value.items()} if type(value) is dict else value
+
+
+def grids(search: Estimator) -> list[dict[Value, Value]] | None:
+    names = ("param_grid", "param_distributions", "search_spaces")
+    given = next((search.params[name] for name in names if name in search.params), None)
+    found = given if isinstance(given, list | tuple) else [given]
+    return list(found) if all(isinstance(g, dict) and all(isinstance(key, str) for key in g) for g in found) else None
+
+
+def _best_params(search: Estimator) -> Value:
+    tuned = frozenset({Flag.TUNED})
+    known = grids(search)
+    if known is None:
+        return Unknown(tuned)
+    best = {}
+    for key in dict.fromkeys(key for grid in known for key in grid):
+        lists = [grid[key] for grid in known if key in grid]
+        tried = [item for items in lists for item in (items if isinstance(items, list | tuple) else [Unknown()])]
+        value = join(tried[:60], tuned)
+        best[key] = value if isinstance(value, Estimator) or is_constant(value) else _tuned(value)
+    return best
+
+
+def _tuned(value: Value) -> Unknown:
+    return Unknown(frozenset({Flag.TUNED}), options=getattr(value, "options", ()))
+
+
+def best_estimator(machine: Machine, search: Estimator) -> Value:
+    model, params = copy(machine, search.params.get("estimator"), fitted=False), _best_params(search)
+    for key in sorted(params, key=lambda key: key.count("__")) if isinstance(params, dict) else ():
+        set_param(machine, model, key, copy(machine, params[key], fitted=False))
+    if not isinstance(model, Estimator):
+        model = Estimator("model", "unknown" if isinstance(model, Unknown) else "predictor", {})
+    for part in within(machine, model):
+        if isinstance(part, Estimator):
+            part.fitted = search.fitted
+    return model
+
+
+def has(estimator: Estimator, name: str) -> Value:
+    """`hasattr`, which code uses to choose between probabilities and margins."""
+    core = estimator
+    while core.kind == "pipeline" and (steps := parts(core)) and isinstance(steps[-1][1], Estimator):
+        core = steps[-1][1]
+    if core.kind != "svm" and not core.name.startswith("LinearSV"):
+        return Unknown()
+    if name == "predict_proba":
+        return core.params.get("probability", False)
+    return core.name.endswith("C") if name == "decision_function" else Unknown()
+
+
+def attribute(machine: Machine, estimator: Estimator, name: str) -> Value:
+    fitted = estimator.fitted
+    if name in estimator.params:
+        return estimator.params[name]
+    if name in ("named_steps", "named_transformers_", "named_estimators_"):
+        return Fields(parts(estimator))
+    if name == "__class__":
+        return Unknown(path=f"sklearn.{estimator.name}", parts={"__name__": estimator.name})
+    if is_search(estimator) and fitted and fitted.id:
+        if name == "best_score_":
+            return Unknown(frozenset({Result(fitted.id), Flag.TUNED}))
+        if name in ("best_params_", "best_estimator_"):
+            return _best_params(estimator) if name == "best_params_" else best_estimator(machine, estimator)
+        if name in ("cv_results_", "best_index_", "grid_scores_"):
+            machine.emit(Report(machine.place, (fitted.id,), "cross-validation results"))
+            return Unknown(frozenset({Flag.TUNED}))
+    if name in ("C", "gamma", "kernel", "degree"):
+        return Unknown()
+    if name in ("support_vectors_", "dual_coef_", "intercept_"):
+        return Unknown(frozenset({Flag.FITTED}))
+    if name == "labels_" and fitted:
+        return Table(fitted.table.rows, frozenset({fitted.lesson}), fitted.table.exact)
+    return learned(estimator) if name.endswith("_") and name != "classes_" else Method(estimator, name)
+
+
+def learned(estimator: Estimator) -> Unknown:
+    """Something that a fitted estimator knows, such as its means or the columns that it keeps."""
+    lessons = {Statistic(estimator.fitted.lesson)} if estimator.fitted and estimator.kind != "stateless" else set()
+    return Unknown(frozenset({Flag.FITTED, *lessons}))
