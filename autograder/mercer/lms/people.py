@@ -83,4 +83,4 @@ def folder_name(text: str) -> str:
     """An id that is safe as a folder's name, and in nbgrader's patterns and addresses."""
     text = unicodedata.normalize("NFC", text)
     kept = "".join(char if char in "._@-" or unicodedata.category(char)[0] in "LMN" else " " for char in text)
-    return "_".join(kept.split()).lstrip(".-@").rstrip(".")[:60]
+    return "_".join(kept.split()).lstrip("._-@").rstrip(".")[:60]

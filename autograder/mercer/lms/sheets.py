@@ -72,9 +72,11 @@ def _layout(table: Table, start: int) -> tuple[Kind, dict[str, int], list[int]] 
         canvas_id = titles.index("id")
         if "sisloginid" in titles or any(_is_points_row(row) for row in body[:3]) or titles[:2] == ["student", "id"]:
             return "canvas", columns | {"lms": canvas_id}, [i for i in ids if i != canvas_id]
-    if "participant" in columns and any(_PARTICIPANT.fullmatch(r.get(columns["participant"])) for r in body[:1]):
+    if {"participant", "grade"} <= set(columns) and any(
+        _PARTICIPANT.fullmatch(r.get(columns["participant"])) for r in body
+    ):
         return "moodle", columns, ids
-    if not ids and (translated := _translated_worksheet(table.rows[start], body)):
+    if translated := _translated_worksheet(table.rows[start], body):
         return "moodle", translated, []
     if not ids and titles.count("student") == 1 and "email" not in columns:
         ids = [columns.pop("name")] if columns["name"] == titles.index("student") else [titles.index("student")]
@@ -90,12 +92,16 @@ def _translated_worksheet(header: Row, body: list[Row]) -> dict[str, int] | None
     matches = [_PARTICIPANT.fullmatch(row.get(0)) for row in body]
     if len(header.cells) < 6 or not all(matches) or len({match[1] for match in matches if match}) != 1:
         return None
-    if _PARTICIPANT.fullmatch(header.get(0)) or not header.get(1):
+    if _PARTICIPANT.fullmatch(header.get(0)) or not header.get(1) or re.fullmatch(r"[A-Za-z]{,3}\d+", body[0].get(0)):
         return None
     for column in range(3, len(header.cells) - 2):
         maxima, grades = {row.get(column) for row in body}, {row.get(column - 1) for row in body} - {""}
         following = {row.get(column + 1) for row in body}
-        if len(maxima) != 1 or not number(maxima.pop()) or any(number(each) is not None for each in following):
+        if (
+            len(maxima) != 1
+            or not number(maxima.pop())
+            or any(not each or number(each) is not None for each in following)
+        ):
             continue
         if all(number(grade) is not None for grade in grades):
             emails = [i for i in range(1, column) if any("@" in row.get(i) for row in body)]

@@ -33,6 +33,7 @@ _MATH_ATTRIBUTES = {
     "display", "displaystyle", "scriptlevel", "mathvariant", "stretchy", "fence", "form", "accent", "accentunder",
     "linethickness", "columnalign", "movablelimits", "width", "lspace", "rspace", "minsize", "maxsize",
 }  # fmt: skip
+_BRACKETS = {"()": "round", "[]": "square", "||": "straight"}
 _ALIGNED = re.compile(r"\\(begin|end)\{(?:aligned|align|split|eqnarray\*?)\}")
 _WRAPPER = re.compile(r"\\(?:begin|end)\{equation\*?\}")
 _LEXER, _FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
@@ -71,7 +72,18 @@ def _mathml(element: Element) -> str:
     if tag == "mo" and text in tuple("()[]{}|‖⟨⟩") and "fence" not in attributes:
         attributes.setdefault("stretchy", "true" if "form" in attributes or "minsize" in attributes else "false")
     written = "".join(f' {name}="{value}"' for name, value in attributes.items())
-    return f"<{tag}{written}>{html.escape(text)}{''.join(map(_mathml, element))}</{tag}>"
+    return f"<{tag}{written}>{html.escape(text)}{_children(list(element))}</{tag}>"
+
+
+def _children(elements: list[Element]) -> str:
+    """A matrix's brackets are drawn as borders, since they stretch only where a maths font is installed."""
+    parts = list(map(_mathml, elements))
+    signs = [html.unescape(each.text or "") if each.tag == "mo" else "" for each in elements]
+    for index in range(1, len(elements) - 1):
+        shape = _BRACKETS.get(signs[index - 1] + signs[index + 1])
+        if shape and re.match(r"(<mrow>)*<mtable", parts[index]):
+            parts[index - 1 : index + 2] = "", f'<mrow class="{shape}">{parts[index]}</mrow>', ""
+    return "".join(parts)
 
 
 def data_uri(kind: str, data: str) -> str | None:
@@ -107,7 +119,7 @@ def _markdown(text: str, pictures: tuple[tuple[str, str], ...], trusted: bool) -
     cleaned = nh3.clean(
         _parser(trusted).render(text),
         tags=nh3.ALLOWED_TAGS | _MATH_TAGS,
-        attributes=nh3.ALLOWED_ATTRIBUTES | dict.fromkeys(_MATH_TAGS, _MATH_ATTRIBUTES),
+        attributes=nh3.ALLOWED_ATTRIBUTES | dict.fromkeys(_MATH_TAGS, _MATH_ATTRIBUTES | {"class"}),
         attribute_filter=embedded,
         url_schemes={"http", "https", "mailto", "data", "attachment"},
     )

@@ -1,0 +1,77 @@
+import shutil
+
+import pytest
+
+from damage import spread, zipped
+from instructor import LATE_IS_ZERO, command, gradebook, mark, released_course
+from support import answer, cell, fill, judged_test, locked, mercer, plain_test, text, written
+
+ATTACK = "<img src=x onerror=alert(1)><script>alert(2)</script>"
+SETUP = r"""from mercer_checks.display import settle
+from mercer_checks.verdict import Misconception, failed, passed, undecided
+
+def check_weight(w):
+    claim = "phi reproduces k(x, z) = (x·z)²"
+    if w is None:
+        return settle(undecided(claim, "This form cannot be compared."))
+    if abs(w * w - 2) < 1e-9:
+        return settle(passed(claim, "proved"))
+    mistake = Misconception("no-root", "Uses the coefficient, not its square root", "Each feature appears twice.")
+    formula = rf"\begin{{aligned}}\varphi(x)\cdot\varphi(z) &= {2 + w * w} \\ k(x, z) &= 4\end{{aligned}}"
+    settle(failed(claim, "At x = (1, 1), z = (1, 1) the two differ.", mistake, latex=[formula]))"""
+CELLS = (
+    text(
+        r"# Features"
+        "\n\nFind $w$ such that $\\varphi(x) = (x_1^2, w x_1 x_2, x_2^2)$ gives\n\n"
+        r"$$k(x, z) = \left(\sum_{i=1}^2 x_i z_i\right)^2,"
+        r"\quad K = \begin{pmatrix} 1 & \frac12 \\ \frac12 & 1 \end{pmatrix}$$"
+    ),
+    locked("setup", SETUP),
+    answer("weight", "w = 2**0.5  # SECRET solution"),
+    judged_test("weight-exact", "check_weight(w)", 2, hidden="assert w != 'SECRET judged'"),
+    answer("double", "def double(x):\n    return 2 * x"),
+    plain_test("double-value", "assert double(1) == 2", 1, hidden="assert double(5) == 10 != 'SECRET plain'"),
+    written("why", "### BEGIN SOLUTION\nSECRET answer\n### END SOLUTION"),
+    cell(
+        "Draw it.\n\n=== BEGIN MARK SCHEME ===\nSECRET scheme\n=== END MARK SCHEME ===",
+        "markdown", "draw", task=True, locked=True, points=1,
+    ),
+)  # fmt: skip
+PLOT = "import matplotlib.pyplot as plt\nplt.figure(figsize=(9, 2))\nplt.plot([0, 1, 4])\nplt.show()"
+NOSY = (
+    f"from IPython.display import HTML, Markdown, Math, display\nA = {ATTACK!r}\nprint(A)\n"
+    "display(HTML(f'<table><tr><td>{A}</td></tr></table>'), Markdown(A), Math(r'\\text{%s}' % A))\n"
+    "print('x' * 300, *In)\nraise ValueError(A)"
+)
+
+
+@pytest.fixture(scope="session")
+def reported(tmp_path_factory):
+    """A small class, collected, graded, partly marked and reported."""
+    root = tmp_path_factory.mktemp("reported")
+    exchange = tmp_path_factory.mktemp("exchange")
+    config = f"{LATE_IS_ZERO}\nc.Exchange.root = {str(exchange)!r}\nimport mercer\nmercer.configure(c)"
+    released = released_course(root, *CELLS, config=config)
+    right = fill(released, weight="w = 2**0.5", double="def double(x):\n    return x + x", why="Since $w^2 = 2$.")
+    wrong = fill(right, weight="w = 2", double="def double(x):\n    return x + 1")
+    nosy = fill(wrong, why=f"{ATTACK} [a](javascript:alert(3)) ![b](http://127.0.0.1:9/b.png) $\\text{{{ATTACK}}}$")
+    nosy["cells"].append(cell(NOSY))
+    del wrong["cells"][1]
+    wrong["cells"].append(cell(PLOT))
+    work = {"right": right, "wrong": wrong, "nosy": nosy, "unclear": fill(right, weight="w = None"), "broken": b"{"}
+    roster = "id,name\n" + "".join(f"{name},{ATTACK if name == 'nosy' else 'Test'}\n" for name in (*work, "absent"))
+    spread(root, {"in.zip": zipped({f"{n}.ipynb": each for n, each in work.items()}), "roster.csv": roster.encode()})
+    command(root, "collect", "hw", "in.zip", "--roster", "roster.csv")
+    mercer("grade", "--jobs", 1, cwd=root, expect=1)
+    mark(root, "right", "why", 2)
+    mark(root, "right", "draw", 0.5)
+    with gradebook(root) as book:
+        book.find_comment("why", "hw", "hw", "right").manual_comment = "Good, and $-\\sqrt{2}$ works **too**."
+        book.db.commit()
+    command(root, "report")
+    return root
+
+
+@pytest.fixture
+def root(reported, tmp_path):
+    return shutil.copytree(reported, tmp_path / "course")
