@@ -38,7 +38,9 @@ def is_search(estimator: Any) -> bool:
 def parts_of(estimator: Any) -> list[tuple[str, Any]]:
     """What gets the features inside an estimator, by the names that `set_params` uses."""
     fields = getattr(estimator, "__dict__", {})
-    parts = [(part[0], part[1]) for name in _NAMED if isinstance(fields.get(name), list | tuple) for part in fields[name]]
+    parts = [
+        (part[0], part[1]) for name in _NAMED if isinstance(fields.get(name), list | tuple) for part in fields[name]
+    ]
     return parts + [(name, fields[name]) for name in _INNER if is_estimator(fields.get(name))]
 
 
@@ -79,7 +81,7 @@ def model_of(watcher: Watcher, estimator: Any) -> Model:
         for name, default in _defaults(library).items()
         # A default is that very object, so `coef0=0.0` given by hand is told from it, even after `clone`.
         if (value := getattr(estimator, name, default)) is not default and name not in (*_NAMED, *dict(parts))
-        if not isinstance(value, list | tuple | dict) and not (is_estimator(value) and kind == "wrapper")
+        if not isinstance(value, list | tuple | dict)
     }
     return Model(library.__name__, kind, params, tuple((name, model_of(watcher, part)) for name, part in parts))
 

@@ -71,7 +71,12 @@ def _fit(watcher: Watcher, call: Call, result: Any) -> None:
     shadow = _features(watcher, features, call)
     if describe.is_search(estimator) or (hasattr(estimator, "predict") and model.kind != "learner"):
         if call.name != "fit_transform" and call.name != "fit_predict":
-            _train(watcher, call, model, replace(shadow, marks=merged(shadow.marks, _outside_steps(watcher, estimator, True))))
+            _train(
+                watcher,
+                call,
+                model,
+                replace(shadow, marks=merged(shadow.marks, _outside_steps(watcher, estimator, True))),
+            )
             return
     marks: dict[Mark, None] = {}
     if model.has("scaler", "learner", "resampler", "unknown", *_PREDICTORS):
@@ -100,7 +105,9 @@ def _train(watcher: Watcher, call: Call, model: Model, shadow: Shadow) -> None:
             event = replace(event, results=_ranking(watcher, estimator))
             _mark_search(watcher, estimator, event.id)
     else:
-        event = Fit(call.place, watcher.new_id(), model, data, _classes(estimator, labels), gram, _base(watcher, estimator))
+        event = Fit(
+            call.place, watcher.new_id(), model, data, _classes(estimator, labels), gram, _base(watcher, estimator)
+        )
     watcher.emit(event)
     calibrates = any(each.method == scores.MARGIN for each in shadow.of(Prediction))
     fitted = Fitted(event.id, Step(call.place, Model(model.core.name, "learner"), shadow.rows), calibrates)

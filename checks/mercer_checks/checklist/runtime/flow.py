@@ -9,7 +9,17 @@ import numpy as np
 from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.runtime import grams, reports, rows, scores, tables
 from mercer_checks.checklist.runtime.ledger import FEWEST_ROWS
-from mercer_checks.checklist.runtime.shadows import Checked, Fitted, Mark, Marks, Operation, Shadow, Step, contents, merged
+from mercer_checks.checklist.runtime.shadows import (
+    Checked,
+    Fitted,
+    Mark,
+    Marks,
+    Operation,
+    Shadow,
+    Step,
+    contents,
+    merged,
+)
 from mercer_checks.checklist.runtime.tables import Ids
 from mercer_checks.checklist.runtime.watcher import Call, Watcher
 
@@ -36,7 +46,11 @@ def flow(watcher: Watcher, call: Call, result: Any) -> None:
     values = list(_operands(watcher, call))
     name = call.name.removeprefix("nan")
     learns = name in _STATISTICS or name in _SCALING or name in _RANKING or _is_group_transform(call)
-    if learns or call.name in rows.REORDERING or any(watcher.shadows[value].marks for value in values):
+    if (
+        learns
+        or call.name in rows.REORDERING | rows.STACKING - {"add", "iadd"}
+        or any(watcher.shadows[value].marks for value in values)
+    ):
         for value in values:
             if _is_data(watcher, value, learns):
                 watcher.table(value)
@@ -226,7 +240,9 @@ def _moved(call: Call, value: Any, old: Any, fills: dict[Any, Any] | None, names
     if old is None:
         return None
     before = tables.labels(value)
-    if tables.is_frame(value) and (call.name in _SELECTING or (old <= set(names) and set(names) != set(range(len(names))))):
+    if tables.is_frame(value) and (
+        call.name in _SELECTING or (old <= set(names) and set(names) != set(range(len(names))))
+    ):
         return frozenset(old & set(names)) if names else frozenset(old & {call.argument(0)}) and None
     if len(before) == len(names):
         return frozenset(new for name, new in zip(before, names, strict=True) if name in old)

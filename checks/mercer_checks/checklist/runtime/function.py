@@ -14,7 +14,8 @@ import numpy as np
 from mercer_checks.calls import call_each
 from mercer_checks.checklist.events import Cell, Trace
 from mercer_checks.checklist.plain import to_plain
-from mercer_checks.checklist.runtime import reports
+from mercer_checks.checklist.runtime import reports, tables
+from mercer_checks.checklist.runtime.shadows import Shadow
 from mercer_checks.checklist.runtime.watch import rewritten_functions, watching
 from mercer_checks.checklist.runtime.watcher import Call
 
@@ -43,8 +44,14 @@ def watch_call(
     global last
     namespace = _namespace(function)
     with watching(namespace) as watcher, rewritten_functions(namespace, cells), seeded():
-        [outcome] = call_each(lambda *given: [read(function(*given))], [tuple(args)])
-        value = outcome.value and outcome.value[0]
+
+        def call(*given: Any) -> tuple[Any]:
+            for table in filter(tables.is_array, given):
+                watcher.shadows[table] = Shadow(watcher.ledger.source(table))
+            return (read(function(*given)),)  # in a tuple, so that it is not copied and keeps its shadow
+
+        [outcome] = call_each(call, [tuple(args)])
+        value = None if outcome.error else outcome.value[0]
         watcher.guard(reports.printed, Call(watcher.thread.place, "return", (value,), {}))
     trace = watcher.trace()
     last = None if outcome.error else (function, trace, value)

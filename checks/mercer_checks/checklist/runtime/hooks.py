@@ -16,7 +16,19 @@ from mercer_checks.checklist.runtime.watcher import Call, Watcher
 Site = tuple[int, ...]
 
 # Other parts of the standard library compute nothing with data, and some read their caller's frame.
-_STANDARD = {"math", "statistics", "random", "_random", "copy", "json", "pickle", "_pickle", "logging", "pprint", "heapq"}
+_STANDARD = {
+    "math",
+    "statistics",
+    "random",
+    "_random",
+    "copy",
+    "json",
+    "pickle",
+    "_pickle",
+    "logging",
+    "pprint",
+    "heapq",
+}
 _BUILTINS = frozenset("print float round abs sum min max sorted list tuple str repr format zip enumerate map".split())
 _METHODS = frozenset("format join write extend sort shuffle tolist strip rstrip ljust rjust center".split())
 _CONVERSIONS: dict[int, Callable[[Any], str]] = {ord("r"): repr, ord("s"): str, ord("a"): ascii}
@@ -184,7 +196,9 @@ def _is_followed(function: Any, receiver: Any, name: str, module: str) -> bool:
         return False
     if package in ("builtins", "_io"):
         return name in (_BUILTINS if receiver is None else _METHODS)
-    return package in _STANDARD or package not in sys.stdlib_module_names and (package != "IPython" or name == "display")
+    return (
+        package in _STANDARD or package not in sys.stdlib_module_names and (package != "IPython" or name == "display")
+    )
 
 
 def _skip_frames(module: str, receiver: Any, name: str, kwargs: dict[str, Any]) -> None:

@@ -56,7 +56,9 @@ class Ledger:
         """Each number's final one, now that it is known which data sets are the same."""
         final = np.arange(self._starts[-1])
         for index in self._same:
-            final[self._starts[index] : self._starts[index + 1]] += self._starts[self._root(index)] - self._starts[index]
+            final[self._starts[index] : self._starts[index + 1]] += (
+                self._starts[self._root(index)] - self._starts[index]
+            )
         return final
 
     def _index(self, row: int) -> int:

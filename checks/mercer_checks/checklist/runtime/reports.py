@@ -63,7 +63,11 @@ def _fields(value: Any) -> list[tuple[Any, Any]]:
         return list(value.items())
     if isinstance(value, tuple):
         return list(zip(getattr(value, "_fields", ()), value, strict=False))
-    return list(vars(value).items()) if not isinstance(value, list) and hasattr(value, "__dict__") and contents(value) else []
+    return (
+        list(vars(value).items())
+        if not isinstance(value, list) and hasattr(value, "__dict__") and contents(value)
+        else []
+    )
 
 
 def _remember(watcher: Watcher, text: str, pieces: Sequence[Piece]) -> None:

@@ -19,7 +19,18 @@ MARGIN = "decision_function"
 _ORDERING = frozenset("lt le gt ge greater less greater_equal less_equal".split())
 _PICKING = frozenset("max min amax amin argmax argmin idxmax idxmin sorted sort argsort sort_values".split())
 _PICKING |= _ORDERING | {"nlargest", "nsmallest", "maximum", "minimum"}
-_DECIDING = _ORDERING | {"sign", "argmax", "argmin", "argsort", "idxmax", "eq", "ne", "heaviside"}
+_DECIDING = _ORDERING | {
+    "sign",
+    "argmax",
+    "argmin",
+    "argsort",
+    "idxmax",
+    "eq",
+    "ne",
+    "heaviside",
+    "digitize",
+    "searchsorted",
+}
 _MATCHING = {"eq": 1, "equal": 1, "isclose": 1, "ne": -1, "not_equal": -1, "xor": -1}
 _BY_CLASS = ("and", "logical_and", "crosstab", "histogram2d", "groupby")
 _SUBTRACTING = ("sub", "subtract", "mul", "multiply", "truediv", "corrcoef", "pearsonr", "spearmanr")
@@ -67,7 +78,9 @@ def scored(watcher: Watcher, place: Place, predicted: Shadow, result: Any, name:
         if here and data.rows and (shared := here & data.rows) and prediction.metric != "per-class":
             data = replace(data, rows=shared)
         value = None if number is None else (sign or prediction.sign) * number
-        event = Score(place, watcher.new_id(), prediction.fit, data, name or prediction.metric, prediction.method, value)
+        event = Score(
+            place, watcher.new_id(), prediction.fit, data, name or prediction.metric, prediction.method, value
+        )
         watcher.emit(event)
         marks[Result(event.id, () if number is None else (number,))] = None
     return marks

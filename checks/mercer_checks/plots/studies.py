@@ -1,0 +1,148 @@
+"""Pictures for model selection and for the review of scripts."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from mercer_checks.checklist.runtime import function as watched
+from mercer_checks.checklist.study import Study
+from mercer_checks.checklist.tuning import machines, numbers
+from mercer_checks.datasets import rings, split
+from mercer_checks.plots.canvas import BLUE, GREY, ORANGE, picture, result_of, scatter_classes, shade
+from mercer_checks.studies import study as studies
+from mercer_checks.studies.tasks import Task
+
+__all__ = ["boundaries", "flattery", "luck", "orders", "reliability", "search", "split_parts", "units"]
+
+_CLASSES = ("ordinary", "fraud")
+_AXES = {"xlabel": "price deviation (fraction)", "ylabel": "time deviation (minutes)"}
+
+
+def orders(X: Any, y: Any) -> None:
+    with picture("The orders: a cloud of ordinary ones, and an overlapping ring of fraud", size=(4.6, 3.4)) as ax:
+        scatter_classes(ax, X, y, _CLASSES)
+        ax.set(**_AXES, xlim=(-0.4, 0.55))
+
+
+def split_parts(parts: Callable[[], tuple[Any, Any, Any, Any]]) -> None:
+    """`parts` gives X_train, X_test, y_train, y_test."""
+    with picture("Your training rows beside your test rows", 2) as axes:
+        X_train, X_test, y_train, y_test = parts()
+        for ax, name, X, y in zip(axes, ("train", "test"), (X_train, X_test), (y_train, y_test), strict=True):
+            scatter_classes(ax, X, y)
+            ax.set(
+                **_AXES, title=f"{name}: {len(X)} orders, {np.mean(y):.0%} fraud", xlim=(-0.4, 0.4), ylim=(-120, 120)
+            )
+
+
+def units(task: Task) -> None:
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+    from sklearn.svm import SVC
+
+    with picture("Unscaled, the SVM draws horizontal bands. Scaled, it draws a ring", 2) as axes:
+        for ax, name, model in zip(
+            axes, ("raw", "scaled"), (SVC(), make_pipeline(StandardScaler(), SVC())), strict=True
+        ):
+            model.fit(task.X_train, task.y_train)
+            _boundary(ax, model, task)
+            ax.set_title(f"{name} columns: {model.score(task.X_new, task.y_new):.0%} of new orders right")
+
+
+def _boundary(ax: Any, model: Any, task: Task) -> None:
+    u, v = np.meshgrid(*(np.linspace(-reach, reach, 51) for reach in 1.1 * np.abs(task.X_train).max(axis=0)))
+    points = np.column_stack([u.ravel(), v.ravel()])
+    is_smooth = hasattr(model, "decision_function")
+    margins = result_of(model.decision_function, points) if is_smooth else result_of(model.predict, points) - 0.5
+    ax.contourf(u, v, margins.reshape(u.shape), levels=[-np.inf, 0, np.inf], colors=[BLUE, ORANGE], alpha=0.13)
+    ax.contour(u, v, margins.reshape(u.shape), levels=[0], colors="black", linewidths=1.2)
+    scatter_classes(ax, task.X_train, task.y_train)
+    ax.set(**_AXES)
+
+
+def boundaries(models: Mapping[str, Any]) -> None:
+    """Each model on the same overlapping rings, with its training and test accuracy."""
+    X_train, X_test, y_train, y_test = split(*rings(300, 7, 0.7))
+    with picture(f"The boundaries of {', '.join(models)}", len(models), size=(3.0, 2.95)) as axes:
+        for ax, (name, model) in zip(axes, models.items(), strict=True):
+            model.fit(X_train, y_train)
+            shade(ax, model.decision_function, 4, 71)
+            scatter_classes(ax, X_train, y_train, size=3)
+            scores = f"train {model.score(X_train, y_train):.3f}, test {model.score(X_test, y_test):.3f}"
+            ax.set(title=name, xlabel=f"{scores}, {model.n_support_.sum()} SVs", xticks=[], yticks=[])
+
+
+def luck(scores: Mapping[str, Any]) -> None:
+    """Each of two models' test accuracy, seed by seed."""
+    with picture("Two models' test scores over many seeds: they move far more than they differ", size=(6.4, 2.8)) as ax:
+        for (name, values), colour in zip(scores.items(), (ORANGE, BLUE), strict=False):
+            ax.plot(values, "o", color=colour, markersize=4, label=f"{name}: mean {np.mean(values):.3f}")
+            ax.axhline(float(np.mean(values)), color=colour, linewidth=1)
+        ax.set(xlabel="seed of the data", ylabel="test accuracy", ylim=(0.78, 1.0))
+        ax.legend(loc="lower right", ncols=2)
+
+
+def search(study: Callable[[], Any], task: Task) -> None:
+    """Every C and gamma that the study tried, however it searched, beside the boundary of the model it returned."""
+    with picture(
+        "The CV score of each C and gamma that you tried, and your model's boundary", 2, size=(4.1, 3.4)
+    ) as axes:
+        function = study()
+        if not watched.last or watched.last[0] is not function:  # else the checks have just run it
+            if error := studies.watched(function, task).error:
+                raise NotImplementedError if "not written" in error else ValueError(error)
+        assert watched.last
+        _, trace, parts = watched.last
+        _heat_map(axes[0], Study(trace))
+        _boundary(axes[1], parts["model"], task)
+        axes[1].set_title(f"CV {np.mean(parts['cv_score']):.3f}, test {float(parts['test_score']):.3f}")
+
+
+def _heat_map(ax: Any, study: Study) -> None:
+    searches = []
+    for tuning in study.tunings:
+        tried = [
+            (m.params.get("gamma"), m.params.get("C"), score)
+            for model, score in tuning.results
+            for m in machines(model, "C")
+        ]
+        if rows := [row for row in tried if len(numbers(row)) == 3 and row[2] >= 0]:
+            searches.append(np.array(rows))
+    if not searches:
+        raise ValueError("no search over both C and gamma was seen")
+    top = max(tried[:, 2].max() for tried in searches)
+    for tried, size in zip(searches, (520, 60), strict=False):
+        size = size * min(1, 36 / len(tried)) if len(tried) == len(set(tried[:, 0])) * len(set(tried[:, 1])) else 60
+        style = {"marker": "s", "vmin": top - 0.15, "vmax": top, "edgecolors": "white", "linewidths": 0.4}
+        tiles = ax.scatter(*np.log10(tried[:, :2].T), size, tried[:, 2], **style)
+    ax.plot(*np.log10(searches[:2][-1][0, :2]), "*", color="red", markersize=9)
+    ax.set(xlabel="log₁₀ γ", ylabel="log₁₀ C", title="CV accuracy (★ the winner)")
+    ax.margins(0.11)
+    ax.figure.colorbar(tiles, ax=ax, extend="min")
+
+
+def reliability(function: Callable[[], Any], task: Task) -> None:
+    """How often new rows are of class 1, against the probability that a squashed margin and `function()` give them."""
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+    from sklearn.svm import SVC
+
+    with picture("Stated probability against observed frequency", size=(4.4, 3.5)) as ax:
+        yours = np.ravel(result_of(function(), task.X_train, task.y_train, task.X_new))
+        margins = make_pipeline(StandardScaler(), SVC()).fit(task.X_train, task.y_train).decision_function(task.X_new)
+        ax.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1)
+        for name, stated, colour in (("squashed margin", 1 / (1 + np.exp(-margins)), ORANGE), ("yours", yours, BLUE)):
+            groups = np.array_split(np.argsort(stated), 8)
+            said, seen = ([values[group].mean() for group in groups] for values in (stated, task.y_new))
+            ax.plot(said, seen, "o-", color=colour, markersize=4, label=name)
+        ax.set(xlabel="stated probability of fraud", ylabel="share that is fraud")
+        ax.legend(loc="upper left")
+
+
+def flattery(measured: Callable[[], Mapping[str, float]]) -> None:
+    with picture("How much each script flattered its score", size=(5.2, 2.6)) as ax:
+        values = {name: 100 * float(value) for name, value in measured().items()}
+        ax.bar_label(ax.bar(list(values), list(values.values()), 0.5, color=ORANGE), fmt="%+.1f")
+        ax.set(ylabel="points of flattery")
+        ax.margins(y=0.15)

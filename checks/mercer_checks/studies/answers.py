@@ -1,0 +1,100 @@
+"""Reading the numbers, arrays and models that a study hands in. Anything malformed is refused with a reason."""
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mercer_checks.calls import Handle, call_each, kind_of
+from mercer_checks.verdict import Misconception, Verdict, failed, passed
+
+Floats = NDArray[np.float64]
+
+
+class Refused(Exception):
+    """The answer is wrong, for this reason."""
+
+    def __init__(self, detail: str, misconception: Misconception | None = None, hint: str = "") -> None:
+        super().__init__(detail)
+        self.detail, self.misconception, self.hint = detail, misconception, hint
+
+
+def verdict_of(claim: str, test: Callable[..., str], *args: Any) -> Verdict:
+    """Passed with what `test` returns, or failed with what it refused."""
+    try:
+        return passed(claim, "tested", test(*args))
+    except Refused as refusal:
+        return failed(claim, refusal.detail, refusal.misconception, hint=refusal.hint)
+
+
+def number(value: Any, what: str) -> float:
+    try:
+        if isinstance(value, Handle | bool) or np.size(value) != 1 or np.iscomplexobj(value):
+            raise TypeError
+        read = float(Fraction(value[:50].replace("e", "?")) if isinstance(value, str) else np.ravel(value)[0])
+    except (TypeError, ValueError, ArithmeticError):
+        raise Refused(f"{what} should be a number, but it is {_described(value)}.") from None
+    if not math.isfinite(read):
+        raise Refused(f"{what} should be a finite number, but it is {read}.")
+    return read
+
+
+def array(value: Any, what: str, dimensions: int) -> Floats:
+    """One column or one row counts as a vector, and a vector as one column."""
+    try:
+        if isinstance(value, Handle | str) or value is None or np.iscomplexobj(value):
+            raise TypeError
+        read = np.asarray(value, dtype=float)
+    except (TypeError, ValueError, ArithmeticError):
+        raise Refused(f"{what} should be an array of numbers, but it is {_described(value)}.") from None
+    if read.ndim == 2 and dimensions == 1 and 1 in read.shape:
+        read = read.ravel()
+    elif read.ndim == 1 and dimensions == 2:
+        read = read[:, None]
+    if read.ndim != dimensions or not read.size:
+        raise Refused(f"{what} should be {('a vector', 'a table')[dimensions - 1]}, but its shape is {read.shape}.")
+    if not np.isfinite(read).all():
+        raise Refused(f"{what} holds values that are not finite.")
+    return read
+
+
+def items(value: Any, names: str, what: str) -> Sequence[Any]:
+    """A tuple with one item for each of the comma-separated names."""
+    if not isinstance(value, tuple | list) or len(value) != len(names.split(",")):
+        raise Refused(f"{what} should be ({names}), but it is {_described(value)}.")
+    return value
+
+
+def results(function: Any, what: str, arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
+    if not callable(function):
+        raise Refused(f"{what} should be a function, but it is {_described(function)}.")
+    outcomes = call_each(function, arguments)
+    if error := outcomes[-1].error:
+        raise Refused(f"{what} is not written yet." if "NotImplementedError" in error else f"{what} raised {error}")
+    return [outcome.value for outcome in outcomes]
+
+
+def predictions(model: Any, rows: Floats) -> Floats:
+    try:
+        predict = model.predict
+    except Exception:  # a property of the student's may raise anything
+        raise Refused(f"The model should have a `predict` method, but it is {_described(model)}.") from None
+    try:
+        [labels] = results(predict, "The model's `predict`", [(rows,)])
+    except Refused as refusal:
+        raise Refused(
+            refusal.detail, hint="return a fitted model that takes the raw rows, as a Pipeline does."
+        ) from None
+    read = array(labels, "What the model predicts", 1)
+    if len(read) != len(rows):
+        raise Refused(f"The model gives {len(read)} predictions for {len(rows)} rows.")
+    return read
+
+
+def _described(value: Any) -> str:
+    if value is None or isinstance(value, str | bool):
+        return repr(value)[:60]
+    return f"a {kind_of(value)}" + (f" of {len(value)}" if isinstance(value, tuple | list) else "")

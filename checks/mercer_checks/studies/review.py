@@ -1,0 +1,119 @@
+"""Checks of a review of someone else's script: the faults found, the repair, and the flattery measured."""
+
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mercer_checks.calls import kind_of, not_an_answer
+from mercer_checks.checklist.rules import RULES
+from mercer_checks.display import settle
+from mercer_checks.studies import answers, study
+from mercer_checks.studies.answers import Refused, verdict_of
+from mercer_checks.studies.tasks import Task
+from mercer_checks.verdict import Misconception, Verdict, passed
+
+MISSED = Misconception(
+    "fault-missed", "overlooks a fault", "go through the rules one at a time, with the script beside you."
+)
+INNOCENT = Misconception("false-accusation", "names a rule that the script keeps", "read when that rule fails again.")
+MISPLACED = Misconception(
+    "fault-misplaced", "names the rule but not the step that breaks it", "name the step that does the harm."
+)
+SIGN = Misconception("flattery-sign", "subtracts the wrong way round", "flattery is reported minus real.")
+ONE_SEED = Misconception(
+    "one-seed", "measures on one seed", "one draw is mostly luck: take the mean over all the seeds."
+)
+SAME_ROWS = Misconception(
+    "measured-on-test-rows",
+    "measures the real score on the spent test rows",
+    "only rows that the script never saw can tell.",
+)
+_SAFEGUARDS = ("split-first", "scale-in-pipeline", "test-held-out", "train-score-as-result")
+_TOLERANCE = 0.002
+
+
+@not_an_answer
+def check_faults(
+    found: Any, planted: Mapping[str, Collection[int]] | None = None, *, arguable: Collection[str] = ()
+) -> None:
+    """Check a dict from each broken rule to the step that breaks it. Without `planted`, check only its form.
+
+    `planted` gives the steps that may be named for each fault. A rule in `arguable` may be named or not.
+    """
+    claim = "the faults are listed as {rule: step}" if planted is None else "every fault is found, and nothing else"
+    settle(verdict_of(claim, _faults, found, planted, arguable))
+
+
+def _faults(found: Any, planted: Mapping[str, Collection[int]] | None, arguable: Collection[str]) -> str:
+    if not isinstance(found, dict) or not found:
+        raise Refused(
+            f"This should be a dict with at least one entry, such as {{'baseline': 3}}, not this {kind_of(found)}."
+        )
+    named = {re.sub(r"[\s_]+", "-", str(rule).strip().lower()): _steps(steps) for rule, steps in found.items()}
+    if unknown := [rule for rule in named if rule not in RULES]:
+        raise Refused(f"{unknown[0]!r} is not the name of a rule.", hint="the names are in the table above.")
+    if planted is None:
+        return "Whether they are the right ones is checked when you hand in."
+    if innocent := [rule for rule in named if rule not in planted and rule not in arguable]:
+        raise Refused(f"The script keeps {innocent[0]}.", INNOCENT)
+    if missed := len(planted.keys() - named.keys()):
+        raise Refused(f"{missed} of its faults {'is' if missed == 1 else 'are'} not in your list.", MISSED)
+    for rule, steps in planted.items():
+        if wrong := named[rule].difference(steps):
+            raise Refused(f"The script does break {rule}, but not in step {min(wrong):g}.", MISPLACED)
+    return ""
+
+
+def _steps(given: Any) -> set[float]:
+    several = given if isinstance(given, list | tuple | set) and given else [given]
+    return {answers.number(s.lower().removeprefix("step") if isinstance(s, str) else s, "A step") for s in several}
+
+
+@not_an_answer
+def check_repair(script: Callable[..., Any], task: Task, *, at_least: float, steps: Sequence[str] = ()) -> None:
+    """Check that `script(X_train, y_train, X_test, y_test)` returns (model, test score), soundly, and does its job.
+
+    It must keep the rules on leaks and scaling, take the further `steps` (rules such as "log-grid"), report its true
+    test score, ignore scrambled test rows, and score `at_least` so much on new rows.
+    """
+    settle(_repair(script, task, at_least, steps))
+
+
+def _repair(script: Callable[..., Any], task: Task, at_least: float, steps: Sequence[str]) -> Verdict:
+    run = study.watched(script, task)
+    rules = [study.study_rule(rule, run, task) for rule in _SAFEGUARDS]
+    rules += [study.study_rule(rule, run, task, required=True) for rule in steps]
+    if broken := [verdict for verdict in rules if verdict.status == "failed"]:
+        return broken[0]
+    job = verdict_of("the repaired script still does its job", study.does_its_job, run, task, at_least)
+    honest = job and verdict_of("the reported score is the model's on the test rows", study.recomputed, run, task)
+    unmoved = honest and verdict_of("the model does not depend on the test rows", study.unmoved, script, run, task)
+    whole = passed("the script is sound, and still does its job", "tested", job.detail)
+    return next((verdict for verdict in (unmoved, *rules) if not verdict), whole)
+
+
+@not_an_answer
+def check_flattery(value: Any, script: Callable[..., Any], draw: Callable[[int], Task], seeds: Sequence[int]) -> None:
+    """Check the mean, over `draw(seed)`, of the score that `script` reports minus its model's score on new rows."""
+    claim = f"the flattery of {script.__name__} is measured to within {_TOLERANCE}"
+    settle(verdict_of(claim, _flattery, value, script, draw, seeds))
+
+
+def _flattery(value: Any, script: Callable[..., Any], draw: Callable[[int], Task], seeds: Sequence[int]) -> str:
+    given = answers.number(value, "The flattery")
+    tasks = [draw(seed) for seed in seeds]
+    runs = list(zip(tasks, answers.results(script, script.__name__, [task.given for task in tasks]), strict=True))
+    gaps = [reported - task.score(task.y_new, model.predict(task.X_new)) for task, (model, reported) in runs]
+    if abs(given - np.mean(gaps)) <= _TOLERANCE:
+        return f"It reports {np.mean(gaps):.3f} more than it delivers."
+    on_test = [reported - task.score(task.y_test, model.predict(task.X_test)) for task, (model, reported) in runs]
+    for wrong, detail, misconception in (
+        ([-np.mean(gaps)], "has the wrong sign", SIGN),
+        ([np.mean(on_test)], "compares the report with the test rows, which the script has used", SAME_ROWS),
+        (gaps, "is the gap for one seed alone", ONE_SEED),
+    ):
+        if any(abs(given - each) <= _TOLERANCE for each in wrong):
+            raise Refused(f"{given:.3f} {detail}.", misconception)
+    raise Refused(f"It is not {given:.3f}.", hint=f"run the script as it was given, and score by {tasks[0].metric}.")

@@ -1,0 +1,208 @@
+"""Checks of a function `study(X_train, y_train, X_test, y_test)` that returns a model and its scores.
+
+All the checks of one study on one task share a single watched run. Only `check_scrambled` runs it again.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mercer_checks.calls import Handle, beside, kind_of, not_an_answer
+from mercer_checks.checklist.events import Training
+from mercer_checks.checklist.grading import NOT_DONE, Run, rule_verdict, run_of
+from mercer_checks.display import settle
+from mercer_checks.studies import answers
+from mercer_checks.studies.answers import Floats, Refused, verdict_of
+from mercer_checks.studies.returned import call_study, watch_study
+from mercer_checks.studies.tasks import Task
+from mercer_checks.verdict import Misconception, Verdict, failed
+
+Study = Callable[..., Any]
+
+TEST_ROWS_USED = Misconception(
+    "test-rows-shape-model",
+    "the model or its choice depends on the test rows",
+    "follow X_test through your code. It should reach one place only: the last line that scores the finished model.",
+)
+UNSEEDED = Misconception(
+    "unseeded", "the study gives another result each time", "give each random generator and splitter a fixed seed."
+)
+OTHER_SCORE = Misconception(
+    "other-score-as-test", "reports the CV or training score as the test score", "score the model on the test rows."
+)
+WEAK = Misconception("weak-model", "the model does not do its job on new rows")
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """What one run of a study found."""
+
+    parts: Mapping[str, Any]
+    on_train: Floats
+    on_test: Floats
+    on_new: Floats
+
+
+@not_an_answer
+def check_result(study: Study, task: Task, *, at_least: float) -> None:
+    """Check that the study returns (model, params, cv_score, test_score), and that the model works on new rows."""
+    claim = "the study returns a working SVM, its parameters, a CV score and a test score"
+    settle(verdict_of(claim, _whole, watched(study, task), task, at_least))
+
+
+@not_an_answer
+def check_study_rule(rule: str, study: Study, task: Task, *, required: bool | None = None) -> None:
+    """`check_rule` for a study. One that fits no SVM, or returns no model, keeps no rule."""
+    settle(study_rule(rule, watched(study, task), task, required))
+
+
+@not_an_answer
+def check_scrambled(study: Study, task: Task) -> None:
+    """Run the study again with other features in the test rows: only the test score may change."""
+    claim = "with the test rows scrambled, the parameters, the CV score and the model stay the same"
+    settle(verdict_of(claim, unmoved, study, watched(study, task), task))
+
+
+@not_an_answer
+def check_test_score(study: Study, task: Task) -> None:
+    """Check the reported test score against the one that the model's own predictions give."""
+    claim = f"the reported test score is the model's {task.metric} on the test rows"
+    settle(verdict_of(claim, recomputed, watched(study, task), task))
+
+
+def watched(study: Study, task: Task) -> Run:
+    return run_of(study, task.given, watch_study)
+
+
+def finding_of(run: Run, task: Task) -> Finding:
+    if run.error:
+        raise Refused(run.error)
+    if "finding" not in run.notes:
+        run.notes["finding"] = _read(run.value, task)
+    if run.observed.complete and not any(_has_svm(each) for each in run.observed.of(Training)):
+        raise Refused(f"`{run.name}` never fits an SVM.", NOT_DONE)
+    finding: Finding = run.notes["finding"]
+    return finding
+
+
+def _has_svm(training: Training) -> bool:
+    steps = [
+        value for grid in getattr(training, "grids", None) or () for axis in grid.values() for value in axis.values
+    ]
+    return any(hasattr(model, "has") and model.has("svm", "unknown") for model in (training.model, *steps))
+
+
+def _read(parts: Any, task: Task) -> Finding:
+    if not isinstance(parts, dict) or "model" not in parts or "test_score" not in parts:
+        raise Refused("The result cannot be read.", hint="return the values that the exercise lists, in that order.")
+    tables = (task.X_train, task.X_test, task.X_new)
+    predicted = answers.predictions(parts["model"], np.vstack(tables))
+    return Finding(parts, *np.split(predicted, np.cumsum([len(table) for table in tables[:2]])))
+
+
+def study_rule(rule: str, run: Run, task: Task, required: bool | None = None) -> Verdict:
+    verdict = rule_verdict(rule, run, required)
+    if verdict.status == "failed":
+        return verdict
+    try:
+        finding_of(run, task)
+    except Refused as refusal:
+        return failed(verdict.claim, refusal.detail, refusal.misconception, hint=refusal.hint)
+    return verdict
+
+
+def does_its_job(run: Run, task: Task, at_least: float) -> str:
+    score = task.score(task.y_new, finding_of(run, task).on_new)
+    detail = f"On {len(task.y_new)} new rows the model's {task.metric} is {score:.3f}"
+    if score < at_least:
+        raise Refused(f"{detail}, and it should be at least {at_least:g}.", WEAK)
+    return f"{detail}."
+
+
+def _whole(run: Run, task: Task, at_least: float) -> str:
+    finding = finding_of(run, task)
+    if missing := [name for name in ("params", "cv_score") if name not in finding.parts]:
+        raise Refused(f"The result has no {missing[0]}.", hint="return model, params, cv_score, test_score.")
+    if not _parameters(finding):
+        kind = kind_of(finding.parts["params"])
+        raise Refused(
+            f"params should be a dict of the values that the search chose, but it is an empty or other {kind}."
+        )
+    detail = does_its_job(run, task, at_least)
+    cv_score = _fraction(finding.parts["cv_score"], "cv_score")
+    if abs(cv_score - task.score(task.y_new, finding.on_new)) > 0.1:
+        raise Refused(f"cv_score is {cv_score:.3f}, too far off to be this model's. {detail}")
+    return detail
+
+
+def _parameters(finding: Finding) -> dict[Any, Any]:
+    """The plain values among the parameters. An object, such as a scaler, is a new one in each run."""
+    params = finding.parts.get("params")
+    named = dict(enumerate(params)) if isinstance(params, tuple | list) else params
+    if isinstance(named, Handle) or not hasattr(named, "items"):
+        return {}
+    return {name: value for name, value in named.items() if np.isscalar(value) and value == value}
+
+
+def _fraction(value: Any, what: str) -> float:
+    """A score, given as a fraction or a percentage, or as the scores of the folds."""
+    several = isinstance(value, list | np.ndarray) and what == "cv_score" and np.size(value) > 1
+    score = float(answers.array(value, what, 1).mean()) if several else answers.number(value, what)
+    return score / 100 if 1 < score <= 100 else score
+
+
+def _agrees(reported: float, true: float) -> bool:
+    return any(abs(reported - each) < 1e-6 for each in (true, *(round(true, digits) for digits in range(2, 7))))
+
+
+def recomputed(run: Run, task: Task) -> str:
+    finding = finding_of(run, task)
+    reported, true = _fraction(finding.parts["test_score"], "test_score"), task.score(task.y_test, finding.on_test)
+    if _agrees(reported, true):
+        return f"Both are {true:.3f}."
+    detail = f"The study reports {reported:.4f}, but the model that it returns scores {true:.4f} on the test rows."
+    if _agrees(reported, task.score(task.y_train, finding.on_train)):
+        raise Refused(f"{detail} The reported number is its score on the training rows.", OTHER_SCORE)
+    if isinstance(cv_score := finding.parts.get("cv_score"), float) and _agrees(reported, cv_score):
+        raise Refused(f"{detail} The reported number is the CV score.", OTHER_SCORE)
+    raise Refused(detail)
+
+
+def unmoved(study: Study, run: Run, task: Task) -> str:
+    first = finding_of(run, task)
+    # Shuffling alone would keep each column's mean and spread, which is all that a leaking scaler takes.
+    spread, rng = task.X_test.std(axis=0), np.random.default_rng(0)
+    scrambled = rng.permuted(task.X_test, axis=0) * rng.uniform(2, 6, len(spread)) + 3 * spread
+    second = _rerun(study, run, task, scrambled)
+    if change := _change(first, second):
+        if _change(first, _rerun(study, run, task, task.X_test)):
+            raise Refused(
+                "Two runs on the very same rows give different results, so nothing can be compared.", UNSEEDED
+            )
+        raise Refused(
+            f"The training rows were the same, and only the test rows' features differed, yet {change}.", TEST_ROWS_USED
+        )
+    return f"Its predictions for {len(task.X_new)} new rows are the same too."
+
+
+def _rerun(study: Study, run: Run, task: Task, X_test: Floats) -> Finding:
+    parts, error = beside(call_study, study, (task.X_train, task.y_train, X_test, task.y_test))
+    if error:
+        raise Refused(f"With other test rows, `{run.name}` raised {error}")
+    return _read(parts, task)
+
+
+def _change(first: Finding, second: Finding) -> str | None:
+    before, after = _parameters(first), _parameters(second)
+    for name, value in before.items():
+        if after.get(name) != value:
+            return f"{name} moved from {value} to {after.get(name)}"
+    if "cv_score" in first.parts:
+        old, new = (_fraction(each.parts.get("cv_score"), "cv_score") for each in (first, second))
+        if abs(old - new) > 1e-9:
+            return f"the CV score moved from {old:.4f} to {new:.4f}"
+    if moved := int((first.on_new != second.on_new).sum()):
+        return f"the model's predictions moved for {moved} of {len(first.on_new)} new rows"
+    return None
