@@ -20,9 +20,8 @@ _PHONE = re.compile(
 _DATE = re.compile(r"\d\d[/-]\d\d[/-]\d{2,4}")
 _BARE_PHONE = re.compile(r"(?<![\w.+-])\d{10,11}(?![\w-]|\.\d)")
 _PHONE_WORD = re.compile(r"phone|mobile|\btel\b|\bcell\b", re.IGNORECASE)
-_AUTHOR = re.compile(
-    r"author|maintainer|contact|copyright|instructor|lecturer|support|written by|office", re.IGNORECASE
-)
+_AUTHOR = re.compile(r"\b_*(authors?|maintainers?|copyright|instructors?|lecturers?|written by)_*\b", re.IGNORECASE)
+_OWNER = re.compile(rf"{_AUTHOR.pattern}|contact|support|office|questions", re.IGNORECASE)  # beside a lone address
 _NEAR = 4  # lines between the fields of one record
 _LONGEST_TABLE = 60  # lines between a column of addresses and a column of numbers
 
@@ -42,7 +41,7 @@ def records(cell: Cell) -> Iterator[Record]:
     found = False
     for n, match in addresses:
         near = [kind for m in range(n - reach, n + reach + 1) for kind in details.get(m, ())]
-        signature = not table and any(map(_AUTHOR.search, lines[max(n - _NEAR, 0) : n + 1]))
+        signature = any(map((_AUTHOR if table else _OWNER).search, lines[max(n - _NEAR, 0) : n + 1]))
         if near and (not signature or "card number" in near):
             found = True
             yield Record(_place(number, n, lines[n], match), ("e-mail address", *sorted(set(near))))

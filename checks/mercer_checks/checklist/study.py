@@ -90,16 +90,22 @@ class Study:
         return reports
 
     @cached_property
+    def compared(self) -> dict[int, Choice]:
+        """The scores that pick a winner."""
+        return tuning.contests(list(self.trace.of(Choice)))
+
+    @cached_property
     def tunings(self) -> list[Tuning]:
         """Library and hand-written searches, in order."""
         trials = [
             Trial(use.event, use.training)
             for use in self._uses
-            if isinstance(use.event, Score) and use.training and use.role in ("test", "folds", "unknown")
+            if isinstance(use.event, Score) and use.training
+            if use.role in ("test", "folds", "unknown") or use.event.id in self.compared
         ]
         trials += [Trial(run, run) for run in self.trace.of(CrossValidation) if run.search is None and run.metrics]
         found = [*map(tuning.from_search, self.trace.of(Search))]
-        found += tuning.by_hand(trials, list(self.trace.of(Choice)))
+        found += tuning.by_hand(trials, self.compared)
         return sorted(found, key=lambda each: self.time(each.id))
 
     @cached_property
@@ -111,29 +117,30 @@ class Study:
     def uses(self) -> list[Use]:
         """Every use of a model. Held-out rows that only guide a choice, with a test set beyond, are validation."""
         held = [use for use in self._uses if use.role == "test"]
-        compared = {score for choice in self.trace.of(Choice) for score in choice.scores}
         guiding = {(trial.training.id, trial.event.data.rows) for each in self.tunings for trial in each.trials}
-        last_final = {use.rows: self.time(use.event.id) for use in held if (use.event.fit, use.rows) not in guiding}
-        guiding |= {(use.event.fit, use.rows) for use in held if use.event.id in compared}
+        finals = {use.rows: use for use in held if (use.event.fit, use.rows) not in guiding}
+        guiding |= {(use.event.fit, use.rows) for use in held if use.event.id in self.compared}
         parts: dict[Place, set[Rows]] = defaultdict(set)
         for use in held:
             parts[use.event.place].add(use.rows)
-        first_guide: dict[Rows, int] = {}
+        guides: dict[Rows, Use] = {}
         for use in held:
             inner = len(parts[use.event.place]) < 3 and any(
-                use.rows <= train and test in last_final for train, test in self._splits if train and test
+                use.rows <= train and test in finals for train, test in self._splits if train and test
             )
             if inner or (use.event.fit, use.rows) in guiding:
-                first_guide.setdefault(use.rows, self.time(use.event.id))
-        validation = {
-            rows
-            for rows, time in first_guide.items()
-            if any(later > time and rows.isdisjoint(final) for final, later in last_final.items())
-        }
+                guides.setdefault(use.rows, use)
+        validation = {rows for rows, use in guides.items() if any(self._beyond(use, f) for f in finals.values())}
         return [
             replace(use, role="validation") if use.role == "test" and use.rows in validation else use
             for use in self._uses
         ]
+
+    def _beyond(self, guide: Use, final: Use) -> bool:
+        """Whether `final` is a later test of the same experiment, on rows that `guide` never touched."""
+        before, after = self._seen(guide) or frozenset(), self._seen(final) or frozenset()
+        later = self.time(final.event.id) > self.time(guide.event.id)
+        return later and final.rows.isdisjoint(guide.rows) and final.rows.isdisjoint(before) and bool(before & after)
 
     def with_role(self, *roles: Role) -> Iterator[Use]:
         return (use for use in self.uses if use.role in roles)
@@ -170,7 +177,7 @@ class Study:
         return [
             replace(use, role=self._role(use, use.event.fit in tested))
             for use in uses
-            if use.rows or use.scored  # the rest are meshes and made-up points
+            if len(use.rows) > 2 or use.scored  # the rest are meshes, and a point or two to try the model out
         ]
 
     def _seen(self, use: Use) -> Rows | None:

@@ -68,9 +68,8 @@ def from_search(search: Search) -> Tuning:
     return Tuning(search.place, search.id, search.data.rows, models, tuple(results))
 
 
-def by_hand(trials: list[Trial], choices: list[Choice]) -> Iterator[Tuning]:
+def by_hand(trials: list[Trial], chosen: dict[int, Choice]) -> Iterator[Tuning]:
     """Trials of one family with different settings: those of one line on the same rows, and those compared."""
-    chosen = {score: choice for choice in choices for score in choice.scores}
     groups: dict[Hashable, list[Trial]] = defaultdict(list)
     for trial in trials:
         groups[trial.event.place, trial.event.data.rows, trial.training.data.rows, _family(trial)].append(trial)
@@ -81,11 +80,11 @@ def by_hand(trials: list[Trial], choices: list[Choice]) -> Iterator[Tuning]:
             # The folds of one search try the same settings and lead to the same choice, and are taken together.
             tried = frozenset(repr(trial.training.model) for trial in group)
             choice = next((chosen[trial.event.id] for trial in reversed(group) if trial.event.id in chosen), None)
-            sweeps[group[0].event.place, tried, choice].extend(group)
+            sweeps[group[0].event.place, tried, id(choice)].extend(group)
             continue
         for trial in group:
             if trial.event.id in chosen:
-                loose[chosen[trial.event.id].place, _family(trial)].append(trial)
+                loose[id(chosen[trial.event.id]), _family(trial)].append(trial)
     for group in (*sweeps.values(), *loose.values()):
         choice = next((chosen[trial.event.id] for trial in group if trial.event.id in chosen), None)
         models = {repr(trial.training.model): trial.training.model for trial in group}
@@ -98,6 +97,23 @@ def by_hand(trials: list[Trial], choices: list[Choice]) -> Iterator[Tuning]:
             last = max(group, key=lambda trial: trial.event.id).event
             place = group[0].training.place
             yield Tuning(place, last.id, rows, tuple(models.values()), _ranked(group), tuple(group), varied, choice)
+
+
+def contests(choices: list[Choice]) -> dict[int, Choice]:
+    """The choice that each score enters. The comparisons of a best-so-far loop share scores, and count as one."""
+    rivals_of: dict[int, set[int]] = {}
+    last: dict[int, Choice] = {}
+    for choice in choices:
+        rivals = max((rivals_of.get(score, set()) for score in choice.scores), key=len, default=set())
+        for score in choice.scores:
+            if score not in rivals:
+                joining = rivals_of.get(score, {score})
+                rivals |= joining
+                rivals_of.update(dict.fromkeys(joining, rivals))
+        last[id(rivals)] = choice
+    whole = {id(rivals): rivals for rivals in rivals_of.values()}
+    joined = {key: Choice(last[key].place, tuple(sorted(rivals))) for key, rivals in whole.items()}
+    return {score: joined[id(rivals)] for score, rivals in rivals_of.items()}
 
 
 def _family(trial: Trial) -> str:

@@ -7,7 +7,7 @@ _TEST = re.compile(
     r"\b(test(ing|set)?(?! (size|fraction|ratio|split|\w+ =))|held ?out|hold ?out|unseen|out of sample"
     r"|generali[sz]ation|new (data|customers|samples|rows))\b"
 )
-_TRAINING = re.compile(r"\b(train(ing|set)?|tr|in sample|resubstitution|fitted|apparent)\b")
+_TRAINING = re.compile(r"\b(train(ing|set)?|tr|in sample|resubstitution|apparent)\b")
 _FOLDS = re.compile(r"\b(cv|cross|folds?|val|valid|validation|validated|inner|mean test score)\b")
 _DENIAL = re.compile(r"\b(not|no|never|isn t|aren t|rather than|instead of|unlike|vs|versus)\b")
 _PROBABILITY = re.compile(
@@ -26,7 +26,7 @@ def says_folds(label: str) -> bool:
 
 def says_test(label: str) -> bool:
     text = _words(label)
-    return bool(_TEST.search(text)) and not _TRAINING.search(text) and not _DENIAL.search(text)
+    return bool(_TEST.search(text)) and not _TRAINING.search(text) and "not" not in text.split()
 
 
 def says_probability(label: str) -> bool:

@@ -40,6 +40,8 @@ def check(study: Study) -> Iterator[Evidence]:
     others = [m for m in metrics if m not in _ACCURACY and not any(word in m for word in _FOR_REGRESSION)]
     sizes = [training.classes for training in study.trainings]
     unequal = [classes for classes in sizes if classes and max(classes) >= 4 * min(classes)]
+    if all(classes == () for classes in sizes):
+        return
     if set(others) - {UNKNOWN}:
         yield Sound(conclusive=True)
     elif not accuracy and not others:

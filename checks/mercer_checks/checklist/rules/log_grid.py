@@ -62,9 +62,9 @@ def _judge(tuning: Tuning, name: str, axis: Axis) -> Evidence:
         return _finding(tuning, name, "is drawn evenly from its range", "Nearly every trial falls in the top decade.")
     if axis.spacing == "unknown" or UNKNOWN in axis.values or not values:
         return Doubt(f"The values tried for {name} cannot be told.")
-    # One loop may run a coarse grid and then a fine one, so for it a good start is enough.
-    starts = range(3, min(len(values), 20)) if tuning.trials else ()
-    if any(_decades(values[:n]) >= _DECADES and not _is_linear(values[:n]) for n in (len(values), *starts)):
+    # A list may climb by decades and then by even steps, and one loop may run a coarse grid and then a fine one.
+    starts = [order[:n] for order in (values, sorted(values)) for n in range(3, min(len(values), 20))]
+    if any(_decades(part) >= _DECADES and not _is_linear(part) for part in (values, *starts)):
         return Sound()
     span = f"from {min(values):.3g} to {max(values):.3g}"
     if _decades(values) >= _DECADES:

@@ -30,7 +30,7 @@ print(search.score(X_test, y_test))
 from collections.abc import Iterator
 
 from mercer_checks.checklist import words
-from mercer_checks.checklist.events import CrossValidation, Fit, Search
+from mercer_checks.checklist.events import Choice, CrossValidation, Fit, Place, Score, Search
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
 from mercer_checks.checklist.study import Study, Use
 from mercer_checks.checklist.tuning import Tuning
@@ -54,12 +54,14 @@ def check(study: Study) -> Iterator[Evidence]:
         yield Doubt("It cannot be told which rows a model was fitted or scored on.")
     inner = {run.search for run in study.nested}
     finals = [use for use in tests if use.event.fit not in study.tried]
+    told = {use.event.fit for use in study.with_role("leaked")}
     tested = {use.event.id for use in tests}
     for tuning in study.tunings:
         if any(trial.event.id in tested for trial in tuning.trials):
             yield from _picked(study, tuning, finals)
-        elif tuning.id not in inner:
+        elif tuning.id not in inner and tuning.id not in told:
             yield from _entered(study, tuning, finals)
+    yield from _picked_otherwise(study, finals)
 
 
 def _trained(study: Study, use: Use) -> Finding:
@@ -108,7 +110,8 @@ def _entered(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Eviden
         # The search has a test set of its own. The other rows are folds of its training set, or of another round.
         folds = {use.rows for use in later if rows.isdisjoint(use.rows)}
         repeated = sum(other.place == tuning.place for other in study.tunings) > 1 or len(folds) > 1
-        if not repeated and any(not use.rows <= rows and _same_family(tuning, use) for use in touched):
+        tuned = [use for use in touched if _same_family(tuning, use) and not isinstance(use.training, Search)]
+        if not repeated and any(not use.rows <= rows for use in tuned):
             yield Doubt("A tuned model is scored on fresh splits, whose test rows were in the search.")
         return
     if tuning.trials and not any(isinstance(trial.training, CrossValidation) for trial in tuning.trials):
@@ -138,18 +141,34 @@ def _picked(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Evidenc
     if len(parts) > 1 and not again and not _spent_each(study, tuning):
         yield Doubt("Hand-written folds choose the hyper-parameters, and no rows are kept beyond them.")
     elif tuning.choice or (reused and not families):
-        measured = tuning.trials[0].event.place
-        yield Finding(
-            measured,
-            f"The test score picks the hyper-parameters ({', '.join(sorted(tuning.varied))}).",
-            "The best of many test scores is partly luck, so it flatters the winner.",
-            "choose by cross-validation on the training rows, then score the test rows once.",
-            "each candidate is scored on the test rows",
-            ((tuning.choice.place, "the best is picked here"),) if tuning.choice else (),
-            observable=not tuning.choice,
-        )
+        what = f"the hyper-parameters ({', '.join(sorted(tuning.varied))})"
+        yield _spent(tuning.trials[0].event.place, what, tuning.choice)
     elif not families:
         yield Doubt("Several settings are scored on the test rows, and it cannot be told whether that picks one.")
+
+
+def _picked_otherwise(study: Study, finals: list[Use]) -> Iterator[Evidence]:
+    """A choice that shows in no parameter of the model: a threshold, a set of features, an outer step's size."""
+    rivals: dict[tuple[object, ...], list[Use]] = {}
+    for use in finals:
+        if use.training and isinstance(use.event, Score) and use.event.id in study.compared:
+            same = use.event.place, use.rows, repr(use.training.model), use.event.metric
+            rivals.setdefault((id(study.compared[use.event.id]), *same), []).append(use)
+    for uses in rivals.values():
+        if len(uses) > 2 and not isinstance(uses[0].training, Search):
+            yield _spent(uses[0].event.place, "among variants of one model", study.compared[uses[0].event.id])
+
+
+def _spent(measured: Place, what: str, choice: Choice | None) -> Finding:
+    return Finding(
+        measured,
+        f"The test score picks {what}.",
+        "The best of many test scores is partly luck, so it flatters the winner.",
+        "choose by cross-validation on the training rows, then score the test rows once.",
+        "each candidate is scored on the test rows",
+        ((choice.place, "the best is picked here"),) if choice else (),
+        observable=not choice,
+    )
 
 
 def _spent_each(study: Study, tuning: Tuning) -> bool:

@@ -13,12 +13,14 @@ from mercer_checks.checklist.static.values import (
     Array,
     Estimator,
     Fields,
+    Filter,
     Flag,
     Guess,
     Instance,
     Lesson,
     Marks,
     Method,
+    Pairs,
     Prediction,
     Ranked,
     Statistic,
@@ -133,9 +135,9 @@ def _of_unknown(machine: Machine, owner: Unknown, index: Value) -> Value:
     if "ranked" in owner.parts and isinstance(index, int | slice):
         return Unknown(owner.marks | scores.compare(machine, owner.parts["ranked"]))
     positional = isinstance(index, slice | Array | Table | tuple | list)
-    if owner.table or (positional and (owner.primary or not without(owner.marks, Flag, Lesson))):
-        if Flag.COLUMNS not in owner.marks:
-            return _of_table(machine, rows.as_table(machine, owner), index, by_rows=False)
+    is_data = owner.table or (positional and (owner.primary or not without(owner.marks, Flag, Lesson, Filter)))
+    if is_data and Flag.COLUMNS not in owner.marks:
+        return _of_table(machine, rows.as_table(machine, owner), index, by_rows=False)
     if isinstance(index, SCALARS):
         return part_of(owner, index)
     return Unknown(owner.marks | (marks_of(index) - set(only(marks_of(index), Prediction))))
@@ -247,7 +249,7 @@ def _of_table(machine: Machine, table: Table, index: Value, *, by_rows: bool) ->
         if bool(mine) != bool(theirs) and (mine or (not table.frame and table.classes is not None) or table.name):
             part.marks = operators.against(part.marks | set(theirs), "per-class")
     if isinstance(index, tuple) and len(index) == 3 and any(item is None for item in index):
-        part.formula = part.formula or operators.formula("pairs")  # X[:, None, :] is about to meet Z[None, :, :]
+        part.pairs = part.pairs or Pairs("broadcast")  # X[:, None, :] is about to meet Z[None, :, :]
     if isinstance(columns, slice) and columns == _ALL:
         return part
     names = [columns] if isinstance(columns, str) else columns
@@ -313,8 +315,8 @@ def _into_table(machine: Machine, table: Table, index: Value, value: Value, by_r
             return
         if source and (len(source.rows) == len(table.rows) or not table.exact) and not only(marks, Prediction):
             table.rows, table.form, table.exact = source.rows, "rows", source.exact
-    if source and source.formula and isinstance(index, tuple):
-        table.formula = source.formula
+    if matrix := (source.pairs if source and isinstance(index, tuple) else None) or table.pairs:
+        table.pairs = Pairs(matrix.formula)
     names = [columns] if isinstance(columns, str) else columns
     if isinstance(names, list) and all(isinstance(name, str) for name in names):
         whole = isinstance(which, slice) and which == _ALL

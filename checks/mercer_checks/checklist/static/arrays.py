@@ -141,8 +141,8 @@ def _sets(call: Call) -> Value:
         return as_array((item in others for item in left), guessed)
     if call.name == "delete":
         return as_array((item for n, item in enumerate(left) if n not in others), guessed)
-    combine = {"setdiff1d": set.difference, "intersect1d": set.intersection, "union1d": set.union}[call.name]
-    return as_array(sorted(combine(set(left), others)), guessed)
+    combined = {"setdiff1d": set(left) - others, "intersect1d": set(left) & others, "union1d": set(left) | others}
+    return as_array(sorted(combined[call.name]), guessed)
 
 
 @FUNCTIONS("outer")

@@ -1,10 +1,11 @@
 """Stand-ins for Python's builtins, its containers' methods and the standard library."""
 
 import itertools
+import json
 import math
 from dataclasses import replace
 
-from mercer_checks.checklist.static import access, estimators, operators, scores, text
+from mercer_checks.checklist.static import access, estimators, operators, pairs, scores, text
 from mercer_checks.checklist.static.joining import join
 from mercer_checks.checklist.static.machine import Call, Handlers, Machine
 from mercer_checks.checklist.static.values import (
@@ -71,7 +72,7 @@ def _range(call: Call) -> Value:
 def _number(call: Call) -> Value:
     value = call.get(0, default=0)
     if isinstance(value, Table):
-        return value.but()
+        return value.but(pairs=pairs.after_function(call.name, [value]))
     if isinstance(plain(value), SCALARS) and all(
         isinstance(digits, int) and abs(digits) < 99 for digits in call.args[1:]
     ):
@@ -296,6 +297,14 @@ def _isinstance(call: Call) -> Value:
 @FUNCTIONS("type")
 def _type(call: Call) -> Value:
     return call.machine.attribute(call.args[0], "__class__")
+
+
+@FUNCTIONS("loads")
+def _loads(call: Call) -> Value:
+    if not isinstance(call.get(0), str):
+        return Unknown(primary=True)
+    call.machine.spend(len(call.args[0]) // 50)
+    return json.loads(call.args[0])
 
 
 @FUNCTIONS("StringIO")

@@ -162,13 +162,13 @@ def gram(machine: Machine, description: Description, table: Table) -> Gram | Non
         return None
     if description.kernels:
         with machine.probing():
-            result = machine.call(description.kernels[0], [table, table.but()])
+            result = machine.call(description.kernels[0], [table, table])
         matrix = rows.as_table(machine, result)
-    if not matrix.formula:
+    if not matrix.pairs:
         return None
-    id = tables.gram_id(machine, matrix.formula)
+    id = tables.gram_id(machine, matrix.pairs.formula)
     if Flag.CHECKED in matrix.marks and id not in machine.remember(
         "checked", set
     ):  # it is built from a matrix that was checked
         return None
-    return Gram(id, 0.0 if matrix.formula in tables.PSD_KERNELS else None)
+    return Gram(id, 0.0 if matrix.pairs.sign == "psd" else None)

@@ -25,6 +25,7 @@ from mercer_checks.checklist.static.values import (
 MAKERS = {"make_pipeline": "Pipeline", "make_union": "FeatureUnion", "make_column_transformer": "ColumnTransformer"}
 
 _LISTS = {"Pipeline": "steps", "FeatureUnion": "transformer_list", "ColumnTransformer": "transformers"}
+_GIVE_PROBABILITIES = ("Calibrated", "Logistic", "RandomForestC", "GradientBoostingC", "KNeighborsC", "Dummy", "MLPC")
 _INNER = ("estimator", "base_estimator", "regressor")
 
 
@@ -129,7 +130,7 @@ def copy(machine: Machine, value: Value, *, fitted: bool, depth: int = 0) -> Val
 def grids(search: Estimator) -> list[dict[Value, Value]] | None:
     names = ("param_grid", "param_distributions", "search_spaces")
     given = next((search.params[name] for name in names if name in search.params), None)
-    found = given if isinstance(given, list | tuple) else [given]
+    found: Sequence[Value] = given if isinstance(given, list | tuple) else [given]
     return list(found) if all(isinstance(g, dict) and all(isinstance(key, str) for key in g) for g in found) else None
 
 
@@ -168,6 +169,8 @@ def has(estimator: Estimator, name: str) -> Value:
     core = estimator
     while core.kind == "pipeline" and (steps := parts(core)) and isinstance(steps[-1][1], Estimator):
         core = steps[-1][1]
+    if name == "predict_proba" and core.name.startswith(_GIVE_PROBABILITIES):
+        return True
     if core.kind != "svm" and not core.name.startswith("LinearSV"):
         return Unknown()
     if name == "predict_proba":

@@ -144,7 +144,7 @@ class Evaluator(Machine):
         return operators.unary(self, node.op, self.evaluate(node.operand))
 
     def _BoolOp(self, node: ast.BoolOp) -> Value:
-        possible = []
+        possible: list[Value] = []
         for operand in node.values:
             value = self.evaluate(operand)
             known = operators.truth(value)

@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from mercer_checks.checklist.events import Fit, Predict, Search
-from mercer_checks.checklist.models import UNKNOWN, Model
+from mercer_checks.checklist.models import UNKNOWN, Kind, Model
 from mercer_checks.checklist.static import describing, estimators, rows, scores
-from mercer_checks.checklist.static.machine import Call, Handlers, Machine
+from mercer_checks.checklist.static.machine import Call, Handlers, Machine, Raised
 from mercer_checks.checklist.static.values import (
     Estimator,
+    Filter,
     Fitted,
     Flag,
     Instance,
@@ -27,7 +28,7 @@ from mercer_checks.checklist.static.values import (
 FUNCTIONS = Handlers()
 METHODS = Handlers()
 
-_PREDICTORS = ("svm", "linear", "predictor")
+_PREDICTORS: tuple[Kind, ...] = ("svm", "linear", "predictor")
 _SCALING = "scale minmax_scale robust_scale maxabs_scale quantile_transform power_transform zscore"
 
 
@@ -85,6 +86,8 @@ def _base(machine: Machine, estimator: Estimator) -> Fitted | None:
 @METHODS("fit partial_fit")
 def _fit(call: Call, *, as_step: bool = False) -> Value:
     machine, estimator, table, labels = call.machine, call.args[0], _features(call), call.get(2, "y")
+    if call.name == "partial_fit" and estimator.fitted:
+        table = rows.stacked(machine, [estimator.fitted.table, table])
     description = describing.describe(machine, estimator)
     model, id = description.model, None
     lesson = Lesson(call.place, _as_step(model), rows.row_set(table.rows))
@@ -160,6 +163,8 @@ def _fit_resample(call: Call) -> Value:
 def _predict(call: Call) -> Value:
     machine, estimator, table = call.machine, call.args[0], _features(call)
     fitted = estimator.fitted
+    if machine.trying and estimators.has(estimator, call.name) is False:
+        raise Raised("AttributeError")
     if fitted and fitted.id is None:  # clusters
         return _transform(call)
     data = rows.data(machine, table, fitted.table if fitted else None)
@@ -187,7 +192,10 @@ def score(call: Call, metric: str = "") -> Value:
     if not metric:
         scoring = estimator.params.get("scoring") if estimators.is_search(estimator) else None
         metric = describing.metrics(fitted.lesson.model, scoring)[0] if fitted else UNKNOWN
-    data = rows.data(machine, _features(call), fitted.table if fitted else None)
+    table, labels = _features(call), call.get(2, "y")
+    if isinstance(labels, Table) and any(f.condition.startswith(f"{labels.name}==") for f in only(table.marks, Filter)):
+        metric = "per-class"
+    data = rows.data(machine, table, fitted.table if fitted else None)
     return Unknown(frozenset({scores.score(machine, fitted.id if fitted else None, data, metric)}))
 
 

@@ -49,9 +49,9 @@ def join(values: Sequence[Value], marks: Marks = NO_MARKS, depth: int = 0) -> Va
         if all(table.rows == widest.rows or set(table.rows) < set(widest.rows) for table in tables):
             return widest.but(marks=marks_of(*(v.marks if v is widest else v for v in values)) | widest.marks)
         return Unknown(marks_of(*values) | marks | {Flag.LOST})
-    if Flag.TUNED in marks and (filled := [v for v in values if not isinstance(v, SCALARS) and v not in ((), {})]):
-        if len(filled) < len(values):  # the rest are what `best` was before the first candidate
-            return join(filled, marks, depth + 1) if not isinstance(filled[0], Unknown) else _either(values, marks)
+    filled = [value for value in values if isinstance(value, Estimator | Instance | tuple | dict) and value]
+    if Flag.TUNED in marks and 0 < len(filled) < len(values):  # the rest are what `best` was before any candidate
+        return join(filled, marks, depth + 1)
     return _either(values, marks)
 
 

@@ -1,6 +1,7 @@
 """Sending each call into a library to its stand-in, and assuming little of a call that has none."""
 
 import builtins
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -21,11 +22,12 @@ from mercer_checks.checklist.static import (
     tables,
     text,
 )
-from mercer_checks.checklist.static.machine import Call, Machine
+from mercer_checks.checklist.static.machine import Call, Machine, Raised
 from mercer_checks.checklist.static.values import (
     Array,
     Estimator,
     Fields,
+    Filter,
     Flag,
     Function,
     Instance,
@@ -45,16 +47,26 @@ from mercer_checks.checklist.static.values import (
 
 _NUMERICAL = {"numpy", "scipy", "pandas", "polars", "sklearn", "imblearn", "math", "statistics", "pylab", "torch"}
 _ROW_BY_ROW = {"skimage", "cv2", "nltk", "re", "PIL", "librosa", "tensorflow", "keras"}
-_SHOWING = {"matplotlib", "seaborn", "plotly", "logging", "warnings", "IPython", "pprint", "rich", "tabulate", "json"}
+_SHOWING = {"matplotlib", "seaborn", "plotly", "logging", "warnings", "IPython", "pprint", "rich", "tabulate"}
 _HELPERS = {"builtins", "itertools", "functools", "collections", "operator", "copy", "dataclasses", "types", "tqdm"}
-_HELPERS |= {"joblib", "pickle", "argparse", "sys", "os", "io", "optuna", "skopt", "random", "mercer_checks", "heapq"}
+_HELPERS |= {
+    "json",
+    "joblib",
+    "pickle",
+    "argparse",
+    "sys",
+    "os",
+    "io",
+    "optuna",
+    "skopt",
+    "random",
+    "mercer_checks",
+    "heapq",
+}
 _CUSTOMARY = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "sns": "seaborn"}
 _SUBMODULES = {"svm", "metrics", "datasets", "preprocessing", "model_selection", "linear_model", "pipeline"}
+_DRAWS = re.compile(r"plot|visuali[sz]|draw|show|shap|explain|dump|save", re.IGNORECASE)
 _ERRORS = (TypeError, ValueError, LookupError, ArithmeticError)  # the arguments were not what the stand-in expects
-
-
-class Exit(Exception):
-    """The audited code called `sys.exit`."""
 
 
 def imported(path: str) -> Unknown:
@@ -120,12 +132,12 @@ def call(machine: Machine, function: Value, args: Sequence[Value], kwargs: dict[
 def _function(call: Call) -> Value:
     name, root = call.name, call.path.partition(".")[0]
     if name in ("exit", "quit") and root in ("sys", "builtins"):
-        raise Exit
+        raise Raised("SystemExit")
     if name in ("exec", "eval") and root == "builtins":
         call.machine.gap(f"The code given to {name} is not followed.", hides=estimators.mentioned(call.args))
     if kind_of(name) != "unknown" or name in estimators.MAKERS:
         return estimators.construct(call)
-    if root in _SHOWING or (root == "builtins" and name in ("print", "display")):
+    if root in _SHOWING or call.path in ("builtins.print", "builtins.display", "json.dump", "json.dumps"):
         return _show(call)
     if root in _ROW_BY_ROW:
         return loaders.load(call) if name == "load_data" else tables.row_by_row(call)
@@ -153,11 +165,15 @@ def _is_numerical(name: str) -> bool:
 
 def _numerical(call: Call) -> Value:
     """A function of NumPy or pandas, or the method of the same name."""
-    if call.args and isinstance(first := call.args[0], Unknown):
-        if first.table or (
-            _may_be_data(first) and (call.name in reductions.FUNCTIONS or call.name in tables.FUNCTIONS)
-        ):
-            call = replace(call, args=[rows.as_table(call.machine, first), *call.args[1:]])
+    if (
+        call.args
+        and isinstance(first := call.args[0], Unknown)
+        and (
+            first.table
+            or (_may_be_data(first) and (call.name in reductions.FUNCTIONS or call.name in tables.FUNCTIONS))
+        )
+    ):
+        call = replace(call, args=[rows.as_table(call.machine, first), *call.args[1:]])
     if call.name in reductions.FUNCTIONS:
         return reductions.FUNCTIONS[call.name](call)
     if call.name in tables.ANY_DATA:
@@ -235,12 +251,16 @@ def _foreign(call: Call, function: Value) -> Value:
     machine, given = call.machine, list(leaves([call.args, call.kwargs]))
     _call_back(call)
     has_data = any(isinstance(leaf, Table) or getattr(leaf, "table", None) for leaf in given)
-    if has_data and any(isinstance(leaf, Estimator) for leaf in given) and "plot" not in call.path.lower():
+    if has_data and any(isinstance(leaf, Estimator) for leaf in given) and not _DRAWS.search(call.path):
         machine.gap(f"A model and data go to {call.name or 'a function'}, whose code is not in this file.")
     if results := scores.scored(machine, given, UNKNOWN) if len(rows.tables_in(given)) > 1 else None:
         text.show(machine, [Unknown(results)])
         return Unknown(results)
     text.show(machine, [derived([leaf for leaf in given if isinstance(leaf, Unknown)])])
+    inputs = rows.tables_in(given)
+    if len(inputs) == 1 and not call.name[:1].isupper():  # most likely features of the same rows
+        marks = marks_of(function, given) | {Flag.LOST, Filter(f"{rows.UNSEEN} {machine.new_id()}")}
+        return Table(inputs[0].rows, marks, form="element" if inputs[0].form == "element" else "rows")
     if has_data or marks_of(function, given):
         return lost(function, given) if has_data else derived(function, given)
     if not is_constant(given):

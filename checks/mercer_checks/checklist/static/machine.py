@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, TypeVar
 
 from mercer_checks.checklist.events import Event, Gap, Place
 from mercer_checks.checklist.static.values import Unknown, Value, derived
@@ -18,12 +18,20 @@ class OutOfFuel(BaseException):
     """Following the code would take too long."""
 
 
+class Raised(Exception):
+    """The audited code raises an error of this name."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
 class Machine(ABC):
     def __init__(self) -> None:
         self.events: list[Event] = []
         self.place = Place(0, 1)
         self.fuel = 0
         self.doubt = 0  # how many branches that may not be taken enclose the current code
+        self.trying = 0  # how many `try` blocks do
         self.origins: list[Origin] = []
         self._ids = itertools.count(1)
         self._remembered: dict[Hashable, Value] = {}
@@ -92,13 +100,14 @@ class Call:
 
 
 Handler = Callable[[Call], Value]
+H = TypeVar("H", bound=Handler)
 
 
 class Handlers(dict[str, Handler]):
     """Stand-ins for library functions, by name."""
 
-    def __call__(self, names: str) -> Callable[[Handler], Handler]:
-        def register(handler: Handler) -> Handler:
+    def __call__(self, names: str) -> Callable[[H], H]:
+        def register(handler: H) -> H:
             self.update(dict.fromkeys(names.split(), handler))
             return handler
 

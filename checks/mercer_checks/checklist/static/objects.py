@@ -161,6 +161,8 @@ class Caller(Evaluator):
             return library.lost(args, kwargs)
         kept = self.scope, self.cell, self.returned, self.yielded
         self.scope = Scope(_bind(function, args, kwargs), function.scope)
+        for name, value in self.scope.names.items():
+            text.name(self, name, value)
         self.cell, self.returned, self.yielded = function.cell, [], []
         self.stack.append((function, args[0] if args else None))
         try:

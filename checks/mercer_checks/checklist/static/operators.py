@@ -2,12 +2,11 @@
 
 import ast
 import operator
-import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from mercer_checks.checklist.models import Axis, Model
-from mercer_checks.checklist.static import rows, text
+from mercer_checks.checklist.static import pairs, rows, text
 from mercer_checks.checklist.static.machine import Machine
 from mercer_checks.checklist.static.values import (
     LONGEST,
@@ -141,9 +140,8 @@ def _elementwise(machine: Machine, symbol: str, left: Value, right: Value, depth
     count = max(len(side) for side in sides if side is not None)
     if any(side is not None and len(side) != count for side in sides):
         return derived(left, right)
-    if any(side is None and not isinstance(v, (*SCALARS, Guess)) for side, v in zip(sides, (left, right), strict=True)):
-        if count > 50:
-            return derived(left, right)
+    if count > 50 and not all(isinstance(side, (*SCALARS, Guess, list, tuple)) for side in (left, right)):
+        return derived(left, right)
     machine.spend(count // 4 + 1)
     guessed = any(isinstance(side, Guess) or getattr(side, "guessed", False) for side in (left, right))
     first, second = (side or [plain(value)] * count for side, value in zip(sides, (left, right), strict=True))
@@ -202,13 +200,9 @@ def leader(machine: Machine, tables: Sequence[Table]) -> Table:
     return min(tables, key=lambda t: (t.form in ("blank", "transposed"), rows.origin(machine, t) != "loaded"))
 
 
-def formula(*parts: str) -> str:
-    return f"{zlib.crc32(' '.join(parts).encode()):x}"
-
-
 def on_tables(machine: Machine, symbol: str, left: Value, right: Value) -> Value:
     tables = [side for side in (left, right) if isinstance(side, Table)]
-    if symbol == "@" and isinstance(left, Table) and left.form == "transposed" and not left.formula:
+    if symbol == "@" and isinstance(left, Table) and left.form == "transposed" and not left.pairs:
         lesson = Lesson(machine.place, Model("covariance", "learner"), rows.row_set(left.rows), by_hand=True)
         return Unknown(marks_of(left, right) | {Statistic(lesson)})
     lead = tables[0] if symbol == "@" else leader(machine, tables)
@@ -219,7 +213,8 @@ def on_tables(machine: Machine, symbol: str, left: Value, right: Value) -> Value
                 statistic.lesson.model = replace(statistic.lesson.model, kind="scaler")
     if len(tables) == 2:
         marks = _met_truth(symbol, left, right, marks)
-    result = lead.but(marks=taught(marks), columns={}, bits=None, classes=None, formula=_formula(symbol, left, right))
+    matrix = pairs.after_operator(symbol, left, right)
+    result = lead.but(marks=taught(marks), columns={}, bits=None, classes=None, pairs=matrix)
     if symbol in COMPARISONS:
         result.marks = without(marks, Statistic)  # a threshold defines a label or a filter, and teaches nothing
         result.name, result.bits = _condition(machine, symbol, lead, right if lead is left else left)
@@ -263,19 +258,3 @@ def against(marks: Marks, metric: str) -> Marks:
         else mark
         for mark in marks
     )
-
-
-def _formula(symbol: str, left: Value, right: Value) -> str:
-    """How a matrix over pairs of rows was made. Symmetrising, scaling and shifting the diagonal keep it the same."""
-    first, second = (side.formula if isinstance(side, Table) else "" for side in (left, right))
-    both = isinstance(left, Table) and isinstance(right, Table)
-    if not first and not second:
-        pairs = both and (symbol == "@" or (left.form == right.form == "element" and left is not right))
-        return formula(symbol) if pairs else ""
-    if symbol == "+" and first == second:
-        return first
-    other = right if first else left
-    shift = isinstance(other, Table) and other.form == "blank"
-    if (shift and symbol in "+-") or (is_number(other) and other > 0 and symbol in "*/"):
-        return first or second
-    return formula(symbol, first, second)

@@ -13,6 +13,7 @@ from mercer_checks.checklist.static.values import (
     Guess,
     Lesson,
     Marks,
+    Pairs,
     Prediction,
     Ranked,
     Result,
@@ -59,9 +60,10 @@ def _reduce(call: Call) -> Value:
         value = rows.as_table(machine, value)
     if not isinstance(value, Table):
         return _of_values(call, value)
-    if _along_rows(call, value) or (value.formula and call.get(1, "axis") is not None):
+    if _along_rows(call, value) or (value.pairs and call.get(1, "axis") is not None):
         marks = without(value.all_marks, Result) if call.name in _PICKING else value.all_marks
-        return value.but(marks=marks, columns={}, bits=None, classes=None, frame=False, name=call.name)
+        matrix = value.pairs and Pairs(value.pairs.formula)
+        return value.but(marks=marks, columns={}, bits=None, classes=None, frame=False, name=call.name, pairs=matrix)
     if results := scores.scored(machine, value):
         return Unknown(results)
     marks = without(value.all_marks, Prediction)

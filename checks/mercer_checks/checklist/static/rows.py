@@ -34,6 +34,7 @@ from mercer_checks.checklist.static.values import (
 )
 
 STAND_INS = 600  # rows for a table whose length is not known
+UNSEEN = "\0"  # starts the condition of a Filter that stands for a function whose code is not in the file
 _STRIDE = 8192  # row numbers set aside for each data set
 _FEWEST = 12  # a filtered table with fewer stand-ins than this can no longer be split
 
@@ -100,9 +101,9 @@ def gathered(machine: Machine, tables: Sequence[Table], marks: Marks) -> Table:
     first = tables[0]
     if all(table.rows == first.rows for table in tables):
         return first.but(marks=marks, columns={}, form="rows" if first.form == "element" else first.form)
-    if all(len(table.rows) == len(first.rows) > 1 and origin(machine, table) == "made" for table in tables):
-        if len({table.rows[0] // _STRIDE for table in tables}) == len(tables):
-            return first.but(marks=marks)  # random columns, each with stand-ins of its own
+    drawn = all(len(table.rows) == len(first.rows) > 1 and origin(machine, table) == "made" for table in tables)
+    if drawn and len({table.rows[0] // _STRIDE for table in tables}) == len(tables):
+        return first.but(marks=marks)  # random columns, each with stand-ins of its own
     return stacked(machine, tables)
 
 
@@ -118,7 +119,7 @@ def stacked(machine: Machine, tables: Sequence[Table]) -> Table:
             columns[name] = columns.get(name, NO_MARKS) | marks
     marks = NO_MARKS.union(*(table.marks for table in tables))
     exact = all(table.exact for table in tables) and len(rows) == total
-    return Table(rows, marks, exact, frame=tables[0].frame, columns=columns, formula=tables[0].formula)
+    return Table(rows, marks, exact, frame=tables[0].frame, columns=columns, pairs=tables[0].pairs)
 
 
 @functools.lru_cache(maxsize=256)
@@ -249,8 +250,9 @@ def data(machine: Machine, table: Table, trained: Table | None = None) -> Data:
         if rows.isdisjoint(trained.rows):
             if not related(table, trained) and "vague" in (origin(machine, table), origin(machine, trained)):
                 rows = None
-        elif len(set(only(marks, Filter)) ^ set(only(trained.marks, Filter))) > 1 and rows != row_set(trained.rows):
-            rows = None
+        elif differences := set(only(marks, Filter)) ^ set(only(trained.marks, Filter)):
+            unseen = any(each.condition.startswith(UNSEEN) for each in differences)
+            rows = None if unseen or (len(differences) > 1 and rows != row_set(trained.rows)) else rows
     return Data(rows, steps, Flag.LOST not in marks)
 
 

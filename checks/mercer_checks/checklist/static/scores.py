@@ -62,11 +62,12 @@ def scored(machine: Machine, value: Value, name: str = "") -> Marks:
             if not name and not prediction.against:
                 continue
             data = prediction.data
-            if isinstance(leaf, Table) and data.rows and rows.row_set(leaf.rows) < data.rows:
-                if prediction.against != "per-class" and leaf.form != "element":
-                    data = replace(data, rows=rows.row_set(leaf.rows))
+            by_class = prediction.against == "per-class"
+            if isinstance(leaf, Table) and leaf.form != "element" and data.rows and not by_class:
+                data = replace(data, rows=part) if (part := rows.row_set(leaf.rows)) < data.rows else data
             method = "predict" if prediction.method == "decision_function" and not margins else prediction.method
-            results.add(score(machine, prediction.fit, data, name or prediction.against, method))
+            kind = prediction.against if not name or (by_class and name == "accuracy_score") else name
+            results.add(score(machine, prediction.fit, data, kind, method))
     return frozenset(results)
 
 

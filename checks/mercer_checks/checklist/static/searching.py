@@ -3,8 +3,8 @@
 import itertools
 import math
 
-from mercer_checks.checklist.events import CrossValidation, Predict, Report, Search
-from mercer_checks.checklist.models import Axis
+from mercer_checks.checklist.events import CrossValidation, Fit, Predict, Report, Search
+from mercer_checks.checklist.models import Axis, Grid
 from mercer_checks.checklist.static import describing, fitting, rows, scores, splitting
 from mercer_checks.checklist.static.machine import Call, Handlers
 from mercer_checks.checklist.static.values import (
@@ -41,6 +41,7 @@ def _cross_validate(call: Call) -> Value:
     common = model, data, fitting.classes(model, call.get(2, "y")), describing.gram(machine, description, table)
     metrics = describing.metrics(model, call.kwargs.get("scoring"))
     id, search = machine.new_id(), None
+    grids: tuple[Grid, ...] | None
     if call.name == "validation_curve":
         name, values = call.get(3, "param_name"), call.get(4, "param_range")
         grids = (describing.grid(machine, {name: values}, description),) if isinstance(name, str) else None
@@ -61,7 +62,12 @@ def _cross_validate(call: Call) -> Value:
             machine.emit(Predict(place, margin, id, data, method))
             marks.add(Result(margin, margin=True))
         return Table(table.rows, frozenset(marks), table.exact)
-    return (Unknown(), Unknown(), _results(id)) if call.name == "learning_curve" else _results(id)
+    results = _results(id)
+    if call.kwargs.get("return_train_score") is True and search is None:
+        fit = machine.new_id()
+        machine.emit(Fit(place, fit, *common))
+        results.parts["train_score"] = Unknown(frozenset({scores.score(machine, fit, data, metrics[0])}))
+    return (Unknown(), Unknown(), results) if call.name == "learning_curve" else results
 
 
 @FUNCTIONS("ParameterGrid ParameterSampler")
@@ -117,7 +123,7 @@ def _optimize(call: Call) -> Value:
     """The objective is followed once for each combination of its categorical choices, up to a limit."""
     study, objective = call.args[0], call.get(1, "func")
     pending: list[tuple[int, ...]] = [()]
-    values = []
+    values: list[Value] = []
     while pending and len(values) < 12:
         choices = pending.pop(0)
         trial = Tool("trial", "Trial", {"study": study, "choices": choices, "sizes": []})

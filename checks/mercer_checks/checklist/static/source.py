@@ -16,6 +16,7 @@ _RUNS_CODE = re.compile(r"(%(?:time|timeit|prun|memit)(?:\s+-[nrp]\s*\d+|\s+-\w+
 _ESCAPED = re.compile(r"[!%?].*|[\w.]+\?{1,2}\s*|(pip3?|conda|ls|cd|pwd|cat|mkdir|matplotlib)\s+[-\w./~\"'].*")
 _CAPTURED = re.compile(r"([\w, ]+=\s*)([!%].*)")
 _PRINT = re.compile(r"(^\s*|.*:\s*)print\s+(?=[^\s=])")
+_PYTHON_2 = re.compile(r"^\s*(print [^\s(=]|exec [^\s(=]|except [\w.]+, \w+:|raise \w+, )|<>|\bur['\"]", re.MULTILINE)
 _MOST_REPAIRS = 200
 _LONGEST = 5_000_000  # characters in a cell
 
@@ -30,7 +31,7 @@ def parse(cell: Cell) -> tuple[ast.Module | None, Gap | None]:
     if magic := re.match(r"\s*%%(\w+)", lines[first]):
         if magic[1] not in _PYTHON_CELLS:
             reason = f"Skipped: a %%{magic[1]} cell is not run as Python."
-            return None, Gap(Place(number, first + 1), reason) if MODELLING.search(source) else None
+            return None, Gap(Place(number, first + 1), reason, False) if MODELLING.search(source) else None
         lines[first] = ""
     if lines[first][:1] in (" ", "\t"):  # IPython forgives a cell that is indented as a whole
         lines = textwrap.dedent("\n".join(lines)).split("\n")
@@ -55,7 +56,8 @@ def parse(cell: Cell) -> tuple[ast.Module | None, Gap | None]:
                 break
             if attempt * len(source) > _LONGEST:
                 break
-    return None, Gap(*problem, hides=bool(MODELLING.search(source)))
+    # A cell with a syntax error never ran, unless that was under Python 2.
+    return None, Gap(*problem, hides=bool(MODELLING.search(source) and _PYTHON_2.search(source)))
 
 
 def _mend_magic(lines: list[str], n: int) -> bool:

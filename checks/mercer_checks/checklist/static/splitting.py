@@ -34,7 +34,7 @@ def _is_positions(value: Value) -> bool:
 
 def _aligned(call: Call) -> list[Value]:
     """Arrays that go together row by row. One that has no rows yet takes those of another."""
-    given = [value.table or value if isinstance(value, Unknown) else value for value in call.args]
+    given: list[Value] = [value.table or value if isinstance(value, Unknown) else value for value in call.args]
     if all(map(_is_positions, given)) or (_is_positions(given[0]) and len(set(given[0])) == len(given[0])):
         return given
     lead = rows.as_table(call.machine, given[0])
@@ -161,11 +161,11 @@ def _folds(call: Call, splitter: Tool, table: Table) -> list[tuple[Array, Array]
     name, options, count = splitter.name, splitter.params, len(table.rows)
     folds = options["n_splits"] if is_number(options["n_splits"]) and not name.startswith("Leave") else 5
     followed = range(min(partitions(splitter) or folds, _FOLLOWED))
-    mixed = options.get("shuffle") is True or name in _REPEATED or name in _SHUFFLES.split()
+    mixed = options.get("shuffle") is True or "Repeated" in name or "Shuffle" in name
     seed = rows.seed_key(call.machine, options.get("random_state")) if mixed else None
     result = []
     for n in followed:
-        if name in _SHUFFLES.split():
+        if "Shuffle" in name:
             order = rows.permutation(call.machine, count, (seed, n))
             train, test = _sizes(options, count, table.exact, 0.1)
             sides = order[test : test + train], order[:test]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from mercer_checks.checklist.static import access, library, operators, scores, text
 from mercer_checks.checklist.static.joining import join
-from mercer_checks.checklist.static.machine import OutOfFuel
+from mercer_checks.checklist.static.machine import OutOfFuel, Raised
 from mercer_checks.checklist.static.objects import Caller, Return, models_something
 from mercer_checks.checklist.static.values import (
     NO_MARKS,
@@ -45,12 +45,7 @@ class _Continue(Exception):
     pass
 
 
-class _Raise(Exception):
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-
-_SIGNALS = (Return, _Break, _Continue, _Raise, library.Exit)
+_SIGNALS = (Return, _Break, _Continue, Raised)
 
 
 class Interpreter(Caller):
@@ -75,7 +70,7 @@ class Interpreter(Caller):
                     self.run([statement])
             except _SIGNALS as signal:
                 # A stub, or a plain exit, really ends here. Any other error may be this interpreter's mistake.
-                if isinstance(signal, _Raise) and signal.name not in ("NotImplementedError", "SystemExit"):
+                if isinstance(signal, Raised) and signal.name not in ("NotImplementedError", "SystemExit"):
                     self.gap(f"The code seems to raise {signal.name or 'an error'} here.")
                 return
             except (OutOfFuel, RecursionError):
@@ -208,7 +203,7 @@ class Interpreter(Caller):
     def _Raise(self, node: ast.Raise) -> None:
         self.at(node)
         error = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
-        raise _Raise(getattr(error, "id", getattr(error, "attr", "")))
+        raise Raised(getattr(error, "id", getattr(error, "attr", "")))
 
     def _Break(self, node: ast.Break) -> None:
         raise _Break
@@ -226,17 +221,26 @@ class Interpreter(Caller):
     _AsyncWith = _With
 
     def _Try(self, node: ast.Try | ast.TryStar) -> None:
-        """A handler is followed only after a `raise`: what a library would raise cannot be told."""
+        """A handler is followed only when an error is certain: what else a library may raise cannot be told."""
+        try:
+            self._attempt(node)
+        except _SIGNALS:
+            self.run(node.finalbody)
+            raise
+        self.run(node.finalbody)
+
+    def _attempt(self, node: ast.Try | ast.TryStar) -> None:
+        trying, self.trying = self.trying, self.trying + 1
         try:
             self.run(node.body)
-        except _Raise:
-            if not node.handlers:
+            body = node.orelse
+        except Raised as error:
+            if not node.handlers or error.name == "SystemExit":
                 raise
-            self.run(node.handlers[0].body)
-        else:
-            self.run(node.orelse)
+            body = next((h for h in node.handlers if h.type and error.name in ast.dump(h.type)), node.handlers[-1]).body
         finally:
-            self.run(node.finalbody)
+            self.trying = trying
+        self.run(body)
 
     _TryStar = _Try
 

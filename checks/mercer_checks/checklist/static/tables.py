@@ -1,9 +1,10 @@
 """Stand-ins for what NumPy and pandas do to tables. Whatever has none keeps the rows as they are."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from mercer_checks.checklist.events import PsdCheck
-from mercer_checks.checklist.static import access, chance, operators, reductions, rows, scores, text
+from mercer_checks.checklist.static import access, chance, operators, pairs, reductions, rows, scores, text
 from mercer_checks.checklist.static.machine import Call, Handlers, Machine
 from mercer_checks.checklist.static.values import (
     LONGEST,
@@ -36,9 +37,7 @@ from mercer_checks.checklist.static.values import (
 FUNCTIONS = Handlers()  # whose first argument is a table
 ANY_DATA = Handlers()  # which may be given anything
 
-PSD_KERNELS = ("rbf_kernel", "linear_kernel", "laplacian_kernel", "cosine_similarity", "chi2_kernel")
 _PAIRWISE = "polynomial_kernel sigmoid_kernel pairwise_kernels pairwise_distances euclidean_distances cdist pdist"
-_KEEP_FORMULA = {"array", "asarray", "copy", "astype", "toarray", "squareform", "reshape", "float", "real", "to_numpy"}
 _OPERATORS = {
     "dot": "@", "matmul": "@", "inner": "@", "add": "+", "sub": "-", "subtract": "-", "mul": "*", "multiply": "*",
     "div": "/", "divide": "/", "eq": "==", "equal": "==", "ne": "!=", "not_equal": "!=", "lt": "<", "le": "<=",
@@ -58,7 +57,7 @@ def attribute(machine: Machine, table: Table, name: str) -> Value:
     if name == "index":
         return Table(table.rows, exact=table.exact, form="index", name="index")
     if name == "T":
-        return table.but(form={"rows": "transposed", "transposed": "rows"}.get(table.form, table.form))
+        return table.but(form={"rows": "transposed", "transposed": "rows"}.get(table.form, table.form), mirror=table)
     if name in ("str", "dt", "cat"):
         return table
     part = access.get_item(machine, table.but(form="rows", frame=True), name) if name != "values" else table.but()
@@ -86,9 +85,8 @@ def row_by_row(call: Call) -> Value:
     lead = given[0] if isinstance(given[0], Table) and not call.path else operators.leader(call.machine, tables)
     added = taught(marks_of([value for value in given if value is not lead]))
     result = lead.but(marks=lead.marks | added)
-    if call.name not in _KEEP_FORMULA:
-        pairs = len(tables) > 1 and all(table.form == "element" for table in tables)
-        result.formula = operators.formula(call.name, lead.formula) if lead.formula or pairs else ""
+    result.pairs = pairs.after_function(call.name, tables)
+    if call.name not in ("astype", "copy", "to_numpy", "array", "asarray", "reshape", "ravel", "flatten"):
         result.name = f"{lead.name}.{call.name}"[-200:] if lead.name or call.name.startswith(("is", "not")) else ""
     if call.name in ("sign", "digitize"):
         result.marks = without(result.marks, Result)
@@ -236,17 +234,11 @@ def _repeat(call: Call) -> Value:
     return table.but() if call.get(2, "axis") == 1 else rows.stacked(call.machine, [table, table]).but(exact=False)
 
 
-@FUNCTIONS(f"{' '.join(PSD_KERNELS)} {_PAIRWISE}")
+@FUNCTIONS(f"{' '.join(pairs.KERNELS)} {_PAIRWISE}")
 def _pairwise(call: Call) -> Value:
     table = call.args[0]
-    name = "rbf_kernel" if call.kwargs.get("metric") == "rbf" else call.name
-    return table.but(marks=taught(marks_of(call.args, call.kwargs)), columns={}, formula=name, frame=False)
-
-
-@ANY_DATA("einsum")
-def _einsum(call: Call) -> Value:
-    result = row_by_row(call)
-    return result.but(formula=operators.formula("einsum", result.formula)) if isinstance(result, Table) else result
+    matrix = pairs.from_library(call.name, call.get(1 if call.name == "pdist" else 2, "metric"))
+    return table.but(marks=taught(marks_of(call.args, call.kwargs)), columns={}, pairs=matrix, frame=False)
 
 
 @ANY_DATA("eigvalsh eigvals eigh eig eigsh eigs cholesky cho_factor")
@@ -255,8 +247,8 @@ def _spectrum(call: Call) -> Value:
     if isinstance(matrix, list):
         matrix = rows.as_table(call.machine, matrix)
     grams: tuple[int, ...] | None = None
-    if isinstance(matrix, Table) and matrix.formula:
-        grams = (gram_id(call.machine, matrix.formula),)
+    if isinstance(matrix, Table) and matrix.pairs:
+        grams = (gram_id(call.machine, matrix.pairs.formula),)
         matrix.marks |= {Flag.CHECKED}
     elif only(marks_of(matrix), Statistic):  # a covariance of the features
         grams = ()
@@ -285,8 +277,8 @@ def _where(call: Call) -> Value:
 @ANY_DATA("concatenate concat vstack row_stack hstack column_stack stack append union merge join")
 def _concatenate(call: Call) -> Value:
     machine = call.machine
-    pairwise = call.name in ("append", "union", "merge", "join")
-    parts = list(call.args[:2]) if pairwise else access.items_of(machine, call.get(0, "objs", "tup"))
+    two = call.name in ("append", "union", "merge", "join")
+    parts = list(call.args[:2]) if two else access.items_of(machine, call.get(0, "objs", "tup"))
     if not parts:
         return call.unknown()
     parts = [part.table or part if isinstance(part, Unknown) else part for part in parts]
@@ -298,7 +290,7 @@ def _concatenate(call: Call) -> Value:
         items = [item for part in parts for item in (part if isinstance(part, list | tuple) else [part])]
         return as_array(items[:LONGEST], any(getattr(part, "guessed", False) for part in parts))
     tables = [rows.as_table(machine, part) for part in parts if rows.tables_in([part])]
-    axis = call.get(2 if pairwise else 1, "axis")
+    axis = call.get(2 if two else 1, "axis")
     flat = call.name == "hstack" and all(table.classes is not None or only(table.marks, Prediction) for table in tables)
     if (axis in (1, -1, "columns") or call.name in ("hstack", "column_stack", "merge", "join")) and not flat:
         lead = operators.leader(machine, tables)
@@ -324,7 +316,7 @@ def _split(call: Call) -> Value:
     if not isinstance(cuts, list | tuple):
         return call.unknown()
     ends = [None, *cuts[:50], None]
-    return [access.get_item(call.machine, value, slice(*pair)) for pair in zip(ends, ends[1:], strict=False)]
+    return [access.get_item(call.machine, value, slice(*pair)) for pair in pairwise(ends)]
 
 
 @ANY_DATA("DataFrame Series from_records from_dict")

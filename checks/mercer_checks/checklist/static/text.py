@@ -49,7 +49,8 @@ def percent(template: str | Text, values: Value) -> Value:
     if isinstance(template, Text):
         return joined([template, values])
     queue = list(values) if isinstance(values, tuple) else [values]
-    parts, end = [], 0
+    parts: list[Value] = []
+    end = 0
     for match in _PERCENT.finditer(template):
         parts.append(template[end : match.start()])
         end = match.end()
@@ -93,7 +94,7 @@ def show(machine: Machine, values: Sequence[Value]) -> None:
             label += part
             continue
         after = "".join(p for p in parts[n + 1 : n + 3] if isinstance(p, str)) if n + 1 < len(parts) else ""
-        pieces = [piece for piece in re.split(r"[\n|;]", label) if _LETTER.search(piece)]
+        pieces = [piece for piece in re.split(r"[\n|;]|(?<=\d) ?, ", label) if _LETTER.search(piece)]
         words = pieces[-1] if pieces else earlier or re.split(r"[\n|;,]", after)[0]
         if after.startswith("%"):
             words += "%" + ("" if n + 3 < len(parts) else re.split(r"[\n|;,(]", after)[0])

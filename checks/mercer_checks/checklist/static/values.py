@@ -92,6 +92,12 @@ class Guess:
     value: float
 
 
+@dataclass(frozen=True)
+class Pairs:
+    formula: str  # the same for matrices that are made in the same way
+    sign: str = ""  # what is certain of it: "psd", "distance" or "-distance"
+
+
 @dataclass(eq=False)
 class Table:
     """Anything with a row for each sample: a matrix, a frame, a column, predictions."""
@@ -106,11 +112,12 @@ class Table:
     name: str = ""  # which column it is, and what was done to it
     bits: tuple[bool, ...] | None = None  # it is a mask
     classes: tuple[int, ...] | None = None  # it holds labels, with classes of these sizes
-    formula: str = ""  # it is a matrix over pairs of rows, made in this way
+    pairs: Pairs | None = None  # it is a matrix over pairs of rows
+    mirror: "Table | None" = None  # what it is the transpose of
     owner: "Table | None" = None  # the frame that it is a column of
 
     def but(self, **changes: Value) -> "Table":
-        return replace(self, **{"columns": dict(self.columns), "owner": None, **changes})
+        return replace(self, **{"columns": dict(self.columns), "owner": None, "mirror": None, **changes})
 
     @property
     def all_marks(self) -> Marks:
