@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"  # nbgrader runs `alembic` and `python`
 KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
@@ -93,7 +94,7 @@ def submit(root, student, content, name="hw", timestamp=None):
 def run(module, *args, cwd, expect=0, env=None):
     """Run `python -m module args`; `expect` is the exit status, or None for any."""
     command = [sys.executable, "-m", module, *map(str, args)]
-    env = os.environ | {"COLUMNS": "200"} | (env or {})
+    env = os.environ | {"COLUMNS": "200", "PATH": PATH} | (env or {})
     done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     assert expect in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
     return done

@@ -10,6 +10,7 @@ _STYLES = {
 }  # fmt: skip
 _HARMLESS_TAG = r"/?(?:b|i|u|em|strong|sub|sup|code|pre|p|br|hr|ul|ol|li|center)\s*/?>"
 _TAG = re.compile(rf"<(?!{_HARMLESS_TAG})(?=[a-z/!?])", re.IGNORECASE)
+_COMMAND = re.compile(r"(?m)^[^\S\n]*:(?=:)|##(?=\[)")
 _CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -19,8 +20,8 @@ def clean_text(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Text with no colour codes or control characters."""
-    return _CONTROL.sub("", clean_text(text))
+    """Text with no colour codes or control characters, and nothing that a CI runner would take as a command."""
+    return _COMMAND.sub(r"\g<0> ", _CONTROL.sub("", clean_text(text)))
 
 
 def inert_html(markup: str) -> str:

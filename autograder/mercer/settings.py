@@ -32,7 +32,8 @@ def read_settings(values: dict[str, Any]) -> Settings:
             raise MercerError(f"c.Mercer.{name} is not a setting. The settings are {', '.join(defaults)}.")
         if wanted := _unmet(value, defaults[name]):
             raise MercerError(f"c.Mercer.{name} must be {wanted}, not {value!r}.")
-    return Settings(**{name: tuple(v) if isinstance(v, list) else v for name, v in values.items()})
+    frozen: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
+    return Settings(**frozen)
 
 
 def _unmet(value: object, default: object) -> str | None:

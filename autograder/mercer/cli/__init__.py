@@ -15,6 +15,8 @@ COMMANDS = (
 
 
 def main() -> None:
+    # jsonschema loads this if it can, which takes two seconds, for a string format that notebooks do not use.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback(help="An auto-graded course on the kernel trick, and the harness that grades it.")(lambda: None)
     for name in COMMANDS:
@@ -29,6 +31,10 @@ def main() -> None:
         app(prog_name="mercer")
     except MercerError as error:
         print(f"mercer: {error}", file=sys.stderr)
+        sys.exit(2)
+    except ModuleNotFoundError as error:
+        advice = "A student's package has only the commands check, audit and doctor."
+        print(f"mercer: this command needs {error.name}, which is not installed. {advice}", file=sys.stderr)
         sys.exit(2)
     except OSError as error:  # a full disk, a missing folder, no permission
         print(f"mercer: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""), file=sys.stderr)

@@ -5,7 +5,11 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+import sqlalchemy as sa
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from nbgrader import api
+from nbgrader.dbutil import ALEMBIC_DIR
 
 from mercer.course.config import Course
 from mercer.course.master import Assignment, Master, MasterCell
@@ -27,10 +31,19 @@ def open_gradebook(course: Course) -> Iterator[Any]:
         if (file := database_file(course)) and not file.exists():
             draft = file.with_name(f"{file.name}.new")
             draft.unlink(missing_ok=True)
-            api.Gradebook(f"sqlite:///{draft}", course.course_id).close()
+            _create_tables(f"sqlite:///{draft}")
             draft.replace(file)
+        _create_tables(course.db_url)
         with api.Gradebook(course.db_url, course.course_id) as gradebook:
             yield gradebook
+
+
+def _create_tables(url: str) -> None:
+    """As Gradebook would, but without running the `alembic` program, which is slow and may not be on PATH."""
+    with sa.create_engine(url, poolclass=sa.NullPool).begin() as db:
+        if not sa.inspect(db).get_table_names():
+            api.Base.metadata.create_all(db)
+            MigrationContext.configure(db).stamp(ScriptDirectory(ALEMBIC_DIR), "head")
 
 
 def register(course: Course, assignment: Assignment) -> list[str]:
@@ -60,7 +73,7 @@ def _reconcile(db: Any, course: Course, assignment: Assignment) -> list[tuple[st
     if row is None:
         db.add(row := api.Assignment(assignment.name, course_id=course.course_id))
     old = {notebook.name: notebook for notebook in row.notebooks}
-    is_new, changes = not old, []
+    is_new, changes = not old, list[tuple[str, bool]]()
     for master in assignment.masters:
         if (notebook := old.pop(master.name, None)) is None:
             db.add(notebook := api.Notebook(name=master.name, assignment=row))

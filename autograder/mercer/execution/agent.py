@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from IPython.core.getipython import get_ipython
-from IPython.core.inputtransformer2 import TransformerManager
+from IPython.core.inputtransformer2 import TransformerManager, leading_empty_lines
 
 from mercer.execution.channel import MAX_PAYLOAD
 from mercer.execution.evidence import Evidence, failing_line, mark_end
@@ -85,7 +85,8 @@ class _WatchedTest(ast.NodeTransformer):
         if error := getattr(sys, "last_value", None):
             frames = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
             cell = next((code.co_filename for code in frames if code.co_name == "<module>"), "")
-            line = failing_line(error, cell)
+            dropped = len(self._source.splitlines()) - len(leading_empty_lines(self._source.splitlines(keepends=True)))
+            line = (found := failing_line(error, cell)) and found + dropped
         return {"reached": self._evidence.reached, "credit": self._evidence.credit, "line": line}
 
 

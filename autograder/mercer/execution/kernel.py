@@ -32,7 +32,7 @@ class _OwnPython(KernelManager):
 
     @property
     def kernel_spec(self) -> KernelSpec:
-        launch = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         return KernelSpec(argv=[*launch, "--HistoryManager.hist_file=:memory:"], language="python")
 
 

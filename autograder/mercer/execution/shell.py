@@ -140,9 +140,9 @@ class _Shell(ZMQInteractiveShell):
     def _tee(self, channel: Any) -> Any:
         return contextlib.nullcontext()  # IPython would keep all printed text in its history
 
-    def system(self, cmd: str) -> None:  # type: ignore[override]
+    def system(self, cmd: str) -> None:
         """A shell line, on a pipe: a pseudo-terminal would need /dev/pts, where the instructor's own is."""
-        command = self.var_expand(cmd, depth=1)
+        command = self.var_expand(cmd, depth=1)  # type: ignore[no-untyped-call]
         options: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
         with subprocess.Popen(command, shell=True, executable=shutil.which("bash"), **options) as process:
             try:

@@ -65,7 +65,7 @@ def grade_course(
     """Grade what has changed under submitted/. Each submission is committed as it ends, so a stopped run loses none."""
     with course_lock(course):
         results, todo = _survey(course, names, force)
-        moved, notices = [], []
+        moved, notices = [], list[str]()
         if todo:
             progress(0, len(todo))
             with ThreadPoolExecutor(jobs) as pool, backend(course) as grader, tables.connect(course) as engine:

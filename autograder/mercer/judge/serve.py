@@ -21,7 +21,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "iter": iter,
     "bool": bool,
 }
-_ONE_SHOT = (map, zip, filter, types.GeneratorType, type(itertools.tee(())[0]))
+_ONE_SHOT: tuple[type, ...] = (map, zip, filter, types.GeneratorType, type(itertools.tee(())[0]))
 _kept: dict[str, Any] = {}
 _keys: dict[int, str] = {}
 

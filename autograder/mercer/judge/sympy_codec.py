@@ -70,7 +70,7 @@ def _encode_node(node: Any, walk: Callable[[Any], list[Any]]) -> list[Any]:
     if isinstance(node, sp.Symbol):
         if not SAFE_NAME.fullmatch(node.name):
             raise CannotCross(f"a symbol named {node.name[:70]!r}")
-        return ["symbol", node.name, node.assumptions0, node.dummy_index if isinstance(node, sp.Dummy) else None]
+        return ["symbol", node.name, node._assumptions_orig, node.dummy_index if isinstance(node, sp.Dummy) else None]
     if isinstance(node, sp.MatrixBase):
         return ["matrix", [int(node.rows), isinstance(node, sp.Basic)], *walk(node.flat())]
     if isinstance(node, sp.NDimArray):

@@ -35,7 +35,9 @@ def verify_assignment(
     prepared, samples = prepare(course, name), read_samples(course, name)
     assignment = assemble(course, name, prepared)
     solutions = {key: code for each in prepared for key, code in solutions_of(each.master, each.solution).items()}
-    for exercise in {each.exercise for each in (*samples.answers, *samples.survivors)} - solutions.keys():
+    for exercise in (
+        {s.exercise for s in samples.answers} | {s.exercise for s in samples.survivors}
+    ) - solutions.keys():
         raise MercerError(f"{samples_path(course, name)} names {exercise!r}, which is not an answer cell of {name}.")
     trials = [*basic_trials(assignment, solutions), *(sample_trial(assignment, solutions, s) for s in samples.answers)]
     trials += _mutant_trials(assignment, solutions, samples) if mutate else []
