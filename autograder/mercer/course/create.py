@@ -8,6 +8,7 @@ from mercer.course.bundled import bundled_root
 from mercer.course.config import CONFIG_FILE, Course, load_course
 from mercer.course.release import release
 from mercer.errors import MercerError
+from mercer.package.workflow import write_workflow
 
 _GITIGNORE = """\
 # Students' work and marks.
@@ -17,6 +18,10 @@ _GITIGNORE = """\
 /feedback/
 /reports/
 /superseded/
+/results/
+/grades*.csv
+# What `mercer package` builds.
+/dist/
 .ipynb_checkpoints/
 """
 
@@ -38,6 +43,7 @@ def create_course(folder: Path, only: Collection[str] = ()) -> Course:
     shutil.copyfile(root / CONFIG_FILE, folder / CONFIG_FILE)
     if not (folder / ".gitignore").exists():
         (folder / ".gitignore").write_text(_GITIGNORE)
+    write_workflow(folder)
     course = load_course(folder)
     for name in course.assignments():
         release(course, name)

@@ -1,0 +1,94 @@
+import enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mercer.errors import MercerError
+
+command = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Build what students, Gradescope or CI need.")
+
+With = Annotated[
+    list[str] | None,
+    typer.Option("--with", metavar="LIBRARY", help="A further library to install. Repeat it for more."),
+]
+Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="ZIP", help="By default, a file in dist/.")]
+
+
+class Visibility(enum.StrEnum):
+    visible = "visible"
+    after_due_date = "after_due_date"
+    after_published = "after_published"
+
+
+@command.command()
+def student(
+    assignments: Annotated[
+        list[str] | None, typer.Argument(metavar="[ASSIGNMENT]...", help="By default, all that are released.")
+    ] = None,
+    output: Output = None,
+    more: With = None,
+) -> None:
+    """The notebooks, the self-checks and a workflow, with no solution."""
+    from mercer.course.config import load_course
+
+    course = load_course()
+    names = [name for given in assignments or () for name in course.assignments(given)]
+    names = names or [name for name in course.assignments() if course.folder("release", name).is_dir()]
+    if not names:
+        raise MercerError("No assignment has been released. Run `mercer release` first.")
+
+    from mercer.package.student import student_package
+
+    path = _write(output or Path("dist", "student.zip"), student_package(course, names, more or ()))
+    print(f"Wrote {path}, with {', '.join(names)}. Its README.md tells students how to start.")
+
+
+@command.command()
+def gradescope(
+    assignment: Annotated[str, typer.Argument(metavar="ASSIGNMENT")],
+    output: Output = None,
+    hidden: Annotated[
+        Visibility, typer.Option(help="When students see the results of tests that have a hidden part.")
+    ] = Visibility.after_published,
+    memory: Annotated[int, typer.Option(metavar="MB", min=768, help="The memory that you set on Gradescope.")] = 768,
+    minutes: Annotated[int, typer.Option(min=1, help="The time limit that you set on Gradescope.")] = 10,
+    more: With = None,
+) -> None:
+    """The autograder ZIP for one assignment."""
+    from mercer.course.config import load_course
+
+    course = load_course()
+    [name] = course.assignments(assignment)
+
+    from mercer.course.load import load_assignment
+    from mercer.package.gradescope import gradescope_package
+
+    loaded = load_assignment(course, name)
+    files = gradescope_package(
+        loaded, course.settings, memory_mb=memory, minutes=minutes, hidden=hidden.value, more=more or ()
+    )
+    path = _write(output or Path("dist", f"gradescope-{name}.zip"), files)
+    print(f"Wrote {path}. It holds the hidden tests, so it is not for students.")
+    print(f"On Gradescope, set the autograder's points to {loaded.max_score:g}.")
+
+
+@command.command()
+def ci(more: With = None) -> None:
+    """The workflow that verifies and grades this course, with this Mercer."""
+    from mercer.course.config import load_course
+    from mercer.package.workflow import TOOLS, WORKFLOW, write_workflow
+
+    load_course().assignments()
+    is_new = write_workflow(Path(), more or ())
+    print(f"Wrote {TOOLS}/ and {WORKFLOW}." if is_new else f"Wrote {TOOLS}/, and left {WORKFLOW} as it is.")
+
+
+def _write(path: Path, files: dict[str, bytes]) -> Path:
+    from mercer.files import write_atomic
+    from mercer.package.archive import zipped
+
+    if path.is_dir():
+        raise MercerError(f"{path} is a folder. --output names the ZIP file to write.")
+    write_atomic(path, zipped(files))
+    return path

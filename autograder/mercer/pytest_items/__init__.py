@@ -1,0 +1,1 @@
+"""What the pytest plugin loads once one of its options is given."""

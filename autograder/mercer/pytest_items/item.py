@@ -1,0 +1,39 @@
+"""A test that is reported in Mercer's words."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from mercer.annotations import no_commands
+from mercer.errors import MercerError
+from mercer.inert import printable
+
+
+class Item(pytest.Item):
+    """`run` raises MercerError, or ends as a pytest test does."""
+
+    def __init__(self, *, run: Callable[["Item"], None], **options: Any) -> None:
+        super().__init__(**options)
+        self._run = run
+
+    def runtest(self) -> None:
+        try:
+            self._run(self)
+            return
+        except MercerError as error:
+            message = str(error)
+        fail(message)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, f"{inert(self.path.name)}: {self.name}"
+
+
+def inert(text: str) -> str:
+    return no_commands(printable(text))
+
+
+def fail(message: str) -> None:
+    """With no traceback, which would be the plugin's own."""
+    pytest.fail(inert(message), pytrace=False)
