@@ -106,7 +106,7 @@ def _show(figure: "Figure", description: str) -> None:
 
 
 def _excuse(error: Exception) -> str:
-    cause = str(error) if isinstance(error, _AnswerRaised) else describe_error(error)
+    cause = str(error) if type(error).__module__.startswith("mercer_checks") else describe_error(error)
     if isinstance(error, NameError) or cause.startswith("NotImplementedError"):
         return "No answer yet: the picture appears once you have written and run the answer cell above."
     return f"Your answer cannot be drawn yet ({cause})."

@@ -1,0 +1,116 @@
+"""Functions, tested on examples."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from sympy.logic.boolalg import BooleanAtom
+
+from mercer_checks.calls import Outcome, call_each, kind_of
+from mercer_checks.maths import mistakes as known
+from mercer_checks.maths import reading, showing
+from mercer_checks.maths.deciding import CALLING_SECONDS, Mistake, Unreadable, check
+from mercer_checks.verdict import Misconception, Verdict, failed, passed
+
+Arguments = Mapping[str, Any]  # passed by position, in this order; the names appear in messages
+
+MAX_CALLS = 500
+
+
+@dataclass(frozen=True)
+class Example:
+    """A call, and what it must return: a bool, a number or an array.
+
+    An example with a `misconception` is a trap for it. The name is given only if every plain example passes.
+    """
+
+    arguments: Arguments
+    expected: Any
+    why: str = ""
+    misconception: Misconception | None = None
+
+
+@check(CALLING_SECONDS)
+def check_function(
+    function: object,
+    examples: Iterable[Example],
+    *,
+    name: str = "the function",
+    claim: str = "",
+    rtol: float = 1e-9,
+    mistakes: Sequence[Mistake] = (),
+) -> Verdict:
+    """The function returns what each example expects, to `rtol` of its size. Put the simplest examples first."""
+    claim = claim or f"{name} returns the right values"
+    examples = list(examples)
+    outcomes = call(function, [example.arguments for example in examples])
+    faults = [_fault(outcome, example.expected, rtol) for example, outcome in zip(examples, outcomes, strict=False)]
+    wrong = [(example, fault) for example, fault in zip(examples, faults, strict=False) if fault]
+    if not wrong:
+        return passed(claim, "tested", f"It is right on all {len(examples)} examples.")
+    example, (happened, cause) = wrong[0]
+    for mistake in mistakes if cause is None and outcomes[-1].error is None else ():
+        calls = zip(examples, outcomes, strict=True)
+        if not any(_fault(outcome, mistake.computes(*case.arguments.values()), rtol) for case, outcome in calls):
+            cause = mistake.misconception
+    if cause is None and all(missed.misconception for missed, _ in wrong) and not happened.startswith("raised"):
+        cause = example.misconception
+    detail = showing.paragraphs(f"With {describe(example.arguments)},", f"{name} {happened}", example.why)
+    return failed(claim, detail, cause, latex=_latex(example.arguments))
+
+
+def call(function: Any, calls: Sequence[Arguments]) -> list[Outcome]:
+    """The outcome of each call, up to the first that raises."""
+    if not 0 < len(calls) <= MAX_CALLS:
+        raise ValueError(f"a check makes from 1 to {MAX_CALLS} calls, not {len(calls)}")
+    reading.refuse_blank(function)
+    if not callable(function):
+        raise Unreadable(f"must be a function, but it is a {kind_of(function)}.")
+    outcomes = call_each(function, [tuple(arguments.values()) for arguments in calls])
+    if (outcomes[0].error or "").startswith("NotImplementedError"):
+        raise Unreadable("has not been written yet.", known.NO_ANSWER)
+    return outcomes
+
+
+def describe(arguments: Arguments) -> str:
+    return ", ".join(f"{name} = {showing.argument(value)}" for name, value in arguments.items())
+
+
+def _fault(outcome: Outcome, expected: Any, rtol: float) -> tuple[str, Misconception | None] | None:
+    """What the function did wrong, as the end of a sentence."""
+    if outcome.error:
+        return f"raised {outcome.error}", None
+    if isinstance(expected, bool | np.bool_):
+        truth = _truth(outcome.value)
+        if truth is None:
+            return f"returned a {kind_of(outcome.value)}, but should return True or False.", known.NOT_A_BOOL
+        shown, cause = ("None", known.NO_RETURN) if outcome.value is None else (str(truth), None)
+        return None if truth == expected else (f"returned {shown}, but should return {bool(expected)}.", cause)
+    try:
+        yours, wanted = reading.float_array(outcome.value), np.asarray(expected, dtype=float)
+    except Unreadable as error:
+        return str(error), error.misconception
+    if yours.squeeze().shape != wanted.squeeze().shape:
+        return f"returned shape {yours.shape}, but should return shape {wanted.shape}.", known.WRONG_SHAPE
+    allowed = max(rtol, 1e-5 * (yours.dtype == np.float32)) * (np.abs(wanted).max(initial=0) or 1)
+    if np.all(np.abs(yours.squeeze() - wanted.squeeze()) <= allowed):
+        return None
+    digits = 6 if showing.rounded(yours) != showing.rounded(wanted) else 15
+    return f"returned {showing.rounded(yours, digits)}, but should return {showing.rounded(wanted, digits)}.", None
+
+
+def _truth(value: Any) -> bool | None:
+    """What `if value:` would do, for the kinds of value that can be meant as a yes or a no."""
+    if isinstance(value, np.ndarray) and value.size == 1:
+        value = value.item()
+    if value is None or isinstance(value, int | np.bool_ | np.integer | BooleanAtom | sp.Integer):
+        return bool(value)
+    return bool(value) if isinstance(value, float | np.floating) and value in (0, 1) else None
+
+
+def _latex(arguments: Arguments) -> list[str]:
+    matrices = {name: v for name, v in arguments.items() if isinstance(v, np.ndarray) and v.ndim == 2 and v.size <= 25}
+    numeric = {name: matrix for name, matrix in matrices.items() if matrix.dtype.kind in "iuf"}
+    return [rf"\mathrm{{{name}}} = {showing.latex_matrix(matrix.tolist())}" for name, matrix in numeric.items()]

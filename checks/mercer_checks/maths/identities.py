@@ -1,0 +1,210 @@
+"""Formulas that must equal a target: identities, expansions and Taylor terms."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import sympy as sp
+
+from mercer_checks.maths import mistakes as known
+from mercer_checks.maths import reading, showing
+from mercer_checks.maths.deciding import Mistake, attempt, check, instructors
+from mercer_checks.maths.domains import Domain, Where, domain_of, search
+from mercer_checks.maths.proving import confirmed, is_zero, rounded_constants
+from mercer_checks.maths.values import Number, Point, mp, tolerance, value_at
+from mercer_checks.verdict import Misconception, Verdict, failed, passed
+
+Target = Callable[[Point], list[Number]]
+
+_TAYLOR_TERMS = 12
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    point: Point
+    entry: int
+    yours: Number
+    wanted: Number
+
+
+@check()
+def check_identity(
+    answer: object,
+    target: object,
+    where: Where = "",
+    *,
+    name: str = "the answer",
+    claim: str = "",
+    mistakes: Sequence[Mistake] = (),
+) -> Verdict:
+    """The answer equals `target` for all values of the symbols, wherever the target is defined.
+
+    The target is a formula, a vector or a matrix, as text or in sympy. If each symbol has a range of integers, it may
+    be a Python function of them, such as a count by brute force.
+    """
+    domain = domain_of(where)
+    claim = claim or f"{name} equals {target if isinstance(target, str) else 'the target'}"
+    columns = 0
+    if _is_function(target):
+        wanted, yours = None, [reading.expression(answer, domain.names)]
+    else:
+        with instructors("target"):
+            table = reading.entries(target, domain.names)
+        wanted = list(table.flat)
+        if table.ndim == 2 and 1 not in table.shape:
+            columns = table.shape[1]
+            yours = list(reading.matrix(answer, domain.names, (len(table), columns)))
+        else:
+            yours = reading.vector(answer, domain.names, table.size)
+    values = _target(target, domain)
+    found, points = mismatch(yours, values, domain, wanted or ())
+    if found is None and wanted is None:
+        return passed(claim, "tested", f"It holds at all {points} points tried.")
+    if found is None:
+        return confirmed(claim, [a - b for a, b in zip(yours, wanted or (), strict=True)], yours, points)
+    misconception, cause = _diagnose(yours, values, domain, mistakes)
+    read = showing.as_read(answer, yours if len(yours) > 1 else yours[0])
+    label = name if len(yours) == 1 else f"entry {divmod(found.entry, columns) if columns else found.entry} of {name}"
+    return refuted(claim, found, domain, (label, "it should be"), misconception, cause, read)
+
+
+@check()
+def check_expansion(answer: object, target: object, where: Where, *, name: str = "the answer") -> Verdict:
+    """The answer equals the polynomial `target`, and is a sum of products with no bracket left to multiply out."""
+    domain = domain_of(where)
+    with instructors("target"):
+        wanted = reading.expression(target, domain.names)
+    claim = f"{name} is {target} written out term by term"
+    yours = reading.expression(answer, domain.names)
+    found, points = mismatch([yours], _target(wanted, domain), domain, [wanted])
+    if found:
+        misconception, cause = attempt(lambda: _missing_cross_terms(yours, wanted, domain)) or (None, "")
+        read = showing.as_read(answer, yours)
+        return refuted(claim, found, domain, (name, str(target)), misconception, cause, read)
+    for term in sp.Add.make_args(yours):
+        if any(inner.free_symbols for inner in term.atoms(sp.Add)) or term.has(sp.Sum, sp.Product):
+            detail = f"It has the right value, but {showing.formula(term)} is not multiplied out."
+            return failed(claim, detail, known.NOT_EXPANDED)
+    return confirmed(claim, [yours - wanted], [yours], points)
+
+
+@check()
+def check_taylor_term(
+    answer: object, function: object, variable: str, where: Where = "", *, name: str = "the answer"
+) -> Verdict:
+    """The answer, a formula in n, is the term of degree n in the Taylor series of `function` about 0."""
+    n, about = sp.Symbol("n", integer=True, nonnegative=True), sp.Symbol(variable, real=True)
+    others = domain_of(where).adding([about])
+    domain = Domain((n, *others.symbols), {**others.listed, n: tuple(map(Fraction, range(_TAYLOR_TERMS)))})
+    with instructors("function"):
+        derivative = reading.expression(function, others.names)
+    terms = []
+    for order in range(_TAYLOR_TERMS):
+        terms.append(derivative.subs(about, 0) * about**order / sp.factorial(order))
+        derivative = derivative.diff(about)
+
+    def term(point: Point) -> list[Number]:
+        return [value_at(terms[int(point[n])], point)]
+
+    claim = f"{name} is the term of degree n in the series of {function}"
+    yours = reading.expression(answer, domain.names)
+    found, points = mismatch([yours], term, domain)
+    if found is None:
+        return passed(claim, "tested", f"It holds at {points} points, with n up to {_TAYLOR_TERMS - 1}.")
+    causes = [
+        (known.SIGN_LOST, yours * (-1) ** n),
+        (known.FACTORIAL_MISSING, yours / sp.factorial(n)),
+        (known.POWER_MISSING, yours * about**n),
+    ]
+    cause = next((cause for cause, mended in causes if agrees([mended], term, domain)), None)
+    return refuted(claim, found, domain, (name, "the term"), cause, showing.as_read(answer, yours))
+
+
+def mismatch(
+    yours: Sequence[sp.Expr], target: Target, domain: Domain, also: Sequence[sp.Expr] = ()
+) -> tuple[Mismatch | None, int]:
+    """The simplest point where the formulas differ from the target. `also` lends its landmarks to the search."""
+    allowed = tolerance([*yours, *also])
+
+    def fault(point: Point) -> Mismatch | None:
+        for entry, (formula, wanted) in enumerate(zip(yours, target(point), strict=True)):
+            if not mp.isfinite(wanted):
+                continue
+            terms = [value_at(term, point) for term in sp.Add.make_args(formula)]
+            value = mp.fsum(terms)
+            if not mp.isfinite(value) or abs(value - wanted) > allowed * mp.fsum([wanted, *terms], absolute=True):
+                return Mismatch(point, entry, value, wanted)
+        return None
+
+    return search(domain, [*yours, *also], fault)
+
+
+def agrees(yours: Sequence[sp.Expr], target: Target, domain: Domain) -> bool:
+    return bool(attempt(lambda: mismatch(yours, target, domain)[0] is None))
+
+
+def values_of(formulas: Sequence[sp.Expr]) -> Target:
+    return lambda point: [value_at(formula, point) for formula in formulas]
+
+
+def refuted(
+    claim: str,
+    found: Mismatch,
+    domain: Domain,
+    labels: tuple[str, str],
+    misconception: Misconception | None,
+    *notes: str,
+) -> Verdict:
+    """The verdict that shows a mismatch: the point, both values, and any notes."""
+    yours, wanted = showing.apart(found.yours, found.wanted)
+    at = ", ".join(showing.assignments(found.point, domain.symbols))
+    detail = showing.paragraphs(at and f"At {at}:", showing.equations((labels[0], yours), (labels[1], wanted)), *notes)
+    values = rf"\text{{yours}} = {showing.latex_number(yours)} \ne {showing.latex_number(wanted)}"
+    latex = [line for line in (showing.latex_assignments(found.point, domain.symbols), values) if line]
+    return failed(claim, detail, misconception, latex=latex)
+
+
+def _is_function(target: object) -> bool:
+    return callable(target) and not isinstance(target, sp.Basic)
+
+
+def _target(target: Any, domain: Domain) -> Target:
+    if _is_function(target):
+        if set(domain.symbols) - set(domain.listed):
+            raise ValueError("a target that is a function needs a range of integers for each symbol")
+        return lambda point: [mp.convert(target(*(int(point[symbol]) for symbol in domain.symbols)))]
+    with instructors("target"):
+        formulas = list(reading.entries(target, domain.names).flat)
+        reading.refuse_strays(formulas, domain.names)
+    return values_of(formulas)
+
+
+def _diagnose(
+    yours: list[sp.Expr], target: Target, domain: Domain, mistakes: Sequence[Mistake]
+) -> tuple[Misconception | None, str]:
+    for mistake in mistakes:
+        if agrees(yours, _target(mistake.computes, domain), domain):
+            return mistake.misconception, ""
+    if cause := rounded_constants(yours, lambda exact: agrees(exact, target, domain)):
+        return known.ROUNDED_CONSTANT, cause
+    if agrees([-formula for formula in yours], target, domain):
+        return known.WRONG_SIGN, ""
+    used = set().union(*(formula.free_symbols for formula in yours))
+    for symbol in sorted(set(domain.symbols) - used, key=str):
+        for value in domain.simple(symbol)[:4]:
+            if agrees(yours, target, Domain(domain.symbols, {**domain.listed, symbol: (value,)})):
+                return known.SPECIAL_CASE, f"Your formula has no {symbol} in it. It is right when {symbol} = {value}."
+    return None, ""
+
+
+def _missing_cross_terms(yours: sp.Expr, wanted: sp.Expr, domain: Domain) -> tuple[Misconception | None, str]:
+    mine, theirs = (sp.Poly(formula, *domain.symbols).as_dict() for formula in (yours, wanted))
+    wrong = sorted(
+        powers for powers in {*mine, *theirs} if not is_zero(sp.S(mine.get(powers, 0) - theirs.get(powers, 0)))
+    )
+    term = sp.Mul(*(symbol**power for symbol, power in zip(domain.symbols, wrong[0], strict=True)))
+    if not any(powers in mine for powers in wrong):
+        return known.TERMS_MISSING, f"Every term that you have is right, but {len(wrong)} more should be there."
+    halved = all(2 * mine.get(powers, 0) == theirs.get(powers) for powers in wrong)
+    return known.CROSS_TERMS_ONCE if halved else None, f"Look again at the coefficient of {term}."

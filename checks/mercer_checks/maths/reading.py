@@ -1,0 +1,252 @@
+"""Answers as students write them, turned into formulas, vectors, matrices and arrays."""
+
+import itertools
+import numbers
+from collections.abc import Iterable, Iterator, Mapping, Set
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from numpy.typing import NDArray
+
+from mercer_checks.calls import Handle, call_each, kind_of
+from mercer_checks.maths import mistakes
+from mercer_checks.maths.deciding import Unreadable, reader
+from mercer_checks.maths.domains import Where, domain_of
+from mercer_checks.maths.text import Group, parse
+from mercer_checks.maths.trees import Names, from_float, rebuild
+from mercer_checks.maths.values import TooCostly, real, value_at
+
+MAX_ENTRIES = 2500
+_MAX_DEPTH = 8
+_MAX_ARRAY = 20_000_000
+
+
+@reader
+def read_expression(answer: object, where: Where = "", *, name: str = "the answer") -> sp.Expr:
+    """One formula in the symbols of `where`. A malformed answer fails the test."""
+    return expression(answer, domain_of(where).names)
+
+
+@reader
+def read_vector(answer: object, where: Where = "", *, length: int | None = None, name: str = "the answer") -> sp.Matrix:
+    """A column of formulas, from a row, a column or text. A malformed answer fails the test."""
+    return sp.Matrix(vector(answer, domain_of(where).names, length))
+
+
+@reader
+def read_matrix(
+    answer: object, where: Where = "", *, shape: tuple[int, int] | None = None, name: str = "the answer"
+) -> sp.Matrix:
+    """A matrix of formulas. A malformed answer fails the test."""
+    return matrix(answer, domain_of(where).names, shape)
+
+
+def expression(answer: object, names: Names) -> sp.Expr:
+    found = entries(answer, names)
+    if found.size != 1:
+        raise Unreadable(f"must be one formula, but it has {found.size} entries.")
+    refuse_strays(found.flat, names)
+    return found.flat[0]
+
+
+def vector(answer: object, names: Names, length: int | None = None) -> list[sp.Expr]:
+    found = entries(answer, names)
+    if found.size != max(found.shape, default=1):
+        raise Unreadable(f"must be a vector, but its shape is {found.shape}.", mistakes.WRONG_SHAPE)
+    if length is not None and found.size != length:
+        raise Unreadable(f"must have {length} entries, but it has {found.size}.", mistakes.WRONG_SHAPE)
+    refuse_strays(found.flat, names)
+    return list(found.flat)
+
+
+def matrix(answer: object, names: Names, shape: tuple[int, int] | None = None) -> sp.Matrix:
+    found = entries(answer, names)
+    while found.ndim > 2 and 1 in found.shape:  # text such as \left[\begin{matrix}…\end{matrix}\right]
+        found = found.squeeze(found.shape.index(1))
+    if found.ndim != 2 or (shape and found.shape != shape):
+        wanted = f"a {shape[0]} × {shape[1]} matrix" if shape else "a matrix"
+        raise Unreadable(f"must be {wanted}, but its shape is {found.shape}.", mistakes.WRONG_SHAPE)
+    refuse_strays(found.flat, names)
+    return sp.Matrix(found.tolist())
+
+
+def entries(answer: object, names: Names, *, ordered: bool = True) -> NDArray[Any]:
+    """An array of any shape, whose entries are sympy expressions. Unless `ordered`, sets and ragged lists will do."""
+    count = itertools.count(1)
+
+    def nest(value: Any, depth: int) -> Any:
+        if next(count) > MAX_ENTRIES or depth > _MAX_DEPTH:
+            raise Unreadable("is too large to check.")
+        refuse_blank(value)
+        if isinstance(value, str):
+            return _ungroup(parse(value, names))
+        if isinstance(value, Set | sp.FiniteSet) and ordered:
+            raise Unreadable("is a set, whose entries have no order. Use a list.")
+        parts = _parts(value)
+        return _formula(value, names) if parts is None else [nest(part, depth + 1) for part in parts]
+
+    nested = nest(called(answer, names), 0)
+    flat = list(_flatten(nested))
+    if not flat:
+        raise Unreadable("is empty.", mistakes.NO_ANSWER)
+    found = np.empty(len(flat), dtype=object)
+    found[:] = flat
+    return found.reshape(_shape(nested)) if ordered else found
+
+
+def called(answer: object, names: Names) -> object:
+    """An answer given as a function of the symbols, applied to them. Any other answer as it is."""
+    symbols = [symbol for symbol in names.values() if isinstance(symbol, sp.Symbol)]
+    if isinstance(answer, sp.Lambda):
+        own = [str(variable) for variable in answer.variables]
+        if len(own) == len(symbols) and not set(own) <= set(names):
+            return _each_formula(answer.expr, dict(zip(own, symbols, strict=True)))
+        return answer.expr
+    if not symbols or isinstance(answer, sp.Basic | type) or not callable(answer):
+        return answer
+    point = names["x"].items if isinstance(names.get("x"), Group) else symbols[:1]
+    for arguments in (tuple(symbols), tuple(point), (np.array(point, dtype=object),)):
+        [outcome] = call_each(answer, [arguments])
+        if outcome.error is None:
+            return outcome.value
+    raise Unreadable(f"is a {kind_of(answer)}. Give a formula in {', '.join(map(str, symbols))} instead.")
+
+
+def refuse_blank(value: object) -> None:
+    if value is None or value is ... or value is NotImplemented or (isinstance(value, str) and not value.strip(" .\n")):
+        raise Unreadable("has not been filled in yet.", mistakes.NO_ANSWER)
+
+
+def strays(formulas: Iterable[sp.Basic], names: Names) -> list[sp.Symbol]:
+    known = {symbol for symbol in names.values() if isinstance(symbol, sp.Symbol)}
+    return sorted({symbol for formula in formulas for symbol in formula.free_symbols} - known, key=str)
+
+
+def refuse_strays(formulas: Iterable[sp.Basic], names: Names) -> None:
+    if found := strays(formulas, names):
+        allowed = ", ".join(name for name, symbol in names.items() if isinstance(symbol, sp.Symbol)) or "numbers"
+        raise Unreadable(f"uses {', '.join(map(str, found))}, but may use only {allowed}.", mistakes.STRAY_SYMBOL)
+
+
+def real_number(formula: sp.Expr) -> Any:
+    """The value of a constant, which must be real and finite."""
+    try:
+        value = real(value_at(formula, {}))
+    except TooCostly:
+        raise Unreadable("holds a number that cannot be worked out.") from None
+    if value is None:
+        raise Unreadable(f"holds {formula}, which is not a real number.", mistakes.NOT_REAL)
+    return value
+
+
+def float_array(value: Any) -> NDArray[Any]:
+    """What a student's function returned, as real floats. float32 stays float32, since it gets more tolerance."""
+    if value is None:
+        raise Unreadable("returned None.", mistakes.NO_RETURN)
+    if isinstance(value, Iterator):
+        value = list(itertools.islice(value, MAX_ENTRIES))
+    if _package(value) == "scipy" and np.prod(value.shape, dtype=float) <= _MAX_ARRAY:
+        value = value.toarray()
+    problem = Unreadable(f"returned a {kind_of(value)}, where an array of numbers belongs.")
+    if isinstance(value, Handle | str | Mapping | Set):
+        raise problem
+    try:
+        array = np.asarray(value.tolist() if isinstance(value, sp.MatrixBase) else value)
+        if array.dtype == object and array.size <= _MAX_ARRAY:
+            array = np.array([_complex(entry) for entry in array.flat]).reshape(array.shape)
+    except (TypeError, ValueError, OverflowError, TooCostly):
+        raise problem from None
+    if array.dtype.kind not in "biufc" or array.size > _MAX_ARRAY:
+        raise problem
+    if array.dtype.kind == "c":
+        if np.any(np.abs(array.imag) > 1e-12 * np.abs(array.real).max(initial=0)):
+            raise Unreadable("returned complex numbers.", mistakes.NOT_REAL)
+        array = array.real
+    return array if array.dtype == np.float32 else array.astype(float)
+
+
+def _complex(entry: Any) -> complex:
+    if isinstance(entry, sp.Basic):
+        return complex(entry) if entry.is_Number else complex(value_at(expression(entry, {}), {}))
+    if isinstance(entry, str | Handle):
+        raise TypeError
+    return complex(entry)
+
+
+def _package(value: object) -> str:
+    """Tells DataFrames and sparse matrices apart from the rest, without importing their libraries."""
+    package = type(value).__module__.partition(".")[0]
+    return package if hasattr(type(value), {"pandas": "to_numpy", "scipy": "toarray"}.get(package, "")) else ""
+
+
+def _parts(value: Any) -> Iterable[Any] | None:
+    """The rows or entries of a container, or None for anything else."""
+    if isinstance(value, sp.MatrixBase | sp.MatrixExpr | sp.NDimArray | np.ndarray) or _package(value):
+        if not all(isinstance(side, int | sp.Integer) for side in value.shape):
+            raise Unreadable("is a matrix of unknown size.")
+        if np.prod(value.shape, dtype=float) > MAX_ENTRIES:
+            raise Unreadable("is too large to check.")
+    if _package(value):
+        value = value.to_numpy() if _package(value) == "pandas" else value.toarray()
+    if isinstance(value, np.ndarray):
+        return list(np.asarray(value)) if value.ndim else [value[()]]
+    if isinstance(value, sp.MatrixBase | sp.NDimArray):
+        return list(value.tolist())
+    if isinstance(value, sp.MatrixExpr):
+        return list(value.as_explicit().tolist())
+    if isinstance(value, sp.Tuple | sp.FiniteSet):
+        return list(value.args)
+    if isinstance(value, Mapping):
+        return value.values()
+    plain = isinstance(value, Iterable) and not isinstance(value, Handle | sp.Basic | bytes)
+    return value if plain else None
+
+
+def _formula(value: Any, names: Names) -> sp.Expr:
+    if isinstance(value, bool | np.bool_ | numbers.Integral):
+        value = sp.Integer(int(value))
+    elif isinstance(value, numbers.Rational) and not isinstance(value, sp.Basic):
+        value = sp.Rational(int(value.numerator), int(value.denominator))
+    elif isinstance(value, numbers.Complex | Decimal) and not isinstance(value, sp.Basic):
+        number, bits = complex(value), 24 if isinstance(value, np.float32 | np.complex64) else 53
+        return from_float(number.real, bits) + sp.I * from_float(number.imag, bits)
+    if isinstance(value, sp.Eq) and isinstance(value.lhs, sp.Symbol) and value.lhs.name not in names:
+        value = value.rhs
+    formula = rebuild(value, names) if isinstance(value, sp.Basic) else None
+    if not isinstance(formula, sp.Expr):
+        raise Unreadable(f"holds a {kind_of(value)} where a number or a formula belongs.")
+    return formula
+
+
+def _each_formula(body: Any, names: Names) -> Any:
+    parts = _parts(body)
+    return rebuild(body, names) if parts is None else [_each_formula(part, names) for part in parts]
+
+
+def _ungroup(parsed: Any) -> Any:
+    if isinstance(parsed, Group):
+        items = [_ungroup(item) for item in parsed.items]
+        # Brackets around one formula only group it, unless they are square: a row of a column.
+        return items[0] if len(items) == 1 and parsed.brackets != "[]" else items
+    if not isinstance(parsed, sp.Expr):
+        raise Unreadable("holds a set or a condition where a formula belongs.")
+    return parsed
+
+
+def _flatten(nested: Any) -> Iterator[sp.Expr]:
+    if isinstance(nested, list):
+        for part in nested:
+            yield from _flatten(part)
+    else:
+        yield nested
+
+
+def _shape(nested: Any) -> tuple[int, ...]:
+    if not isinstance(nested, list):
+        return ()
+    shapes = {_shape(part) for part in nested}
+    if len(shapes) > 1 and any(np.prod(shape) != 1 for shape in shapes):
+        raise Unreadable("has rows of different lengths.", mistakes.WRONG_SHAPE)
+    return (len(nested), *min(shapes, default=()))

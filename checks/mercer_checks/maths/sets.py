@@ -1,0 +1,169 @@
+"""Sets of real numbers, given as intervals, inequalities or text."""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator, Set
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
+
+from mercer_checks.calls import kind_of
+from mercer_checks.maths import mistakes as known
+from mercer_checks.maths import reading, showing
+from mercer_checks.maths.deciding import CannotTell, Unreadable, attempt, check, instructors
+from mercer_checks.maths.domains import landmarks
+from mercer_checks.maths.text import as_condition, parse
+from mercer_checks.maths.trees import between, build, membership, rebuild
+from mercer_checks.maths.values import NOISE, Number, TooCostly, mp, real, rounding, tolerance, value_at
+from mercer_checks.verdict import Misconception, Verdict, failed, passed
+
+# Says why a number is in the set or not: (the number, whether it belongs) to a clause and formulas in LaTeX.
+Explain = Callable[[Number, bool], tuple[str, list[str]]]
+
+_CONTINUOUS = (sp.Abs, sp.exp, sp.log)
+
+
+@check()
+def check_set(
+    answer: object, target: object, variable: str = "x", *, name: str = "the set", claim: str = ""
+) -> Verdict:
+    """The answer and `target`, each a set, a condition on `variable` or text, hold the same real numbers."""
+    symbol = sp.Symbol(variable, real=True)
+    with instructors("target"):
+        wanted = condition(target, symbol)
+
+    def explain(value: Number, belongs: bool) -> tuple[str, list[str]]:
+        return f"{variable} = {showing.number(value, 15)} should be {'in' if belongs else 'outside'} the set", []
+
+    return compare(answer, wanted, symbol, claim or f"{name} is {target}", explain)
+
+
+def compare(answer: object, wanted: Boolean, symbol: sp.Symbol, claim: str, explain: Explain) -> Verdict:
+    yours = condition(answer, symbol)
+    slack = tolerance([yours, wanted]) if rounding([yours, wanted]) else NOISE
+    edges, own_edges = _edges(wanted, symbol), _edges(yours, symbol)
+    # Membership can change only at an edge, so the edges and one point between each two decide the matter.
+    probes = list(_probes([*(edges or ()), *(own_edges or ())], landmarks([yours, wanted]), slack))
+    table = []
+    for probe in probes:
+        with contextlib.suppress(TooCostly):
+            included, belongs = (bool(value_at(side, {symbol: probe}, slack)) for side in (yours, wanted))
+            table.append((probe, included, belongs))
+    wrong = [(probe, belongs) for probe, included, belongs in table if included != belongs]
+    if not wrong:
+        if len(table) < 0.9 * len(probes):
+            raise CannotTell(f"The condition could be evaluated at only {len(table)} of {len(probes)} points.")
+        if edges is None or own_edges is None or slack != NOISE or len(table) < len(probes):
+            return passed(claim, "tested", f"The two agree at {len(table)} points.")
+        return passed(claim, "proved")
+    probe, belongs = wrong[0]
+    reason, latex = explain(probe, belongs)
+    detail = f"{reason}, but your answer {'leaves it out' if belongs else 'includes it'}."
+    read = showing.as_read(answer, yours) or (f"Your list was read as {yours}" if isinstance(answer, list) else "")
+    return failed(claim, showing.paragraphs(detail, read), _diagnose(table, edges or []), latex=latex)
+
+
+def condition(answer: object, symbol: sp.Symbol) -> Boolean:
+    """The condition on `symbol` for lying in the set that the answer describes."""
+    names = {symbol.name: symbol}
+    value = reading.called(answer, names)
+    reading.refuse_blank(value)
+    if isinstance(value, str):
+        found = as_condition(parse(value, names, about=symbol.name), symbol)
+    elif isinstance(value, sp.Set | sp.AccumBounds):
+        found = membership(symbol, value, names)
+    elif isinstance(value, bool | np.bool_):
+        found = sp.true if value else sp.false
+    elif isinstance(value, Boolean) and not isinstance(value, sp.Expr):
+        found = rebuild(value, names)
+    elif isinstance(value, list | tuple | Set | range | np.ndarray | sp.Tuple):
+        found = _collection(value, symbol)
+    else:
+        what = "a formula with no inequality in it" if isinstance(value, sp.Expr) else f"a {kind_of(value)}"
+        raise Unreadable(f"must be a set, an inequality or text, but it is {what}.")
+    reading.refuse_strays([found], names)
+    return found
+
+
+def _collection(values: Any, symbol: sp.Symbol) -> Boolean:
+    plain = not isinstance(values, np.ndarray)
+    if plain and 0 < len(values) <= 20 and all(isinstance(part, Relational | sp.And | sp.Or | str) for part in values):
+        return sp.And(*(condition(part, symbol) for part in values))
+    if plain and len(values) == 1 and isinstance(only := next(iter(values)), sp.Set):
+        return condition(only, symbol)
+    numbers = list(reading.entries(values, {}, ordered=False)) if np.size(values) else []
+    if isinstance(values, tuple) and len(numbers) == 2:
+        raise Unreadable("is a pair, which does not say whether its ends belong. Write the interval as text.")
+    # [a, b] typed by hand is a closed interval; a list of sympy numbers is what `solve` returns, a list of roots.
+    if isinstance(values, list) and len(numbers) == 2 and not all(isinstance(end, sp.Basic) for end in values):
+        return between(symbol, *numbers, left_open=False, right_open=False)
+    return sp.Or(*(build(sp.Eq, symbol, number) for number in numbers))
+
+
+def _edges(condition: Boolean, symbol: sp.Symbol) -> list[Number] | None:
+    """Every point where the condition can change its truth, or None if sympy cannot list them."""
+
+    def find() -> list[Number] | None:
+        zeros_of = set()
+        for relation in condition.atoms(Relational):
+            if relation.lhs.is_infinite or relation.rhs.is_infinite:
+                continue
+            side = relation.lhs - relation.rhs
+            calls = side.atoms(sp.Function, sp.Max, sp.Min, sp.Sum, sp.Product)
+            if not all(isinstance(call, _CONTINUOUS) for call in calls):
+                return None
+            zeros_of |= {side, *(log.args[0] for log in side.atoms(sp.log))}
+            zeros_of |= {power.base for power in side.atoms(sp.Pow) if not (power.exp.is_Integer and power.exp > 0)}
+        roots = [root for formula in zeros_of if formula.has(symbol) for root in _zeros(formula, symbol)]
+        return [value for root in roots if (value := real(value_at(root.evalf(mp.dps + 10), {}))) is not None]
+
+    return attempt(find)
+
+
+def _zeros(formula: sp.Expr, symbol: sp.Symbol) -> list[sp.Expr]:
+    formula = formula.xreplace({number: sp.Rational(number) for number in formula.atoms(sp.Float)})
+    if formula.is_polynomial(symbol) and (polynomial := sp.Poly(formula, symbol)).domain in (sp.ZZ, sp.QQ):
+        return list(polynomial.real_roots())
+    if bars := sorted((bar for bar in formula.atoms(sp.Abs) if bar.has(symbol)), key=str):
+        inside = bars[0].args[0]
+        branches = (inside, formula.xreplace({bars[0]: inside}), formula.xreplace({bars[0]: -inside}))
+        return [root for branch in branches if branch.has(symbol) for root in _zeros(branch, symbol)]
+    roots = sp.solveset(formula, symbol, sp.S.Reals)
+    if not (isinstance(roots, sp.FiniteSet) or roots is sp.S.EmptySet):
+        raise NotImplementedError
+    return list(roots)
+
+
+def _probes(edges: list[Number], marks: list[Fraction], slack: Number) -> Iterator[Number]:
+    """Small integers first, so that a counterexample is simple."""
+    yield from (mp.mpf(sign * size) for size in range(13) for sign in (1, -1))
+    yield from (mp.mpf(sign * odd) / 2 for odd in range(1, 24, 2) for sign in (1, -1))
+    yield from edges
+    yield from (mp.mpf(mark.numerator) / mark.denominator for mark in marks)
+    distinct = sorted(set(edges))
+    for low, high in itertools.pairwise(distinct):
+        if high - low > 10 * slack * abs(high):
+            yield (low + high) / 2
+    for step in (1, 0.01, 1e-5, 1e-10):
+        yield from (edge + sign * step * max(1, abs(edge)) for edge in distinct for sign in (1, -1))
+    yield from (sign * mp.mpf(size) for size in (0.123, 1.37, 2.71, 7.77, 100, 10**4, 10**9) for sign in (1, -1))
+
+
+def _diagnose(table: list[tuple[Number, bool, bool]], edges: list[Number]) -> Misconception | None:
+    def at_edge(probe: Number) -> bool:
+        return any(abs(probe - edge) <= 1e-13 * abs(edge) for edge in edges)
+
+    causes: list[tuple[Misconception, Callable[[Number, bool, bool], bool]]] = [
+        (known.EVERY_NUMBER, lambda probe, included, belongs: included),
+        (known.ENDS_LEFT_OUT, lambda probe, included, belongs: included == belongs or (belongs and at_edge(probe))),
+        (known.ENDS_WRONG, lambda probe, included, belongs: included == belongs or at_edge(probe)),
+        (known.ONLY_THE_ENDS, lambda probe, included, belongs: included == at_edge(probe)),
+        (known.INEQUALITY_REVERSED, lambda probe, included, belongs: included != belongs or at_edge(probe)),
+        (known.NEGATIVES_LEFT_OUT, lambda probe, included, belongs: not probe or included == (belongs and probe > 0)),
+        (known.ONE_SIDE_ONLY, lambda probe, included, belongs: included == (belongs or probe < 0)),
+    ]
+    return next((cause for cause, fits in causes if all(fits(*row) for row in table)), None)

@@ -1,0 +1,92 @@
+"""Numbers, points and formulas as they appear in a verdict."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from mercer_checks.maths.values import Number, Point, mp
+
+_MAX_WIDTH = 300
+_MAX_SHOWN = 30  # entries of an array
+
+
+def number(value: Number, digits: int = 6) -> str:
+    value = mp.convert(value)
+    if not mp.isfinite(value):
+        return "undefined"
+    if value.imag:
+        return str(mp.nstr(mp.chop(value, 1e-40), digits)).strip("()").replace("j", "i")
+    value = value.real
+    if abs(value) < 10**12 and abs(value - mp.nint(value)) <= 1e-40 * abs(value):
+        return str(int(mp.nint(value)))
+    return str(mp.nstr(value, digits))
+
+
+def apart(first: Number, second: Number) -> tuple[str, str]:
+    """Two numbers, with as many digits as it takes to tell them apart."""
+    digits = next((digits for digits in (6, 10, 16, 24) if number(first, digits) != number(second, digits)), 40)
+    return number(first, digits), number(second, digits)
+
+
+def tuple_of(values: Iterable[Number]) -> str:
+    shown = [number(value) for value in values]
+    return shown[0] if len(shown) == 1 else f"({', '.join(shown)})"
+
+
+def assignments(point: Point, symbols: Iterable[sp.Symbol]) -> list[str]:
+    return [f"{symbol} = {number(point[symbol], 12)}" for symbol in symbols]
+
+
+def equations(*lines: tuple[str, str]) -> str:
+    """Indented lines, aligned at their equals signs."""
+    width = max(len(left) for left, _ in lines)
+    return "\n".join(f"  {left:<{width}} = {right}" for left, right in lines)
+
+
+def formula(value: Any) -> str:
+    text = f"[{', '.join(map(formula, value))}]" if isinstance(value, list) else sp.sstr(value, full_prec=False)
+    return text if len(text) <= _MAX_WIDTH else f"{text[:_MAX_WIDTH]}…"
+
+
+def as_read(answer: object, reading: Any) -> str:
+    """A line that shows how text was understood, since 1/2x and √2x can each be read in two ways."""
+    typed = isinstance(answer, str) or (isinstance(answer, list | tuple) and any(isinstance(a, str) for a in answer))
+    return f"Your text was read as {formula(reading)}" if typed else ""
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n".join(part for part in parts if part)
+
+
+def argument(value: Any) -> str:
+    """A value as code that can be pasted, unless it is large."""
+    if not isinstance(value, np.ndarray):
+        return repr(value.item() if isinstance(value, np.generic) else value)[:_MAX_WIDTH]
+    if value.size > _MAX_SHOWN:
+        return f"<an array of shape {value.shape}>"
+    return f"np.array({value.tolist()})"
+
+
+def rounded(values: Any, digits: int = 6) -> str:
+    formatter: Any = {"float_kind": lambda value: f"{value + 0.0:.{digits}g}"}
+    text = np.array2string(np.asarray(values), sys.maxsize, separator=", ", formatter=formatter, threshold=_MAX_SHOWN)
+    return text.replace("\n", "")
+
+
+def latex_number(text: str) -> str:
+    mantissa, _, exponent = text.partition("e")
+    if text == "undefined":
+        return r"\text{undefined}"
+    return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent.lstrip("+-").isdigit() else text
+
+
+def latex_matrix(rows: Sequence[Sequence[Number]]) -> str:
+    body = r" \\ ".join(" & ".join(latex_number(number(entry, 4)) for entry in row) for row in rows)
+    return rf"\begin{{pmatrix}} {body} \end{{pmatrix}}"
+
+
+def latex_assignments(point: Point, symbols: Iterable[sp.Symbol]) -> str:
+    return r",\quad ".join(f"{sp.latex(symbol)} = {latex_number(number(point[symbol]))}" for symbol in symbols)

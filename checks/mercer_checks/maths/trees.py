@@ -1,0 +1,209 @@
+"""Rebuilding a student's sympy tree with the test's own symbols, after bounding what that would compute."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+from sympy.core.relational import Relational
+from sympy.functions.combinatorial.factorials import CombinatorialFunction
+from sympy.logic.boolalg import Boolean, BooleanFunction
+
+from mercer_checks.maths.deciding import CannotTell, Unreadable, attempt
+from mercer_checks.maths.values import TooCostly, mp, value_at
+
+Names = Mapping[str, Any]  # the symbols that an answer may use, by plain name
+
+MAX_NODES = 20_000
+MAX_BITS = 10_000
+_MAX_ARGUMENT = 1000  # of a factorial or any other function that sympy works out exactly
+_CLOSE = 5e-15  # a float printed to 15 digits is this close to its true value
+_CHEAP = (sp.Abs, sp.sign, sp.Max, sp.Min, sp.floor, sp.ceiling, sp.log, sp.sin, sp.cos, sp.tan, sp.tanh, sp.Mod)
+_TOO_LARGE = "holds a number too large to work with."
+
+
+def plain_name(name: str) -> str:
+    r"""One spelling for x1, x_1, x_{1} and x₁, and one for gamma, \gamma and γ."""
+    name = unicodedata.normalize("NFKC", name)
+    return re.sub(r"[\\{}_]", "", "".join(greek_name(letter) or letter for letter in name))
+
+
+def greek_name(letter: str) -> str | None:
+    kind, _, word = unicodedata.name(letter, "").partition(" LETTER ")
+    word = word.replace("LAMDA", "LAMBDA")
+    return {"GREEK SMALL": word.lower(), "GREEK CAPITAL": word.capitalize()}.get(kind)
+
+
+def symbol_named(name: str, names: Names) -> Any:
+    """The test's symbol of that name. Any other name is a stray real symbol, which the caller deals with."""
+    name = plain_name(name)
+    return names[name] if name in names else sp.Symbol(name, real=True)
+
+
+def from_float(value: float, bits: int = 53) -> sp.Expr:
+    """The exact number that a float stands for, such as 1/10, 1/3 or √2; failing that, a Float."""
+    if not math.isfinite(value):
+        return sp.nan if math.isnan(value) else sp.oo * int(math.copysign(1, value))
+    size, sign = abs(value), int(math.copysign(1, value))
+    decimal = Fraction(f"{size:.9e}")
+    if abs(decimal - Fraction(size)) <= _CLOSE * size:
+        return sign * sp.Rational(decimal)
+    if 1e-3 < size < 1e3:
+        for power in (1, 2):
+            simple = Fraction(size**power).limit_denominator(1000)
+            if simple and abs(simple - size**power) <= power * _CLOSE * size**power:
+                return sign * sp.root(sp.Rational(simple), power)
+        for constant, number in ((sp.E, math.e), (sp.pi, math.pi)):
+            if abs(size - number) <= _CLOSE * size:
+                return sign * constant
+    return sp.Float(value, precision=bits)
+
+
+def build(function: Any, *arguments: Any) -> Any:
+    """`function(*arguments)`, unless sympy would set out to compute something enormous."""
+    if _enormous(function, arguments):
+        raise Unreadable(_TOO_LARGE)
+    try:
+        if isinstance(function, type) and issubclass(function, Relational | sp.Piecewise):
+            return function(*arguments, evaluate=False)  # we decide conditions ourselves, point by point
+        result = function(*arguments)
+    except (TypeError, ValueError, AttributeError, IndexError) as error:
+        raise Unreadable(f"is not valid mathematics ({error}).") from None
+    if isinstance(result, sp.Expr) and result.is_number and not isinstance(result, sp.Sum | sp.Product):
+        _bound_constant(result)
+    return result
+
+
+def rebuild(tree: sp.Basic, names: Names) -> Any:
+    """An expression or condition, evaluated, with symbols matched by name and floats made exact where they can be."""
+    nodes = 0
+
+    def walk(node: Any, bound: dict[Any, Any]) -> Any:
+        nonlocal nodes
+        if (nodes := nodes + 1) > MAX_NODES:
+            raise Unreadable("is too long to check.")
+        if isinstance(node, sp.Symbol):
+            symbol = bound[node] if node in bound else symbol_named(node.name, names)
+            if not isinstance(symbol, sp.Basic):
+                raise Unreadable(f"uses {node} as a number, but here it is a vector. Use its coordinates.")
+            return symbol
+        if isinstance(node, sp.Indexed):
+            return symbol_named(f"{node.base}{''.join(map(str, node.indices))}", names)
+        if isinstance(node, sp.Float):
+            return _from_sympy_float(node)
+        if isinstance(node, sp.Poly):
+            return walk(node.args[0], bound)
+        if isinstance(node, sp.UnevaluatedExpr):
+            return walk(node.args[0], bound)
+        if isinstance(node, sp.Contains):
+            return membership(walk(node.args[0], bound), node.args[1], names)
+        if isinstance(node, AppliedUndef):
+            raise Unreadable(f"uses {node.func}(…), a function with no definition.")
+        if isinstance(node, sp.MatrixExpr) or not isinstance(node, sp.Expr | Boolean | sp.Tuple):
+            raise Unreadable(f"holds a {type(node).__name__} where a formula belongs.")
+        if isinstance(node, sp.Rational):
+            _bound_constant(node)
+        if not node.args or isinstance(node, sp.CRootOf):
+            return node
+        if isinstance(node, sp.Sum | sp.Product):
+            bound = bound | {index: sp.Dummy(str(index), integer=True) for index in node.variables}
+        return work_out(build(node.func, *(walk(argument, bound) for argument in node.args)))
+
+    try:
+        return walk(tree, {})
+    except RecursionError:
+        raise Unreadable("is nested too deeply to check.") from None
+
+
+def work_out(node: Any) -> Any:
+    """Carry out a derivative, an integral, a limit or an infinite sum, which have no value point by point."""
+    endless = isinstance(node, sp.Sum | sp.Product) and sp.Tuple(*node.limits).has(sp.oo)
+    if endless or isinstance(node, sp.Derivative | sp.Integral | sp.Limit | sp.Subs):
+        done = attempt(node.doit)
+        return node if done is None else done
+    return node
+
+
+def between(member: Any, low: Any, high: Any, *, left_open: bool, right_open: bool) -> Any:
+    return sp.And(
+        build(sp.Gt if left_open else sp.Ge, member, low), build(sp.Lt if right_open else sp.Le, member, high)
+    )
+
+
+def membership(member: Any, where: Any, names: Names) -> Any:
+    """The condition that the real number `member` lies in a sympy set."""
+    if isinstance(where, sp.Interval | sp.AccumBounds):
+        low, high, left_open, right_open = (*where.args, False, False)[:4]
+        ends = rebuild(low, names), rebuild(high, names)
+        return between(member, *ends, left_open=bool(left_open), right_open=bool(right_open))
+    if isinstance(where, sp.FiniteSet):
+        return sp.Or(*(build(sp.Eq, member, rebuild(element, names)) for element in where.args))
+    if isinstance(where, sp.Union | sp.Intersection | sp.SymmetricDifference):
+        join = {sp.Union: sp.Or, sp.Intersection: sp.And, sp.SymmetricDifference: sp.Xor}[type(where)]
+        return join(*(membership(member, part, names) for part in where.args))
+    if isinstance(where, sp.Complement):
+        return membership(member, where.args[0], names) & ~membership(member, where.args[1], names)
+    if isinstance(where, sp.ConditionSet) and isinstance(where.sym, sp.Symbol):
+        condition = rebuild(where.condition, {**names, plain_name(where.sym.name): member})
+        return sp.And(condition, membership(member, where.base_set, names))
+    if where in (sp.S.Complexes, sp.S.UniversalSet, sp.S.EmptySet):
+        return sp.false if where is sp.S.EmptySet else sp.true
+    if where is sp.S.Rationals:
+        raise Unreadable("holds only rational numbers.")
+    if isinstance(where, sp.ImageSet) and (image := attempt(where.doit)) is not None and image != where:
+        return membership(member, image, names)
+    if not isinstance(where, sp.Set) or isinstance(where, sp.ProductSet):
+        raise Unreadable("is not a set of real numbers.")
+    condition = attempt(lambda: where.as_relational(member))
+    if isinstance(condition, Relational | BooleanFunction):
+        return rebuild(condition, names)
+    raise CannotTell(f"The check cannot tell which numbers lie in this {type(where).__name__}.")
+
+
+def _from_sympy_float(number: sp.Float) -> sp.Expr:
+    if number and not 1e-300 < abs(number) < 1e300:
+        _bound_constant(number)
+        return number
+    return from_float(float(number), 24 if number._prec == 24 else 53)
+
+
+def _enormous(function: Any, arguments: tuple[Any, ...]) -> bool:
+    if function is sp.Pow:
+        base, exponent = arguments
+        if base is sp.E:
+            return _enormous(sp.exp, (exponent,))
+        bits = max((_bits(number) for number in base.atoms(sp.Rational)), default=1)
+        return bool(_largest(exponent) * bits > 10 * MAX_BITS)
+    if function is sp.exp:  # exp(k·log 2) becomes 2**k
+        return bool(arguments[0].has(sp.log) and _largest(arguments[0]) > _MAX_ARGUMENT)
+    if isinstance(function, type) and issubclass(function, sp.Function | CombinatorialFunction):
+        exact = not issubclass(function, (*_CHEAP, sp.Piecewise))
+        return exact and any(_largest(argument) > _MAX_ARGUMENT for argument in arguments)
+    return False
+
+
+def _largest(expression: sp.Basic) -> Any:
+    return max((abs(number) for number in expression.atoms(sp.Rational, sp.Float)), default=0)
+
+
+def _bits(number: sp.Rational) -> int:
+    return int(max(number.p.bit_length(), number.q.bit_length()))
+
+
+def _bound_constant(constant: sp.Expr) -> None:
+    if constant.is_Rational:
+        bits = _bits(constant)
+    else:
+        try:
+            value = value_at(constant, {})
+        except TooCostly:
+            if constant.has(sp.Sum, sp.Product, sp.Integral):
+                return
+            raise Unreadable(_TOO_LARGE) from None
+        bits = abs(mp.mag(value)) if value and mp.isfinite(value) else 0
+    if bits > MAX_BITS:
+        raise Unreadable(_TOO_LARGE)

@@ -1,0 +1,232 @@
+"""The value of a sympy expression at a point, to 60 digits and in bounded time.
+
+sympy's own `subs` would work out 9**9**9 exactly, and `lambdify` runs generated code.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import mpmath
+import sympy as sp
+from sympy.core.relational import Relational
+
+mp = mpmath.MPContext()  # our own, so that a notebook's `mp.dps = 5` changes nothing
+mp.dps = 60
+
+Number = Any  # an mpf or an mpc of `mp`
+Point = Mapping[sp.Symbol, Number]
+
+NOISE = mp.mpf(10) ** -45  # what is left when equal numbers cancel
+_MAX_STEPS = 20_000
+_MAX_EXPONENT = 10**18
+
+
+class TooCostly(Exception):
+    """The value at this point is too large, or takes too many steps, to work out."""
+
+
+def value_at(expression: sp.Basic, point: Point, slack: Number = NOISE) -> Number:
+    """A number, which may be complex, infinite or NaN; or a bool for a condition.
+
+    Numbers that differ by at most `slack` of their size count as equal.
+    """
+    return _Evaluation(slack).value(expression, point)
+
+
+def real(value: Number) -> Number | None:
+    """The value if it is a finite real number."""
+    if not mp.isfinite(value) or abs(value.imag) > NOISE * 1e10 * abs(value.real):
+        return None
+    return value.real
+
+
+def rounding(expressions: Iterable[sp.Basic]) -> float:
+    """The machine precision of the floats in the expressions, or 0 if they are exact."""
+    precisions = {number._prec for expression in expressions for number in expression.atoms(sp.Float)}
+    return 2.0**-23 if 24 in precisions else 2.0**-52 if precisions else 0.0
+
+
+def tolerance(expressions: Iterable[sp.Basic]) -> Number:
+    """The relative error allowed: enough for floats printed to 15 digits, and next to none without floats."""
+    return mp.mpf(min(450 * rounding(expressions), 1e-6) or 1e-30)
+
+
+def _whole(value: Number) -> Number:
+    """Remove the noise from what should be an integer, before a step that would jump there."""
+    if not mp.isfinite(value) or abs(value) > _MAX_EXPONENT:
+        return value
+    nearest = mp.nint(value.real)
+    return nearest if abs(value - nearest) <= NOISE * abs(nearest) else value
+
+
+def _bounded(value: Number) -> Number:
+    if mp.isfinite(value) and abs(value) > _MAX_EXPONENT:
+        raise TooCostly
+    return value
+
+
+def _power(base: Number, exponent: Number) -> Number:
+    exponent = _whole(_bounded(exponent))
+    if not base:
+        return mp.one if not exponent else mp.zero if exponent.real > 0 else mp.inf
+    if mp.isfinite(base) and abs(mp.mag(base)) > _MAX_EXPONENT:
+        raise TooCostly
+    return mp.power(base, exponent)
+
+
+def _gamma(value: Number) -> Number:
+    value = _whole(_bounded(value))
+    return mp.inf if mp.isnpint(value) else mp.gamma(value)
+
+
+def _binomial(top: Number, bottom: Number) -> Number:
+    top, bottom = _whole(_bounded(top)), _whole(_bounded(bottom))
+    if mp.isint(bottom) and bottom < 0:
+        return mp.zero
+    if mp.isint(top) and mp.isint(bottom) and bottom <= 2000:
+        n, k = int(top), int(bottom)
+        return mp.mpf(math.comb(n, k) if n >= 0 else (-1) ** k * math.comb(k - n - 1, k))
+    return mp.binomial(top, bottom)
+
+
+def _periodic(function: Callable[[Number], Number]) -> Callable[[Number], Number]:
+    def without_noise(angle: Number) -> Number:
+        value = function(_bounded(angle))
+        return mp.zero if abs(value) < NOISE * abs(angle) else value
+
+    return without_noise
+
+
+def _on_integers(function: Callable[..., Number]) -> Callable[..., Number]:
+    return lambda *values: function(*(_whole(_bounded(value)) for value in values))
+
+
+_FUNCTIONS: dict[type, Callable[..., Number]] = {
+    sp.Mul: lambda *factors: math.prod(factors[1:], start=factors[0]),
+    sp.Pow: _power,
+    sp.exp: lambda value: mp.exp(_bounded(value)),
+    sp.log: mp.log,
+    sp.sin: _periodic(mp.sin),
+    sp.cos: _periodic(mp.cos),
+    sp.tan: _periodic(mp.tan),
+    sp.sinh: lambda value: mp.sinh(_bounded(value)),
+    sp.cosh: lambda value: mp.cosh(_bounded(value)),
+    sp.tanh: lambda value: mp.tanh(_bounded(value)),
+    sp.atan: mp.atan,
+    sp.Abs: abs,
+    sp.sign: mp.sign,
+    sp.re: mp.re,
+    sp.im: mp.im,
+    sp.conjugate: mp.conj,
+    sp.Max: max,
+    sp.Min: min,
+    sp.floor: _on_integers(mp.floor),
+    sp.ceiling: _on_integers(mp.ceil),
+    sp.Mod: _on_integers(operator.mod),
+    sp.factorial: lambda value: _gamma(value + 1),
+    sp.gamma: _gamma,
+    sp.loggamma: _on_integers(mp.loggamma),
+    sp.beta: _on_integers(mp.beta),
+    sp.binomial: _binomial,
+    sp.RisingFactorial: _on_integers(mp.rf),
+    sp.FallingFactorial: _on_integers(mp.ff),
+    sp.And: lambda *truths: all(truths),
+    sp.Or: lambda *truths: any(truths),
+    sp.Not: operator.not_,
+    sp.Xor: lambda *truths: sum(truths) % 2 == 1,
+    sp.Implies: lambda premise, conclusion: conclusion or not premise,
+    sp.Equivalent: lambda *truths: len(set(truths)) == 1,
+    sp.ITE: lambda condition, then, otherwise: then if condition else otherwise,
+}
+_CONSTANTS = {
+    sp.true: True,
+    sp.false: False,
+    sp.I: mp.j,
+    sp.oo: mp.inf,
+    -sp.oo: mp.ninf,
+    sp.zoo: mp.nan,
+    sp.nan: mp.nan,
+    sp.pi: +mp.pi,
+    sp.E: +mp.e,
+}
+_SIGNS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
+
+
+class _Evaluation:
+    def __init__(self, slack: Number) -> None:
+        self.slack = slack
+        self.steps = 0
+
+    def value(self, node: Any, point: Point) -> Number:
+        self.steps += 1
+        if self.steps > _MAX_STEPS:
+            raise TooCostly
+        if node.is_Symbol:
+            return point[node]
+        if node.is_Rational:
+            return mp.mpf(node.p) if node.q == 1 else mp.mpf(node.p) / node.q
+        if node.is_Float:
+            return mp.mpf(node._mpf_)
+        if node.is_Add:
+            return self.total([self.value(term, point) for term in node.args])
+        if function := _FUNCTIONS.get(type(node)):
+            arguments = [self.value(argument, point) for argument in node.args]
+            try:
+                return function(*arguments)
+            except (ArithmeticError, TypeError, ValueError):
+                return mp.nan
+        if isinstance(node, Relational):
+            return self.compare(node, point)
+        if isinstance(node, sp.Piecewise):
+            return next((self.value(piece, point) for piece, when in node.args if self.value(when, point)), mp.nan)
+        if isinstance(node, sp.Sum | sp.Product):
+            return self.repeat(node, node.limits, point)
+        return _CONSTANTS[node] if node in _CONSTANTS else _ask_sympy(node, point)
+
+    def total(self, terms: list[Number]) -> Number:
+        total = mp.fsum(terms)
+        return mp.zero if mp.isfinite(total) and terms and abs(total) <= self.slack * abs(terms[0]) else total
+
+    def compare(self, relation: Relational, point: Point) -> bool:
+        """A comparison with an undefined or complex side is false."""
+        sides = []
+        for side in relation.args:
+            value = self.value(side, point)
+            sides.append(value if side in (sp.oo, -sp.oo) else real(mp.convert(value)))
+        if sides[0] is None or sides[1] is None:
+            return False
+        return mp.sign(self.total([sides[0], -sides[1]])) in _SIGNS[relation.rel_op]
+
+    def repeat(self, node: Any, limits: tuple[Any, ...], point: Point) -> Number:
+        if not limits:
+            return self.value(node.function, point)
+        index, *ends = limits[-1]
+        first, last = (_whole(self.value(end, point)) for end in ends)
+        if mp.isinf(first) or mp.isinf(last) or abs(last - first) > _MAX_STEPS:
+            raise TooCostly
+        if not (mp.isint(first) and mp.isint(last)):
+            return mp.nan
+        backwards = last < first  # sympy's convention: the inverse, over what lies between
+        indices = range(int(last) + 1, int(first)) if backwards else range(int(first), int(last) + 1)
+        terms = [self.repeat(node, limits[:-1], {**point, index: mp.mpf(i)}) for i in indices]
+        if isinstance(node, sp.Sum):
+            return self.total(terms) * (-1 if backwards else 1)
+        return _power(mp.fprod(terms), mp.mpf(-1 if backwards else 1))
+
+
+def _ask_sympy(node: Any, point: Point) -> Number:
+    """The slow way, for a function that the table lacks."""
+    used = {symbol: point[symbol] for symbol in node.free_symbols}
+    if any(abs(value) > 100 for value in used.values()):
+        raise TooCostly
+    exact = {symbol: sp.Integer(int(v)) if mp.isint(v) else sp.Float(str(v), mp.dps) for symbol, v in used.items()}
+    try:
+        result = node.subs(exact).doit().evalf(mp.dps)
+        if result in _CONSTANTS:
+            return _CONSTANTS[result]
+        parts = [mp.mpf(sp.Float(part, mp.dps)._mpf_) for part in result.as_real_imag()]
+    except Exception:
+        raise TooCostly from None
+    return mp.mpc(*parts) if parts[1] else parts[0]
