@@ -13,7 +13,7 @@ from mercer_checks.plots.canvas import BLUE, GREY, ORANGE, picture, result_of, s
 from mercer_checks.studies import study as studies
 from mercer_checks.studies.tasks import Task
 
-__all__ = ["boundaries", "flattery", "luck", "orders", "reliability", "search", "split_parts", "units"]
+__all__ = ["boundaries", "claimed", "flattery", "luck", "orders", "reliability", "search", "split_parts", "units"]
 
 _CLASSES = ("ordinary", "fraud")
 _AXES = {"xlabel": "price deviation (fraction)", "ylabel": "time deviation (minutes)"}
@@ -138,6 +138,15 @@ def reliability(function: Callable[[], Any], task: Task) -> None:
             ax.plot(said, seen, "o-", color=colour, markersize=4, label=name)
         ax.set(xlabel="stated probability of fraud", ylabel="share that is fraud")
         ax.legend(loc="upper left")
+
+
+def claimed(script: Callable[..., Any], task: Task) -> None:
+    with picture("The score that the script reports, beside its model's score on new rows", size=(6.0, 1.6)) as ax:
+        model, reported = result_of(script, *task.given)
+        scores = [task.score(task.y_new, model.predict(task.X_new)), reported]
+        ax.bar_label(ax.barh(["new rows", "reported"], scores, 0.6, color=[BLUE, ORANGE]), fmt="{:.0%}", padding=3)
+        ax.set(xlim=(0, 1.08), xticks=[0, 0.5, 1], xlabel=task.metric)
+        ax.set_position((0.14, 0.3, 0.82, 0.62))
 
 
 def flattery(measured: Callable[[], Mapping[str, float]]) -> None:

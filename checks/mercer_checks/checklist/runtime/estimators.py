@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from mercer_checks.checklist.events import CrossValidation, Data, Fit, Gram, Predict, Search
-from mercer_checks.checklist.models import UNKNOWN, Model, Param
-from mercer_checks.checklist.runtime import describe, scores, tables
-from mercer_checks.checklist.runtime.ledger import drawn_from
+from mercer_checks.checklist.events import CrossValidation, Fit, Gram, Predict, Search
+from mercer_checks.checklist.models import UNKNOWN, Model
+from mercer_checks.checklist.runtime import describe, scores, searches, tables
+from mercer_checks.checklist.runtime.ledger import FEWEST_ROWS, drawn_from
+from mercer_checks.checklist.runtime.searches import classes_of, metrics_of
 from mercer_checks.checklist.runtime.shadows import Fitted, Mark, Operation, Prediction, Result, Shadow, Step, merged
 from mercer_checks.checklist.runtime.watcher import Call, Watcher
 
@@ -19,6 +20,7 @@ Handler = Callable[[Watcher, Call, Any], None]
 _FITTING = ("fit", "partial_fit", "fit_transform", "fit_predict", "fit_resample", "fit_sample")
 _PREDICTING = ("predict", "predict_proba", "predict_log_proba", "decision_function")
 _FOLDING = ("cross_val_score", "cross_validate", "cross_val_predict", "learning_curve", "permutation_test_score")
+_FITTED_PARTS = ("best_estimator_", "regressor_", "estimator_")
 _PREDICTORS = ("svm", "linear", "predictor")
 
 
@@ -98,34 +100,29 @@ def _step_kind(model: Model) -> Any:
 def _train(watcher: Watcher, call: Call, model: Model, shadow: Shadow) -> None:
     estimator, labels = call.receiver, call.argument(1, "y")
     data, gram = watcher.data(shadow), _gram(watcher)
-    event: Fit | Search
-    if describe.is_search(estimator):
-        event = _search(watcher, call, estimator, data, labels, gram)
-        if hasattr(estimator, "cv_results_"):
-            event = replace(event, results=_ranking(watcher, estimator))
-            _mark_search(watcher, estimator, event.id)
-    else:
-        event = Fit(
-            call.place, watcher.new_id(), model, data, _classes(estimator, labels), gram, _base(watcher, estimator)
-        )
+    event = searches.search_in(watcher, call.place, estimator, data, labels, gram, fitted=True) or Fit(
+        call.place, watcher.new_id(), model, data, classes_of(estimator, labels), gram, _base(watcher, estimator)
+    )
     watcher.emit(event)
     calibrates = any(each.method == scores.MARGIN for each in shadow.of(Prediction))
     fitted = Fitted(event.id, Step(call.place, Model(model.core.name, "learner"), shadow.rows), calibrates)
+    _mark_parts(watcher, call, estimator, fitted, shadow)
     watcher.shadows[estimator] = Shadow(marks={fitted: None})
-    _mark_parts(watcher, call, getattr(estimator, "__dict__", {}).get("best_estimator_", estimator), fitted, shadow)
 
 
 def _mark_parts(watcher: Watcher, call: Call, estimator: Any, fitted: Fitted, shadow: Shadow) -> None:
     """The fitted steps and models inside a model, which the code may take out and use."""
     if type(estimator).__name__ == "FrozenEstimator":
         return
-    is_step = not hasattr(estimator, "predict") or hasattr(estimator, "transform")
+    is_step = not hasattr(estimator, "predict") or (
+        hasattr(estimator, "transform") and not describe.parts_of(estimator)
+    )
     if not is_step:
         watcher.shadows[estimator] = Shadow(marks={fitted: None})
     elif (model := describe.model_of(watcher, estimator)).has("scaler", "learner"):
         watcher.shadows[estimator] = Shadow(marks={Step(call.place, model, shadow.rows, inside=True): None})
     fields = getattr(estimator, "__dict__", {})
-    inner = [step for _, step in fields.get("steps", ())] + [fields.get("regressor_"), fields.get("estimator_")]
+    inner = [step for _, step in fields.get("steps", ())] + [fields.get(name) for name in _FITTED_PARTS]
     for part in (*inner, *(fields["estimators_"][:50] if isinstance(fields.get("estimators_"), list) else ())):
         if describe.is_estimator(part):
             _mark_parts(watcher, call, part, fitted, shadow)
@@ -142,56 +139,6 @@ def _base(watcher: Watcher, estimator: Any) -> int | None:
 def _gram(watcher: Watcher) -> Gram | None:
     last, watcher.grams.last = watcher.grams.last, None
     return watcher.grams.fitted(*last) if last else None
-
-
-def _classes(estimator: Any, labels: Any) -> tuple[int, ...] | None:
-    from sklearn.base import is_classifier
-
-    if not is_classifier(estimator):
-        return ()
-    if tables.width(labels) != 1 or tables.length(labels) < 1:
-        return None
-    return tuple(np.unique(np.asarray(labels).astype(str), return_counts=True)[1].tolist())
-
-
-def _metrics(estimator: Any, scoring: Any) -> tuple[str, ...]:
-    from sklearn.base import is_classifier
-
-    if scoring is None:
-        return ("accuracy" if is_classifier(estimator) else "r2",)
-    if isinstance(scoring, dict | list | tuple | set):
-        each = scoring.values() if isinstance(scoring, dict) else scoring
-        return tuple(name for one in each for name in _metrics(estimator, one))
-    function = getattr(scoring, "_score_func", None)
-    is_library = function is not None and scores.is_metric(function)
-    return (scoring if isinstance(scoring, str) else function.__name__ if function and is_library else UNKNOWN,)
-
-
-def _search(watcher: Watcher, call: Call, search: Any, data: Data, labels: Any, gram: Gram | None) -> Search:
-    grids = describe.grids_of(watcher, getattr(search, "param_grid", getattr(search, "param_distributions", None)))
-    model, metrics = describe.model_of(watcher, search.estimator), _metrics(search.estimator, search.scoring)
-    return Search(call.place, watcher.new_id(), model, data, _classes(search.estimator, labels), gram, grids, metrics)
-
-
-def _ranking(watcher: Watcher, search: Any) -> tuple[tuple[dict[str, Param], float], ...]:
-    table = search.cv_results_
-    keys = [key for key in (f"mean_test_{search.refit}", *table) if key in table and key.startswith("mean_test_")]
-    means = np.nan_to_num(np.asarray(table[keys[0]], dtype=float), nan=-1e300)
-    best = int(getattr(search, "best_index_", np.argmax(means)))
-    if "iter" in table:  # halving: earlier rounds had fewer rows, so their scores tie with nothing
-        means = np.where(table["iter"] == table["iter"][best], means, np.minimum(means, means[best] - 1))
-    order = sorted(range(len(means)), key=lambda index: (index != best, -means[index]))
-    return tuple((_params(watcher, table["params"][index]), float(means[index])) for index in order)
-
-
-def _params(watcher: Watcher, params: dict[str, Any]) -> dict[str, Param]:
-    return {key: describe.param_of(watcher, value) for key, value in params.items()}
-
-
-def _mark_search(watcher: Watcher, search: Any, id: int) -> None:
-    means = [values for key, values in search.cv_results_.items() if key.startswith("mean_test_")]
-    for value in (getattr(search, "best_score_", None), *means):
-        watcher.shadows.add(value, {Result(id): None})
 
 
 def _transform(watcher: Watcher, call: Call, result: Any) -> None:
@@ -217,21 +164,25 @@ def _resampled(watcher: Watcher, features: Any, shadow: Shadow, marks: dict[Mark
 
 
 def _applied(watcher: Watcher, call: Call, estimator: Any, features: Any, method: str) -> tuple[Shadow, Prediction]:
-    from_set = watcher.shadows[features].rows is not None or not _is_made_up(watcher, features, call)
-    shadow = _features(watcher, features, call) if from_set else Shadow()
+    is_made_up = call.name in _PREDICTING and _is_made_up(watcher, features)
+    shadow = Shadow() if is_made_up else _features(watcher, features, call)
     shadow = replace(shadow, marks=merged(shadow.marks, _outside_steps(watcher, estimator)))
     fitted = _fitted(watcher, estimator)
     return shadow, Prediction(watcher.new_id(), fitted and fitted.id, watcher.data(shadow), method)
 
 
-def _is_made_up(watcher: Watcher, features: Any, call: Call) -> bool:
-    """A mesh for a plot or a point typed in: unlike data, its columns are few values repeated, or it is tiny."""
-    if call.name not in _PREDICTING:
+def _is_made_up(watcher: Watcher, features: Any) -> bool:
+    """Whether these are a few points typed in, or the mesh of a plot, and so no rows of the data."""
+    rows, dense = watcher.shadows[features].rows, tables.numbers(features)
+    if tables.length(features) < FEWEST_ROWS:
+        return rows is None and watcher.recognised(features) is None
+    if dense is None or dense.ndim != 2 or (rows is not None and not watcher.ledger.is_whole(rows)):
         return False
-    dense = tables.numbers(features)
-    if dense is None or dense.ndim != 2:
+    if rows is not None and any(int(rows[0]) in (each.data.rows or ()) for each in watcher.trainings.values()):
         return False
-    return len(dense) < 3 or (len(dense) >= 400 and all(len(np.unique(c)) ** 2 <= 9 * len(dense) for c in dense.T))
+    axes = [values for column in dense.T[:50] if len(values := np.unique(column)) > 1]
+    is_even = all(len(values) > 4 and np.allclose(np.diff(values), values[1] - values[0]) for values in axes)
+    return is_even and np.prod([len(values) for values in axes], dtype=float) == len(dense)
 
 
 def _predict(watcher: Watcher, call: Call, result: Any) -> None:
@@ -246,24 +197,43 @@ def _predict(watcher: Watcher, call: Call, result: Any) -> None:
     watcher.shadows[result] = Shadow(shadow.rows, marks={prediction: None})
     for outer in watcher.thread.calls:
         if outer.name == "score":  # scikit-learn's own `score`, inherited by a class of the code's
-            outer.made[replace(prediction, metric=_metrics(outer.receiver, None)[0])] = None
+            outer.made[replace(prediction, metric=metrics_of(outer.receiver, None)[0])] = None
 
 
 def _score(watcher: Watcher, call: Call, result: Any) -> None:
     estimator = call.receiver
     scoring = getattr(estimator, "scoring", None) if describe.is_search(estimator) else None
-    _scored(watcher, call, estimator, call.argument(0, "X"), _metrics(estimator, scoring)[0], result)
+    _scored(
+        watcher,
+        call,
+        estimator,
+        call.argument(0, "X"),
+        call.argument(1, "y"),
+        metrics_of(estimator, scoring)[0],
+        result,
+    )
 
 
 def _scorer(watcher: Watcher, call: Call, result: Any) -> None:
     estimator = call.argument(0, "estimator")
-    _scored(watcher, call, estimator, call.argument(1, "X"), _metrics(estimator, call.function)[0], result)
+    _scored(
+        watcher,
+        call,
+        estimator,
+        call.argument(1, "X"),
+        call.argument(2, "y_true"),
+        metrics_of(estimator, call.function)[0],
+        result,
+    )
 
 
-def _scored(watcher: Watcher, call: Call, estimator: Any, features: Any, metric: str, result: Any) -> None:
+def _scored(watcher: Watcher, call: Call, estimator: Any, features: Any, truth: Any, metric: str, result: Any) -> None:
     if not watcher.thread.inside:
         _, prediction = _applied(watcher, call, estimator, features, "predict")
-        marks = scores.scored(watcher, call.place, Shadow(marks={prediction: None}), result, metric, 1)
+        predicted = Shadow(marks={prediction: None})
+        marks = scores.scored(
+            watcher, call.place, predicted, result, scores.against(watcher, predicted, truth, metric), 1
+        )
         watcher.shadows.add(result, marks)
 
 
@@ -280,20 +250,17 @@ def _cross_validate(watcher: Watcher, call: Call, result: Any) -> None:
         return
     shadow = watcher.table(given["X"])
     data = watcher.data(replace(shadow, marks=merged(shadow.marks, _outside_steps(watcher, estimator, True))))
-    gram, search = _gram(watcher), None
-    if inner := next(filter(describe.is_search, describe.walk(estimator)), None):
-        event = _search(watcher, call, inner, data, labels, gram)
-        if inner is estimator:
-            model = event.model
-        else:
-            event = replace(event, model=model, grids=_within(estimator, inner, event))
-        watcher.emit(event)
-        search = event.id
+    gram = _gram(watcher)
+    if search := searches.search_in(watcher, call.place, estimator, data, labels, gram, fitted=False):
+        watcher.emit(search)
+        model = search.model
     held_out = list(_held_out_scores(call.name, result))
     value = float(np.mean(held_out[0])) if held_out and np.isfinite(held_out[0]).all() else None
-    metrics = _metrics(estimator, given.get("scoring")) if held_out else ()
-    classes, partitions = _classes(estimator, labels), _partitions(given, held_out)
-    run = CrossValidation(call.place, watcher.new_id(), model, data, classes, gram, partitions, metrics, value, search)
+    metrics = metrics_of(estimator, given.get("scoring")) if held_out else ()
+    classes, partitions = classes_of(estimator, labels), _partitions(given, held_out)
+    run = CrossValidation(
+        call.place, watcher.new_id(), model, data, classes, gram, partitions, metrics, value, search and search.id
+    )
     watcher.emit(run)
     for values in held_out:
         watcher.shadows.add(values, {Result(run.id, () if value is None else (value,)): None})
@@ -303,12 +270,6 @@ def _cross_validate(watcher: Watcher, call: Call, result: Any) -> None:
         watcher.shadows[result] = Shadow(shadow.rows, marks={prediction: None})
     elif call.name == "cross_validate":
         _mark_training_scores(watcher, run, result)
-
-
-def _within(estimator: Any, search: Any, event: Search) -> Any:
-    """The grids of a search that is a step of a model, keyed from the outside."""
-    path = next(key for key, value in estimator.get_params().items() if value is search)
-    return event.grids and tuple({f"{path}__estimator__{key}": axis for key, axis in g.items()} for g in event.grids)
 
 
 def _held_out_scores(name: str, result: Any) -> Iterator[Any]:
@@ -341,11 +302,13 @@ def _mark_training_scores(watcher: Watcher, run: CrossValidation, result: dict[s
 def _validation_curve(watcher: Watcher, call: Call, result: Any) -> None:
     given = _arguments(call)
     estimator, name, values = given["estimator"], given["param_name"], list(given["param_range"])
-    means = np.nan_to_num(np.mean(result[1], axis=1), nan=-1e300)
-    ranking = tuple((_params(watcher, {name: values[i]}), float(means[i])) for i in np.argsort(-means, kind="stable"))
+    means = np.nan_to_num(np.mean(result[1], axis=1), nan=searches.FAILED)
+    ranking = tuple(
+        (searches.params_of(watcher, {name: values[i]}), float(means[i])) for i in np.argsort(-means, kind="stable")
+    )
     data, model = watcher.data(watcher.table(given["X"])), describe.model_of(watcher, estimator)
-    classes, grids = _classes(estimator, given["y"]), describe.grids_of(watcher, {name: values})
-    metrics = _metrics(estimator, given.get("scoring"))
+    classes, grids = classes_of(estimator, given["y"]), describe.grids_of(watcher, {name: values})
+    metrics = metrics_of(estimator, given.get("scoring"))
     search = Search(call.place, watcher.new_id(), model, data, classes, _gram(watcher), grids, metrics, ranking)
     watcher.emit(search)
     watcher.shadows.add(result[1], {Result(search.id): None})

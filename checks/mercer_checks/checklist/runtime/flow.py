@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mercer_checks.checklist.models import Model
-from mercer_checks.checklist.runtime import grams, reports, rows, scores, tables
+from mercer_checks.checklist.runtime import reports, rows, scores, tables
 from mercer_checks.checklist.runtime.ledger import FEWEST_ROWS
 from mercer_checks.checklist.runtime.shadows import (
     Checked,
@@ -32,10 +32,11 @@ _STATISTICS = frozenset(
 _PRODUCTS = frozenset("matmul dot einsum svd lstsq pinv".split())  # statistics when they sum over the rows
 _SCALING = frozenset("scale minmax_scale robust_scale maxabs_scale quantile_transform power_transform zscore".split())
 _RANKING = frozenset("rank rankdata qcut winsorize whiten".split())
-_DIVIDING = ("truediv", "itruediv", "divide", "true_divide", "div")
+_DIVIDING = ("truediv", "itruediv", "divide", "true_divide", "div", "reciprocal")
 _BLANK = frozenset("zeros ones empty full eye identity zeros_like ones_like empty_like full_like meshgrid".split())
 _SELECTING = frozenset("drop select_dtypes filter pop get delete".split())
 _REFORMING = frozenset("array asarray ascontiguousarray astype copy deepcopy T transpose toarray values".split())
+_REARRANGING = rows.REORDERING | (rows.STACKING - {"add", "iadd"})
 _BY_ROW = (1, -1, "columns")
 
 Inputs = Sequence[tuple[Any, Shadow]]
@@ -46,11 +47,7 @@ def flow(watcher: Watcher, call: Call, result: Any) -> None:
     values = list(_operands(watcher, call))
     name = call.name.removeprefix("nan")
     learns = name in _STATISTICS or name in _SCALING or name in _RANKING or _is_group_transform(call)
-    if (
-        learns
-        or call.name in rows.REORDERING | rows.STACKING - {"add", "iadd"}
-        or any(watcher.shadows[value].marks for value in values)
-    ):
+    if learns or call.name in _REARRANGING or any(watcher.shadows[value].marks for value in values):
         for value in values:
             if _is_data(watcher, value, learns):
                 watcher.table(value)
@@ -60,10 +57,6 @@ def flow(watcher: Watcher, call: Call, result: Any) -> None:
         reports.compose(watcher, call, result)
     elif any(result is value for value in values) and not _changes_in_place(call):
         return
-    elif call.name in grams.CHECKS and values:
-        checked: Marks = {watcher.grams.check(call.place, *inputs[0]): None}
-        for value in (values[0], *_outputs(result)):
-            watcher.shadows.add(value, checked)
     elif not any(shadow.rows is not None or shadow.across is not None or shadow.marks for _, shadow in inputs):
         _begin(watcher, call, values, result)
     else:
@@ -158,11 +151,11 @@ def _derive(watcher: Watcher, call: Call, inputs: Inputs, result: Any) -> Shadow
     name = call.name.removeprefix("nan")
     if call.name in _BLANK:
         return Shadow()
-    summarises = name in _STATISTICS and not _is_by_row(call, inputs)
+    summarises = name in _STATISTICS and not _is_by_row(call, inputs) and not tables.is_window(call.receiver)
     own, across = (None, None) if summarises else _axes(watcher, call, inputs, result)
     inputs = [(value, watcher.shadows[value] if shadow.rows is None else shadow) for value, shadow in inputs]
     marks = merged(*_passed_on(call, inputs, result), dict.fromkeys(call.made))
-    if not type(result).__name__ == "Pipeline" and not hasattr(result, "fit"):
+    if not hasattr(type(result), "fit"):
         marks = {mark: columns for mark, columns in marks.items() if not isinstance(mark, Fitted)}
     sources = [ids for _, shadow in inputs for ids in (shadow.rows, shadow.across) if ids is not None]
     keeps_rows = own is not None or across is not None
@@ -171,8 +164,7 @@ def _derive(watcher: Watcher, call: Call, inputs: Inputs, result: Any) -> Shadow
     elif sources and (name in _SCALING or name in _RANKING or _is_group_transform(call)):
         if not _is_by_row(call, inputs):
             marks[_learned(watcher, call, name, sources[0])] = None
-    if keeps_rows:
-        _note_application(watcher, call, inputs)
+    _note_application(watcher, call, inputs, keeps_rows)
     if tables.is_square(result) and call.name not in _REFORMING and not any(_is_diagonal(v) for v, _ in inputs):
         marks[Operation(call.name)] = None
     traced = all(shadow.traced for _, shadow in inputs)
@@ -235,15 +227,16 @@ def _items(value: Any) -> list[tuple[Any, Any]]:
 
 
 def _moved(call: Call, value: Any, old: Any, fills: dict[Any, Any] | None, names: list[Any]) -> frozenset[Any] | None:
+    """Where the marked columns `old` of an input are in the result: none of them, some, or None for anywhere."""
     if fills is not None:
         return frozenset(new for name, new in fills.items() if old is None or name in old)
     if old is None:
         return None
+    if tables.is_frame(value) and call.name in _SELECTING and not names:  # one column was taken out
+        return None if call.argument(0) in old else frozenset()
+    if tables.is_frame(value) and (call.name in _SELECTING or (old <= set(names) and names != list(range(len(names))))):
+        return frozenset(old & set(names))
     before = tables.labels(value)
-    if tables.is_frame(value) and (
-        call.name in _SELECTING or (old <= set(names) and set(names) != set(range(len(names))))
-    ):
-        return frozenset(old & set(names)) if names else frozenset(old & {call.argument(0)}) and None
     if len(before) == len(names):
         return frozenset(new for name, new in zip(before, names, strict=True) if name in old)
     return None
@@ -258,15 +251,14 @@ def _learned(watcher: Watcher, call: Call, name: str, ids: Ids) -> Mark:
     return step
 
 
-def _note_application(watcher: Watcher, call: Call, inputs: Inputs) -> None:
-    """A statistic meets a table. Dividing by it scales the table."""
-    for position, (_, shadow) in enumerate(inputs):
-        if shadow.rows is not None:
-            continue
-        for step in shadow.of(Step):
-            if step.by_hand and position and call.name in _DIVIDING:
+def _note_application(watcher: Watcher, call: Call, inputs: Inputs, keeps_rows: bool) -> None:
+    """A statistic that meets a table is applied to it. One that is divided by scales whatever it comes to meet."""
+    for value, shadow in inputs:
+        for step in shadow.of(Step) if shadow.rows is None else ():
+            if step.by_hand and call.name in _DIVIDING and call.args and value is call.args[-1]:
                 step.model = replace(step.model, kind="scaler")
-            _apply(watcher, step)
+            if keeps_rows:
+                _apply(watcher, step)
 
 
 def _apply(watcher: Watcher, step: Step) -> None:

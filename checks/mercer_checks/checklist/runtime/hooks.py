@@ -85,13 +85,13 @@ class Hooks:
             receiver = receiver.__self__  # type: ignore[attr-defined]
         place = self._place(watcher, site)
         handler = estimators.handler_for(function, receiver, name)
-        module = getattr(function, "__module__", None) or type(receiver).__module__
+        module = getattr(function, "__module__", None) or type(function if receiver is None else receiver).__module__
         if handler is None:
             if module.startswith(_WORKERS):
                 watcher.gap("Work is sent to other processes, which are not watched.", place)
             if name in ("delayed", "submit", "map") and not describe.is_watched(function) and receiver is None:
                 return lambda first, *rest, **options: function(self.call(site, first), *rest, **options)
-            if name == "Parallel" and module.startswith(("joblib", "sklearn")):
+            if name == "Parallel" and isinstance(function, type) and module.startswith(("joblib", "sklearn")):
                 return lambda n_jobs=None, *rest, **options: function(1, *rest, **options)
             always = name in reports.PRINTING or name == "train_test_split" or scores.is_metric(function)
             if not _is_followed(function, receiver, name, module) or (not always and self._is_hot(site)):
@@ -142,6 +142,10 @@ class Hooks:
             for outer in watcher.thread.calls[-1:]:  # a `key=` function gives its score to `max`
                 outer.made |= dict.fromkeys(watcher.shadows[value].of(Result))
         return value
+
+    def unpacked(self, site: Site, value: Any) -> Any:
+        """The right side of `low, high = array`."""
+        return self.each(site, value) if tables.is_array(value) else value
 
     def shown(self, site: Site, value: Any) -> Any:
         if watcher := self.watcher:

@@ -47,7 +47,7 @@ class Ledger:
 
     def join(self, first: Ids, second: Ids) -> None:
         """Two tables were laid side by side. If each is a whole data set in its order, they are one data set."""
-        if first is not second and len(first) and self._is_whole(first) and self._is_whole(second):
+        if first is not second and len(first) and self.is_whole(first) and self.is_whole(second):
             a, b = sorted(self._root(self._index(int(rows[0]))) for rows in (first, second))
             if a != b:
                 self._same[b] = a
@@ -61,6 +61,10 @@ class Ledger:
             )
         return final
 
+    def sources(self, rows: Rows) -> set[int]:
+        """The data sets that these rows come from."""
+        return set(np.searchsorted(self._starts, list(rows), side="right").tolist())
+
     def _index(self, row: int) -> int:
         return bisect.bisect_right(self._starts, row) - 1
 
@@ -69,7 +73,8 @@ class Ledger:
             index = self._same[index]
         return index
 
-    def _is_whole(self, rows: Ids) -> bool:
+    def is_whole(self, rows: Ids) -> bool:
+        """Whether these are all the rows of one data set, in their order."""
         return self.size_of_source(int(rows[0])) == len(rows) and bool((np.diff(rows) == 1).all())
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from mercer_checks.checklist.events import Place, Split
-from mercer_checks.checklist.runtime import describe, estimators, flow, reports, rows, scores, subscripts, tables
+from mercer_checks.checklist.runtime import describe, estimators, flow, grams, reports, rows, scores, subscripts, tables
 from mercer_checks.checklist.runtime.estimators import Handler
 from mercer_checks.checklist.runtime.ledger import as_set, drawn_from
 from mercer_checks.checklist.runtime.shadows import Calibration, Prediction, Shadow, Step
@@ -34,6 +34,8 @@ def perform(watcher: Watcher, call: Call, handler: Handler | None) -> Any:
         if call.name == "zip":
             watcher.guard(scores.note_pairing, call)
         return call.function(*(items_of(watcher, value) for value in call.args), **call.kwargs)
+    if call.name in grams.CHECKS and call.args:  # before the call, since Cholesky gives its answer by raising
+        watcher.guard(_checked, call.place, call.args[0])
     before = watcher.guard(_before_change, call)
     with _entered(watcher, call):
         result = call.function(*call.args, **call.kwargs)
@@ -72,6 +74,10 @@ def _in_library(watcher: Watcher, call: Call, handler: Handler) -> Any:
         result = call.function(*call.args, **call.kwargs)
     watcher.guard(handler, call, result)
     return result
+
+
+def _checked(watcher: Watcher, place: Place, matrix: Any) -> None:
+    watcher.shadows.add(matrix, {watcher.grams.check(place, matrix, watcher.shadows[matrix]): None})
 
 
 def _needs_one_process(_: Watcher, call: Call) -> bool:

@@ -147,6 +147,8 @@ class _Rewriter(ast.NodeTransformer):
         if not isinstance(node.value, ast.Constant):
             for names in filter(None, map(_names, node.targets)):
                 node.value = self.hook("named", node, node.value, _constant(names))
+            if len(node.targets) == 1 and isinstance(node.targets[0], ast.Tuple | ast.List):
+                node.value = self.hook("unpacked", node, node.value)
         return node
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:

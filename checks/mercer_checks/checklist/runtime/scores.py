@@ -54,10 +54,22 @@ def metric(watcher: Watcher, call: Call, result: Any) -> bool:
         predicted = _by_elimination(watcher, shadows[0])
     name = f"{call.receiver.__name__}.{call.name}" if isinstance(call.receiver, type) else call.name
     sign = -1 if any(word in name for word in _LOSSES) else 1
-    marks = scored(watcher, call.place, predicted, result, name, sign)
+    marks = scored(watcher, call.place, predicted, result, against(watcher, predicted, given[0], name), sign)
     for value in (result, *contents(result)):
         watcher.shadows.add(value, marks)
     return True
+
+
+def against(watcher: Watcher, predicted: Shadow, truth: Any, name: str) -> str:
+    """The metric that accuracy amounts to on these labels. They also show the classes that resampling hid."""
+    if name not in ("accuracy", "accuracy_score") or not (sizes := tables.counts(truth)):
+        return name
+    for prediction in predicted.of(Prediction):
+        training = watcher.trainings.get(prediction.fit or 0)
+        if training and training.classes and max(training.classes) < 1.25 * min(training.classes):
+            if len(sizes) == len(training.classes) and max(sizes) >= max(4 * min(sizes), 25):
+                watcher.trainings[training.id] = replace(training, classes=sizes)
+    return "per-class" if len(sizes) == 1 and sizes[0] > 2 else name
 
 
 def _by_elimination(watcher: Watcher, truth: Shadow) -> Shadow:
@@ -102,6 +114,8 @@ def compare(
     is_calibrated = bool(shadow.of(Calibration))
     changed = [_after(call.name, each, meets_truth, is_calibrated) for each in shadow.of(Prediction)]
     marks = {mark: columns for mark, columns in shadow.marks.items() if not isinstance(mark, Prediction)}
+    if call.name in _MATCHING and sizes <= {1} and all(isinstance(each, np.generic | np.ndarray) for each in call.args):
+        _one_at_a_time(watcher, call.place, shadow)
     if (summarises or not tables.shape(tables.underlying(result))) and sizes and any(each.metric for each in changed):
         by_class = type(call.receiver).__name__.endswith("GroupBy")
         compared = Shadow(carriers[0].rows, marks=dict.fromkeys(changed))
@@ -110,6 +124,14 @@ def compare(
         if not summarises or new.method == MARGIN:
             marks[new] = shadow.marks[old]
     return replace(shadow, marks=marks)
+
+
+def _one_at_a_time(watcher: Watcher, place: Place, shadow: Shadow) -> None:
+    """`predicted[i] == truth[i]` is part of a score in plain Python, whose kind cannot be told."""
+    for prediction in shadow.of(Prediction):
+        if prediction.method == "predict" and (place, prediction.id) not in watcher.said:
+            watcher.said.add((place, prediction.id))
+            scored(watcher, place, Shadow(marks={prediction: None}), None, UNKNOWN)
 
 
 def _after(operation: str, prediction: Prediction, meets_truth: bool, is_calibrated: bool) -> Prediction:

@@ -46,7 +46,9 @@ def read(watcher: Watcher, call: Call, result: Any) -> None:
         watcher.read_by_row(table)
     if isinstance(table, list | tuple) and not isinstance(key, slice) and id(result) in watcher.shadows.known:
         return
-    chosen = dict.fromkeys(m for m in watcher.shadows.within(column_key) if isinstance(m, Step))
+    # A statistic that picks columns, or their names, shapes the features. One that picks rows does not.
+    picks_names = len(tables.shape(table)) < 2 and watcher.shadows[row_key].rows is None
+    chosen = dict.fromkeys(m for m in watcher.shadows.within(key if picks_names else column_key) if isinstance(m, Step))
     marks = merged(_of_columns(shadow.marks, table, column_key, _by_position(call.receiver), result), chosen)
     marks = scores.selected(marks, watcher.shadows[row_key], result)
     if own is not None or across is not None or marks:
@@ -190,7 +192,8 @@ def each(watcher: Watcher, iterable: Any) -> Any:
     shadow = watcher.shadows[iterable]
     watcher.read_by_row(iterable)
     columns = shadow.across if shadow.rows is None else None
-    is_marked = bool(shadow.of(Prediction) or shadow.of(Result)) and not tables.is_frame(iterable)
+    is_statistic = shadow.rows is None and shadow.of(Step)
+    is_marked = (is_statistic or shadow.of(Prediction) or shadow.of(Result)) and not tables.is_frame(iterable)
     if not tables.shape(iterable) or (columns is None and not is_marked):
         return iterable
     return _tagged(watcher, iterable, Shadow(columns, marks=dict.fromkeys(shadow.marks), traced=shadow.traced))

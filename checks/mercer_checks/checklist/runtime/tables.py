@@ -10,6 +10,7 @@ Ids = NDArray[np.int64]
 
 _ACCESSORS = {"StringMethods": "_parent", "DatetimeProperties": "_parent", "CategoricalAccessor": "_parent"}
 _HOLDERS = ("_LocIndexer", "_iLocIndexer", "_AtIndexer", "_iAtIndexer", "DataFrameGroupBy", "SeriesGroupBy")
+_WINDOWS = ("Rolling", "Expanding", "ExponentialMovingWindow", "RollingGroupby")
 _MOST_CELLS = 20_000_000  # larger tables are not compared by content
 
 
@@ -64,7 +65,12 @@ def underlying(value: Any) -> Any:
     name = type(value).__name__
     if name in _ACCESSORS:
         return getattr(value, _ACCESSORS[name])
-    return value.obj if name in _HOLDERS or name in ("Rolling", "Expanding") else value
+    return value.obj if name in _HOLDERS or is_window(value) else value
+
+
+def is_window(value: Any) -> bool:
+    """A rolling mean is of each row's own past, so it is no statistic of the table."""
+    return type(value).__name__ in _WINDOWS
 
 
 def numbers(value: Any) -> NDArray[np.float64] | None:
@@ -76,6 +82,13 @@ def numbers(value: Any) -> NDArray[np.float64] | None:
         return None if dense.dtype.kind not in "biufO" else dense.astype(np.float64, copy=False)
     except (TypeError, ValueError):
         return None
+
+
+def counts(labels: Any) -> tuple[int, ...] | None:
+    """The size of each class."""
+    if width(labels) != 1 or length(labels) < 1:
+        return None
+    return tuple(np.unique(np.asarray(labels).astype(str), return_counts=True)[1].tolist())
 
 
 def digests(table: Any) -> Ids | None:

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from mercer_checks.checklist.events import Data, Event, Gap, Place, Trace, Transform
+from mercer_checks.checklist.events import Data, Event, Gap, Place, Trace, Training, Transform
 from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.runtime import tables
 from mercer_checks.checklist.runtime.grams import Grams
@@ -56,6 +56,7 @@ class Watcher:
         self.shadows, self.ledger, self.grams = Shadows(), Ledger(), Grams()
         self.thread = _Thread()
         self.events: list[Event] = []
+        self.trainings: dict[int, Training] = {}  # by id, as they will be in the trace
         self.said: set[Any] = set()  # events that need not be repeated
         self.training: list[None] = []  # an item for each scikit-learn call in progress, in any thread
         self.looped: deque[tuple[Shadow, int]] = deque(maxlen=8)  # tables lately read row by row, and their widths
@@ -90,6 +91,8 @@ class Watcher:
             self.gap("The code did too much to be watched to its end.")
         elif not self.thread.inside:
             self.events.append(event)
+            if isinstance(event, Training):
+                self.trainings[event.id] = event
 
     def emit_once(self, event: Event) -> None:
         if not self.thread.inside and event not in self.said:
@@ -124,29 +127,36 @@ class Watcher:
             found = self._identify(value)
             shadow = Shadow(found.rows, shadow.across, merged(found.marks, marks), shadow.traced and found.traced)
             self.shadows[value] = shadow
+        if tables.is_frame(value):  # a column may have been deleted since it was marked
+            marks = {mark: names for mark, names in shadow.marks.items() if not names or names & set(value.columns)}
+            return replace(shadow, marks=marks)
         return shadow
+
+    def recognised(self, value: Any) -> Shadow | None:
+        """The shadow of a table all of whose rows are found, by their content, in one that is known."""
+        if (content := tables.digests(value)) is None:
+            return None
+        if tables.width(value) == 1 and not _is_text(value) and 2 * len(np.unique(content)) <= len(content):
+            return None  # labels look alike
+        others = ((table, shadow) for table, shadow in self.shadows.tables() if _could_hold(table, value))
+        candidates = list(itertools.islice(others, _MOST_CANDIDATES))
+        if not (match := recognise(content, [(table, np.asarray(shadow.rows)) for table, shadow in candidates])):
+            return None
+        source, rows = candidates[match[0]][1], match[1]
+        sure = source.traced and bool(np.mean(rows < 0) < 0.5)
+        return Shadow(self.ledger.remembered(content, rows), marks=source.marks, traced=sure)
 
     def _identify(self, value: Any) -> Shadow:
         count = tables.length(value)
         if self.thread.inside:
             return Shadow(self.ledger.fresh(count))
-        if handed := self._handed_over(value):
-            return handed
-        if (content := tables.digests(value)) is None:
-            return Shadow(self.ledger.fresh(count), traced=False)
-        is_text = isinstance(next(iter(value), None), str) if isinstance(value, list | tuple) else False
-        if tables.width(value) > 1 or is_text or len(np.unique(content)) > count / 2:
-            others = ((table, s) for table, s in self.shadows.tables() if _could_hold(table, value))
-            candidates = list(itertools.islice(others, _MOST_CANDIDATES))
-            if match := recognise(content, [(table, s.rows) for table, s in candidates if s.rows is not None]):
-                source, rows = candidates[match[0]][1], match[1]
-                sure = source.traced and bool(np.mean(rows < 0) < 0.5)
-                return Shadow(self.ledger.remembered(content, rows), marks=source.marks, traced=sure)
+        if known := self._handed_over(value) or self.recognised(value):
+            return known
         # Plain Python may have done anything to the rows of a wide table. One column is more likely a list of labels.
         for source, width in reversed(self.looped):
             if source.rows is not None and len(source.rows) == count:
                 return Shadow(source.rows, marks=dict.fromkeys(source.marks), traced=source.traced and width == 1)
-        return Shadow(self.ledger.source(value), traced=is_text or all(width == 1 for _, width in self.looped))
+        return Shadow(self.ledger.source(value), traced=_is_text(value) or all(width == 1 for _, width in self.looped))
 
     def _handed_over(self, value: Any) -> Shadow | None:
         """The rows of a column or group that pandas or NumPy passed to a callback, as `apply` does."""
@@ -187,7 +197,23 @@ class Watcher:
                 return replace(value, **{f.name: final(getattr(value, f.name)) for f in dataclasses.fields(value)})
             return value
 
-        return Trace((*map(final, self.events), *self.grams.checks()), observed=True)
+        events = [final(self.trainings[e.id] if isinstance(e, Training) else e) for e in self.events]
+        return Trace((*self._with_doubts(events), *self.grams.checks()), observed=True)
+
+    def _with_doubts(self, events: list[Event]) -> Iterator[Event]:
+        """A step may have learned from a data set that no model sees as such, as when a series is cut into windows."""
+        used = {data.rows for event in events if (data := getattr(event, "data", None)) and data.rows}
+        sources = set().union(*map(self.ledger.sources, used))
+        applied = {step for event in events if (data := getattr(event, "data", None)) for step in data.steps}
+        for event in events:
+            if isinstance(event, Transform) and event.id in applied and event.rows:
+                yield event if sources & self.ledger.sources(event.rows) else replace(event, rows=None)
+            else:
+                yield event
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, list | tuple) and isinstance(value[0], str)
 
 
 def _could_hold(table: Any, value: Any) -> bool:
