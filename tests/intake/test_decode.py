@@ -58,7 +58,7 @@ def test_files_that_still_hold_the_notebook_are_read(data):
         (b'{"a": 1}', "no list of cells"),
         (b"[" * 100_000, "nested too deeply"),
         ((TEXT + TEXT.replace("α", "β")).encode(), "more cells after"),
-        (json.dumps({"cells": [{}] * 5001}).encode(), "limit of 5,000 cells"),
+        (json.dumps({"cells": [{}] * 2001}).encode(), "limit of 2,000 cells"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

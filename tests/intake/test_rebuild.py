@@ -78,6 +78,11 @@ def test_an_answer_typed_into_another_cell_counts(mend, released, solved, earned
     assert earned(mend(fill(solved, count=find(released, "count")["source"], **{host: typed}))[0]) == 31
 
 
+def test_no_break_spaces_are_mended_in_code_but_not_in_its_strings(mend, solved, earned):
+    pasted = fill(solved, norm=RIGHT["norm"].replace(" ", "\u00a0"), count="count = len('a\u00a0b'.split(' ')) + 1")
+    assert earned(mend(pasted)[0]) == 31
+
+
 def test_an_import_added_to_a_locked_cell_is_kept(mend, solved, earned):
     setup = "import operator\n" + find(solved, "setup")["source"]
     assert earned(mend(fill(solved, setup=setup, count="count = operator.add(1, 1)"))[0]) == 31

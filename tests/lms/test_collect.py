@@ -6,6 +6,8 @@ import pytest
 from damage import as_bytes, spread, zipped
 from instructor import command, gradebook
 from mercer.intake import limits
+from mercer.lms.people import Directory
+from mercer.lms.source import Entry, sort_out
 from support import fill
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,hw (5)
@@ -107,6 +109,17 @@ def test_plain_folders(collect, root, solved, form, as_zip):
 def test_a_students_numbered_files_are_not_taken_for_canvas(collect, root, solved):
     collect({"s001/hw.ipynb": solved, "s001/run_1_2_a.csv": b"", "s001/run_1_3_a.csv": b""})
     assert len(held(root)) == 3
+
+
+def test_numbers_in_an_assignments_name_are_not_taken_for_canvas():
+    [delivery], _ = sort_out([Entry("1234_02_psd.ipynb", 0, bytes)], Directory([]), ["02_psd"])
+    assert (delivery.sender.ids, delivery.from_lms) == (("1234",), False)
+
+
+def test_other_assignments_in_the_folder_are_left_alone(collect, root, solved):
+    spread(root, {"source/later/later.ipynb": solved})
+    collect({"a/hw/hw.ipynb": solved, "a/later/later.ipynb": b"", "b/later/later.ipynb": b""})
+    assert list(held(root)) == ["a/hw/hw.ipynb"]
 
 
 def test_a_download_inside_another_zip(collect, root, solved):

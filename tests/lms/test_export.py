@@ -82,6 +82,10 @@ def test_another_maximum_is_never_converted_or_ignored_silently(root):
     assert filled(root, text, "--no-scale")[1]["Week 1: hw (5)"] == "25.5"
 
 
+def test_an_unreadable_maximum_is_not_taken_to_be_ours(root):
+    assert "no readable maximum" in filled(root, CANVAS.replace("33.00", "#REF!"), expect=2)
+
+
 def test_a_column_is_never_guessed(root):
     assert "Choose with --column" in filled(root, CANVAS.replace("Quiz", "Redo hw"), expect=2)
     text = CANVAS.replace("Week 1: hw", "Norms")

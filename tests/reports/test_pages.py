@@ -28,7 +28,14 @@ def test_a_page_has_the_marks_and_the_instructors_comment(reported):
 
 def test_a_page_has_the_counterexample_the_plot_and_the_repairs(reported):
     markup = page(reported, "wrong")
-    for part in ("0 / 6 so far", "At x = (1, 1)", "Hint Each feature", "restored the deleted locked cell setup"):
+    for part in (
+        "0 / 6 so far",
+        "weight-exact Each feature",
+        "double-value A hidden test failed",
+        "At x = (1, 1)",
+        "Hint Each feature",
+        "restored the deleted locked cell setup",
+    ):
         assert part in words(markup)
     assert "<mtable" in markup
     assert 'src="data:image/png;base64,' in markup
@@ -76,6 +83,7 @@ def test_a_resubmission_takes_the_old_marks_off_the_page(root):
     assert "5.5" not in words(page(root, "right"))
 
 
+@pytest.mark.e2e
 def test_nbgrader_releases_the_pages(root):
     from nbgrader.utils import notebook_hash
 

@@ -9,11 +9,22 @@ from mercer.intake.draft import ANSWERS, Draft, Piece, is_blank
 
 _ABOVE = "...  # This answer shared a cell with another, and is shown with that one."
 _ELSEWHERE = "*This answer's cell was not found. The answer may be in one of the student's own cells.*"
+_ODD_SPACE = re.compile("[\u00a0\u202f\u200b\ufeff]")
 _CONFLICT = re.compile(r"^<{7} .*\n(?s:.*)^={7}$(?s:.*)^>{7} ", re.MULTILINE)
 
 
+def respace(draft: Draft) -> None:
+    """Code that went through a mail or a web page has spaces that Python does not accept."""
+    for piece in draft.pieces:
+        if piece.cell_type == "code" and _ODD_SPACE.search(piece.source) and not text.is_python(piece.source):
+            plain = _ODD_SPACE.sub(lambda match: " " if match[0].isspace() else "", piece.source)
+            if text.is_python(plain):
+                piece.source = plain
+                draft.note("replaced no-break and invisible spaces in code")
+
+
 def rejoin(draft: Draft) -> None:
-    """Join code that was split in the middle of a statement, so that neither part would run as it was meant."""
+    """Join code that was split: in the middle of a statement, neither part would run as it was meant."""
     joined: list[Piece] = []
     for piece in draft.pieces:
         if joined and _continues(draft, joined[-1], piece):
@@ -35,10 +46,18 @@ def _continues(draft: Draft, first: Piece, second: Piece) -> bool:
     if len(places) > 1 or kinds != {"code"} or text.has_no_code(first.source) or text.has_no_code(second.source):
         return False
     if text.is_python(first.source) and text.is_python(second.source):
-        return False
+        return _builds_on(draft, first, second)
     # With one label on both, a third part may yet complete the statement.
     dangling = bool(places) and first.place == second.place and second.source.lstrip("\n")[0] in " \t)]}"
-    return dangling or text.is_python(f"{first.source}\n{second.source}")
+    return (dangling and len(first.source) < 5000) or text.is_python(f"{first.source}\n{second.source}")
+
+
+def _builds_on(draft: Draft, first: Piece, second: Piece) -> bool:
+    """Whether two cells with one answer's label are its halves, and not two attempts at it."""
+    if first.place is None or first.place != second.place or draft.cells[first.place].role not in ANSWERS:
+        return False
+    begun = text.binds(first.source)
+    return bool(begun & text.reads(second.source)) and not begun & text.binds(second.source) and not first.pristine
 
 
 def find_by_names(draft: Draft) -> None:
@@ -89,7 +108,8 @@ def find_by_position(draft: Draft) -> None:
         group = [i for i in missing if draft.cells[i].cell_type == kind and draft.gap(i) == gap]
         others = any(draft.cells[i].cell_type != kind and draft.gap(i) == gap for i in missing)
         missing = [i for i in missing if i not in group]
-        found = [p for p in draft.own(gap) if p.cell_type == kind] or ([] if others else draft.own(gap))
+        near = draft.written_here(place)
+        found = [piece for piece in near if piece.cell_type == kind] or ([] if others else near)
         if len(found) == len(group) or len(group) == 1:
             for index, piece in enumerate(found):
                 piece.place = group[min(index, len(group) - 1)]
@@ -106,7 +126,7 @@ def find_written(draft: Draft) -> None:
     """nbgrader gives an untouched written answer 0 and shows it to nobody, so look for one in the cells around."""
     for place, cell in enumerate(draft.cells):
         if cell.role == "written" and draft.at(place) and _all_blank(draft, place):
-            for piece in draft.own(draft.gap(place)):
+            for piece in draft.written_here(place):
                 if piece.cell_type in (cell.cell_type, "raw") or not text.binds(piece.source):
                     piece.place = place
                     draft.note(f"took the answer to {cell.grade_id} from a cell that the student added")

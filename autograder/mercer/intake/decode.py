@@ -117,7 +117,7 @@ def _parse(text: str, name: str, repairs: list[str]) -> Any:
 def _resolve_conflict(text: str, name: str, repairs: list[str]) -> Notebook:
     """Both sides of a git conflict, where they differ only in outputs or in cells that one side never touched."""
     unclear = NotGradable(f"{name} has an unresolved git merge conflict between different versions of the work.")
-    if text.count("\n<<<<<<<") > limits.CELLS or text.count("\n<<<<<<<") > text.count("\n>>>>>>>"):
+    if len({f"\n{text}".count(f"\n{sign * 7}") for sign in "<=>"}) > 1:
         raise unclear
     try:
         ours, theirs = (_normalise(_parse(_CONFLICT.sub(side, text), name, []), name, []) for side in (r"\1", r"\2"))
@@ -153,6 +153,8 @@ def _normalise(content: Any, name: str, repairs: list[str]) -> Notebook:
     limits.require_count(name, len(cells), "cells", limits.CELLS)
     made = [_cell(cell) for cell in cells]
     limits.require_size(f"The text in {name}", sum(len(cell["source"]) for cell, _ in made), limits.SOURCE_BYTES)
+    sizes = [len(cell["source"]) for cell, _ in made if cell["cell_type"] == "code"]
+    limits.require_size(f"The code in {name}", sum(n for n in sizes if n <= limits.CELL_CHARACTERS), limits.CODE_BYTES)
     if invalid := [str(number) for number, (_, valid) in enumerate(made, 1) if not valid]:
         repairs.append(f"mended invalid cells in {name}: number {', '.join(invalid[:10])}")
     metadata = _mapping(content.get("metadata"))

@@ -69,6 +69,14 @@ class Draft:
             runs[place] = weight + (3 if self.cells[place].role in ANSWERS else 2), (*run, piece)
         return set(max(runs.values(), key=_weight)[1])
 
+    def written_here(self, place: int) -> list[Piece]:
+        """The student's own cells where this one belongs, without stray copies of what was given."""
+        return [
+            p
+            for p in self.own(self.gap(place))
+            if all(p.source != cell.released for cell in self.cells if cell.role not in ANSWERS)
+        ]
+
     def gap(self, place: int) -> list[Piece]:
         """The pieces between those that stand, unmoved, for this master cell's nearest neighbours."""
         settled = self.in_order()

@@ -15,6 +15,7 @@ _RELABELLED = "restored the metadata of the "
 def rebuild(master: Master, notebook: Notebook) -> tuple[Notebook, list[str]]:
     """The master's graded cells around the student's answers and own cells, and the repairs that this took."""
     draft = Draft(master, notebook)
+    answers.respace(draft)
     identify.by_label(draft)
     answers.rejoin(draft)
     identify.by_text(draft)

@@ -8,9 +8,9 @@ import warnings
 from collections import Counter
 from dataclasses import dataclass
 
+from mercer.intake.limits import CELL_CHARACTERS
 from mercer.names import as_python, bound_names, read_names
 
-_ANALYSED = 200_000  # characters; a longer cell is pasted data, and parsing it would take seconds
 _FENCED = re.compile(r"\s*```[\w ]*\n(.*?)\n?```\s*", re.DOTALL)
 
 
@@ -28,7 +28,7 @@ def squeezed(text: str) -> str:
 
 def likeness(one: str, other: str) -> float:
     """From 0 to 1: the share of words that two texts have in common."""
-    first, second = (Counter(re.findall(r"\w+", text[:_ANALYSED])) for text in (one, other))
+    first, second = (Counter(re.findall(r"\w+", text[:CELL_CHARACTERS])) for text in (one, other))
     return 2 * (first & second).total() / (first.total() + second.total() or 1)
 
 
@@ -89,13 +89,13 @@ def added_lines(source: str, original: str) -> str:
     known = {squeezed(line) for line in original.split("\n")}
     gone = known - {squeezed(line) for line in source.split("\n")}
     fresh = [line for line in source.split("\n") if not line.strip() or squeezed(line) not in known]
-    if len(source) < _ANALYSED:
+    if len(source) < CELL_CHARACTERS:
         fresh = [line for line in fresh if not difflib.get_close_matches(squeezed(line), gone, 1, 0.9)]
     return "\n".join(fresh).strip("\n")
 
 
 def _parse(source: str) -> ast.Module | None:
-    if len(source) > _ANALYSED:
+    if len(source) > CELL_CHARACTERS:
         return None
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -10,6 +10,7 @@ from pathlib import Path
 from nbgrader import api
 
 from mercer.course.config import Course
+from mercer.course.register import open_gradebook
 from mercer.errors import MercerError, NotGradable
 from mercer.grading.store import course_lock
 from mercer.intake import limits
@@ -19,8 +20,8 @@ from mercer.lms.people import Directory, Person, folder_name
 from mercer.lms.receipt import Receipt, read_receipt
 from mercer.lms.sheets import Sheet
 from mercer.lms.shelve import Outcome, contents, shelve
-from mercer.lms.source import Delivery, Entry, open_source, sort_out
-from mercer.reports.marks import open_gradebook, people_in, registered
+from mercer.lms.source import Delivery, Entry, from_lms, open_source, sort_out
+from mercer.reports.marks import people_in, registered
 
 ATTIC = "superseded"
 TOTAL_BYTES = 2048 * limits.MB  # or 20 times the size of the download, if that is more
@@ -48,9 +49,8 @@ def collect(
         listed = _listed(roster, enrolled) if roster else {}
         known = listed or {person: person.ids[0] for person in enrolled}
         titles = [assignment, *(path.stem for path in course.masters(assignment))]
-        deliveries, loose = sort_out(
-            [e for e in entries if not _is_roster(e, source, roster)], Directory(known), titles
-        )
+        wanted = [entry for entry in entries if not _is_roster(entry, source, roster)]
+        deliveries, loose = sort_out(_without_other_weeks(wanted, course, assignment), Directory(known), titles)
         if not deliveries and not loose:
             raise MercerError(f"{source} holds no files.")
         result.unplaced += [(entry.path, "its name does not say whose it is") for entry in loose]
@@ -68,6 +68,17 @@ def collect(
 
 def _is_roster(entry: Entry, source: Path, roster: Sheet | None) -> bool:
     return roster is not None and (source / entry.path).resolve() == roster.path.resolve()
+
+
+def _without_other_weeks(entries: list[Entry], course: Course, assignment: str) -> list[Entry]:
+    """A folder laid out as <student>/<assignment>/ may hold other assignments too."""
+    folders = [entry.path.split("/")[:-1] for entry in entries]
+    depths = {parts.index(assignment) for parts in folders if assignment in parts[1:]}
+    others = set(course.assignments()) - {assignment}
+    if len(depths) != 1 or any(from_lms(entry.path) for entry in entries):
+        return entries
+    [depth] = depths
+    return [entry for entry, parts in zip(entries, folders, strict=True) if not others & set(parts[depth : depth + 1])]
 
 
 def _listed(roster: Sheet, enrolled: list[Person]) -> dict[Person, str]:

@@ -124,8 +124,8 @@ def _points(sheet: Sheet, column: int, row: Row | None) -> str:
 def _factor(sheet: Sheet, marks: ClassMarks, column: int, policy: Policy) -> float:
     text = _points(sheet, column, sheet.people[0][1])
     theirs = number(text)
-    if theirs is None and (policy.scale or (policy.scale is None and sheet.kind == "moodle")):
-        raise MercerError(f"{sheet.path} gives no maximum in points to compare with. --no-scale writes plain points.")
+    if theirs is None and (policy.scale or (policy.scale is None and (text or sheet.kind != "plain"))):
+        raise MercerError(f"{sheet.path} gives no readable maximum to compare with. --no-scale writes plain points.")
     if theirs is None or policy.scale is False or abs(theirs - marks.max_score) < 0.006:
         return 1.0
     if policy.scale is None or not marks.max_score:

@@ -115,7 +115,7 @@ def _translated_worksheet(header: Row, body: list[Row]) -> dict[str, int] | None
 
 
 def _is_points_row(row: Row) -> bool:
-    return any(squashed(cell) == "pointspossible" for cell in row.cells[:3])
+    return any(squashed(cell) == "pointspossible" for cell in row.cells)
 
 
 def _sheet(path: Path, table: Table, start: int, kind: Kind, columns: dict[str, int], ids: list[int]) -> Sheet:
@@ -146,7 +146,12 @@ def _sheet(path: Path, table: Table, start: int, kind: Kind, columns: dict[str, 
 def _is_remark(row: Row) -> bool:
     """A note or a total that someone typed under the table."""
     filled = [cell.strip() for cell in row.cells if cell.strip()]
-    return (len(filled) == 1 and " " in filled[0]) or squashed(filled[0]) in ("total", "average", "mean", "sum")
+    return (len(filled) == 1 and (" " in filled[0] or not squashed(filled[0]))) or squashed(filled[0]) in (
+        "total",
+        "average",
+        "mean",
+        "sum",
+    )
 
 
 def _person(path: Path, row: Row, columns: dict[str, int], ids: list[int]) -> Person:

@@ -75,16 +75,16 @@ def _with_inner_downloads(entries: list[Entry]) -> list[Entry]:
     found, room = [], 4 * limits.SUBMISSION_BYTES
     for entry in entries:
         inner = []
-        if entry.path.lower().endswith(".zip") and entry.size <= room and not _from_lms(entry.path):
+        if entry.path.lower().endswith(".zip") and entry.size <= room and not from_lms(entry.path):
             with contextlib.suppress(*ARCHIVE_ERRORS):
                 inner = _members(zipfile.ZipFile(io.BytesIO(entry.read())), f"{entry.path}/")
-        is_download = sum(bool(_from_lms(each.path)) for each in inner) > len(inner) / 2
+        is_download = sum(bool(from_lms(each.path)) for each in inner) > len(inner) / 2
         found += inner if is_download else [entry]
         room -= entry.size * is_download
     return found
 
 
-def _from_lms(path: str) -> tuple[Person, str, int, bool] | None:
+def from_lms(path: str, titles: Collection[str] = ()) -> tuple[Person, str, int, bool] | None:
     """The sender, the file's own name, its id and the late flag, if an LMS named this file."""
     parts = path.split("/")
     for depth, part in enumerate(parts):
@@ -92,6 +92,8 @@ def _from_lms(path: str) -> tuple[Person, str, int, bool] | None:
             name = "/".join(filter(None, (match["rest"], *parts[depth + 1 :])))
             return Person(last_name=match["name"].replace("_", " "), participant=match["participant"]), name, 0, False
     if match := _CANVAS.fullmatch(parts[-1]):
+        if any(f"{match['file']}_{match['rest']}".startswith(f"{title}.") for title in titles):
+            return None  # as in 1234_02_psd.ipynb, where 02 is no file id
         sender = Person(last_name=match["name"], lms_id=match["user"])
         return sender, match["rest"] or match["page"], int(match["file"] or 0), bool(match["late"])
     return None
@@ -99,7 +101,7 @@ def _from_lms(path: str) -> tuple[Person, str, int, bool] | None:
 
 def sort_out(entries: list[Entry], known: Directory, titles: Collection[str]) -> tuple[list[Delivery], list[Entry]]:
     """Deliveries, and the files that name no sender. `titles` are the assignment's name and its notebooks'."""
-    named = [(entry, _from_lms(entry.path)) for entry in entries]
+    named = [(entry, from_lms(entry.path, titles)) for entry in entries]
     # Canvas's files lie side by side; a student's own run_1_2_a.csv only looks like one.
     folders = {entry.path.rpartition("/")[0] for entry, found in named if found and found[0].lms_id}
     for folder in folders:

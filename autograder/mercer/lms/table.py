@@ -11,7 +11,7 @@ from pathlib import Path
 
 from mercer.errors import MercerError
 
-_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+")
+_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d{1,2})?")
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,18 @@ class Block:
             return "failed" if self.test.status == "failed" else "pending"
         return state_of(self.mark.score, self.worth, self.mark.pending)
 
+    @property
+    def headline(self) -> str:
+        """One line for the top of the page, if marks were lost here or the instructor has commented."""
+        if self.test and self.test.status == "failed" and self.state != "passed":
+            faults = [verdict for verdict in self.test.verdicts if verdict.status == "failed"]
+            return (
+                faults[0].hint or faults[0].detail.partition("\n")[0]
+                if faults
+                else self.test.message.partition("\n")[0]
+            )
+        return "Your instructor left a comment." if self.comment else ""
+
 
 def read_cells(path: Path) -> list[Cell]:
     """The cells of an autograded notebook; none if it is not there."""

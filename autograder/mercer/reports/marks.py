@@ -8,6 +8,7 @@ from typing import Any
 from nbgrader import api
 
 from mercer.course.config import Course
+from mercer.course.register import open_gradebook
 from mercer.errors import MercerError
 from mercer.grading.store import course_lock, refresh_penalties, stale_students, stored_results
 from mercer.lms.people import Person
@@ -84,10 +85,6 @@ class ClassMarks:
     @property
     def max_score(self) -> float:
         return sum(self.worth.values())
-
-
-def open_gradebook(course: Course) -> api.Gradebook:
-    return api.Gradebook(course.db_url, course.course_id)
 
 
 def registered(book: api.Gradebook, assignment: str) -> api.Assignment:
