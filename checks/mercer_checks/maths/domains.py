@@ -1,6 +1,7 @@
 """The symbols of an exercise, the values that each may take, and the search for a counterexample among them."""
 
 import itertools
+import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ T = TypeVar("T")
 Where = str | Mapping[str, str | Sequence[int]]
 
 _KINDS = ("real", "positive", "nonnegative", "integer", "positive integer", "nonnegative integer")
-_SIMPLE = tuple(map(Fraction, (1, 0, 2, -1, 3, -2, "1/2", 4, -3, 5, "-1/2", 6)))
+_SIMPLE = tuple(map(Fraction, (1, 0, 2, -1, 3, -2, 0.5, 4, -3, 5, -0.5, 6)))
 _EXTREME = tuple(sign * Fraction(size) for size in (101, 1000, 10**6, "1/1000", "1/1000000") for sign in (1, -1))
 # Functions with jumps or corners can be wrong in one small place, so they get a longer search.
 _ROUGH = (sp.Piecewise, sp.Max, sp.Min, sp.Abs, sp.sign, sp.floor, sp.ceiling, sp.Mod, sp.Heaviside, sp.KroneckerDelta)
@@ -123,16 +124,24 @@ def samples(domain: Domain, expressions: Sequence[sp.Basic]) -> Iterator[dict[sp
         every = sorted(itertools.product(*simple), key=lambda values: sum(map(abs, values)))
         yield from (dict(zip(symbols, values, strict=True)) for values in every)
         return
-    effort = _ROUGH_FACTOR if any(expression.has(*_ROUGH) for expression in expressions) else 1
+    rough = any(expression.has(*_ROUGH) for expression in expressions)
+    effort = 1 if not rough else 2 if any(e.has(sp.Sum, sp.Product) for e in expressions) else _ROUGH_FACTOR
     small = _SMALL_POINTS * effort * (4 if all(symbol.is_integer for symbol in symbols) else 1)
     for values in itertools.islice(_by_total_rank(simple), small):
         yield dict(zip(symbols, values, strict=True))
     # Far from the origin, a float's last digit can outgrow any fixed tolerance.
-    special = landmarks(expressions) + ([] if rounding(expressions) else list(_EXTREME))
+    marks = landmarks(expressions)
+    special = marks + ([] if rounding(expressions) else list(_EXTREME))
     allowed = [[value for value in special if domain.allows(symbol, value)] for symbol in symbols]
     rng = random.Random(0)
     for _ in range(_DRAWN_POINTS * effort):
         yield {s: _draw(rng, domain, s, own or plain) for s, own, plain in zip(symbols, allowed, simple, strict=True)}
+    if rough:
+        near = [[m for m in marks if domain.allows(s, m)] or plain for s, plain in zip(symbols, simple, strict=True)]
+        count = _DRAWN_POINTS * effort
+        drawn = ([rng.choice(values) for values in near] for _ in range(count))
+        for chosen in itertools.product(*near) if math.prod(map(len, near)) <= count else drawn:
+            yield dict(zip(symbols, chosen, strict=True))
 
 
 def search(domain: Domain, expressions: Sequence[sp.Basic], fault: Callable[[Point], T | None]) -> tuple[T | None, int]:

@@ -44,7 +44,7 @@ class _Fault:
     latex: tuple[str, ...] = ()
 
 
-def table(columns: int, rows: int = 8, seed: int = 0) -> Array:
+def table(columns: int, rows: int = 9, seed: int = 0) -> Array:
     """Floats to test a function on: small integers first, then seeded noise, a repeated row, and zeros."""
     if rows < 6:
         raise ValueError("a table needs at least 6 rows")

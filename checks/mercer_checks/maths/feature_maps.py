@@ -138,9 +138,13 @@ def _find_fault(features: Sequence[sp.Expr], kernel: sp.Expr, space: Space) -> t
                 if real(value) is None:
                     return _Fault(at, value, wanted, feature)
             vectors.append([value.real for value in values])
-        yours = mp.fdot(*vectors)
-        size = mp.sqrt(mp.fsum(vectors[0], squared=True) * mp.fsum(vectors[1], squared=True))
-        return _Fault(point, yours, wanted) if abs(yours - wanted) > allowed * size else None
+        yours, squares = mp.fdot(*vectors), [mp.fsum(vector, squared=True) for vector in vectors]
+        if abs(yours - wanted) > allowed * mp.sqrt(squares[0] * squares[1]):
+            return _Fault(point, yours, wanted)
+        # A surplus feature that is 0 almost everywhere shows up on the diagonal, where nothing can hide it.
+        diagonal = {**point, **{z: point[x] for x, z in zip(space.x, space.z, strict=True)}}
+        wanted = value_at(kernel, diagonal)
+        return _Fault(diagonal, squares[0], wanted) if abs(squares[0] - wanted) > allowed * squares[0] else None
 
     return search(space.domain, [*features, kernel], fault)
 

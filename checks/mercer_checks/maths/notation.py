@@ -127,6 +127,7 @@ _STYLES = "mathrm|mathbf|mathit|mathsf|mathbb|boldsymbol|bm|vec|text|textrm|oper
 _LOST_BACKSLASH = re.compile(
     r"[\a\b\f\v](?=[a-z])|\r(?=ight|[vV]ert|floor|ceil|angle|brac|ho)|\t(?=imes|ext|op|frac|binom|heta|an)|\n(?=eq|otin)"
 )
+_INDEX = r"(\{[^{}]*\}|\([^()]*\)|\w)"  # of a binomial coefficient written with a C
 _LABEL = re.compile(r"\s*[A-Za-z]\w*\s*(_\s*(\w+|\{\w+\}))?\s*(\([\w\s,;]*\))?\s*ᵀ?\s*:?=(?![=<>])")
 
 
@@ -137,7 +138,7 @@ def tokens(text: str, names: Collection[str], *, about: str | None = None) -> li
     text = _plain(_latex(text))
     if (label := _LABEL.match(text)) and label[0].strip(" :=") != about:
         text = text[label.end() :]  # "phi(x) = …"
-    text = _set_notation(text) if about else _spaced_numbers(text)
+    text = _set_notation(text) if about else _list_notation(text.strip())
     return list(_in_context(list(_scan(text, names))))
 
 
@@ -172,6 +173,8 @@ def _plain(text: str) -> str:
     text = re.sub(r"\b(sp|np|sympy|numpy|math|S)\.(?=[A-Za-z])", "", text)
     text = re.sub(r"\^\s*(T\b|\{\s*T\s*\})|\.T\b|(?<=[)\]])'", "ᵀ", text)
     text = re.sub(r"(?<=[A-Za-z])\s*_\s*(?:\{\s*(\d+)\s*\}|(\d+))", lambda found: f"{found[1] or found[2]} ", text)
+    text = re.sub(rf"\bC\s*\^\s*{_INDEX}\s*_\s*{_INDEX}", r"C_\2^\1", text)
+    text = re.sub(rf"(?:^\s*|\{{\}})[\^_]{_INDEX}\s*C\s*_\s*{_INDEX}", r"C_\1^\2", text)
     for written, meant in (("**", "^"), ("=<", "<="), ("=>", ">="), ("&&", "&"), ("!=", "≠"), ("..", ",")):
         text = text.replace(written, meant)
     return text.strip().rstrip(".")
@@ -179,8 +182,10 @@ def _plain(text: str) -> str:
 
 def _set_notation(text: str) -> str:
     text = text.replace("~(", "¬(").replace(";", ",")
+    text = re.sub(r"(?i)\b(and|or|not|in)\b", lambda word: word[0].lower(), text)
     text = re.sub(r"\bsuch that\b|\bs\.t\.|\bwith\b|\bwhere\b", ":", text)
     text = re.sub(r"((?:^|[∈∪∩∖=])\s*\{\s*[A-Za-z]\w*\s*(?:(?:∈|in\b)[^|:{}]*)?)\|", r"\1:", text)  # {t | …}
+    text = text if "{" in text else text.replace(":", ",")
     text = re.sub(r"(?<=[\d)])\s*\|\|\s*(?=[\w(-])", "∨", text)
     if re.fullmatch(r"\(.*[<>=].*\)\s*\|\s*\(.*[<>=].*\)", text):
         text = re.sub(r"\)\s*\|\s*\(", ")∨(", text)
@@ -188,11 +193,12 @@ def _set_notation(text: str) -> str:
     return re.sub(r"(,[^,\[\]]*[\w)]\s*)\[(?=\s*($|[∪∩∖U)]))", r"\1)", text)
 
 
-def _spaced_numbers(text: str) -> str:
-    """Put commas into an array as NumPy prints it, or as MATLAB reads it."""
+def _list_notation(text: str) -> str:
+    """Put commas into an array as NumPy prints it, as MATLAB reads it, or with an entry on each line."""
+    text = re.sub(r"^<(.*)>$", r"(\1)", text, flags=re.DOTALL)
     if re.fullmatch(r"[\[(][-+\d\s.eE;/\[\]]*[\])]\s*ᵀ?", text):
         return re.sub(r"(?<=[\d.\]])\s+(?=[-+]?[\d.]|\[)", ",", text)
-    return text
+    return text if re.search("[,;]", text) else re.sub(r"(?<=[\w)!]) *\n\s*(?=[\w(])", ",", text)
 
 
 def _scan(text: str, names: Collection[str]) -> Iterator[Token]:

@@ -191,7 +191,7 @@ def _square(answer: object, names: dict[str, Any], size: int | None) -> sp.Matri
 def _examine(matrix: sp.Matrix, point: Point, minus: sp.Matrix | None = None) -> _Finding:
     size = matrix.rows
     formulas = [*matrix, *(sp.zeros(size) if minus is None else minus)]
-    values = [real(value_at(formula, point)) if point else reading.real_number(formula) for formula in formulas]
+    values: list[Number] = [real(value_at(f, point)) if point else reading.real_number(f) for f in formulas]
     if None in values:
         raise Unreadable("has an entry that is not real for some values of its symbols.", known.NOT_REAL)
     if exact := all(formula.is_Rational for formula in formulas):

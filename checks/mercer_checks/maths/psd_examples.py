@@ -5,13 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mercer_checks.maths import mistakes as known
 from mercer_checks.maths.functions import MAX_CALLS, Example
 from mercer_checks.verdict import Misconception
-
-Array = NDArray[Any]
 
 _EPSILON = float(np.finfo(float).eps)
 _SIZES = (2, 3, 4, 5, 6, 8, 12, 20, 33, 60)
@@ -83,9 +80,9 @@ def _example(K: Any, psd: bool, why: str, trap: Misconception | None = None) -> 
     return Example({"K": np.asarray(K)}, psd, why, trap)
 
 
-def _with_spectrum(rng: np.random.Generator, eigenvalues: Any) -> Array:
+def _with_spectrum(rng: np.random.Generator, eigenvalues: Any) -> Any:
     Q, _ = np.linalg.qr(rng.normal(size=(len(eigenvalues),) * 2))
-    K: Array = (Q * eigenvalues) @ Q.T
+    K = (Q * eigenvalues) @ Q.T
     return (K + K.T) / 2
 
 
@@ -152,8 +149,8 @@ def _indefinite(rng: np.random.Generator) -> Iterator[Example]:
 
 def _asymmetric(rng: np.random.Generator) -> Iterator[Example]:
     """Either triangle, or the average of the two, would be positive definite."""
-    for K in ([[2.0, 1], [0, 2]], [[2.0, 0], [1, 2]], [[2.0, 1], [-1, 2]], [[4.0, 1, 0], [0, 4, 1], [1, 0, 4]]):
-        yield _example(K, False, "It is not symmetric.", known.SYMMETRY_UNCHECKED)
+    for rows in ([[2.0, 1], [0, 2]], [[2.0, 0], [1, 2]], [[2.0, 1], [-1, 2]], [[4.0, 1, 0], [0, 4, 1], [1, 0, 4]]):
+        yield _example(rows, False, "It is not symmetric.", known.SYMMETRY_UNCHECKED)
     for size, i, j in ((3, 0, 2), (3, 2, 1), (5, 4, 0), (6, 2, 3), (12, 10, 11), (30, 17, 5), (_LARGE, 127, 120)):
         K = _with_spectrum(rng, rng.uniform(4, 6, size))
         K[i, j] += (0.0101 if size < 12 else 0.3) * K.max()

@@ -177,8 +177,9 @@ def _complex(entry: Any) -> complex:
 
 def _package(value: object) -> str:
     """Tells DataFrames and sparse matrices apart from the rest, without importing their libraries."""
-    package = type(value).__module__.partition(".")[0]
-    return package if hasattr(type(value), {"pandas": "to_numpy", "scipy": "toarray"}.get(package, "")) else ""
+    package = str(getattr(type(value), "__module__", "")).partition(".")[0]
+    converter = {"pandas": "to_numpy", "scipy": "toarray"}.get(package, "")
+    return package if hasattr(type(value), converter) and hasattr(type(value), "shape") else ""
 
 
 def _parts(value: Any) -> Iterable[Any] | None:

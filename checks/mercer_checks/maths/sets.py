@@ -17,7 +17,7 @@ from mercer_checks.maths import reading, showing
 from mercer_checks.maths.deciding import CannotTell, Unreadable, attempt, check, instructors
 from mercer_checks.maths.domains import landmarks
 from mercer_checks.maths.text import as_condition, parse
-from mercer_checks.maths.trees import between, build, membership, rebuild
+from mercer_checks.maths.trees import between, membership, one_of, rebuild
 from mercer_checks.maths.values import NOISE, Number, TooCostly, mp, real, rounding, tolerance, value_at
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
@@ -90,18 +90,18 @@ def condition(answer: object, symbol: sp.Symbol) -> Boolean:
 
 
 def _collection(values: Any, symbol: sp.Symbol) -> Boolean:
-    plain = not isinstance(values, np.ndarray)
+    plain = not isinstance(values, np.ndarray | range)
     if plain and 0 < len(values) <= 20 and all(isinstance(part, Relational | sp.And | sp.Or | str) for part in values):
         return sp.And(*(condition(part, symbol) for part in values))
-    if plain and len(values) == 1 and isinstance(only := next(iter(values)), sp.Set):
-        return condition(only, symbol)
-    numbers = list(reading.entries(values, {}, ordered=False)) if np.size(values) else []
+    if plain and 0 < len(values) <= 20 and all(isinstance(part, sp.Set) for part in values):
+        return sp.Or(*(condition(part, symbol) for part in values))  # as solve_poly_inequality returns them
+    numbers = [] if plain and not values else list(reading.entries(values, {}, ordered=False))
     if isinstance(values, tuple) and len(numbers) == 2:
         raise Unreadable("is a pair, which does not say whether its ends belong. Write the interval as text.")
     # [a, b] typed by hand is a closed interval; a list of sympy numbers is what `solve` returns, a list of roots.
     if isinstance(values, list) and len(numbers) == 2 and not all(isinstance(end, sp.Basic) for end in values):
         return between(symbol, *numbers, left_open=False, right_open=False)
-    return sp.Or(*(build(sp.Eq, symbol, number) for number in numbers))
+    return one_of(symbol, numbers)
 
 
 def _edges(condition: Boolean, symbol: sp.Symbol) -> list[Number] | None:

@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from mercer_checks.maths.deciding import Unreadable
 from mercer_checks.maths.notation import tokens
-from mercer_checks.maths.trees import Names, between, build, from_float, symbol_named, work_out
+from mercer_checks.maths.trees import Names, between, build, from_float, one_of, symbol_named, work_out
 
 # A product without * binds like one with it, so a/b c is (a/b)·c. A function without brackets takes one power.
 _GRAMMAR = """
@@ -61,7 +61,7 @@ def parse(text: str, names: Names, *, about: str | None = None) -> Any:
     """Text as an expression, a condition, a Group or a Region. A name may stand for a Group: a vector."""
     stream = [lark.Token(kind, word) for kind, word in tokens(text, names, about=about)]
     try:
-        return unwrap(Group(_Meaning(names).transform(_parser().parse(stream))))  # type: ignore[arg-type]
+        return unwrap(Group(_Meaning(names).transform(_parser().parse(stream))))
     except lark.UnexpectedToken as error:
         where = "it ends too early" if error.token.type == "$END" else f"“{error.token}” is out of place"
         raise Unreadable(f"cannot be read: {where}. Check its brackets and operators.") from None
@@ -117,7 +117,7 @@ def _region(value: Any) -> Region:
         return value
     if isinstance(value, Group) and value.brackets == "{}":
         elements = [_scalar(item) for item in value.items]
-        return Region(lambda member: sp.Or(*(build(sp.Eq, member, element) for element in elements)))
+        return Region(lambda member: one_of(member, elements))
     if isinstance(value, Group) and len(value.items) == 2 and value.brackets in ("[]", "[)", "(]", "()"):
         (low, high), (left, right) = map(_scalar, value.items), tuple(value.brackets)
         return Region(lambda member: between(member, low, high, left_open=left == "(", right_open=right == ")"))
@@ -352,7 +352,7 @@ class _Ready(lark.lexer.Lexer):
         pass
 
     def lex(self, stream: Any) -> Iterator[lark.Token]:  # type: ignore[override]
-        return iter(stream)
+        yield from stream
 
 
 @functools.cache

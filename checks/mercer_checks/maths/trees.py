@@ -3,11 +3,12 @@
 import math
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
 import sympy as sp
+from sympy.calculus.util import function_range
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.functions.combinatorial.factorials import CombinatorialFunction
@@ -21,6 +22,7 @@ Names = Mapping[str, Any]  # the symbols that an answer may use, by plain name
 MAX_NODES = 20_000
 MAX_BITS = 10_000
 _MAX_ARGUMENT = 1000  # of a factorial or any other function that sympy works out exactly
+_MAX_ELEMENTS = 50
 _CLOSE = 5e-15  # a float printed to 15 digits is this close to its true value
 _CHEAP = (sp.Abs, sp.sign, sp.Max, sp.Min, sp.floor, sp.ceiling, sp.log, sp.sin, sp.cos, sp.tan, sp.tanh, sp.Mod)
 _TOO_LARGE = "holds a number too large to work with."
@@ -60,6 +62,8 @@ def from_float(value: float, bits: int = 53) -> sp.Expr:
         for constant, number in ((sp.E, math.e), (sp.pi, math.pi)):
             if abs(size - number) <= _CLOSE * size:
                 return sign * constant
+    if float(typed := f"{value:.12e}") == value:  # a computed float has more digits than this
+        return sp.Rational(Fraction(typed))
     return sp.Float(value, precision=bits)
 
 
@@ -121,7 +125,10 @@ def rebuild(tree: sp.Basic, names: Names) -> Any:
 
 def work_out(node: Any) -> Any:
     """Carry out a derivative, an integral, a limit or an infinite sum, which have no value point by point."""
-    endless = isinstance(node, sp.Sum | sp.Product) and sp.Tuple(*node.limits).has(sp.oo)
+    limits = sp.Tuple(*node.limits) if isinstance(node, sp.Sum | sp.Product) else sp.Tuple()
+    if _largest(limits) > _MAX_ARGUMENT:
+        raise Unreadable("has a sum or a product with too many terms.")
+    endless = limits.has(sp.oo)
     if endless or isinstance(node, sp.Derivative | sp.Integral | sp.Limit | sp.Subs):
         done = attempt(node.doit)
         return node if done is None else done
@@ -134,14 +141,22 @@ def between(member: Any, low: Any, high: Any, *, left_open: bool, right_open: bo
     )
 
 
+def one_of(member: Any, elements: Sequence[Any]) -> Any:
+    if len(elements) > _MAX_ELEMENTS:
+        raise Unreadable(f"lists {len(elements)} separate numbers. To include those between, write an interval.")
+    return sp.Or(*(build(sp.Eq, member, element) for element in elements))
+
+
 def membership(member: Any, where: Any, names: Names) -> Any:
     """The condition that the real number `member` lies in a sympy set."""
+    if where is sp.S.Reals:
+        return sp.true
     if isinstance(where, sp.Interval | sp.AccumBounds):
         low, high, left_open, right_open = (*where.args, False, False)[:4]
         ends = rebuild(low, names), rebuild(high, names)
         return between(member, *ends, left_open=bool(left_open), right_open=bool(right_open))
     if isinstance(where, sp.FiniteSet):
-        return sp.Or(*(build(sp.Eq, member, rebuild(element, names)) for element in where.args))
+        return one_of(member, [rebuild(element, names) for element in where.args])
     if isinstance(where, sp.Union | sp.Intersection | sp.SymmetricDifference):
         join = {sp.Union: sp.Or, sp.Intersection: sp.And, sp.SymmetricDifference: sp.Xor}[type(where)]
         return join(*(membership(member, part, names) for part in where.args))
@@ -154,7 +169,7 @@ def membership(member: Any, where: Any, names: Names) -> Any:
         return sp.false if where is sp.S.EmptySet else sp.true
     if where is sp.S.Rationals:
         raise Unreadable("holds only rational numbers.")
-    if isinstance(where, sp.ImageSet) and (image := attempt(where.doit)) is not None and image != where:
+    if isinstance(where, sp.ImageSet) and (image := attempt(lambda: _image(where))) is not None:
         return membership(member, image, names)
     if not isinstance(where, sp.Set) or isinstance(where, sp.ProductSet):
         raise Unreadable("is not a set of real numbers.")
@@ -162,6 +177,12 @@ def membership(member: Any, where: Any, names: Names) -> Any:
     if isinstance(condition, Relational | BooleanFunction):
         return rebuild(condition, names)
     raise CannotTell(f"The check cannot tell which numbers lie in this {type(where).__name__}.")
+
+
+def _image(where: sp.ImageSet) -> sp.Set | None:
+    (variable,), (base,) = where.lamda.variables, where.base_sets
+    image = function_range(where.lamda.expr, variable, base) if isinstance(base, sp.Interval) else where.doit()
+    return None if image.has(sp.ImageSet) else image
 
 
 def _from_sympy_float(number: sp.Float) -> sp.Expr:

@@ -3,6 +3,7 @@
 sympy's own `subs` would work out 9**9**9 exactly, and `lambdify` runs generated code.
 """
 
+import itertools
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping
@@ -21,6 +22,8 @@ Point = Mapping[sp.Symbol, Number]
 NOISE = mp.mpf(10) ** -45  # what is left when equal numbers cancel
 _MAX_STEPS = 20_000
 _MAX_EXPONENT = 10**18
+_MAX_WHOLE = 10**40  # beyond this, too few digits are left to tell an integer
+_SETTLED = 70  # negligible terms in a row that end an infinite sum
 
 
 class TooCostly(Exception):
@@ -55,14 +58,14 @@ def tolerance(expressions: Iterable[sp.Basic]) -> Number:
 
 def _whole(value: Number) -> Number:
     """Remove the noise from what should be an integer, before a step that would jump there."""
-    if not mp.isfinite(value) or abs(value) > _MAX_EXPONENT:
+    if not mp.isfinite(value) or abs(value) > _MAX_WHOLE:
         return value
     nearest = mp.nint(value.real)
     return nearest if abs(value - nearest) <= NOISE * abs(nearest) else value
 
 
-def _bounded(value: Number) -> Number:
-    if mp.isfinite(value) and abs(value) > _MAX_EXPONENT:
+def _bounded(value: Number, limit: int = _MAX_EXPONENT) -> Number:
+    if mp.isfinite(value) and abs(value) > limit:
         raise TooCostly
     return value
 
@@ -100,7 +103,7 @@ def _periodic(function: Callable[[Number], Number]) -> Callable[[Number], Number
 
 
 def _on_integers(function: Callable[..., Number]) -> Callable[..., Number]:
-    return lambda *values: function(*(_whole(_bounded(value)) for value in values))
+    return lambda *values: function(*(_whole(_bounded(value, _MAX_WHOLE)) for value in values))
 
 
 _FUNCTIONS: dict[type, Callable[..., Number]] = {
@@ -204,6 +207,8 @@ class _Evaluation:
             return self.value(node.function, point)
         index, *ends = limits[-1]
         first, last = (_whole(self.value(end, point)) for end in ends)
+        if isinstance(node, sp.Sum) and last == mp.inf and mp.isint(first):
+            return self.series(lambda i: self.repeat(node, limits[:-1], {**point, index: first + i}))
         if mp.isinf(first) or mp.isinf(last) or abs(last - first) > _MAX_STEPS:
             raise TooCostly
         if not (mp.isint(first) and mp.isint(last)):
@@ -214,6 +219,16 @@ class _Evaluation:
         if isinstance(node, sp.Sum):
             return self.total(terms) * (-1 if backwards else 1)
         return _power(mp.fprod(terms), mp.mpf(-1 if backwards else 1))
+
+    def series(self, term: Callable[[int], Number]) -> Number:
+        """An infinite sum, if its terms die away before the steps run out."""
+        total, negligible = mp.zero, 0
+        for i in itertools.count():
+            total += (latest := term(i))
+            negligible = negligible + 1 if abs(latest) <= mp.eps * abs(total) else 0
+            if negligible == _SETTLED or not mp.isfinite(total):
+                break
+        return total
 
 
 def _ask_sympy(node: Any, point: Point) -> Number:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from mercer_checks.maths import reading
 from mercer_checks.maths.deciding import CHECK_SECONDS
@@ -14,7 +14,7 @@ from mercer_checks.maths.values import mp, real, value_at
 from mercer_checks.timing import within
 
 
-def evaluate(answer: object, names: str, points: ArrayLike) -> NDArray[Any]:
+def evaluate(answer: object, names: str, points: Any) -> NDArray[Any]:
     """A column for each formula in the answer, and a row for each point, whose coordinates are `names`."""
     domain = domain_of(names)
     rows = np.asarray(points, dtype=float).reshape(-1, len(domain.symbols))
