@@ -1,0 +1,153 @@
+"""Optimisation problems as an instructor states them, with their Lagrangian and its stationary points."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+
+from mercer_checks.maths import reading
+from mercer_checks.maths.deciding import CannotTell, Unreadable, attempt, instructors
+from mercer_checks.maths.domains import domain_of
+from mercer_checks.maths.trees import Names, plain_name
+
+# Each constraint is text with one of <=, >= and =, or a sympy relation. A mapping names their multipliers.
+Constraints = Mapping[str, object] | Sequence[object]
+
+_RELATION = re.compile(r"(<=|>=|≤|≥|==|=|<|>)")
+_SIDES = {"<=": 1, "≤": 1, ">=": -1, "≥": -1, "=": 0, "==": 0}
+
+
+@dataclass(frozen=True)
+class Constraint:
+    text: str
+    function: sp.Expr  # at most 0 where it holds; exactly 0 for an equality
+    multiplier: sp.Symbol
+    is_equality: bool
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Made by `minimise` or `maximise`."""
+
+    objective: sp.Expr
+    sense: int  # 1 to minimise, -1 to maximise
+    variables: tuple[sp.Symbol, ...]
+    constraints: tuple[Constraint, ...]
+
+    @property
+    def multipliers(self) -> tuple[sp.Symbol, ...]:
+        return tuple(constraint.multiplier for constraint in self.constraints)
+
+    @cached_property
+    def lagrangian(self) -> sp.Expr:
+        return self.objective + self.sense * sp.Add(*(each.multiplier * each.function for each in self.constraints))
+
+    @cached_property
+    def slopes(self) -> dict[sp.Symbol, sp.Expr]:
+        """The Lagrangian's derivative in each variable."""
+        return {variable: sp.expand(self.lagrangian.diff(variable)) for variable in self.variables}
+
+    @cached_property
+    def restrictions(self) -> list[sp.Expr]:
+        """The slopes that hold no variable. Unless they are 0, the Lagrangian is unbounded."""
+        return [slope for slope in self.slopes.values() if slope != 0 and not slope.has(*self.variables)]
+
+    @cached_property
+    def tied(self) -> dict[sp.Symbol, sp.Expr]:
+        """The multipliers that the restrictions fix, in terms of the others."""
+        return _solution(self.restrictions, self.multipliers)
+
+    @cached_property
+    def stationary(self) -> dict[sp.Symbol, sp.Expr]:
+        """The variables that the other slopes fix, in terms of the multipliers."""
+        return _solution([slope for slope in self.slopes.values() if slope.has(*self.variables)], self.variables)
+
+    def require_convex(self) -> None:
+        """Only then is a stationary point of the Lagrangian a minimum, and a KKT point an optimum."""
+        if not self._is_convex:
+            raise CannotTell("This check needs a convex problem, and sympy cannot show that the test's problem is one.")
+
+    @cached_property
+    def _is_convex(self) -> bool:
+        curved = [self.sense * self.objective, *(each.function for each in self.constraints)]
+        curved += [-each.function for each in self.constraints if each.is_equality]
+        hessians = (sp.Matrix([f]).jacobian(self.variables).jacobian(self.variables) for f in curved)
+        return bool(attempt(lambda: all(h.is_zero_matrix or h.is_positive_semidefinite for h in hessians)))
+
+
+def minimise(objective: object, over: str, subject_to: Constraints = ()) -> Problem:
+    """The problem of minimising a formula over the real variables named in `over`.
+
+    With each constraint written as g ≤ 0 or g = 0, its Lagrangian is the objective plus each multiplier times g.
+    """
+    return _problem(objective, 1, over, subject_to)
+
+
+def maximise(objective: object, over: str, subject_to: Constraints = ()) -> Problem:
+    """As `minimise`. The Lagrangian is the objective minus each multiplier times g."""
+    return _problem(objective, -1, over, subject_to)
+
+
+def names_of(symbols: Sequence[sp.Symbol]) -> dict[str, Any]:
+    return {symbol.name: symbol for symbol in symbols}
+
+
+def relation(answer: object, names: Names) -> tuple[sp.Expr, str]:
+    """The left side minus the right, and the sign between them. A bare formula is set equal to 0."""
+    if isinstance(answer, sp.core.relational.Relational):
+        left, sign, right = answer.lhs, answer.rel_op, answer.rhs
+    elif isinstance(answer, str) and len(parts := _RELATION.split(answer)) > 1:
+        if len(parts) > 3:
+            raise Unreadable("chains several relations. Write each on its own.")
+        left, sign, right = parts
+    else:
+        left, sign, right = answer, "=", 0
+    return reading.expression(left, names) - reading.expression(right, names), sign
+
+
+def in_order(answer: object, symbols: Sequence[sp.Symbol]) -> object:
+    """Values given by name, as `sympy.solve` returns them, listed in the symbols' order. Any other answer as it is."""
+    if isinstance(answer, list) and len(answer) == 1 and isinstance(answer[0], Mapping):
+        answer = answer[0]
+    if isinstance(answer, Mapping):
+        given = {plain_name(str(key)): value for key, value in answer.items()}
+        if absent := [symbol.name for symbol in symbols if symbol.name not in given]:
+            raise Unreadable(f"Gave no value for {', '.join(absent)}.")
+        return [given[symbol.name] for symbol in symbols]
+    return answer
+
+
+def _problem(objective: object, sense: int, over: str, subject_to: Constraints) -> Problem:
+    domain = domain_of(over)
+    if not isinstance(subject_to, Mapping):
+        listed = [subject_to] if isinstance(subject_to, str) else subject_to
+        subject_to = {f"multiplier{number}": each for number, each in enumerate(listed, 1)}
+    constraints = []
+    for name, stated in subject_to.items():
+        with instructors(f"constraint {stated}"):
+            difference, sign = relation(stated, domain.names)
+            if sign not in _SIDES:
+                raise Unreadable("must use <=, >= or =.")
+            if plain_name(name) in domain.names:
+                raise Unreadable(f"has the multiplier {name}, which is also a variable.")
+        side = _SIDES[sign]
+        multiplier = sp.Symbol(plain_name(name), **{"nonnegative" if side else "real": True})
+        text = f"{stated.lhs} = {stated.rhs}" if isinstance(stated, sp.Eq) else str(stated)
+        constraints.append(Constraint(text, (side or 1) * difference, multiplier, not side))
+    with instructors("objective"):
+        return Problem(reading.expression(objective, domain.names), sense, domain.symbols, tuple(constraints))
+
+
+def _solution(equations: list[sp.Expr], unknowns: Sequence[sp.Symbol]) -> dict[sp.Symbol, sp.Expr]:
+    # Plain stand-ins, or sympy would drop a solution that contradicts a multiplier's sign for some values.
+    plain = {symbol: sp.Dummy(real=True) for symbol in unknowns}
+    back = {dummy: symbol for symbol, dummy in plain.items()}
+    if not equations:
+        return {}
+    found = sp.solve([each.xreplace(plain) for each in equations], list(back), dict=True, simplify=False)
+    if len(found) != 1:
+        raise ValueError(f"stationarity in the test's problem has {len(found)} solutions, and this check needs one")
+    return {back[dummy]: value.xreplace(back) for dummy, value in found[0].items()}
