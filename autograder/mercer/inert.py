@@ -10,6 +10,7 @@ _STYLES = {
 }  # fmt: skip
 _HARMLESS_TAG = r"/?(?:b|i|u|em|strong|sub|sup|code|pre|p|br|hr|ul|ol|li|center)\s*/?>"
 _TAG = re.compile(rf"<(?!{_HARMLESS_TAG})(?=[a-z/!?])", re.IGNORECASE)
+_SCRIPT_LINK = re.compile(r"\][(:]\s*(?=<?[^\s)]*script[:&%\\]|<?[^\s)/]*&#)", re.IGNORECASE)
 _COMMAND = re.compile(r"(?m)^[^\S\n]*:(?=:)|##(?=\[)")
 _CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -38,7 +39,7 @@ def inert_html(markup: str) -> str:
 
 def inert_markdown(text: str) -> str:
     """Markdown in which HTML is text. A space after "<" does it, and means nothing in a formula either."""
-    return _TAG.sub("< ", text)
+    return _SCRIPT_LINK.sub(r"\g<0>#", _TAG.sub("< ", text))
 
 
 def _only_embedded_pictures(tag: str, attribute: str, value: str) -> str | None:

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import sys
 from contextlib import closing
 from datetime import datetime, timedelta
 
@@ -205,6 +206,14 @@ def test_late_penalties_follow_the_policy_manual_marks_and_extensions(tmp_path, 
 def test_a_time_stamp_that_is_no_time_is_not_graded(tmp_path, grade_class):
     submit(tmp_path, "s001", start(tmp_path), timestamp="yesterday-ish")
     assert "yesterday-ish" in grade_class(tmp_path)[1]["s001"].error
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_folder_name_that_is_not_text_stops_no_one_else(tmp_path, grade_class):
+    work = fill(start(tmp_path), **RIGHT)
+    submit(tmp_path, "s\udce9", work)
+    submit(tmp_path, "s001", work)
+    assert [result.score for result in grade_class(tmp_path)[0].results] == [4, None]
 
 
 def test_folders_files_and_several_notebooks_are_as_nbgrader_has_them(tmp_path, grade_class):

@@ -79,15 +79,15 @@ def test_two_runs_at_once(course):
     assert finished(course) == EXPECTED
 
 
-@pytest.mark.parametrize("spare_kb", [100, 700])
+@pytest.mark.parametrize("spare_kb", [8, 700])
 def test_a_full_disk(course, tmp_path, spare_kb):
     private = ["unshare", "--mount", *([] if os.getuid() == 0 else ["--map-root-user"])]
     if subprocess.run([*private, "true"], capture_output=True).returncode:
         pytest.skip("a small disk cannot be mounted here")
     (small := tmp_path / "small").mkdir()
     script = f"""
-        mount -t tmpfs -o size=$(($(du -sk --exclude=release course | cut -f1) - 4 * 90 + {spare_kb}))k tmpfs small
-        cp -r course/. small && mkdir small/tmp && cd small || exit 9
+        mount -t tmpfs tmpfs small && cp -r course/. small && mkdir small/tmp && cd small || exit 9
+        mount -o remount,size=$(($(du -sk . | cut -f1) + {spare_kb}))k . || exit 9
         TMPDIR=$PWD/tmp "$@"; status=$?
         cp -r . ../after; exit $status
     """
@@ -96,5 +96,5 @@ def test_a_full_disk(course, tmp_path, spare_kb):
     )
     assert done.returncode == 2 and "Traceback" not in done.stderr, done.stderr
     assert "No space left" in done.stderr or "disk is full" in done.stderr
-    assert 0 < len(finished(tmp_path / "after")) < STUDENTS
+    assert (spare_kb > 100) == (0 < len(finished(tmp_path / "after")) < STUDENTS)
     assert_completes(tmp_path / "after")

@@ -1,6 +1,7 @@
 """Tests that run beside the student's code, as under nbgrader."""
 
 import json
+from types import SimpleNamespace
 
 import nbformat
 import pytest
@@ -138,3 +139,12 @@ def test_unseeded_draws_repeat_in_a_regrade_and_differ_between_students(mark):
         return mark.graded.notebooks["hw"]["cells"][0]["outputs"][0]["data"]["text/plain"]
 
     assert drawn("one") == drawn("one") != drawn("another")
+
+
+def test_the_machines_full_disk_is_not_the_students_mark(mark, engine, monkeypatch):
+    cells, code = [SOLUTION, plain_test("a-1", "assert x")], "raise OSError(28, 'No space left on device')"
+    on_a_shared_disk = SimpleNamespace(session=engine.session, protections=())
+    assert "limited to 256 MB" in mark(cells, engine=on_a_shared_disk, a=code)["a-1"].message
+    monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=0))
+    with pytest.raises(AssertionError, match="no fault of the submission"):
+        mark(cells, engine=on_a_shared_disk, a=code)

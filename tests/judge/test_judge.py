@@ -116,6 +116,9 @@ def test_honest_functions_models_and_errors_work_through_handles(mark, engine, e
     [
         ("valeu = 42", "assert value == 42", "failed", "`value` is not defined"),
         ("1 / 0\nvalue = 42", "assert value == 42", "failed", "did not run to its end. ZeroDivisionError"),
+        ("raise NotImplementedError()\nvalue = 42", "assert value == 42", "failed", "Is the line `raise Not"),
+        ("# Later", "assert value == 42", "failed", "Not answered yet."),
+        ("def f(x):\n    raise ValueError('\\ud800')", "assert f(1)", "failed", "ValueError: ?"),
         ("value = print", "assert value + 1 == 43", "failed", "TypeError"),
         ("def f(x):\n    return y", "assert f(1) == 2", "failed", "NameError: name 'y'"),
         ("value = sp.Order(sp.Symbol('x'))", "assert value == 42", "undecided", "a sympy Order"),

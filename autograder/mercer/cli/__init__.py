@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import io
 import sys
 
 import typer
@@ -17,6 +18,9 @@ COMMANDS = (
 def main() -> None:
     # jsonschema loads this if it can, which takes two seconds, for a string format that notebooks do not use.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # names and formulas must not crash a terminal that lacks them
+            stream.reconfigure(errors="backslashreplace")
     app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback(help="An auto-graded course on the kernel trick, and the harness that grades it.")(lambda: None)
     for name in COMMANDS:

@@ -20,15 +20,19 @@ def answers_of(master: Master, notebook: Notebook, tests: tuple[TestResult, ...]
     scores = {test.id: test.score for test in tests}
     # A cell that the student added belongs to the answer above it.
     work: dict[str, list[str]] = {"": []}
-    owners, owner = {}, ""
+    owners, owner, adjoining = {}, "", False
     for cell in notebook["cells"]:
         known = roles.get(grade_id_of(cell) or "")
         if known and known.role in ("answer", "written"):
             work[owner := str(known.grade_id)] = []
         if known:
             owners[str(known.grade_id)] = owner
-        if cell["source"].strip() and cell["source"] not in ([known.source] if known else given):
-            work[owner].append(cell["source"])
+        is_own = cell["source"] not in ([known.source] if known else given)
+        adjoining = known.grade_id == owner if known else adjoining and is_own
+        # Code further below a written answer is on its way to the next exercise.
+        astray = owner and roles[owner].cell_type != "code" and cell["cell_type"] == "code" and not adjoining
+        if is_own and cell["source"].strip():
+            work["" if astray else owner].append(cell["source"])
     everything = [source for sources in work.values() for source in sources]
     answers = []
     for grade_id, known in roles.items():

@@ -21,6 +21,7 @@ from mercer.grading import fingerprint, tables
 from mercer.grading.autograded import read_timestamp, write_autograded
 from mercer.grading.store import Basis, Record, course_lock, read_records, refresh_penalties, save_record
 from mercer.grading.submission import Graded, Grader, grade_path, grade_submission, not_graded
+from mercer.inert import clean_text
 from mercer.results import Result
 
 T = TypeVar("T")
@@ -106,7 +107,10 @@ def _survey(course: Course, names: list[str], force: bool) -> tuple[list[Result]
         for student in course.students(name):
             record, basis = records.get(student), Basis(fingerprint.of_work(course, name, student), tests, grader)
             written = record and (record.result.error or course.folder("autograded", name, student).is_dir())
-            if record and written and record.basis == basis and not force:
+            if student != clean_text(student):
+                cause = "The name of the student's folder is not valid UTF-8, so the gradebook cannot hold it."
+                results.append(Result(ascii(student).strip("'"), name, 0, error=cause))
+            elif record and written and record.basis == basis and not force:
                 results.append(record.result)
             else:
                 todo.append(_Job(name, student, basis))

@@ -9,12 +9,12 @@ from typing import Any
 from mercer.course.master import Cell, Master, MasterCell, Notebook, digest, grade_id_of
 from mercer.execution import CellRun, Engine, Stopped, outputs
 from mercer.execution.interface import Files, Output
-from mercer.grading.explain import explain, with_limit
+from mercer.grading.explain import UNANSWERED, explain, with_advice
 from mercer.grading.student_process import OutOfTime, StudentProcess
-from mercer.inert import clean_text, inert_markdown, printable
+from mercer.inert import inert_markdown, printable
 from mercer.judge.client import Judge, Ruling
 from mercer.judge.plan import plan
-from mercer.names import read_names
+from mercer.names import has_code, read_names
 from mercer.results import TestResult
 from mercer.settings import Settings
 from mercer_checks.display import mime_bundle
@@ -63,7 +63,8 @@ def grade_notebook(
                 if not known or known.role != "locked":
                     own_code.append((number, cell["source"]))
                 if known and known.role != "locked":
-                    answer_errors[str(known.grade_id)] = run.error
+                    untouched = cell["source"] == known.source or not has_code(cell["source"])
+                    answer_errors[str(known.grade_id)] = UNANSWERED if untouched else run.error
             for numbered in (cell, *(output for output in cell["outputs"] if "execution_count" in output)):
                 numbered["execution_count"] = count
         left_behind = _files_of(student) if keep_files else {}
@@ -90,8 +91,9 @@ def _run(cell: Cell, student: StudentProcess, settings: Settings) -> CellRun:
         return CellRun([outputs.error("NotRun", f"The notebook had used its {settings.notebook_seconds:g} s.")])
     if run.stopped:
         run.outputs.append(outputs.error("CellStopped", str(run.error)))
-    elif run.error and (limit := with_limit(run.error, settings).removeprefix(run.error).strip()):
-        run.outputs.append(outputs.stream("stdout", limit + "\n"))
+    elif run.error and run.error != "NotImplementedError":
+        advice = with_advice(run.error, settings).removeprefix(run.error).strip()
+        run.outputs.extend([outputs.stream("stdout", advice + "\n")] if advice else [])
     return run
 
 
@@ -103,7 +105,7 @@ def _rule(
             ruling = judge.rule(str(test.grade_id), student.ready, own_code)
             student.require_disk(ruling.error)
             shown = [{"output_type": "display_data", "data": mime_bundle(v), "metadata": {}} for v in ruling.verdicts]
-            return ruling, ([outputs.stream("stdout", clean_text(ruling.printed))] if ruling.printed else []) + shown
+            return ruling, ([outputs.stream("stdout", ruling.printed)] if ruling.printed else []) + shown
         if not test.source.strip():
             return Ruling("passed"), []
         run, seen = student.run_test(test.source)

@@ -1,5 +1,6 @@
 """The grader's end of the judge. It passes requests on to the student's process, and keeps the time of each side."""
 
+import json
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from mercer.execution import Engine, Session, Stopped
 from mercer.execution.channel import Closed
 from mercer.execution.clock import Clock, too_long
 from mercer.execution.interface import Files, JudgeProcess
+from mercer.inert import clean_text
 from mercer.judge.plan import Step
 from mercer.results import verdict_from_json
 from mercer.settings import Settings
@@ -76,7 +78,7 @@ class Judge(ExitStack):
             message = _receive(judge, clock, own_time)
             own_time -= clock.seconds
             if "done" in message:
-                done = message["done"]
+                done = json.loads(clean_text(json.dumps(message["done"], ensure_ascii=False)))  # it quotes the student
                 ruling = Ruling(**done | {"verdicts": tuple(map(verdict_from_json, done["verdicts"]))})
                 return (
                     replace(ruling, status="failed", error=stopped, stopped=True, missing=None) if stopped else ruling
