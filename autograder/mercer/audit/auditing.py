@@ -58,7 +58,7 @@ def audit(path: str, rules: Sequence[str], observe: Observe | None = None) -> Au
     traces = [trace_cells(cells)]
     skipped = [gap for gap in traces[0].of(Gap) if gap.place.cell == 0 and gap.reason.startswith("Skipped: ")]
     if skipped:  # a script is one cell, so nothing is left of it
-        return Audit(path, f"Line {skipped[0].place.line}: {skipped[0].reason.removeprefix('Skipped: ')}")
+        return Audit(path, f"Line {skipped[0].place.line}: {skipped[0].reason.replace('Skipped: it', 'It', 1)}")
     if observe:
         traces.append(observe(Path(path), cells))
     judgements = merge(*traces) if observe else judge(traces[0])

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from importlib.util import decode_source
 from pathlib import Path
+from typing import Any
 
 from mercer.errors import NotGradable
 from mercer_checks.checklist.events import Cell
@@ -56,17 +57,30 @@ def read(path: str) -> list[Cell]:
 
 
 def _notebook(data: bytes, name: str) -> list[Cell]:
-    from mercer.intake.decode import read_notebook
+    try:
+        return _code_cells(json.loads(data))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        # Intake mends old and damaged notebooks, or names the damage, but takes a fifth of an audit's time to import.
+        from mercer.intake import read_notebook
 
     try:
-        notebook, _ = read_notebook(data, name)
+        return _code_cells(read_notebook(data, name)[0])
     except NotGradable as error:
         raise Unreadable(str(error)) from None
+
+
+def _code_cells(notebook: dict[str, Any]) -> list[Cell]:
     spec = notebook["metadata"].get("kernelspec")
     language = str(spec.get("language", "python")) if isinstance(spec, dict) else "python"
     if "python" not in language.lower():
         raise Unreadable(f"It is a notebook in {language[:30]}, not Python.")
-    return [(n, cell["source"]) for n, cell in enumerate(notebook["cells"], 1) if cell["cell_type"] == "code"]
+    cells = []
+    for number, cell in enumerate(notebook["cells"][:], 1):
+        lines = [cell["source"]] if isinstance(cell["source"], str) else cell["source"]
+        if cell["cell_type"] not in ("code", "markdown", "raw") or any(s.splitlines() == [s] for s in lines[:-1]):
+            raise ValueError("not as Jupyter writes it")
+        cells += [(number, "".join(lines))] if cell["cell_type"] == "code" else []
+    return cells
 
 
 def _script(data: bytes) -> str:

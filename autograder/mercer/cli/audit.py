@@ -17,7 +17,7 @@ class Format(enum.StrEnum):
 
 
 def command(
-    paths: Annotated[list[str] | None, typer.Argument(metavar="PATH...", help="Notebooks, scripts or folders.")] = None,
+    paths: Annotated[list[str] | None, typer.Argument(metavar="PATH", help="Notebooks, scripts or folders.")] = None,
     run: Annotated[bool, typer.Option("--run", help="Also run the code, confined, and watch what it does.")] = False,
     output: Annotated[Format, typer.Option("--format", help="How to print the findings.")] = Format.text,
     select: Annotated[list[str] | None, typer.Option(metavar="RULES", help="Only these rules, between commas.")] = None,

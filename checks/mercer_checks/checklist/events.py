@@ -11,8 +11,9 @@ Loops written by hand need no event of their own: `study.py` recognises hand-wri
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Literal, TypeVar
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, TypeVar
 
 from mercer_checks.checklist.models import Grid, Model, Param
 
@@ -182,11 +183,17 @@ E = TypeVar("E", bound=Event)
 
 @dataclass(frozen=True)
 class Trace:
-    events: tuple[Event, ...] = field(default=())
+    events: tuple[Event, ...] = ()
     observed: bool = False  # True from the watcher
 
     def of(self, kind: type[E]) -> Iterator[E]:
-        return (event for event in self.events if isinstance(event, kind))
+        if kind not in self._by_kind:
+            self._by_kind[kind] = [event for event in self.events if isinstance(event, kind)]
+        return iter(self._by_kind[kind])
+
+    @cached_property
+    def _by_kind(self) -> dict[type, list[Any]]:
+        return {}
 
     @property
     def complete(self) -> bool:

@@ -1,5 +1,6 @@
 """A finding as text, with the lines of source that it points to."""
 
+import functools
 import textwrap
 import unicodedata
 from collections.abc import Sequence
@@ -55,14 +56,18 @@ def _shown(place: Place, source: str) -> tuple[str, int, int]:
     line = lines[place.line - 1].rstrip()
     start = characters(line, place.column) if place.end_line else len(line) - len(line.lstrip())
     end = characters(line, place.end_column) if place.end_line == place.line else len(line)
-    in_record = any(record.place.line == place.line for record in personal.records((place.cell, "\n".join(lines))))
-    line = harmless(personal.mask_record(line) if in_record else line)
+    line = harmless(personal.mask_record(line) if place.line in _record_lines(source) else line)
     if end > _WIDTH and start > _WIDTH // 2:
         cut = start - 20
         line, start, end = "…" + line[cut:], start - cut + 1, end - cut + 1
     if len(line) > _WIDTH + 20:
         line = line[: _WIDTH + 19] + "…"
     return line, _width(line[:start]), max(_width(line[start:end]), 1)
+
+
+@functools.lru_cache(maxsize=8)
+def _record_lines(source: str) -> frozenset[int]:
+    return frozenset(record.place.line for record in personal.records((0, "\n".join(lines_of(source)))))
 
 
 def _width(text: str) -> int:

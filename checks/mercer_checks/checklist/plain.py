@@ -29,7 +29,8 @@ def to_plain(trace: Trace) -> dict[str, Any]:
         if isinstance(value, dict):
             return {key: encode(item) for key, item in value.items()}
         if dataclasses.is_dataclass(value):
-            return {"is": type(value).__name__, **encode(vars(value))}
+            names = [field.name for field in dataclasses.fields(value)]
+            return {"is": type(value).__name__, **{name: encode(getattr(value, name)) for name in names}}
         return value
 
     return {"trace": encode(trace), "rows": [sorted(map(int, rows)) for rows in sets]}

@@ -1,6 +1,7 @@
 """A trace read as an experiment: which rows served as test rows, and what was tuned."""
 
-from collections import defaultdict
+import bisect
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,6 +25,8 @@ from mercer_checks.checklist.events import (
 )
 from mercer_checks.checklist.models import Model, candidates
 from mercer_checks.checklist.tuning import Trial, Tuning
+
+_HORIZON = 60
 
 Role = Literal[
     "test",  # held out from the model
@@ -65,6 +68,11 @@ class Study:
 
     def time(self, id: int) -> int:
         return self._time[id]
+
+    def after(self, id: int, uses: list[Use]) -> list[Use]:
+        """The uses that follow an event. Only so many: a notebook's time must stay in proportion to its size."""
+        start = bisect.bisect_right(uses, self.time(id), key=lambda use: self.time(use.event.id))
+        return uses[start : start + _HORIZON]
 
     @cached_property
     def models(self) -> list[tuple[Training, Model]]:
@@ -109,6 +117,10 @@ class Study:
         return sorted(found, key=lambda each: self.time(each.id))
 
     @cached_property
+    def searches_at(self) -> Counter[Place]:
+        return Counter(each.place for each in self.tunings)
+
+    @cached_property
     def tried(self) -> frozenset[int]:
         """The trainings that were candidates of a hand-written search."""
         return frozenset(trial.training.id for each in self.tunings for trial in each.trials)
@@ -123,24 +135,31 @@ class Study:
         parts: dict[Place, set[Rows]] = defaultdict(set)
         for use in held:
             parts[use.event.place].add(use.rows)
+        # Rows cut from the training side of a split whose test side is used are no test rows, unless they are folds.
+        splits = list(self._splits.values())
+        inner = {
+            split.test
+            for n, split in enumerate(splits)
+            for outer in splits[max(n - _HORIZON, 0) : n]
+            if outer.test in finals and split.test and outer.train and split.test <= outer.train
+        }
         guides: dict[Rows, Use] = {}
         for use in held:
-            inner = len(parts[use.event.place]) < 3 and any(
-                use.rows <= train and test in finals for train, test in self._splits if train and test
-            )
-            if inner or (use.event.fit, use.rows) in guiding:
+            if (use.event.fit, use.rows) in guiding or (use.rows in inner and len(parts[use.event.place]) < 3):
                 guides.setdefault(use.rows, use)
-        validation = {rows for rows, use in guides.items() if any(self._beyond(use, f) for f in finals.values())}
+        tests = sorted(finals.values(), key=lambda use: self.time(use.event.id))
+        validation = {
+            rows for rows, use in guides.items() if any(self._beyond(use, f) for f in self.after(use.event.id, tests))
+        }
         return [
             replace(use, role="validation") if use.role == "test" and use.rows in validation else use
             for use in self._uses
         ]
 
     def _beyond(self, guide: Use, final: Use) -> bool:
-        """Whether `final` is a later test of the same experiment, on rows that `guide` never touched."""
+        """Whether `final` is a test of the same experiment, on rows that `guide` never touched."""
         before, after = self._seen(guide) or frozenset(), self._seen(final) or frozenset()
-        later = self.time(final.event.id) > self.time(guide.event.id)
-        return later and final.rows.isdisjoint(guide.rows) and final.rows.isdisjoint(before) and bool(before & after)
+        return final.rows.isdisjoint(guide.rows) and final.rows.isdisjoint(before) and bool(before & after)
 
     def with_role(self, *roles: Role) -> Iterator[Use]:
         return (use for use in self.uses if use.role in roles)
@@ -158,8 +177,8 @@ class Study:
         return self._sides[rows]
 
     @cached_property
-    def _sides(self) -> dict[Rows, Split | None]:
-        return {}
+    def _sides(self) -> dict[Rows | None, Split | None]:
+        return {split.test: split for split in reversed(self._splits.values())}
 
     @cached_property
     def _splits(self) -> dict[tuple[Rows | None, Rows | None], Split]:

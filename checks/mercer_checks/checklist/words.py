@@ -14,6 +14,7 @@ _PROBABILITY = re.compile(
     r"\b(prob|probs|probas?|probabilit(y|ies)|likelihoods?|chances?|posteriors?)\b"
     r"|\b(confiden(t|ce)|sure|certain(ty)?|likely|risk)\b.*%|%.*\b(confiden(t|ce)|sure|certain(ty)?|likely|risk)\b"
 )
+_P_OF = re.compile(r"\bPr?\([^)]|^p_(?!te|tr|val)[a-z]")  # P(fraud), p_churn
 
 
 def says_training(label: str) -> bool:
@@ -31,7 +32,7 @@ def says_test(label: str) -> bool:
 
 def says_probability(label: str) -> bool:
     text = _words(label)
-    return bool(_PROBABILITY.search(text) or re.search(r"\bPr?\([^)]", label)) and not _DENIAL.search(text)
+    return bool(_PROBABILITY.search(text) or _P_OF.search(label)) and not _DENIAL.search(text)
 
 
 def _words(label: str) -> str:

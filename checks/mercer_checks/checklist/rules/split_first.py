@@ -35,13 +35,14 @@ LEVEL = "error"
 
 
 def check(study: Study) -> Iterator[Evidence]:
-    for use in study.with_role("test", "leaked"):
+    uses = list(study.with_role("test", "leaked"))
+    for use in uses:
         assert use.training
         inputs = (use.training.data, use.event.data)
         yield from _steps(study, inputs, use.rows, use.event.place)
         if _learns(use.training.model):
             yield _inner_steps(use)
-        yield from _untraced(study, use)
+    yield from _unused_steps(study, uses)
     for run in study.nested:
         if run.data.rows:
             yield from _steps(study, (run.data,), run.data.rows, run.place)
@@ -77,15 +78,18 @@ def _inner_steps(use: Use) -> Evidence:
     return Doubt("A whole Pipeline is fitted on test rows: see test-held-out.")
 
 
-def _untraced(study: Study, use: Use) -> Iterator[Evidence]:
+def _unused_steps(study: Study, uses: list[Use]) -> Iterator[Evidence]:
     """A step may reach a model by a way that cannot be followed, such as a person who reads its output."""
     used = {id for training in study.trainings for id in training.data.steps}
+    used |= {id for use in uses for id in use.event.data.steps}
     for step in study.trace.of(Transform):
-        earlier = study.time(step.id) < study.time(use.event.id)
-        if step.rows and step.rows.isdisjoint(use.rows):
-            yield Sound()
-        elif earlier and not step.by_hand and step.id not in used:
-            yield Doubt(f"{step.model.name} saw test rows, and it cannot be told whether the model depends on it.")
+        if step.id in used or step.by_hand:
+            continue
+        for use in study.after(step.id, uses)[:1]:
+            if step.rows and step.rows.isdisjoint(use.rows):
+                yield Sound()
+            else:
+                yield Doubt(f"{step.model.name} saw test rows, and it cannot be told whether the model depends on it.")
 
 
 def _finding(study: Study, step: Transform, test: Rows, tested: Place) -> Finding:

@@ -86,10 +86,6 @@ def _trained(study: Study, use: Use) -> Finding:
     )
 
 
-def _after(study: Study, tuning: Tuning, uses: list[Use]) -> list[Use]:
-    return [use for use in uses if study.time(use.event.id) > study.time(tuning.id)]
-
-
 def _same_family(tuning: Tuning, use: Use) -> bool:
     assert use.training
     cores = [model.core for model in (use.training.model, *tuning.models)]
@@ -98,7 +94,7 @@ def _same_family(tuning: Tuning, use: Use) -> bool:
 
 def _entered(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Evidence]:
     """Test rows in a search that came before their evaluation."""
-    later = [use for use in _after(study, tuning, finals) if use.scored]
+    later = [use for use in study.after(tuning.id, finals) if use.scored]
     rows = tuning.rows
     if not later:
         return
@@ -109,7 +105,7 @@ def _entered(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Eviden
     if len(touched) < len(later):
         # The search has a test set of its own. The other rows are folds of its training set, or of another round.
         folds = {use.rows for use in later if rows.isdisjoint(use.rows)}
-        repeated = sum(other.place == tuning.place for other in study.tunings) > 1 or len(folds) > 1
+        repeated = study.searches_at[tuning.place] > 1 or len(folds) > 1
         tuned = [use for use in touched if _same_family(tuning, use) and not isinstance(use.training, Search)]
         if not repeated and any(not use.rows <= rows for use in tuned):
             yield Doubt("A tuned model is scored on fresh splits, whose test rows were in the search.")
@@ -134,7 +130,7 @@ def _entered(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Eviden
 def _picked(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Evidence]:
     """Settings that were measured on the test rows."""
     parts = {trial.event.data.rows for trial in tuning.trials}
-    again = [use for use in _after(study, tuning, finals) if use.rows in parts and _same_family(tuning, use)]
+    again = [use for use in study.after(tuning.id, finals) if use.rows in parts and _same_family(tuning, use)]
     again = [use for use in again if use.scored and not isinstance(use.training, Search)]
     families = "kernel" in tuning.varied and len(tuning.models) == len({str(m.core.kernel) for m in tuning.models})
     reused = any(use.training and tuning.varied & use.training.model.core.params.keys() for use in again)

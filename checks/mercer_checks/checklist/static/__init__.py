@@ -1,22 +1,28 @@
 """The static front end: an abstract interpreter that turns source into events without running any of it."""
 
+import contextvars
 from collections.abc import Sequence
 
 from mercer_checks.checklist import personal
-from mercer_checks.checklist.events import Cell, Gap, Trace
+from mercer_checks.checklist.events import Cell, Trace
 from mercer_checks.checklist.static.source import parse
 from mercer_checks.checklist.static.statements import Interpreter
+from mercer_checks.checklist.static.values import METER
 
 __all__ = ["trace_cells"]
 
 
 def trace_cells(cells: Sequence[Cell]) -> Trace:
     """What the cells would do if they were run in order. Whatever could not be followed is a Gap."""
+    return contextvars.copy_context().run(_interpret, cells)
+
+
+def _interpret(cells: Sequence[Cell]) -> Trace:
     interpreter = Interpreter()
+    METER.set(interpreter.spend)
     for cell in cells:
-        tree, gap = parse(cell)
-        if isinstance(gap, Gap):
-            interpreter.events.append(gap)
+        tree, gaps = parse(cell)
+        interpreter.events += gaps
         if tree:
             interpreter.run_cell(cell[0], tree)
     interpreter.note_uncalled()

@@ -189,7 +189,7 @@ def _of_sequence(machine: Machine, owner: Value, index: Value) -> Value:
         if guessed and isinstance(owner, Array):  # positions are cut just as the rows that they stand for
             part = rows.select(machine, Table(tuple(owner)), index)
             return as_array(part.rows, True) if set(part.rows) <= set(owner) else Unknown()
-        if len(owner) == 1 and not is_constant(owner):  # a list that a loop of unknown length has filled
+        if len(owner) == 1 and isinstance(owner[0], Table | Unknown):  # a list that a loop of unknown length has filled
             return rows.select(machine, rows.as_table(machine, owner), index)
         if all(isinstance(end, int | None) for end in ends) and ends[2] != 0:
             return Array(owner[slice(*ends)]) if isinstance(owner, Array) else owner[slice(*ends)]
@@ -200,7 +200,8 @@ def _of_sequence(machine: Machine, owner: Value, index: Value) -> Value:
             return as_array((owner[item] for item in index), guessed)
     if isinstance(index, Table) and len(index.rows) == len(owner) and index.bits is not None and not _is_data(owner):
         return as_array(itertools.compress(owner, index.bits), True)
-    if isinstance(index, list | tuple | Table) and _is_data(owner):
+    made_column = isinstance(index, tuple) and None in index and len(owner) > rows.MOST_SETTINGS
+    if made_column or (isinstance(index, list | tuple | Table) and _is_data(owner)):
         return _of_table(machine, rows.as_table(machine, owner), index, by_rows=False)
     if isinstance(owner, str) or guessed or not owner:
         return Unknown()

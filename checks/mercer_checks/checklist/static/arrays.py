@@ -41,7 +41,7 @@ def _numbers(*values: Value) -> bool:
 def _array(call: Call) -> Value:
     value = call.get(0, "data")
     if isinstance(value, list | tuple):
-        if rows.tables_in(value):
+        if rows.tables_in(value) or (call.name == "reshape" and len(value) > rows.MOST_SETTINGS and _numbers(*value)):
             return rows.as_table(call.machine, value)
         guessed = getattr(value, "guessed", False)
         return list(value) if call.name == "tolist" and not guessed else as_array(value, guessed)
@@ -113,9 +113,9 @@ def _blank(call: Call) -> Value:
     fill = call.get(1, "fill_value") if call.name == "full" else int(call.name.startswith("ones"))
     if getattr(call.get(1, "dtype"), "path", "").endswith(("bool", "bool_")) and is_number(plain(count)):
         return as_array([bool(fill)] * min(int(plain(count)), LONGEST), isinstance(count, Guess))
-    if isinstance(shape, int) and shape <= 30 and call.name not in ("eye", "identity"):
+    if isinstance(shape, int) and shape <= rows.MOST_SETTINGS and call.name not in ("eye", "identity"):
         return Array([fill] * shape)
-    if call.name not in ("eye", "identity") and isinstance(count, int) and count <= 30:
+    if call.name not in ("eye", "identity") and isinstance(count, int) and count <= rows.MOST_SETTINGS:
         return Unknown()  # a table of results, not of samples
     return rows.fresh(call.machine, "made", count).but(form="blank")
 

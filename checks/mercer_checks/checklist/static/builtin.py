@@ -253,7 +253,7 @@ def _parallel(call: Call) -> Value:
     return Native(lambda inner: inner.get(0))
 
 
-@FUNCTIONS("deepcopy copy")
+@FUNCTIONS("deepcopy copy dumps")
 def _copy(call: Call) -> Value:
     value = call.args[0]
     if isinstance(value, Table):
@@ -302,7 +302,7 @@ def _type(call: Call) -> Value:
 @FUNCTIONS("loads")
 def _loads(call: Call) -> Value:
     if not isinstance(call.get(0), str):
-        return Unknown(primary=True)
+        return call.args[0] if isinstance(call.get(0), Estimator | Instance) else Unknown(primary=True)
     call.machine.spend(len(call.args[0]) // 50)
     return json.loads(call.args[0])
 
@@ -347,7 +347,7 @@ def method(call: Call) -> Value:
 
 def _of_string(call: Call, owner: str | Text) -> Value:
     if call.name == "format" and isinstance(owner, str):
-        return text.braces(owner, call.args, call.kwargs)
+        return text.braces(call.machine, owner, call.args, call.kwargs)
     if call.name == "join" and (items := access.items_of(call.machine, call.args[0])):
         return text.joined([part for item in items for part in (owner, item)][1:])
     if isinstance(owner, str) and is_constant(call.args):

@@ -26,7 +26,6 @@ _SIZE_AT = {
     "dirichlet": 1, "chisquare": 1, "standard_t": 1, "normal": 2, "uniform": 2, "randint": 2, "integers": 2,
     "binomial": 2, "lognormal": 2, "gamma": 2, "beta": 2, "laplace": 2, "multivariate_normal": 2, "multinomial": 2,
 }  # fmt: skip
-_MOST_SETTINGS = 30  # so few uniform draws are more likely candidates than samples
 
 
 def function(call: Call) -> Value:
@@ -48,9 +47,9 @@ def _draw(call: Call) -> Value:
     low, high = call.get(1, "low", default=0), call.get(2, "high", default=1)
     if call.name in ("randint", "integers") and is_number(plain(count)):
         top = call.get(2, "high", default=low)
-        if plain(top) == plain(count) and plain(count) > _MOST_SETTINGS:  # a bootstrap sample's positions
+        if plain(top) == plain(count) and plain(count) > rows.MOST_SETTINGS:  # a bootstrap sample's positions
             return _choice(replace(call, args=[call.args[0], top, count], kwargs={}))
-    if size is None or (isinstance(size, int) and size <= _MOST_SETTINGS):
+    if size is None or (isinstance(size, int) and size <= rows.MOST_SETTINGS):
         if tables := rows.tables_in(call.args):
             return tables[0].but(classes=None)
         even = call.name in ("uniform", "randint", "integers") and is_number(low) and is_number(high)
@@ -101,7 +100,7 @@ def _choice(call: Call) -> Value:
         return Unknown(marks_of(source), axis=Axis(tuple(source)) if known else Axis(spacing="unknown"))
     if not is_number(plain(available)):
         return call.unknown()
-    if isinstance(size, int) and size > _MOST_SETTINGS >= plain(available):  # a column of categories
+    if isinstance(size, int) and size > rows.MOST_SETTINGS >= plain(available):  # a column of categories
         return rows.fresh(call.machine, "made", size)
     again = call.name != "sample" and call.get(3, "replace", default=True) is not False
     return sample(call, source, size, rows.seed_key(call.machine, call.args[0]), again=again)

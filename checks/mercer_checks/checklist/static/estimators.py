@@ -11,7 +11,9 @@ from mercer_checks.checklist.static.values import (
     Array,
     Estimator,
     Fields,
+    Fitted,
     Flag,
+    Folds,
     Instance,
     Method,
     Result,
@@ -158,9 +160,14 @@ def best_estimator(machine: Machine, search: Estimator) -> Value:
         set_param(machine, model, key, copy(machine, params[key], fitted=False))
     if not isinstance(model, Estimator):
         model = Estimator("model", "unknown" if isinstance(model, Unknown) else "predictor", {})
+    return _fitted_copy(machine, model, search.fitted)
+
+
+def _fitted_copy(machine: Machine, model: Value, fitted: Fitted | None) -> Value:
+    model = copy(machine, model, fitted=False)
     for part in within(machine, model):
         if isinstance(part, Estimator):
-            part.fitted = search.fitted
+            part.fitted = fitted
     return model
 
 
@@ -182,8 +189,11 @@ def attribute(machine: Machine, estimator: Estimator, name: str) -> Value:
     fitted = estimator.fitted
     if name in estimator.params:
         return estimator.params[name]
-    if name in ("named_steps", "named_transformers_", "named_estimators_"):
+    if name in ("named_steps", "named_transformers_"):
         return Fields(parts(estimator))
+    if name in ("named_estimators_", "estimators_") and estimator.name.startswith(("Voting", "Stacking")):
+        members = Fields({key: _fitted_copy(machine, part, fitted) for key, part in parts(estimator)})
+        return members if name.startswith("named") else list(members.values())
     if name == "__class__":
         return Unknown(path=f"sklearn.{estimator.name}", parts={"__name__": estimator.name})
     if is_search(estimator) and fitted and fitted.id:
@@ -193,7 +203,7 @@ def attribute(machine: Machine, estimator: Estimator, name: str) -> Value:
             return _best_params(estimator) if name == "best_params_" else best_estimator(machine, estimator)
         if name in ("cv_results_", "best_index_", "grid_scores_"):
             machine.emit(Report(machine.place, (fitted.id,), "cross-validation results"))
-            return Unknown(frozenset({Flag.TUNED}))
+            return Unknown(frozenset({Flag.TUNED, Folds(fitted.id)}))
     if name in ("C", "gamma", "kernel", "degree"):
         return Unknown()
     if name in ("support_vectors_", "dual_coef_", "intercept_"):

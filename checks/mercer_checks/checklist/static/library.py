@@ -105,7 +105,12 @@ def attribute(machine: Machine, owner: Value, name: str) -> Value:
         return owner[name]
     if isinstance(owner, Tool) and name in owner.params:
         return owner.params[name]
-    if isinstance(owner, Array | Fields) and name in ("T", "values", "shape", "size"):
+    if isinstance(owner, Array | Fields) and name in (
+        "T",
+        "shape",
+        "size",
+        "values" if isinstance(owner, Array) else "",
+    ):
         return (access.size_of(owner), Unknown()) if name == "shape" else Unknown() if name == "size" else owner
     return Method(owner, name)
 

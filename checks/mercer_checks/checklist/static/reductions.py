@@ -10,6 +10,7 @@ from mercer_checks.checklist.static.machine import Call, Handlers
 from mercer_checks.checklist.static.values import (
     Fields,
     Flag,
+    Folds,
     Guess,
     Lesson,
     Marks,
@@ -31,8 +32,8 @@ FUNCTIONS = Handlers()
 
 _LEARNING = """mean std var min max amin amax median quantile percentile mode ptp average nanmean nanstd nanvar nanmin
     nanmax nanmedian nanpercentile nanquantile iqr fmean stdev pstdev cov corr corrcoef corrwith value_counts skew agg
-    aggregate svd"""
-_COUNTING = "sum nansum count_nonzero norm any all count prod"
+    aggregate svd sum nansum"""
+_COUNTING = "count_nonzero norm any all count prod"
 _PICKING = "argmax argmin nanargmax nanargmin idxmax idxmin"
 _EXTREMES = {"max", "min", "amax", "amin", "nanmax", "nanmin"}
 _NATIVE: dict[str, Callable[[Sequence[float]], float]] = {"max": max, "min": min, "sum": sum, "mean": statistics.fmean}
@@ -85,7 +86,7 @@ def _of_values(call: Call, value: Value) -> Value:
         return Unknown(marks)
     chosen = scores.compare(call.machine, marks) if _rivals(marks) else marks & {Flag.TUNED}
     if name in _EXTREMES:
-        return Unknown(marks | chosen)
+        return Unknown(marks | chosen | {Result(folds.search) for folds in only(marks, Folds)})
     if isinstance(value, dict) and name.startswith("idx"):
         return join(list(value), chosen)
     return Unknown(chosen | frozenset(only(marks, Statistic)))

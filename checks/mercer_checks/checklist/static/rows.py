@@ -35,6 +35,7 @@ from mercer_checks.checklist.static.values import (
 
 STAND_INS = 600  # rows for a table whose length is not known
 UNSEEN = "\0"  # starts the condition of a Filter that stands for a function whose code is not in the file
+MOST_SETTINGS = 30  # so few numbers are more likely candidates for a parameter than samples
 _STRIDE = 8192  # row numbers set aside for each data set
 _FEWEST = 12  # a filtered table with fewer stand-ins than this can no longer be split
 
@@ -82,13 +83,11 @@ def as_table(machine: Machine, value: Value) -> Table:
     if isinstance(value, list | tuple | dict) and (tables := tables_in(value)):
         return gathered(machine, tables, marks_of(value))
 
-    def make() -> tuple[Value, Table]:  # the value is kept, so that its id is not used again
-        literal = isinstance(value, list | tuple) and is_constant(value) and not getattr(value, "guessed", False)
-        if literal and value:
-            return value, fresh(machine, "made", len(value))
-        return value, as_table(machine, Unknown(marks_of(value)))
-
-    table: Table = machine.remember(("table", id(value)), make)[1]
+    table: Table
+    if isinstance(value, list | tuple) and value and is_constant(value):  # the same literals are the same rows
+        table = machine.remember(("table", repr(list(value))), lambda: fresh(machine, "made", len(value))).but()
+    else:  # the value is kept, so that its id is not used again
+        _, table = machine.remember(("table", id(value)), lambda: (value, as_table(machine, Unknown(marks_of(value)))))
     return table
 
 
@@ -182,7 +181,7 @@ def select(machine: Machine, table: Table, index: Value) -> Table:
     if isinstance(index, Table):
         return _by_table(machine, table, index)
     count = len(table.rows)
-    if isinstance(index, list | tuple) and index and all(isinstance(item, int) for item in index):
+    if isinstance(index, list | tuple) and index and set(map(type, index)) <= {int, bool}:
         if isinstance(index[0], bool) and len(index) == count:
             return take(machine, table, compress(range(count), index))
         if not isinstance(index[0], bool) and -count <= min(index) and max(index) < count:

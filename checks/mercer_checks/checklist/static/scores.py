@@ -41,8 +41,8 @@ def metric(call: Call, name: str = "") -> Value:
         return Unknown(scores)
     if call.name == "crosstab" or "sklearn" not in call.path:
         return call.unknown()
-    if not any(isinstance(leaf, Table | Unknown) for leaf in leaves(arguments)):
-        return Unknown()
+    if Flag.LOST not in marks_of(arguments) and not any(isinstance(leaf, Unknown) for leaf in leaves(arguments[:2])):
+        return Unknown()  # no model made these predictions: a constant guess, say
     return Unknown(frozenset({score(machine, None, Data(None), name or call.name)}))
 
 

@@ -28,7 +28,7 @@ from mercer_checks.checklist.static.values import (
 
 # Fuel is counted in nodes evaluated. A file has an allowance, which grows with its size, so time stays linear.
 _FILE_FUEL = 200_000
-_NODE_FUEL = 30
+_NODE_FUEL = 50
 _STATEMENT_FUEL = 120_000
 _MOST_TURNS = 60  # of a `while` loop
 _UNBOUND = object()
@@ -314,7 +314,8 @@ class Interpreter(Caller):
         marks = scores.scored(self, condition) if slots and isinstance(condition, Table) else NO_MARKS
         compared = set(only(marks_of(condition), Result))
         kept = marks_of([value for writes in lasting for _, value in writes.values()])
-        if not isinstance(condition, Table) and compared & kept:
+        stops = compared and any(isinstance(signal, _Break) for signal in signals)  # at the first that is good enough
+        if not isinstance(condition, Table) and (compared & kept or stops):
             marks = scores.compare(self, condition)
         for slot, names in slots.items():
             values = [writes[slot][1] if slot in writes else names.get(slot[1]) for writes in reversed(lasting)]

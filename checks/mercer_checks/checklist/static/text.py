@@ -63,7 +63,7 @@ def percent(template: str | Text, values: Value) -> Value:
     return joined([*parts, template[end:]])
 
 
-def braces(template: str, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
+def braces(machine: Machine, template: str, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
     parts, position = [], 0
     for literal, name, spec, _ in string.Formatter().parse(template):
         parts.append(literal)
@@ -73,6 +73,11 @@ def braces(template: str, args: Sequence[Value], kwargs: dict[str, Value]) -> Va
         if not key:
             key, position = str(position), position + 1
         value = args[int(key)] if key.isdigit() and int(key) < len(args) else kwargs.get(key, Unknown())
+        for attribute, item in re.findall(r"\.(\w+)|\[(\w+)\]", name):
+            if attribute:
+                value = machine.attribute(value, attribute)
+            elif isinstance(value, dict | list | tuple):
+                value = value[int(item) if item.isdigit() else item]  # type: ignore[call-overload]
         parts.append(formatted(value, spec))
     return joined(parts)
 

@@ -6,7 +6,8 @@ cannot be known is an Unknown. Tables and Unknowns carry marks, which say what t
 
 import ast
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, Literal, TypeAlias, TypeVar
 
@@ -19,6 +20,8 @@ T = TypeVar("T")
 
 NO_MARKS: Marks = frozenset()
 LONGEST = 5000  # items in a constant; anything longer is an Unknown
+# Spends the running interpreter's fuel. Nearly everything looks into containers, so that is paid for in one place.
+METER: ContextVar[Callable[[int], None]] = ContextVar("meter")
 SCALARS = (int, float, str, bool, type(None))
 
 
@@ -64,6 +67,13 @@ class Result:
 
     id: int
     margin: bool = False
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Mark: taken from a search's `cv_results_`, whose greatest score is its `best_score_`."""
+
+    search: int
 
 
 @dataclass(frozen=True)
@@ -117,7 +127,10 @@ class Table:
     owner: "Table | None" = None  # the frame that it is a column of
 
     def but(self, **changes: Value) -> "Table":
-        return replace(self, **{"columns": dict(self.columns), "owner": None, "mirror": None, **changes})
+        table = object.__new__(Table)  # far quicker than `dataclasses.replace`, and this is the commonest step
+        vars(table).update(vars(self), columns=dict(self.columns), owner=None, mirror=None)
+        vars(table).update(changes)
+        return table
 
     @property
     def all_marks(self) -> Marks:
@@ -238,9 +251,13 @@ class Tool:
 def leaves(value: Value) -> Iterator[Value]:
     """What a container holds, at any depth. It stops in time on one that holds itself, or is vast."""
     pending, budget = [value], 4 * LONGEST
+    charged = budget
     while pending and budget > 0:
         item = pending.pop()
         budget -= 1
+        if charged - budget > 200:
+            METER.get()((charged - budget) // 10)
+            charged = budget
         if isinstance(item, Array) and item.guessed:
             yield Guess(0)
         elif isinstance(item, list | tuple | dict | Text):
