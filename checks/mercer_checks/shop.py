@@ -20,8 +20,8 @@ _TITLES = {
         | নতুন স্মার্টফোন
         | Чехол для телефона | Зарядка для телефона | Смартфон чёрный | Чехол для смартфона
         | Мобильный телефон | Быстрая зарядка USB""",
-    "clothes": """Cotton shirt, blue | Black cotton T-shirt | Linen shirt for men | Green silk sari | Cotton summer dress
-        | Silk evening dress | Striped polo shirt | Printed cotton sari
+    "clothes": """Cotton shirt, blue | Black cotton T-shirt | Linen shirt for men | Green silk sari
+        | Cotton summer dress | Silk evening dress | Striped polo shirt | Printed cotton sari
         | সুতির শাড়ি | সবুজ জামদানি শাড়ি | সুতির পাঞ্জাবি | কালো সুতির শার্ট | সিল্কের শাড়ি | ছেলেদের পাঞ্জাবি
         | Рубашка из хлопка | Платье летнее | Мужская рубашка | Чёрное платье из шёлка | Футболка из хлопка
         | Зелёная льняная рубашка""",

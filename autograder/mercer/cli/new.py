@@ -1,0 +1,17 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(name: Annotated[str, typer.Argument(metavar="NAME", help="Such as 09_gradients.")]) -> None:
+    """Start an assignment of your own, in this course or in this empty folder."""
+    from mercer.course.new import new_assignment
+    from mercer.course.samples import samples_path
+
+    course = new_assignment(Path.cwd(), name)
+    print(f"Started {name}, with three example exercises.")
+    print(f"  Master          {course.masters(name)[0]}")
+    print(f"  Sample answers  {samples_path(course, name)}")
+    print(f"  For students    {course.folder('release', name)}")
+    print(f"Edit the first two. Then run `mercer release {name}` and `mercer verify {name}`.")
