@@ -51,6 +51,7 @@ def test_the_real_polynomial_is_shown():
     [
         f"%time {FIT}",
         f"%timeit -n 1 -r1 {FIT}",
+        f"% time {FIT}",
         "model = %time SVC().fit(A, a)",
         f"%%time\n{FIT}",
         f"\n%%capture out\n{FIT}",

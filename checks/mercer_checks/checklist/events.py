@@ -114,6 +114,7 @@ class CrossValidation(Training):
     metrics: tuple[str, ...] = ()  # empty for `cross_val_predict`, whose id a later Score gives as its `fit`
     value: float | None = None  # the mean score; greater is better
     search: int | None = None
+    seed: str = ""  # differs between runs whose folds were shuffled differently
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def machines(model: Model, name: str) -> Iterator[Model]:
     """The kernel machines in a model that were given this parameter, and use it."""
     for part in model.walk():
         ignored = name == "gamma" and part.kernel in ("linear", "precomputed")
-        if name in part.params and not ignored and (part.kind in ("svm", "unknown") or part.name in _KERNEL_MACHINES):
+        if name in part.params and not ignored and (part.has("svm", "unknown") or part.name in _KERNEL_MACHINES):
             yield part
 
 

@@ -35,7 +35,7 @@ def check(study: Study) -> Iterator[Evidence]:
     runs = [run for run in study.trace.of(CrossValidation) if run.id not in inner]
     uses = [use for use in study.with_role("test", "leaked") if use.scored]
     parts = {use.rows for use in uses}
-    folds = sum({(run.data.rows, run.partitions): run.partitions or 0 for run in runs}.values())
+    folds = sum({(run.data.rows, run.partitions, run.seed): run.partitions or 0 for run in runs}.values())
     if len(parts) >= 3 or folds + len(parts) >= 3:
         yield Sound(conclusive=True)
     elif any(run.partitions is None for run in runs) or any(use.scored for use in study.with_role("unknown")):

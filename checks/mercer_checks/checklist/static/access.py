@@ -31,6 +31,7 @@ from mercer_checks.checklist.static.values import (
     as_array,
     derived,
     is_constant,
+    is_number,
     leaves,
     marks_of,
     only,
@@ -74,6 +75,8 @@ def any_item(machine: Machine, value: Value) -> Value:
     if isinstance(value, Table):
         if value.form == "grouped":
             return Unknown(), rows.vague(machine, value.but(form="rows"))
+        if value.form == "transposed":
+            return value.but(form="rows", owner=value.mirror, name="?")
         return Unknown(frozenset({Flag.COLUMNS})) if value.frame and not value.name else value.but(form="element")
     if isinstance(value, Unknown) and "each" in value.parts:
         return value.parts["each"]()
@@ -181,6 +184,8 @@ def _of_sequence(machine: Machine, owner: Value, index: Value) -> Value:
     guessed = getattr(owner, "guessed", False)
     if isinstance(owner, Ranked) and isinstance(index, int):
         return scores.winner(machine, owner, owner.keys)
+    if isinstance(index, int) and len(owner) == 1 and getattr(owner[0], "form", "") == "element":
+        return rows.select(machine, owner[0], index)  # the list has an item for each row
     if isinstance(index, int) and not guessed:
         if -len(owner) <= index < len(owner):
             return owner[index]
@@ -190,7 +195,7 @@ def _of_sequence(machine: Machine, owner: Value, index: Value) -> Value:
             part = rows.select(machine, Table(tuple(owner)), index)
             return as_array(part.rows, True) if set(part.rows) <= set(owner) else Unknown()
         if len(owner) == 1 and isinstance(owner[0], Table | Unknown):  # a list that a loop of unknown length has filled
-            return rows.select(machine, rows.as_table(machine, owner), index)
+            return rows.select(machine, rows.as_table(machine, owner), index).but(just="listed")
         if all(isinstance(end, int | None) for end in ends) and ends[2] != 0:
             return Array(owner[slice(*ends)]) if isinstance(owner, Array) else owner[slice(*ends)]
     elif isinstance(index, list) and all(isinstance(item, int) for item in index) and not _is_data(owner):
@@ -249,10 +254,15 @@ def _of_table(machine: Machine, table: Table, index: Value, *, by_rows: bool) ->
         mine, theirs = only(part.marks, Prediction), only(which.marks, Prediction)
         if bool(mine) != bool(theirs) and (mine or (not table.frame and table.classes is not None) or table.name):
             part.marks = operators.against(part.marks | set(theirs), "per-class")
-    if isinstance(index, tuple) and len(index) == 3 and any(item is None for item in index):
+    if index is None or (isinstance(index, tuple) and None in (index if len(index) == 3 else index[:1])):
         part.pairs = part.pairs or Pairs("broadcast")  # X[:, None, :] is about to meet Z[None, :, :]
     if isinstance(columns, slice) and columns == _ALL:
         return part
+    if isinstance(columns, slice) and (isinstance(columns.stop, str) or (is_number(columns.stop) and columns.stop > 0)):
+        # Whether the range reaches a column that was appended cannot be told.
+        for name, marks in table.columns.items():
+            if Flag.ADDED in marks and only(marks, Lesson) and name != columns.stop:
+                part.columns[name] = frozenset({Flag.LOST})
     names = [columns] if isinstance(columns, str) else columns
     if isinstance(names, list) and all(isinstance(name, str) for name in names):
         part.columns = {name: marks for name, marks in table.columns.items() if name in names}
@@ -306,6 +316,8 @@ def _into_table(machine: Machine, table: Table, index: Value, value: Value, by_r
     which, columns = _parts(table, index, by_rows)
     marks = taught(marks_of(value))
     source = next(iter(rows.tables_in(value)), None)
+    if isinstance(value, Table) and table.form != "blank":
+        marks = taught(rows.beside(value, table).all_marks)
     if table.form == "blank":
         if isinstance(value, bool | int) and isinstance(which, list | slice | Table):  # a mask is being filled in
             chosen = set(rows.select(machine, table.but(form="rows"), which).rows)
@@ -321,6 +333,8 @@ def _into_table(machine: Machine, table: Table, index: Value, value: Value, by_r
     names = [columns] if isinstance(columns, str) else columns
     if isinstance(names, list) and all(isinstance(name, str) for name in names):
         whole = isinstance(which, slice) and which == _ALL
+        if source and source.name and whole and source.name.partition(".")[0] not in names:
+            marks |= {Flag.ADDED}
         for name in names:
             table.columns[name] = (marks - table.marks) | (NO_MARKS if whole else table.columns.get(name, NO_MARKS))
     else:

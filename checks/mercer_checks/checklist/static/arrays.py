@@ -115,8 +115,6 @@ def _blank(call: Call) -> Value:
         return as_array([bool(fill)] * min(int(plain(count)), LONGEST), isinstance(count, Guess))
     if isinstance(shape, int) and shape <= rows.MOST_SETTINGS and call.name not in ("eye", "identity"):
         return Array([fill] * shape)
-    if call.name not in ("eye", "identity") and isinstance(count, int) and count <= rows.MOST_SETTINGS:
-        return Unknown()  # a table of results, not of samples
     return rows.fresh(call.machine, "made", count).but(form="blank")
 
 

@@ -1,5 +1,6 @@
 """From an estimator's value to its description. The audited code's own estimators are tried out to see what they do."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from mercer_checks.checklist.events import Fit, Gram, Transform
@@ -33,6 +34,7 @@ class Description:
     searched: bool = False  # it is, or holds, a search
     grids: list[Grid] | None = field(default_factory=list)  # with keys from the top of the model
     scoring: Value = None
+    relearns: Lesson | None = None  # a step learns from whatever rows it is given, test rows too
     kernels: list[Value] = field(default_factory=list)  # the callable ones
 
 
@@ -57,7 +59,7 @@ def _model(machine: Machine, value: Value, into: Description, prefix: str, *, la
     if value is None or (isinstance(value, str) and value in ("passthrough", "drop")):
         return PASSTHROUGH
     if isinstance(value, Instance) and prefix.count("__") < _DEEPEST:
-        return _own(machine, value, last)
+        return _own(machine, value, into, last)
     if not isinstance(value, Estimator) or prefix.count("__") >= _DEEPEST:
         made_by = value.parts.get("made by", "") if isinstance(value, Unknown) else ""
         return Model(made_by.rpartition(".")[2] or "a step", "unknown")
@@ -84,7 +86,7 @@ def _model(machine: Machine, value: Value, into: Description, prefix: str, *, la
     if not last and kind in ("linear", "predictor"):
         kind = "learner"
     if value.name == "FunctionTransformer" and isinstance(value.params.get("func"), _CALLABLES):
-        kind = _kind_of_step(machine, lambda probe: machine.call(value.params["func"], [probe]))
+        kind = _kind_of_step(machine, into, lambda _, later: machine.call(value.params["func"], [later]))
     return Model(value.name, kind, {name: _param(machine, name, each, into) for name, each in value.params.items()})
 
 
@@ -123,9 +125,13 @@ def _axis(machine: Machine, name: str, values: Value, into: Description) -> Axis
     return getattr(values, "axis", None) or Axis(spacing="unknown", refines=refines)
 
 
-def _kind_of_step(machine: Machine, apply: Value) -> Kind:
+def _kind_of_step(machine: Machine, into: Description, apply: Callable[[Table, Table], Value]) -> Kind:
+    """`apply` fits the step on one table and transforms another."""
+    later = rows.fresh(machine, "made")
     with machine.probing():
-        result = apply(rows.fresh(machine, "made"))
+        result = apply(rows.fresh(machine, "made"), later)
+    relearned = [lesson for lesson in only(marks_of(result), Lesson) if lesson.rows == rows.row_set(later.rows)]
+    into.relearns = min(relearned, key=lambda lesson: lesson.place, default=into.relearns)
     kinds = {part.kind for lesson in only(marks_of(result), Lesson) for part in lesson.model.walk()}
     if "scaler" in kinds:
         return "scaler"
@@ -133,18 +139,18 @@ def _kind_of_step(machine: Machine, apply: Value) -> Kind:
     return "unknown" if unclear else "learner" if kinds else "stateless"
 
 
-def _own(machine: Machine, instance: Instance, last: bool) -> Model:
+def _own(machine: Machine, instance: Instance, into: Description, last: bool) -> Model:
     trial, name = estimators.copy(machine, instance, fitted=False), instance.cls.name
 
     def call(method: str, *args: Value) -> Value:
         return machine.call(machine.attribute(trial, method), args)
 
-    def apply(probe: Table) -> Value:
+    def apply(probe: Table, later: Table) -> Value:
         call("fit", probe, probe.but())
-        return call("transform", probe)
+        return call("transform", later)
 
     if instance.cls.lookup("transform") and not (last and instance.cls.lookup("predict")):
-        return Model(name, _kind_of_step(machine, apply))
+        return Model(name, _kind_of_step(machine, into, apply))
     probe = rows.fresh(machine, "made")
     with machine.probing() as events:
         call("fit", probe, probe.but())

@@ -16,12 +16,14 @@ from mercer_checks.checklist.static.values import (
     Result,
     Scope,
     Table,
+    Text,
     Unknown,
     Value,
     derived,
     is_number,
     marks_of,
     only,
+    taught,
 )
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
@@ -222,7 +224,7 @@ class Evaluator(Machine):
 
     def _ListComp(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp) -> Value:
         items: list[Value] = []
-        self._comprehend(node, lambda: items.append(self.kept(self.evaluate(node.elt))))
+        self._comprehend(node, lambda item: items.append(self.kept(_for_row(item, self.evaluate(node.elt)))))
         return items if len(items) <= LONGEST else derived(items)
 
     _SetComp = _GeneratorExp = _ListComp
@@ -230,21 +232,21 @@ class Evaluator(Machine):
     def _DictComp(self, node: ast.DictComp) -> Value:
         items: dict[Value, Value] = {}
         self._comprehend(
-            node, lambda: items.update({access.key_of(self.evaluate(node.key)): self.evaluate(node.value)})
+            node, lambda _: items.update({access.key_of(self.evaluate(node.key)): self.evaluate(node.value)})
         )
         return items
 
-    def _comprehend(self, node: _Comprehension, collect: Callable[[], None]) -> None:
-        def loop(depth: int) -> None:
+    def _comprehend(self, node: _Comprehension, collect: Callable[[Value], None]) -> None:
+        def loop(depth: int, last: Value = None) -> None:
             if depth == len(node.generators):
-                return collect()
+                return collect(last)
             generator = node.generators[depth]
             for item in self.turns(self.evaluate(generator.iter)):
                 self.assign(generator.target, item)
                 tests = [operators.truth(self.evaluate(test)) for test in generator.ifs]
                 if False not in tests:
                     self.doubt += None in tests
-                    loop(depth + 1)
+                    loop(depth + 1, item)
                     self.doubt -= None in tests
             return None
 
@@ -253,3 +255,12 @@ class Evaluator(Machine):
             loop(0)
         finally:
             self.scope = outer
+
+
+def _for_row(item: Value, value: Value) -> Value:
+    """What a comprehension makes of each row of a table belongs to that row, however it was computed."""
+    row = next((table for table in rows.tables_in([item]) if table.form == "element"), None)
+    if row is None or not isinstance(value, Unknown | Text | list) or only(marks_of(value), Result):
+        return value
+    matrix = next((table.pairs for table in rows.tables_in([value]) if table.pairs), None)
+    return Table(row.rows, taught(marks_of(value)), row.exact, "element", pairs=matrix)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mercer_checks.checklist.events import Fit, Predict, Search
+from mercer_checks.checklist.events import Data, Fit, Predict, Search
 from mercer_checks.checklist.models import UNKNOWN, Kind, Model
 from mercer_checks.checklist.static import describing, estimators, rows, scores
 from mercer_checks.checklist.static.machine import Call, Handlers, Machine, Raised
@@ -110,7 +110,7 @@ def _fit(call: Call, *, as_step: bool = False) -> Value:
     parts = estimators.within(machine, estimator) if estimator.kind != "wrapper" else [estimator]
     for part in parts:
         if isinstance(part, Estimator):
-            part.fitted = Fitted(id, table.but(), lesson)
+            part.fitted = Fitted(id, table.but(), lesson, description.relearns if part is estimator else None)
     return estimator
 
 
@@ -159,6 +159,12 @@ def _fit_resample(call: Call) -> Value:
     return table, Table(table.rows, name="target", classes=getattr(call.get(2, "y"), "classes", None))
 
 
+def _given(machine: Machine, table: Table, fitted: Fitted | None) -> Data:
+    if fitted and fitted.relearns:
+        table = table.but(marks=table.marks | {replace(fitted.relearns, rows=rows.row_set(table.rows), id=None)})
+    return rows.data(machine, table, fitted.table if fitted else None)
+
+
 @METHODS("predict predict_proba predict_log_proba decision_function predict_classes")
 def _predict(call: Call) -> Value:
     machine, estimator, table = call.machine, call.args[0], _features(call)
@@ -167,7 +173,7 @@ def _predict(call: Call) -> Value:
         raise Raised("AttributeError")
     if fitted and fitted.id is None:  # clusters
         return _transform(call)
-    data = rows.data(machine, table, fitted.table if fitted else None)
+    data = _given(machine, table, fitted)
     name = call.name if call.name in ("predict_proba", "decision_function") else "predict"
     # Points typed in to try the model out are no test set, unless they are scored.
     typed = fitted and rows.origin(machine, table) == "made" and not rows.related(table, fitted.table)
@@ -195,7 +201,7 @@ def score(call: Call, metric: str = "") -> Value:
     table, labels = _features(call), call.get(2, "y")
     if isinstance(labels, Table) and any(f.condition.startswith(f"{labels.name}==") for f in only(table.marks, Filter)):
         metric = "per-class"
-    data = rows.data(machine, table, fitted.table if fitted else None)
+    data = _given(machine, table, fitted)
     return Unknown(frozenset({scores.score(machine, fitted.id if fitted else None, data, metric)}))
 
 

@@ -32,6 +32,7 @@ from mercer_checks.checklist.static.values import (
     Function,
     Instance,
     Method,
+    Native,
     Partial,
     Result,
     Table,
@@ -65,6 +66,7 @@ _HELPERS |= {
 }
 _CUSTOMARY = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "sns": "seaborn"}
 _SUBMODULES = {"svm", "metrics", "datasets", "preprocessing", "model_selection", "linear_model", "pipeline"}
+_PRINTING = {"builtins.print", "builtins.display", "json.dump", "json.dumps", "sys.stdout.write", "tqdm.tqdm.write"}
 _DRAWS = re.compile(r"plot|visuali[sz]|draw|show|shap|explain|dump|save", re.IGNORECASE)
 _ERRORS = (TypeError, ValueError, LookupError, ArithmeticError)  # the arguments were not what the stand-in expects
 
@@ -142,7 +144,7 @@ def _function(call: Call) -> Value:
         call.machine.gap(f"The code given to {name} is not followed.", hides=estimators.mentioned(call.args))
     if kind_of(name) != "unknown" or name in estimators.MAKERS:
         return estimators.construct(call)
-    if root in _SHOWING or call.path in ("builtins.print", "builtins.display", "json.dump", "json.dumps"):
+    if root in _SHOWING or call.path in _PRINTING:
         return _show(call)
     if root in _ROW_BY_ROW:
         return loaders.load(call) if name == "load_data" else tables.row_by_row(call)
@@ -218,6 +220,11 @@ def _of_unknown(call: Call, owner: Unknown) -> Value:
         made_by = owner.parts.get("made by", "")
         model = Estimator(made_by.rpartition(".")[2] or "a step", "predictor" if "keras" in made_by else "unknown", {})
         return fitting.method(replace(call, args=[owner.parts.setdefault("estimator", model), *call.args[1:]]))
+    if name in ("map", "imap", "starmap") and isinstance(call.get(1), Function | Partial) and len(call.args) > 2:
+        return builtin.FUNCTIONS["map"](call.shifted())  # a pool of workers
+    if name == "submit" and len(call.args) > 1:
+        result = call.machine.call(call.args[1], call.args[2:], call.kwargs)
+        return Fields(result=Native(lambda _: result))
     if name == "rvs" and owner.axis:
         return Unknown(axis=owner.axis)
     if name in ("append", "extend", "update", "add"):

@@ -28,6 +28,10 @@ _REGRESSIONS = ("make_regression", "make_friedman", "make_s_curve", "make_swiss_
 def load(call: Call) -> Value:
     if call.name == "load_data":  # Keras: ((X_train, y_train), (X_test, y_test))
         return tuple((part, part.but()) for part in (rows.fresh(call.machine, "loaded") for _ in range(2)))
+    source = call.get(0)
+    written = call.machine.remember("files", dict).get(source) if isinstance(source, str) else source
+    if call.name.startswith("read_") and isinstance(written, Table):
+        return written.but(frame=True)
     if not call.path.startswith(("sklearn", "imblearn", "?")):
         return _table(call, None).but(frame=call.name.startswith("read_"))
     generated = call.name.startswith("make_")

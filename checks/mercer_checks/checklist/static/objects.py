@@ -139,6 +139,8 @@ class Caller(Evaluator):
     def _instantiate(self, cls: Class, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
         for base in cls.bases:
             kind = kind_of(base.path.rpartition(".")[2]) if isinstance(base, Unknown) else "unknown"
+            if kind == "svm" and not cls.lookup("__init__"):
+                return self.call(base, args, kwargs)
             if kind != "unknown":  # a library's estimator with changes that cannot be weighed
                 return Estimator(cls.name, kind if kind in ("scaler", "learner") else "unknown", {})
         instance = Instance(cls)

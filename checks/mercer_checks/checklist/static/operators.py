@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from mercer_checks.checklist.models import Axis, Model
-from mercer_checks.checklist.static import pairs, rows, text
+from mercer_checks.checklist.static import pairs, rows, scores, text
 from mercer_checks.checklist.static.machine import Machine
 from mercer_checks.checklist.static.values import (
     LONGEST,
@@ -93,6 +93,9 @@ def binary(machine: Machine, symbol: str, left: Value, right: Value, depth: int 
         and not _has_table(left, right)
     ):
         return text.joined([left, right])
+    if symbol == "/" and isinstance(right, Unknown):  # to divide by a statistic is to scale
+        for lesson in (statistic.lesson for statistic in only(right.marks, Statistic) if statistic.lesson.by_hand):
+            lesson.model = replace(lesson.model, kind="scaler")
     left, right = (side.table or side if isinstance(side, Unknown) else side for side in (left, right))
     if _has_table(left, right):
         return on_tables(machine, symbol, left, right)
@@ -205,12 +208,12 @@ def on_tables(machine: Machine, symbol: str, left: Value, right: Value) -> Value
     if symbol == "@" and isinstance(left, Table) and left.form == "transposed" and not left.pairs:
         lesson = Lesson(machine.place, Model("covariance", "learner"), rows.row_set(left.rows), by_hand=True)
         return Unknown(marks_of(left, right) | {Statistic(lesson)})
+    if symbol == "+" and any(table.just == "listed" for table in tables):
+        return rows.stacked(machine, [rows.as_table(machine, side) for side in (left, right)]).but(just="listed")
     lead = tables[0] if symbol == "@" else leader(machine, tables)
     marks = _combined(symbol, marks_of(left, right))
-    if symbol == "/":
-        for statistic in only(marks_of(right), Statistic):
-            if statistic.lesson.by_hand:
-                statistic.lesson.model = replace(statistic.lesson.model, kind="scaler")
+    if symbol == "@" and (errors := scores.scored(machine, left)):  # a sum of squares
+        return Unknown(errors)
     if len(tables) == 2:
         marks = _met_truth(symbol, left, right, marks)
     matrix = pairs.after_operator(symbol, left, right)

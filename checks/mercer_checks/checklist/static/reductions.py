@@ -32,7 +32,7 @@ FUNCTIONS = Handlers()
 
 _LEARNING = """mean std var min max amin amax median quantile percentile mode ptp average nanmean nanstd nanvar nanmin
     nanmax nanmedian nanpercentile nanquantile iqr fmean stdev pstdev cov corr corrcoef corrwith value_counts skew agg
-    aggregate svd sum nansum"""
+    aggregate describe pivot_table svd sum nansum"""
 _COUNTING = "count_nonzero norm any all count prod"
 _PICKING = "argmax argmin nanargmax nanargmin idxmax idxmin"
 _EXTREMES = {"max", "min", "amax", "amin", "nanmax", "nanmin"}

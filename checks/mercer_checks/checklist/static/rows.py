@@ -5,6 +5,7 @@ import math
 import random
 import zlib
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from itertools import chain, compress
 
 from mercer_checks.checklist.events import Data, Rows, Transform
@@ -85,10 +86,32 @@ def as_table(machine: Machine, value: Value) -> Table:
 
     table: Table
     if isinstance(value, list | tuple) and value and is_constant(value):  # the same literals are the same rows
-        table = machine.remember(("table", repr(list(value))), lambda: fresh(machine, "made", len(value))).but()
+        table = machine.remember(("table", repr(list(value))), lambda: _of_items(machine, value, "made"))
+    elif isinstance(value, list | tuple) and len(value) > 1 and not getattr(value, "guessed", False):
+        table = _of_items(machine, value, "vague").but(marks=without(marks_of(value), Statistic, Result))
     else:  # the value is kept, so that its id is not used again
-        _, table = machine.remember(("table", id(value)), lambda: (value, as_table(machine, Unknown(marks_of(value)))))
+        table = machine.remember(("table", id(value)), lambda: (as_table(machine, Unknown(marks_of(value))), value))[0]
+    return table.but()
+
+
+def _of_items(machine: Machine, items: Sequence[Value], origin: Origin) -> Table:
+    """A list of samples. Each object keeps its row in whatever list it turns up."""
+    table = fresh(machine, origin, len(items))
+    if len(table.rows) == len(set(map(id, items))) and not any(map(is_number, items)):
+        known = machine.remember("samples", dict)
+        pairs = zip(items, table.rows, strict=False)
+        table.rows = tuple(known.setdefault(id(item), (row, item))[0] for item, row in pairs)
     return table
+
+
+def beside(table: Table, lead: Table) -> Table:
+    """A column that was made on its own, with what it has learned, as a part of the rows of `lead`."""
+    if len(table.rows) != len(lead.rows) or related(table, lead):
+        return table
+    row_for = dict(zip(table.rows, lead.rows, strict=True))
+    moved = {mark for mark in only(table.marks, Lesson) if mark.rows <= row_for.keys()}
+    lessons = {replace(mark, rows=frozenset(map(row_for.__getitem__, mark.rows)), id=None) for mark in moved}
+    return table.but(rows=lead.rows, marks=(table.marks - moved) | lessons)
 
 
 def tables_in(value: Value) -> list[Table]:
@@ -102,7 +125,9 @@ def gathered(machine: Machine, tables: Sequence[Table], marks: Marks) -> Table:
         return first.but(marks=marks, columns={}, form="rows" if first.form == "element" else first.form)
     drawn = all(len(table.rows) == len(first.rows) > 1 and origin(machine, table) == "made" for table in tables)
     if drawn and len({table.rows[0] // _STRIDE for table in tables}) == len(tables):
-        return first.but(marks=marks)  # random columns, each with stand-ins of its own
+        return first.but(marks=marks_of([beside(table, first) for table in tables]))  # random columns
+    if all(len(table.rows) == len(first.rows) > 1 and table.form == "rows" for table in tables):
+        return vague(machine, first.but(marks=marks))  # windows of a series: each is one sample
     return stacked(machine, tables)
 
 

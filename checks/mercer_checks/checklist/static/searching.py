@@ -52,8 +52,12 @@ def _cross_validate(call: Call) -> Value:
         search, grids = machine.new_id(), None if description.grids is None else tuple(description.grids)
         machine.emit(Search(place, search, *common, grids, describing.metrics(model, description.scoring)))
     predicting = call.name == "cross_val_predict"
-    partitions = splitting.partitions(call.kwargs.get("cv"))
-    machine.emit(CrossValidation(place, id, *common, partitions, () if predicting else metrics, search=search))
+    cv = call.kwargs.get("cv")
+    seed = splitting.seed_of(call, cv) if isinstance(cv, Tool) else ""
+    partitions = splitting.partitions(cv)
+    machine.emit(
+        CrossValidation(place, id, *common, partitions, () if predicting else metrics, search=search, seed=seed)
+    )
     if predicting:
         method = call.kwargs.get("method", "predict")
         marks: set[object] = {Prediction(id, data, str(method))}

@@ -12,7 +12,7 @@ from mercer_checks.checklist.excerpt import lines_of
 MODELLING = re.compile(r"\.(fit|score|predict)\w*\s*\(|_(score|split)\s*\(|cross_val|SV[CR]\s*\(|Scaler\s*\(")
 
 _PYTHON_CELLS = {"time", "timeit", "capture", "prun", "memit", "px"}
-_RUNS_CODE = re.compile(r"(%(?:time|timeit|prun|memit)(?:\s+-[nrp]\s*\d+|\s+-\w+)*\s+)(\S.*)")
+_RUNS_CODE = re.compile(r"(% ?(?:time|timeit|prun|memit)(?:\s+-[nrp]\s*\d+|\s+-\w+)*\s+)(\S.*)")
 _ESCAPED = re.compile(r"[!%?].*|[\w.]+\?{1,2}\s*|(pip3?|conda|ls|cd|pwd|cat|mkdir|matplotlib)\s+[-\w./~\"'].*")
 _CAPTURED = re.compile(r"([\w, ]+=\s*)([!%].*)")
 _PRINT = re.compile(r"(^\s*|.*:\s*)print\s+(?=[^\s=])")

@@ -24,7 +24,7 @@ METHODS = Handlers()
 _FOLDS = "KFold StratifiedKFold GroupKFold StratifiedGroupKFold TimeSeriesSplit"
 _REPEATED = "RepeatedKFold RepeatedStratifiedKFold"
 _SHUFFLES = "ShuffleSplit StratifiedShuffleSplit GroupShuffleSplit"
-_FOLLOWED = 4  # the other folds would show nothing new
+_FOLLOWED = 3  # the other folds would show nothing new
 _MANY = 20  # partitions of a leave-one-out
 
 
@@ -157,12 +157,17 @@ def _split(call: Call) -> Value:
     return folds
 
 
+def seed_of(call: Call, splitter: Tool) -> str:
+    """What decides a splitter's next shuffle; nothing if it keeps the order."""
+    mixed = splitter.params.get("shuffle") is True or "Repeated" in splitter.name or "Shuffle" in splitter.name
+    return str(rows.seed_key(call.machine, splitter.params.get("random_state"))) if mixed else ""
+
+
 def _folds(call: Call, splitter: Tool, table: Table) -> list[tuple[Array, Array]]:
     name, options, count = splitter.name, splitter.params, len(table.rows)
     folds = options["n_splits"] if is_number(options["n_splits"]) and not name.startswith("Leave") else 5
     followed = range(min(partitions(splitter) or folds, _FOLLOWED))
-    mixed = options.get("shuffle") is True or "Repeated" in name or "Shuffle" in name
-    seed = rows.seed_key(call.machine, options.get("random_state")) if mixed else None
+    seed = seed_of(call, splitter)
     result = []
     for n in followed:
         if "Shuffle" in name:
@@ -173,7 +178,7 @@ def _folds(call: Call, splitter: Tool, table: Table) -> list[tuple[Array, Array]
             cut, end = (count * (n + step) // (folds + 1) for step in (1, 2))
             sides = tuple(range(cut)), tuple(range(cut, end))
         else:
-            order = rows.permutation(call.machine, count, (seed, n // folds)) if mixed else tuple(range(count))
+            order = rows.permutation(call.machine, count, (seed, n // folds)) if seed else tuple(range(count))
             start, stop = (count * (n % folds + step) // folds for step in (0, 1))
             sides = tuple(sorted(order[:start] + order[stop:])), tuple(sorted(order[start:stop]))
         call.machine.spend(count // 50)

@@ -155,7 +155,9 @@ class Interpreter(Caller):
             return
         after = operators.binary(self, operators.SYMBOLS[type(node.op)], before, change)
         if isinstance(before, Table) and isinstance(after, Table):
-            before.marks |= after.marks  # other names for the array see the change
+            for view in (before, before.owner) if isinstance(node.target, ast.Name) else ():
+                if view:  # other names for the array see the change
+                    view.marks |= after.marks
         self.assign(node.target, after)
 
     def _Delete(self, node: ast.Delete) -> None:

@@ -54,6 +54,8 @@ def attribute(machine: Machine, table: Table, name: str) -> Value:
         return access.size_of(table) if table.name or table.classes is not None else Unknown()
     if name in ("columns", "dtypes", "dtype", "ndim", "empty"):
         return Unknown(frozenset({Flag.COLUMNS}))
+    if name == "index" and table.just == "renumbered":
+        return as_array(range(len(table.rows)), True)
     if name == "index":
         return Table(table.rows, exact=table.exact, form="index", name="index")
     if name == "T":
@@ -110,7 +112,7 @@ def _transpose(call: Call) -> Value:
     return attribute(call.machine, call.args[0], "T") if len(call.args) == 1 else call.args[0].but()
 
 
-@FUNCTIONS("""describe info unique nunique plot hist boxplot to_csv to_string bincount histogram allclose array_equal
+@FUNCTIONS("""info unique nunique plot hist boxplot to_string bincount histogram allclose array_equal
     keys matrix_rank det trace memory_usage""")
 def _summary(call: Call) -> Value:
     text.show(call.machine, [Unknown(call.args[0].all_marks)])
@@ -148,6 +150,9 @@ def _sample(call: Call) -> Value:
     size = call.get(1, "n", default=1)
     if share is not None:
         size = Guess(round(len(table.rows) * share)) if is_number(share) else share
+    if table.form == "grouped":  # so many from each of a few groups
+        table = table.but(form="rows", exact=False)
+        size = Guess(2 * plain(size)) if share is None and is_number(plain(size)) else size
     seed = rows.seed_key(call.machine, call.kwargs.get("random_state"))
     part = chance.sample(call, table, size, seed, again=call.kwargs.get("replace") is True)
     return part.but(exact=part.exact or (table.exact and is_number(share)))
@@ -156,6 +161,20 @@ def _sample(call: Call) -> Value:
 @FUNCTIONS("dropna drop_duplicates")
 def _cleaned(call: Call) -> Value:
     return _done(call, call.args[0].but(exact=False))
+
+
+@FUNCTIONS("reset_index")
+def _reset_index(call: Call) -> Value:
+    return _done(call, call.args[0].but(just="renumbered"))
+
+
+@FUNCTIONS("to_csv to_parquet to_pickle to_excel")
+def _save(call: Call) -> Value:
+    table, path = call.args[0], call.get(1, "path_or_buf", "path")
+    text.show(call.machine, [table])
+    if isinstance(path, str):
+        call.machine.remember("files", dict)[path] = table.but()
+    return table.but() if path is None else None  # as text, it still holds these rows
 
 
 @FUNCTIONS("query filter")
@@ -294,8 +313,9 @@ def _concatenate(call: Call) -> Value:
     flat = call.name == "hstack" and all(table.classes is not None or only(table.marks, Prediction) for table in tables)
     if (axis in (1, -1, "columns") or call.name in ("hstack", "column_stack", "merge", "join")) and not flat:
         lead = operators.leader(machine, tables)
+        own, tables = marks_of(tables), [rows.beside(table, lead) for table in tables]
         columns = {name: marks for table in tables for name, marks in table.columns.items()}
-        marks = NO_MARKS.union(*(table.marks for table in tables), access.lessons_in(parts) - marks_of(tables))
+        marks = NO_MARKS.union(*(table.marks for table in tables), access.lessons_in(parts) - own)
         return lead.but(marks=marks, columns=columns, name="", bits=None, classes=None)
     if all(table.form == "element" for table in tables) or call.name == "stack":
         return rows.gathered(machine, tables, marks_of(tables))
@@ -333,7 +353,10 @@ def _frame(call: Call) -> Value:
                 text.name(machine, name, table)
             return table
         table = operators.leader(machine, tables).but(marks=NO_MARKS, columns={}, frame=True, name="", classes=None)
-        table.columns = {name: taught(marks_of(column)) for name, column in value.items() if isinstance(name, str)}
+        for name, column in value.items():
+            table.columns[str(name)] = taught(
+                marks_of(rows.beside(column, table) if isinstance(column, Table) else column)
+            )
         return table
     if only(marks_of(value), Result):
         return _results(call, value)

@@ -22,6 +22,7 @@ from mercer_checks.checklist.static.values import (
 
 _PERCENT = re.compile(r"%(?:\((\w+)\))?([-+ #0]*\d{0,3}(?:\.\d{1,3})?[a-zA-Z%])")
 _LETTER = re.compile(r"[^\W\d_]")
+_BREAK = re.compile(r"[\n|;]|(?<=\d) ?, ")
 _MOST_PARTS = 200
 
 
@@ -77,7 +78,7 @@ def braces(machine: Machine, template: str, args: Sequence[Value], kwargs: dict[
             if attribute:
                 value = machine.attribute(value, attribute)
             elif isinstance(value, dict | list | tuple):
-                value = value[int(item) if item.isdigit() else item]  # type: ignore[call-overload]
+                value = value[int(item) if item.isdigit() else item]
         parts.append(formatted(value, spec))
     return joined(parts)
 
@@ -89,25 +90,39 @@ def name(machine: Machine, label: Value, value: Value) -> None:
 
 
 def show(machine: Machine, values: Sequence[Value]) -> None:
-    """Note each result among printed values, with the words that introduce it."""
-    heading = machine.remember("heading", list)  # a line such as "Test accuracy:", printed just before
-    parts = list(_flattened(values, 0))
-    machine.spend(len(parts) // 5)
-    label, earlier = "", "".join(heading)
-    for n, part in enumerate(parts):
+    """Note each result among printed values, with the words that belong to it."""
+    texts, shown = [""], []  # texts[n] stands before shown[n]
+    for part in _flattened(values, 0):
         if isinstance(part, str):
-            label += part
-            continue
-        after = "".join(p for p in parts[n + 1 : n + 3] if isinstance(p, str)) if n + 1 < len(parts) else ""
-        pieces = [piece for piece in re.split(r"[\n|;]|(?<=\d) ?, ", label) if _LETTER.search(piece)]
-        words = pieces[-1] if pieces else earlier or re.split(r"[\n|;,]", after)[0]
-        if after.startswith("%"):
-            words += "%" + ("" if n + 3 < len(parts) else re.split(r"[\n|;,(]", after)[0])
+            texts[-1] += part
+        else:
+            shown.append(part)
+            texts.append("")
+    machine.spend(len(shown) // 2)
+    place, printed = machine.place, machine.remember("printed", dict)
+    # A line such as "Test set:" speaks for a number that is printed bare just below it.
+    near = (printed.get((place.cell, place.line - gap), "") for gap in (1, 2))
+    earlier = next(filter(None, near), "") if printed.get("last was words") else ""
+    printed["last was words"] = not shown
+    if not shown and not re.search(r"\d", texts[0]):
+        printed[place.cell, place.line] = texts[0]
+    trailing = not _last_words(texts[0]) and not earlier and bool(_last_words(texts[-1]))  # "0.9 on the test set"
+    for n, part in enumerate(shown):
+        after = _BREAK.split(texts[n + 1])[0]
+        if trailing:
+            words = after.partition(",")[0]
+        else:
+            words = _last_words(texts[n]) or earlier
+            # A unit or a remark that follows the number is its own: "93% sure", "0.9 (test)".
+            if own := re.match(r"%[^,(]*$" if n + 1 == len(shown) and after.startswith("%") else r"%| *\(\w+\)", after):
+                words, texts[n + 1] = words + own[0], texts[n + 1][own.end() :]
         marks = marks_of(part)
         _report(machine, marks, words.strip(), "printed")
-        label, earlier = "", "" if only(marks, Result) else words
-    plain = all(isinstance(part, str) for part in parts)
-    heading[:] = [label] if plain and label.rstrip().endswith(":") else []
+        earlier = "" if only(marks, Result) else words
+
+
+def _last_words(text: str) -> str:
+    return next((piece for piece in reversed(_BREAK.split(text)) if _LETTER.search(piece)), "")
 
 
 def _flattened(values: Iterable[Value], depth: int) -> Iterator[Value]:

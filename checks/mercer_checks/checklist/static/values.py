@@ -30,6 +30,7 @@ class Flag(Enum):
     TUNED = "computed from the winner of a search"
     FITTED = "computed from what a model learned"
     COLUMNS = "names columns"
+    ADDED = "a column that was appended to its frame"
     CHECKED = "computed from a matrix whose eigenvalues were taken"
 
 
@@ -124,11 +125,13 @@ class Table:
     classes: tuple[int, ...] | None = None  # it holds labels, with classes of these sizes
     pairs: Pairs | None = None  # it is a matrix over pairs of rows
     mirror: "Table | None" = None  # what it is the transpose of
+    # True of this very value only: it is a Python list, or a frame whose index was just reset.
+    just: Literal["", "listed", "renumbered"] = ""
     owner: "Table | None" = None  # the frame that it is a column of
 
     def but(self, **changes: Value) -> "Table":
         table = object.__new__(Table)  # far quicker than `dataclasses.replace`, and this is the commonest step
-        vars(table).update(vars(self), columns=dict(self.columns), owner=None, mirror=None)
+        vars(table).update(vars(self), columns=dict(self.columns), owner=None, mirror=None, just="")
         vars(table).update(changes)
         return table
 
@@ -165,6 +168,7 @@ class Fitted:
     id: int | None  # the Fit or Search
     table: Table
     lesson: Lesson
+    relearns: Lesson | None = None  # a step of it learns anew from whatever rows it is given
 
 
 @dataclass(eq=False)
