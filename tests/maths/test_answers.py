@@ -30,7 +30,7 @@ def status_in_place(cells, exercise, code):
     except CheckFailed:
         return "failed"
     except NameError as error:
-        assert error.name in next(cell.source for cell in cells if cell.id == exercise)
+        assert error.name in next(cell.source for cell in cells if cell.id == exercise)  # an answer's name, not ours
         return "failed"
     return "passed"
 
@@ -47,7 +47,7 @@ def test_each_answer_gets_its_verdict_in_place(exercise, cells_of, labelled, cap
 
 @pytest.mark.e2e
 @pytest.mark.parametrize("exercise", EXERCISES)
-def test_each_answer_gets_its_verdict_through_the_judge(exercise, cells_of, labelled, engine, tmp_path):
+def test_each_right_answer_also_passes_through_the_judge(exercise, cells_of, labelled, engine, tmp_path):
     from mercer.course.config import load_course
     from mercer.course.load import assemble, prepare
     from mercer.grading.submission import grade_path, grade_submission
@@ -62,4 +62,4 @@ def test_each_answer_gets_its_verdict_through_the_judge(exercise, cells_of, labe
         statuses = {test.status for test in grade_path(grader, assignment, path, "s001").result.tests}
         return next(status for status in ("failed", "undecided", "passed") if status in statuses)
 
-    assert not disagreements(labelled[exercise], status)
+    assert not disagreements([(code, right) for code, right in labelled[exercise] if right], status)

@@ -1,6 +1,7 @@
 """Kernel or not? A derivation from the closure rules proves that it is, and a refutation that it is not."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -61,11 +62,20 @@ def check_kernel_or_not(
 
 @check()
 def check_refutation(
-    points: object, coefficients: object, kernel: object, dimension: int, *, name: str = "the refutation"
+    points: object,
+    coefficients: object,
+    kernel: object,
+    dimension: int,
+    *,
+    name: str = "the refutation",
+    hint: str = "",
 ) -> Verdict:
-    """The Gram matrix K of the points has cᵀKc < 0 for the coefficients c, so `kernel` is not a kernel."""
+    """The Gram matrix K of the points has cᵀKc < 0 for the coefficients c, so `kernel` is not a kernel.
+
+    A failure says whether other coefficients would do. Where the test fixes them, give a `hint` to show instead.
+    """
     space, wanted = read_kernel(kernel, dimension, "")
-    return _refutation(f"{name} shows that {kernel} is not a kernel", points, coefficients, wanted, space)
+    return _refutation(f"{name} shows that {kernel} is not a kernel", points, coefficients, wanted, space, hint)
 
 
 def derived_kernel(answer: object, dimension: int, where: Where) -> sp.Expr:
@@ -74,7 +84,9 @@ def derived_kernel(answer: object, dimension: int, where: Where) -> sp.Expr:
     return _Derivation(space).kernel(answer, list(space.x))
 
 
-def _refutation(claim: str, points: object, coefficients: object, kernel: sp.Expr, space: Space) -> Verdict:
+def _refutation(
+    claim: str, points: object, coefficients: object, kernel: sp.Expr, space: Space, hint: str = ""
+) -> Verdict:
     dimension = len(space.x)
     table = reading.entries(points, {})
     reading.refuse_strays(table.flat, {})
@@ -104,16 +116,17 @@ def _refutation(claim: str, points: object, coefficients: object, kernel: sp.Exp
     if len(K) <= 4:
         notes.append(f"K = [{', '.join('[' + ', '.join(showing.number(k, 4) for k in row) + ']' for row in K)}]")
     shown = f"Your points give {', '.join(notes)}." if notes else ""
-    return negative_form(claim, K, c, [*c, *table.flat], shown, *_advice(K))
+    verdict = negative_form(claim, K, c, [*c, *table.flat], shown)
+    return verdict if verdict else replace(verdict, hint=hint or _advice(K) or verdict.hint)
 
 
-def _advice(K: list[list[Number]]) -> list[str]:
-    if len(K) > 8 or any(abs(entry) > 1e100 for row in K for entry in row):
-        return []
+def _advice(K: list[list[Number]]) -> str:
+    if any(abs(entry) > 1e100 for row in K for entry in row):
+        return ""
     eigenvalues = np.linalg.eigvalsh(np.array(K, dtype=float))
     if min(eigenvalues) < -1e-12 * max(map(abs, eigenvalues)):
-        return ["These points will do: other coefficients make it negative."]
-    return ["This K is PSD, so no coefficients can work with these points."]
+        return "These points will do: other coefficients make it negative."
+    return "This K is PSD, so no coefficients can work with these points."
 
 
 class _Derivation:

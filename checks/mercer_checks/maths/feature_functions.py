@@ -33,6 +33,11 @@ class _Case:
         halves = slice(self.cut), slice(self.cut, None)
         return [{name: rows[half].copy() for name, rows in self.data.items()} | self.settings for half in halves]
 
+    def row(self, index: int) -> str:
+        shown = {name: showing.tuple_of(np.ravel(rows[index]).tolist()) for name, rows in self.data.items()}
+        labelled = ", ".join(f"{name}: {text}" for name, text in shown.items())
+        return f"[{labelled}]" if len(shown) > 1 else "".join(shown.values())
+
     def gram(self, kernel: Kernel) -> Array:
         return np.asarray(kernel(*self.data.values(), *self.data.values(), *self.settings.values()), dtype=float)
 
@@ -85,7 +90,8 @@ def check_feature_function(
     for mistake in mistakes if cause is None else ():
         if not any(_fault(case, pair, mistake.computes, None, name) for case, pair in results):
             cause = cause or mistake.misconception
-    pattern = _pattern([case for case, _ in results], [fault is None for fault in faults])
+    unexplained = cause in (None, known.NOT_FINITE)
+    pattern = _pattern([case for case, _ in results], [fault is None for fault in faults]) if unexplained else ""
     return failed(claim, showing.paragraphs(first.detail, pattern), cause, latex=first.latex)
 
 
@@ -125,8 +131,7 @@ def _fault(
         return None
     i, j = min(wrong.tolist(), key=max)
     yours, wanted = showing.apart(float(F[i] @ F[j]), float(K[i, j]))
-    x, z = (" & ".join(showing.tuple_of(np.ravel(rows[k]).tolist()) for rows in case.data.values()) for k in (i, j))
-    at = ", ".join(filter(None, [f"x = {x}", f"z = {z}", describe(case.settings)]))
+    at = ", ".join(filter(None, [f"x = {case.row(i)}", f"z = {case.row(j)}", describe(case.settings)]))
     note = "Rows from the same call are right; rows from two calls are not." if cause is known.BATCH_DEPENDENT else ""
     detail = showing.paragraphs(f"At {at}:", showing.equations(("F(x)·F(z)", yours), ("k(x, z)", wanted)), note)
     latex = rf"F(x) \cdot F(z) = {showing.latex_number(yours)} \ne {showing.latex_number(wanted)} = k(x, z)"

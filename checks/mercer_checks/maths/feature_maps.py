@@ -46,7 +46,7 @@ def check_feature_map(
         return confirmed(claim, [_inner_product(features, space) - wanted], features, points)
     reading.refuse_strays(features, space.one_point)
     cause = _common_cause(features, wanted, space, fault) or _polynomial_cause(features, wanted, space)
-    return _refuted(claim, name, fault, space, cause, showing.as_read(answer, features))
+    return _refuted(claim, (name, "k(x, z)"), fault, space, cause, showing.as_read(answer, features))
 
 
 @check()
@@ -62,7 +62,7 @@ def check_series_feature(answer: object, term: object, where: Where = "", *, nam
     fault, points = _find_fault([feature], wanted, space)
     if fault:
         cause = _common_cause([feature], wanted, space, fault) or _series_cause(feature, wanted, space, n)
-        return _refuted(claim, name, fault, space, cause, showing.as_read(answer, feature))
+        return _refuted(claim, (name, "the term"), fault, space, cause, showing.as_read(answer, feature))
 
     def sign_moves(point: Point) -> Point | None:
         here = {**point, space.x[0]: mp.one}
@@ -206,7 +206,7 @@ def _series_cause(feature: sp.Expr, term: sp.Expr, space: Space, n: sp.Symbol) -
     return next((cause for cause, wrong in wrong_terms if _reproduces([feature], wrong, space)), None), ""
 
 
-def _refuted(claim: str, name: str, fault: _Fault, space: Space, cause: Cause, read: str) -> Verdict:
+def _refuted(claim: str, names: tuple[str, str], fault: _Fault, space: Space, cause: Cause, read: str) -> Verdict:
     point, parameters = fault.point, space.parameters.symbols
     x, z = (showing.tuple_of(point[symbol] for symbol in coordinates) for coordinates in (space.x, space.z))
     settings = showing.assignments(point, parameters)
@@ -215,11 +215,11 @@ def _refuted(claim: str, name: str, fault: _Fault, space: Space, cause: Cause, r
         detail = f"At {at}, the feature {showing.formula(fault.unreal)} is {value}."
         return failed(claim, showing.paragraphs(detail, read), cause[0])
     yours, wanted = showing.apart(fault.yours, fault.wanted)
-    values = showing.equations((f"{name}(x)·{name}(z)", yours), ("k(x, z)", wanted))
+    values = showing.equations((f"{names[0]}(x)·{names[0]}(z)", yours), (names[1], wanted))
     detail = showing.paragraphs(f"At {', '.join([f'x = {x}', f'z = {z}', *settings])}:", values, cause[1], read)
     latex = [
         r",\quad ".join(filter(None, [f"x = {x}", f"z = {z}", showing.latex_assignments(point, parameters)])),
-        rf"\varphi(x) \cdot \varphi(z) = {showing.latex_number(yours)} \ne {showing.latex_number(wanted)} = k(x, z)",
+        rf"\varphi(x) \cdot \varphi(z) = {showing.latex_number(yours)} \ne {showing.latex_number(wanted)}",
     ]
-    hint = "" if cause[0] else "Multiply out your inner product, and compare it with the kernel term by term."
+    hint = "" if cause[0] else "Multiply out your product, and compare it with the target piece by piece."
     return failed(claim, detail, cause[0], hint=hint, latex=latex)

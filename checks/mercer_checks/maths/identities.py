@@ -118,7 +118,7 @@ def check_taylor_term(
         (known.POWER_MISSING, yours * about**n),
     ]
     cause = next((cause for cause, mended in causes if agrees([mended], term, domain)), None)
-    return refuted(claim, found, domain, (name, "the term"), cause, showing.as_read(answer, yours))
+    return refuted(claim, found, domain, (name, "it should be"), cause, showing.as_read(answer, yours))
 
 
 def mismatch(

@@ -71,7 +71,9 @@ GRAM_RETURNED = _M(
 OUTER_FACTOR_MISSING = _M(
     "outer-factor-missing", "Left out the factor that all terms share", "What must the feature be when n = 0?"
 )
-SIGN_LOST = _M("sign-lost", "Lost the sign of the odd terms", "Try a negative value, with n odd. √(u²) is |u|, not u.")
+SIGN_LOST = _M(
+    "sign-lost", "Lost the sign of the odd terms", "Check the sign when n is odd. Beware: √(u²) is |u|, not u."
+)
 FACTORIAL_MISSING = _M("factorial-missing", "Left out the factorial", "Write out the first four terms of the series.")
 FACTORIAL_NOT_ROOTED = _M(
     "factorial-not-rooted", "Gave each feature the whole of n!", "φₙ(x) and φₙ(z) share one n! between them."
@@ -81,12 +83,16 @@ FACTOR_OF_TWO = _M("factor-of-two", "Lost the 2 of the cross term", "Expand (x �
 INDEX_SHIFTED = _M("index-shifted", "Started the series at the wrong index", "The first term has n = 0.")
 
 # Sets
-EVERY_NUMBER = _M("every-number", "Gave a condition that is always true", "Every real passes yours. “And”, or “or”?")
+EVERY_NUMBER = _M(
+    "every-number",
+    "Gave a condition that is always true",
+    "Every real number meets yours. Did you join two conditions with “or”?",
+)
 ENDS_LEFT_OUT = _M("ends-left-out", "Left out the ends of the interval", "Is the inequality strict? Try an end itself.")
 ENDS_WRONG = _M("ends-wrong", "Got the ends of the interval wrong", "Try each end itself.")
 ONLY_THE_ENDS = _M("only-the-ends", "Solved the equation, not the inequality", "What about the points in between?")
 INEQUALITY_REVERSED = _M("inequality-reversed", "Reversed the inequality", "Try one easy value on each side.")
-NEGATIVES_LEFT_OUT = _M("negatives-left-out", "Left out the negative values", "Nothing says that it is positive.")
+NEGATIVES_LEFT_OUT = _M("negatives-left-out", "Left out the negative values", "The variable is allowed to be negative.")
 ONE_SIDE_ONLY = _M("one-side-only", "Gave an upper bound and no lower one", "Try a large negative value.")
 
 # PSD matrices

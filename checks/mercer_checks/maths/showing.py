@@ -18,11 +18,14 @@ def number(value: Number, digits: int = 6) -> str:
     if not mp.isfinite(value):
         return "undefined"
     if value.imag:
-        return str(mp.nstr(mp.chop(value, 1e-40), digits)).strip("()").replace("j", "i")
+        imaginary = f"{number(value.imag, digits)}i"
+        if abs(value.real) <= 1e-40 * abs(value):
+            return imaginary
+        return f"{number(value.real, digits)} + {imaginary}".replace("+ -", "- ")
     value = value.real
     if abs(value) < 10**12 and abs(value - mp.nint(value)) <= 1e-40 * abs(value):
         return str(int(mp.nint(value)))
-    return str(mp.nstr(value, digits))
+    return str(mp.nstr(value, digits)).removesuffix(".0")
 
 
 def apart(first: Number, second: Number) -> tuple[str, str]:

@@ -3,6 +3,7 @@
 sympy's own `subs` would work out 9**9**9 exactly, and `lambdify` runs generated code.
 """
 
+import functools
 import itertools
 import math
 import operator
@@ -40,7 +41,7 @@ def value_at(expression: sp.Basic, point: Point, slack: Number = NOISE) -> Numbe
 
 def real(value: Number) -> Number | None:
     """The value if it is a finite real number."""
-    if not mp.isfinite(value) or abs(value.imag) > NOISE * 1e10 * abs(value.real):
+    if not mp.isfinite(value) or (value.imag and abs(value.imag) > NOISE * 1e10 * abs(value.real)):
         return None
     return value.real
 
@@ -54,6 +55,11 @@ def rounding(expressions: Iterable[sp.Basic]) -> float:
 def tolerance(expressions: Iterable[sp.Basic]) -> Number:
     """The relative error allowed: enough for floats printed to 15 digits, and next to none without floats."""
     return mp.mpf(min(450 * rounding(expressions), 1e-6) or 1e-30)
+
+
+@functools.lru_cache(maxsize=1024)
+def _rational(numerator: int, denominator: int) -> Number:
+    return mp.mpf(numerator) / denominator
 
 
 def _whole(value: Number) -> Number:
@@ -169,7 +175,11 @@ class _Evaluation:
         if node.is_Symbol:
             return point[node]
         if node.is_Rational:
-            return mp.mpf(node.p) if node.q == 1 else mp.mpf(node.p) / node.q
+            return _rational(node.p, node.q)
+        if node.is_Pow and node.exp.is_Integer and 0 < node.exp.p < 10:  # the commonest case, and a safe one
+            return self.value(node.base, point) ** node.exp.p
+        if node.is_Pow and node.exp is sp.S.Half:
+            return mp.sqrt(self.value(node.base, point))
         if node.is_Float:
             return mp.mpf(node._mpf_)
         if node.is_Add:

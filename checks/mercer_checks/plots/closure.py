@@ -36,10 +36,10 @@ def evidence(ax: Any, answer: object) -> None:
     """A derived kernel on the plane, as a function of x, with z fixed and γ = 1."""
     if isinstance(answer, Mapping):
         raise ValueError("a refutation has no kernel to draw")
-    side = np.linspace(-3, 3, 25)
+    side = np.linspace(-1.5, 2.7, 19)
     points = [(x1, x2, 1, 0.5, 1) for x2 in side for x1 in side]
     values = evaluate(derived_kernel(answer, 2, {"gamma": "positive"}), "x1 x2 z1 z2 gamma", points)
-    ax.contourf(side, side, values.reshape(25, 25), levels=8, cmap="Blues")
+    ax.contourf(side, side, values.reshape(len(side), -1), levels=8, cmap="Blues")
     ax.plot(1, 0.5, "o", color=ORANGE)
     ax.set(xlabel="x1", ylabel="x2", title="Your kernel, with z at the dot", aspect="equal")
 

@@ -10,14 +10,13 @@ from mercer_checks.plots.formulas import evaluate, numbers
 
 
 def lifted_line(ax: Any, height: object, line: object) -> None:
-    x = np.linspace(-1, 5, 25)
+    x = np.linspace(-0.1, 4.1, 22)
     lifted = evaluate(height, "x", x)[:, 0]
     w1, w2, b = numbers(line).ravel()
-    scatter_classes(ax, np.column_stack([x, lifted]), (x >= 1) & (x <= 3), ["outside", "inside [1, 3]"], size=5)
-    ax.set(xlabel="x", ylabel="your height", title="Your lift, and your line", ylim=ax.get_ylim())
+    scatter_classes(ax, np.column_stack([x, lifted]), (x >= 1) & (x <= 3), size=5)
+    ax.set(xlabel="x", ylabel="your height", title="Your line should cut off the triangles", ylim=ax.get_ylim())
     if w2:
         ax.plot(x, -(w1 * x + b) / w2, color="black", linewidth=1.2)
-    ax.get_legend().set_loc("upper center")
 
 
 def xor(ax: Any, feature: object, corners: Any, labels: Any) -> None:
@@ -27,7 +26,7 @@ def xor(ax: Any, feature: object, corners: Any, labels: Any) -> None:
     weights = np.linalg.lstsq(lift(corners), np.where(labels, 1.0, -1.0))[0]
     shade(ax, lambda points: lift(points) @ weights + 1e-9, 1.6, steps=20)
     scatter_classes(ax, corners, labels, size=9)
-    ax.set(xlabel="x1", ylabel="x2", title="A plane, seen from below", aspect="equal")
+    ax.set(xlabel="x1", ylabel="x2", title="The boundary with your feature", aspect="equal")
 
 
 def ring(axes: Any, circle: Any) -> None:
@@ -56,40 +55,33 @@ def two_routes(ax: Any, phi: object) -> None:
     s, z = np.linspace(-2, 2, 17), np.array([1.0, 0.5])
     X = np.column_stack([s, s / 2 - 1])
     F = evaluate(phi, "x1 x2", np.vstack([z, X]))
-    ax.plot(s, (X @ z + 1) ** 2, color=GREY, label="the kernel")
-    ax.plot(s, F[1:] @ F[0], "o", color=BLUE, markersize=5, label="your features")
-    ax.set(xlabel="s, where x = (s, s/2 − 1)", title="Two routes to k(x, z) at z = (1, ½)")
-    ax.legend(loc="upper left")
+    ax.plot(s, (X @ z + 1) ** 2, color=GREY)
+    ax.plot(s, F[1:] @ F[0], "o", color=BLUE, markersize=5)
+    ax.set(xlabel="s, where x = (s, s/2 − 1)", ylabel="k(x, z) at z = (1, ½)", title="Dots: your φ(x)·φ(z). Curve: k")
 
 
-def with_and_without_coef0(axes: Any, poly_features: Any) -> None:
-    """A least-squares classifier on the student's features, for a ring that is not centred on the origin."""
+def with_and_without_coef0(ax: Any, poly_features: Any) -> None:
+    """Least-squares classifiers on the student's features, for a ring that is not centred on the origin."""
     X, y = rings(150)
     X = X * 0.6 + [1.2, 0.6]
-    for ax, coef0 in zip(axes, (1.0, 0.0), strict=True):
-        _boundary(ax, poly_features, coef0, X, y)
+    u, v = np.meshgrid(np.linspace(-2.8, 3.2, 31), np.linspace(-2, 2.8, 25))
+    points = np.vstack([X, np.column_stack([u.ravel(), v.ravel()])])
+    for coef0, style in ((1.0, "solid"), (0.0, "dashed")):
+        features = np.asarray(result_of(poly_features, points, 2, 1.0, coef0), dtype=float)
+        design = np.column_stack([np.asarray_chkfinite(features), np.ones(len(points))])
+        scores = design[len(X) :] @ np.linalg.lstsq(design[: len(X)], 2.0 * y - 1)[0]
+        ax.contour(u, v, scores.reshape(u.shape), levels=[0], colors="black", linewidths=1.2, linestyles=style)
+    scatter_classes(ax, X, y)
+    ax.plot(0, 0, "+", color="black")
+    ax.set(xlabel="x1", ylabel="x2", title="Solid: coef0 = 1. Dashed: coef0 = 0", aspect="equal")
 
 
 def cost(ax: Any, poly_dim: object) -> None:
     degrees = np.arange(1, 9)
     counts = evaluate(poly_dim, "n d", [(20, degree) for degree in degrees])[:, 0]
-    ax.plot(degrees, np.log10(counts), "o-", color=ORANGE, markersize=4, label="explicit features (your count)")
-    ax.plot(degrees, np.log10(20 + degrees), "o-", color=BLUE, markersize=4, label="the kernel")
+    ax.plot(degrees, np.log10(counts), "o-", color=ORANGE, markersize=4)
+    ax.plot(degrees, np.log10(20 + degrees), "o-", color=BLUE, markersize=4)
+    ax.text(1, 6.3, "with features, by your count", color=ORANGE)
+    ax.text(4.5, 1.8, "with the kernel", color=BLUE)
     ax.set_yticks([2, 4, 6], ["100", "10⁴", "10⁶"])
-    ax.set(xlabel="degree", ylabel="multiplications", title="One inner product, 20 columns", ylim=(1, 8.5))
-    ax.legend(loc="upper left")
-
-
-def _boundary(ax: Any, poly_features: Any, coef0: float, X: Any, y: Any) -> None:
-    def design(points: Any) -> Any:
-        features = np.asarray(result_of(poly_features, points, 2, 1.0, coef0), dtype=float)
-        return np.column_stack([features, np.ones(len(points))])
-
-    training = design(X)
-    if not np.isfinite(training).all():
-        raise ValueError("the features are not all finite")
-    weights = np.linalg.lstsq(training, 2.0 * y - 1)[0]
-    shade(ax, lambda points: design(points) @ weights, 3.2, steps=31)
-    scatter_classes(ax, X, y, size=3)
-    accuracy = np.mean((training @ weights > 0) == y)
-    ax.set(xlabel="x1", ylabel="x2", title=f"coef0 = {coef0:g}: {accuracy:.0%} of points right", aspect="equal")
+    ax.set(xlabel="degree", ylabel="multiplications", title="One inner product, 20 columns", ylim=(1, 7.2))

@@ -58,10 +58,10 @@ def spectra(ax: Any, is_psd: Any) -> None:
         colour = GREEN if accepted else RED
         ax.plot(eigenvalues / np.abs(eigenvalues).max(), np.full(40, -row), "|", color=colour, markersize=9)
         verdict = f"{name}: least eigenvalue {eigenvalues[0]:.3g}. You say {'PSD' if accepted else 'not PSD'}"
-        ax.text(-1, 0.27 - row, verdict, backgroundcolor="white")
-    ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
+        ax.text(-1, 0.27 - row, verdict)
+    ax.axvspan(-1.05, 0, color=GREY, alpha=0.1, linewidth=0)
     ax.spines["left"].set_visible(False)
-    ax.set(xlabel="eigenvalues, divided by the largest in size", yticks=[], ylim=(-4.4, 0.7))
+    ax.set(xlabel="eigenvalues, divided by the largest in size", yticks=[], xlim=(-1.05, 1.05), ylim=(-4.4, 0.7))
 
 
 def unit_vectors(ax: Any, B: object) -> None:

@@ -12,7 +12,7 @@ _COLOURS = (BLUE, ORANGE, GREEN, RED)
 
 
 def features(ax: Any, phi_n: object) -> None:
-    x = np.linspace(-4, 4, 81)
+    x = np.linspace(-3.6, 3.6, 55)
     for n, colour in zip((0, 1, 2, 7), _COLOURS, strict=True):
         ax.plot(x, evaluate(phi_n, "x gamma n", [(value, 1, n) for value in x]), color=colour, label=f"n = {n}")
     ax.set(xlabel="x", title="Your features, at γ = 1")

@@ -1,0 +1,44 @@
+import contextlib
+
+import pytest
+
+NAMES = ["01_feature_maps", "02_psd", "03_closure", "04_rbf_taylor"]
+
+
+def picture_outputs(cells, capfd, spoil=lambda value: value):
+    """What each picture cell prints, after `spoil` has had its way with every name that an answer cell binds."""
+    namespace, printed = {}, []
+    for cell in cells:
+        tags = cell.metadata.get("tags", [])
+        if cell.cell_type != "code" or "mercer-judged" in tags:
+            continue
+        before = set(namespace)
+        capfd.readouterr()
+        exec(cell.source, namespace)
+        if "mercer-picture" in tags:
+            out, err = capfd.readouterr()
+            assert not err
+            printed.append(out)
+        elif cell.metadata.nbgrader.solution:
+            for name in set(namespace) - before:
+                with contextlib.suppress(NameError):
+                    namespace[name] = spoil(namespace.pop(name))
+    return printed
+
+
+def undefined(value):
+    raise NameError
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_solution_is_drawn(name, masters, capfd):
+    printed = picture_outputs(masters[name], capfd)
+    assert len(printed) >= 3
+    assert all(text.startswith("[") for text in printed)
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(("spoil", "says"), [(undefined, "No answer yet"), (lambda _: "(", "Your answer cannot")])
+def test_a_missing_or_malformed_answer_is_excused(name, spoil, says, masters, capfd):
+    cells = [cell for cell in masters[name] if cell.id != "picture_rbf_limits"]  # that one shows no answer
+    assert all(text.startswith(says) for text in picture_outputs(cells, capfd, spoil))
