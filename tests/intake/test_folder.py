@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import subprocess
@@ -51,10 +52,11 @@ def test_a_tar_is_opened_without_its_links(read, solved):
     assert (find(got.notebooks["hw"], "count")["source"], got.files) == (RIGHT["count"], {})
 
 
-def test_an_archive_that_unpacks_past_the_limit_is_refused(read, solved, monkeypatch):
+@pytest.mark.parametrize(("name", "pack"), [("hw.zip", lambda data: zipped({"a": data})), ("hw.tgz", gzip.compress)])
+def test_an_archive_that_unpacks_past_the_limit_is_refused(read, monkeypatch, name, pack):
     monkeypatch.setattr(limits, "SUBMISSION_BYTES", limits.MB)
     with pytest.raises(NotGradable, match="over the limit of 1 MB"):
-        read({"hw.zip": zipped({"hw.ipynb": solved, "zeros": bytes(2 * limits.MB)})})
+        read({name: pack(bytes(2 * limits.MB))})
 
 
 @pytest.mark.parametrize("other", ["hw (1).ipynb", "mine/hw.ipynb", ".ipynb_checkpoints/hw-checkpoint.ipynb"])

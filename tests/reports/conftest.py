@@ -38,6 +38,7 @@ CELLS = (
     ),
 )  # fmt: skip
 PLOT = "import matplotlib.pyplot as plt\nplt.figure(figsize=(9, 2))\nplt.plot([0, 1, 4])\nplt.show()"
+DRAWING = """from IPython.display import SVG\nSVG('<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>')"""
 NOSY = (
     f"from IPython.display import HTML, Markdown, Math, display\nA = {ATTACK!r}\nprint(A)\n"
     "display(HTML(f'<table><tr><td>{A}</td></tr></table>'), Markdown(A), Math(r'\\text{%s}' % A))\n"
@@ -57,7 +58,7 @@ def reported(tmp_path_factory):
     nosy = fill(wrong, why=f"{ATTACK} [a](javascript:alert(3)) ![b](http://127.0.0.1:9/b.png) $\\text{{{ATTACK}}}$")
     nosy["cells"].append(cell(NOSY))
     del wrong["cells"][1]
-    wrong["cells"].append(cell(PLOT))
+    wrong["cells"] += [cell(PLOT), cell(DRAWING)]
     work = {"right": right, "wrong": wrong, "nosy": nosy, "unclear": fill(right, weight="w = None"), "broken": b"{"}
     roster = "id,name\n" + "".join(f"{name},{ATTACK if name == 'nosy' else 'Test'}\n" for name in (*work, "absent"))
     spread(root, {"in.zip": zipped({f"{n}.ipynb": each for n, each in work.items()}), "roster.csv": roster.encode()})

@@ -45,7 +45,7 @@ def test_from_the_class_report_to_a_rendered_counterexample_on_paper(browser, re
     above, below = (part.bounding_box() for part in page.locator("mfrac").first.locator("> *").all())
     assert above["y"] + above["height"] <= below["y"]
     assert page.locator(".formula math").is_visible()
-    assert page.locator("img.plot").evaluate("picture => picture.naturalWidth") > 0
+    assert page.locator("img.plot").first.evaluate("picture => picture.naturalWidth") > 0
     assert page.pdf().startswith(b"%PDF")
 
 

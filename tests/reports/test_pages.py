@@ -1,5 +1,7 @@
+import contextlib
 import html
 import re
+import sqlite3
 
 import pytest
 
@@ -38,7 +40,7 @@ def test_a_page_has_the_counterexample_the_plot_and_the_repairs(reported):
     ):
         assert part in words(markup)
     assert "<mtable" in markup
-    assert 'src="data:image/png;base64,' in markup
+    assert re.findall(r'src="data:image/([^;]*);base64,', markup) == ["png", "svg+xml"]
 
 
 def test_nothing_in_feedback_holds_a_hidden_test_solution_or_mark_scheme(reported):
@@ -77,6 +79,15 @@ def test_the_class_report_counts_and_says_who_needs_a_person(reported):
         assert part in said
 
 
+def test_marks_from_nbgrader_alone_are_reported_too(root):
+    with contextlib.closing(sqlite3.connect(root / "gradebook.db")) as db:
+        db.execute("DROP TABLE mercer_result")
+    command(root, "report")
+    assert "5.5 / 6" in words(page(root, "right"))
+    assert "This test did not pass" in page(root, "wrong")
+    assert "SECRET" not in page(root, "nosy")
+
+
 def test_a_resubmission_takes_the_old_marks_off_the_page(root):
     command(spread(root, {"submitted/right/hw/hw.ipynb": b"{}"}), "report", "hw")
     assert "not been graded yet" in page(root, "right")
@@ -102,6 +113,11 @@ def test_nbgrader_releases_the_pages(root):
 )
 def test_faulty_maths_is_harmless(latex):
     assert re.fullmatch(r"<code>.*</code>|<math[^>]*>(?:(?!href=).)*</math>", maths(latex))
+
+
+def test_norms_and_matrix_brackets_need_no_maths_font():
+    assert words(maths(r"\Big\lVert x \rVert")) == "‖ x ‖"
+    assert 'class="square"' in maths(r"\left[\begin{matrix}1 \\ 2\end{matrix}\right]")
 
 
 def test_html_is_markup_only_in_the_instructors_text():

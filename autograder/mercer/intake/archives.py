@@ -1,5 +1,7 @@
 """Reading archives and folders into memory, within limits. No name in them is ever used as a path unchecked."""
 
+import bz2
+import gzip
 import io
 import lzma
 import re
@@ -76,14 +78,30 @@ def unpack(name: str, data: bytes, budget: Budget, depth: int = 1) -> dict[str, 
                 path = f"again/{path}"
             files[path] = content
     except ARCHIVE_ERRORS as error:
-        cause = "it needs a password" if "password" in str(error) else "it is corrupt or cut short"
-        raise NotGradable(f"The archive {name} cannot be opened: {cause}.") from None
+        raise NotGradable(f"The archive {name} cannot be opened: {cause_of(error)}.") from None
     for path in [path for path, content in files.items() if is_archive(path, content)]:
         inner = unpack(path, files[path], budget, depth + 1)
         if any(".ipynb" in each.lower() for each in inner):  # otherwise it is data that the notebook may open
             del files[path]
             files |= {f"{path}/{each}": content for each, content in inner.items()}
     return files
+
+
+def cause_of(error: Exception) -> str:
+    if isinstance(error, NotImplementedError):
+        return "it is compressed in an unusual way, so zip it again"
+    return "it needs a password" if "password" in str(error) else "it is corrupt, cut short or unreadable"
+
+
+def _plain_tar(data: bytes) -> bytes:
+    """Decompressed here, within the limit, since tarfile would read a header of any size."""
+    for signature, opener in ((b"\x1f\x8b", gzip.open), (b"BZh", bz2.open), (b"\xfd7zXZ", lzma.open)):
+        if data.startswith(signature):
+            with opener(io.BytesIO(data), "rb") as stream:
+                data = stream.read(limits.SUBMISSION_BYTES + 1)
+            break
+    limits.require_size("The unpacked archive", len(data), limits.SUBMISSION_BYTES)
+    return data
 
 
 def _members(data: bytes, budget: Budget) -> Iterator[tuple[str, bytes]]:
@@ -94,7 +112,7 @@ def _members(data: bytes, budget: Budget) -> Iterator[tuple[str, bytes]]:
                     budget.spend(member.file_size)
                     yield path, read_member(archive, member)
     else:
-        with tarfile.open(fileobj=io.BytesIO(data)) as tar:
+        with tarfile.open(fileobj=io.BytesIO(_plain_tar(data)), mode="r:") as tar:
             for entry in tar:
                 budget.spend(entry.size)
                 if entry.isreg() and (path := safe_path(entry.name)) and not is_litter(path):
@@ -103,7 +121,7 @@ def _members(data: bytes, budget: Budget) -> Iterator[tuple[str, bytes]]:
 
 def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     """No more than the size that the member declares, which the caller has checked."""
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) and member.compress_size > limits.MB:
-        raise zipfile.BadZipFile("only deflate can be unpacked in bounded memory")
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise NotImplementedError("compression")  # zipfile unpacks the other kinds without a bound on memory
     with archive.open(member) as stream:
         return stream.read(member.file_size + 1)

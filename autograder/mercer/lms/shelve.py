@@ -16,7 +16,7 @@ from mercer.course.master import digest
 from mercer.errors import MercerError, NotGradable
 from mercer.files import write_atomic
 from mercer.intake import limits
-from mercer.intake.archives import ARCHIVE_ERRORS, Budget, is_archive, unpack
+from mercer.intake.archives import ARCHIVE_ERRORS, Budget, cause_of, is_archive, unpack
 from mercer.intake.folder import BOOKKEEPING, RECEIPT, TIMESTAMP, is_notebook
 from mercer.lms.lateness import parse_time
 from mercer.lms.receipt import Receipt, read_receipt
@@ -40,8 +40,8 @@ def contents(
     for name, file_id, entry in sorted(delivery.files, key=lambda each: each[1]):
         try:
             data = entry.read()
-        except ARCHIVE_ERRORS:
-            raise NotGradable(f"{entry.path} is corrupt, locked by a password or unreadable.") from None
+        except ARCHIVE_ERRORS as error:
+            raise NotGradable(f"{entry.path} cannot be read: {cause_of(error)}.") from None
         if file_id:
             name = _without_copy_number(name, masters, given)
             passed_over += [origins[name]] if files.get(name, data) != data else []

@@ -17,6 +17,7 @@ from mercer.reports.marks import Mark, Standing
 from mercer.results import TestResult
 
 _OUTPUT_CHARACTERS = 6000
+_EMBEDDED_SVG = re.compile(r'<img src="(data:image/svg\+xml;base64,[A-Za-z0-9+/=]+)">')
 _OUTPUTS = 40  # of one cell
 
 
@@ -51,12 +52,9 @@ class Block:
     def headline(self) -> str:
         """One line for the top of the page, if marks were lost here or the instructor has commented."""
         if self.test and self.test.status == "failed" and self.state != "passed":
-            faults = [verdict for verdict in self.test.verdicts if verdict.status == "failed"]
-            return (
-                faults[0].hint or faults[0].detail.partition("\n")[0]
-                if faults
-                else self.test.message.partition("\n")[0]
-            )
+            fault = next((verdict for verdict in self.test.verdicts if verdict.status == "failed"), None)
+            words = self.test.message if fault is None else fault.hint or fault.detail
+            return " ".join(re.split(r"\n *\d+ \|", words)[0].split())  # up to any quoted code
         return "Your instructor left a comment." if self.comment else ""
 
 
@@ -157,6 +155,8 @@ def _output(output: dict[str, Any], hidden: re.Pattern[str] | None) -> Output | 
     for kind in ("image/png", "image/jpeg", "image/svg+xml", "image/gif"):
         if uri := markup.data_uri(kind, _joined(data.get(kind))):
             return Output("picture", uri)
+    if drawing := _EMBEDDED_SVG.fullmatch(_joined(data.get("text/html"))):  # as the grader stores SVG
+        return Output("picture", drawing[1])
     if latex := safe(data.get("text/latex")):
         return Output("html", markup.maths(latex.strip().strip("$")))
     # Of HTML only tables are kept, for DataFrames: anything else could pass for the grader's own words.

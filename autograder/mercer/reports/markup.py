@@ -13,6 +13,7 @@ from xml.etree.ElementTree import Element
 import nh3
 import pygments
 from latex2mathml.converter import convert_to_element
+from latex2mathml.symbols_parser import convert_symbol
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
@@ -69,6 +70,8 @@ def _mathml(element: Element) -> str:
     tag = element.tag if element.tag in _MATH_TAGS else "mrow"
     attributes = {k: v for k, v in element.attrib.items() if k in _MATH_ATTRIBUTES and re.fullmatch(r"[\w. -]{,40}", v)}
     text = html.unescape(element.text or "")
+    if text.startswith("\\") and (point := convert_symbol(text)):  # the converter forgets this after \Big
+        text = chr(int(point, 16))
     if tag == "mo" and text in tuple("()[]{}|‖⟨⟩") and "fence" not in attributes:
         attributes.setdefault("stretchy", "true" if "form" in attributes or "minsize" in attributes else "false")
     written = "".join(f' {name}="{value}"' for name, value in attributes.items())
