@@ -20,17 +20,24 @@ def write_atomic(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def write_files(folder: Path, files: Mapping[str, bytes], mode: int | None = None) -> None:
+    """A name that ends in "/" is a folder. Files travel as bytes alone, so a program is known by how it starts."""
+    for name, data in files.items():
+        path = folder / name
+        (path if name.endswith("/") else path.parent).mkdir(parents=True, exist_ok=True)
+        if not name.endswith("/"):
+            path.write_bytes(data)
+            if mode is not None or data.startswith((b"#!", b"\x7fELF")):
+                path.chmod(0o755 if mode is None else mode)
+
+
 def stage_folder(folder: Path, files: Mapping[str, bytes], mode: int | None = None) -> Path:
     """Write what will become `folder` beside it, under a hidden name that nbgrader passes over."""
     draft = folder.with_name(f".{folder.name}.new")
     remove_folder(draft)
     try:
         draft.mkdir(parents=True)
-        for name, data in files.items():
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            (draft / name).write_bytes(data)
-            if mode is not None:
-                (draft / name).chmod(mode)
+        write_files(draft, files, mode)
     except BaseException:
         remove_folder(draft)
         raise

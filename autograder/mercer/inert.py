@@ -8,10 +8,15 @@ _STYLES = {
     "color", "background-color", "border", "border-left", "font-family", "font-size", "font-style",
     "font-weight", "margin", "margin-top", "opacity", "padding", "text-align", "white-space",
 }  # fmt: skip
-_HARMLESS_TAG = r"/?(?:b|i|u|em|strong|sub|sup|code|pre|p|br|hr|ul|ol|li|center)\s*/?>"
-_TAG = re.compile(rf"<(?!{_HARMLESS_TAG})(?=[a-z/!?])", re.IGNORECASE)
-_SCRIPT_LINK = re.compile(r"\][(:]\s*(?=<?[^\s)]*script[:&%\\]|<?[^\s)/]*&#)", re.IGNORECASE)
-_COMMAND = re.compile(r"(?m)^[^\S\n]*:(?=:)|##(?=\[)")
+_HARMLESS_TAG = r"/?(?:b|i|u|em|strong|sub|sup|code|pre|p|br|hr|ul|ol|li|center)\s*+/?>"
+_PICTURE = (
+    r"""img(?:\s++(?:src=(["'])(?:attachment:|data:image/[\w+]++;base64,)?[\w=+.% -][\w=+./% -]*+\1"""
+    r"""|(?:alt|width|height)=(?:"[\w%., -]*+"|'[\w%., -]*+'|\d++)))++\s*+/?>"""
+)
+_MOST_TAGS = 10_000  # parsing takes the square of their nesting
+_TAG = re.compile(rf"<(?!{_HARMLESS_TAG}|{_PICTURE})(?=[a-z/!?])", re.IGNORECASE)
+_SCRIPT_LINK = re.compile(r"\][(:]\s*+(?=<?[a-z]{0,10}(?:script:|[&\\]))", re.IGNORECASE)
+_COMMAND = re.compile(r"(?m)^[^\S\n]*+:(?=:)|##(?=\[)")
 _CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -26,7 +31,7 @@ def printable(text: str) -> str:
 
 
 def inert_html(markup: str) -> str:
-    if not markup:
+    if not markup or markup.count("<") > _MOST_TAGS:
         return ""
     return nh3.clean(
         clean_text(markup),

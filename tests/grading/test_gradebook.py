@@ -96,6 +96,67 @@ def test_a_manual_mark_is_kept_and_flagged_only_when_its_answer_changes(tmp_path
         assert gradebook.find_comment("why", "hw", "hw", "s001").comment == "Well put."
 
 
+def test_a_manual_mark_is_flagged_when_the_picture_in_its_answer_changes(tmp_path, grade_class):
+    work = fill(start(tmp_path), **RIGHT | {"why": "![](attachment:a.png) <img src='b.png' width=300>"})
+    for attached, beside, flagged in (
+        ("AAAA", "1", True),
+        ("BBBB", "1", True),
+        ("BBBB", "2", True),
+        ("BBBB", "2", False),
+    ):
+        work["cells"][-1]["attachments"] = {"a.png": {"image/png": attached}}
+        (submit(tmp_path, "s001", work).parent / "b.png").write_text(beside)
+        grade_class(tmp_path, force=True)
+        assert marks(tmp_path, "s001")["why"][2] == flagged
+        mark_by_hand(tmp_path, "s001", "why", 1)
+    assert "<img src='b.png'" in load(tmp_path / "autograded/s001/hw/hw.ipynb")["cells"][-1]["source"]
+
+
+@pytest.mark.parametrize("meanwhile", ["unreadable", "graded by nbgrader alone"])
+def test_a_settled_manual_mark_stays_settled(tmp_path, grade_class, meanwhile):
+    work = fill(start(tmp_path), **RIGHT)
+    path = submit(tmp_path, "s001", work)
+    grade_class(tmp_path)
+    mark_by_hand(tmp_path, "s001", "why", 1.5)
+    if meanwhile == "unreadable":
+        for text in ("", "{"):
+            path.write_text(text)
+            grade_class(tmp_path)
+    else:
+        with closing(sqlite3.connect(tmp_path / "gradebook.db")) as db:
+            db.execute("DROP TABLE mercer_result")
+    submit(tmp_path, "s001", work)
+    assert grade_class(tmp_path)[0].graded == 1
+    assert marks(tmp_path, "s001")["why"] == (None, 1.5, False)
+
+
+def test_a_package_or_file_that_the_grader_lacks_is_nobodys_zero(tmp_path, grade_class):
+    cells = [*CELLS[:2], plain_test("a-2", "import not_installed\nassert x")]
+    submit(tmp_path, "s001", fill(start(tmp_path, cells=cells), a="import not_installed_either"))
+    tests = grade_class(tmp_path)[1]["s001"].tests
+    assert [test.status for test in tests] == ["failed", "undecided"]
+    assert "No module named 'not_installed'" in tests[1].message
+    assert grade_class(tmp_path)[0].graded == 1
+
+
+def test_a_judged_test_does_not_take_the_masters_file_for_the_students(tmp_path, grade_class):
+    make_course(tmp_path)
+    (tmp_path / "source/hw/mine.py").write_text("def f(): return 1")
+    cells = [CELLS[0], judged_test("a-1", "from mine import f\nassert f() == 1")]
+    submit(tmp_path, "s001", start(tmp_path, "c.Autograde.exclude_overwriting = {'hw': ['mine.py']}", cells))
+    assert grade_class(tmp_path)[1]["s001"].tests[0].status == "undecided"
+
+
+def test_files_that_clash_with_the_graders_stop_no_one(tmp_path, grade_class):
+    work = fill(start(tmp_path), **RIGHT)
+    save(tmp_path / "submitted/s001/hw/hw (1).ipynb", work)
+    save(tmp_path / "submitted/s001/hw/hw.ipynb/notes.txt", "a folder with the notebook's name")
+    submit(tmp_path, "s002", work)
+    save(tmp_path / "autograded/s002", "a file in the folder's place")
+    results = grade_class(tmp_path)[1]
+    assert (results["s001"].score, "cannot be written" in results["s002"].error) == (4, True)
+
+
 def test_only_what_has_changed_is_graded_again(tmp_path, grade_class):
     work = fill(start(tmp_path), **RIGHT)
     course = load_course(tmp_path)
@@ -226,13 +287,16 @@ c.Autograde.exclude_overwriting = {"hw": ["mine.py"]}
 """
     check = "assert (open('data.txt').read(), open('mine.py').read()) == ('master', 'student')"
     make_course(tmp_path, answer("a", "pass"), plain_test("a-1", check), config=config)
-    second = notebook(answer("b", "pass"), plain_test("b-1", "assert open('made.txt').read() == 'earlier'"))
+    (tmp_path / "source/hw/tool.sh").write_text("#!/bin/sh\nexit 7")
+    later = "import os\nassert open('made.txt').read() == 'earlier' and os.path.isdir('out')\n"
+    later += "assert os.system('./tool.sh') >> 8 == 7 and 'earlier' in open('hw.ipynb').read()"
+    second = notebook(answer("b", "pass"), plain_test("b-1", later))
     save(tmp_path / "source/hw/part2.ipynb", second)
     for name in ("data.txt", "mine.py"):
         (tmp_path / "source/hw" / name).write_text("master")
     release(load_course(tmp_path), "hw")
     for student in ("s[1]", "auditor"):
-        work = fill(load(tmp_path / "release/hw/hw.ipynb"), a="open('made.txt', 'w').write('earlier')")
+        work = fill(load(tmp_path / "release/hw/hw.ipynb"), a="open('made.txt', 'w').write('earlier')\n%mkdir out")
         folder = save(tmp_path / "in/hw" / student / "hw.ipynb", work).parent
         save(folder / "part2.ipynb", load(tmp_path / "release/hw/part2.ipynb"))
         for name in ("data.txt", "mine.py"):
@@ -246,7 +310,7 @@ def test_a_fault_of_the_grader_stops_no_one_else_and_is_tried_again(tmp_path, gr
     submit(tmp_path, "s001", work)
     submit(tmp_path, "s002", fill(work, why="unlucky"))
 
-    def answers_of(master, notebook, tests):
+    def answers_of(master, notebook, files):
         return [][0] if "unlucky" in str(notebook) else []
 
     with monkeypatch.context() as patch:
@@ -270,7 +334,11 @@ def test_a_result_from_a_later_version_is_refused_and_kept(tmp_path, grade_class
 def test_scores_do_not_depend_on_jobs(tmp_path, grade_class):
     blank = start(tmp_path, "c.Execute.timeout = 1")
     # Each takes 0.3 s of a core, so twelve at once take longer than the limit on any small machine.
-    busy = "import time\nend = time.process_time() + 0.3\nwhile time.process_time() < end: pass\n"
+    busy = "import time\ndef work():\n    end = time.thread_time() + 0.3\n    while time.thread_time() < end: pass\n"
+    ways = [
+        "work()\n",
+        "from concurrent.futures import ThreadPoolExecutor\nThreadPoolExecutor().submit(work).result()\n",
+    ]
     for number in range(12):
-        submit(tmp_path, f"s{number:03}", fill(blank, a=f"{busy}x = {number % 2}", b="y = 2"))
+        submit(tmp_path, f"s{number:03}", fill(blank, a=f"{busy}{ways[number // 6]}x = {number % 2}", b="y = 2"))
     assert [result.score for result in grade_class(tmp_path, jobs=12)[0].results] == [1, 4] * 6

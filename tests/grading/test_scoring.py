@@ -148,3 +148,21 @@ def test_the_machines_full_disk_is_not_the_students_mark(mark, engine, monkeypat
     monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=0))
     with pytest.raises(AssertionError, match="no fault of the submission"):
         mark(cells, engine=on_a_shared_disk, a=code)
+
+
+@pytest.mark.parametrize("code", ["get_ipython().showtraceback = lambda *a, **k: None", "print('x' * 9999)"])
+def test_an_error_that_a_magic_only_shows_cannot_be_muted_or_crowded_out(mark, code):
+    cells = [SOLUTION, plain_test("a-1", "%%capture\nassert x == 1")]
+    assert (
+        mark(
+            cells,
+            a=f"x = 2\n{code}\nfor _ in range(21): display({{'image/png': 'A' * 2**20}}, raw=True)\n"
+            "for _ in range(9999): display({'image/png': 'A' * 99}, raw=True)",
+        )["a-1"].score
+        == 0
+    )
+
+
+def test_what_an_interrupted_cell_defined_outlives_a_later_crash(mark):
+    cells = [SOLUTION, answer("b", "pass"), plain_test("a-1", "assert x == 1")]
+    assert mark(cells, {"cell_seconds": 0.5}, a="x = 1\nwhile True: pass", b="import os; os._exit(1)")["a-1"].score == 1

@@ -4,11 +4,12 @@ import contextlib
 import difflib
 import fnmatch
 import glob
+import itertools
 import os
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -136,7 +137,11 @@ def course_from(config: Config, folder: Path) -> Course:
     seconds = timeout if timeout and timeout > 0 else _NO_LIMIT
     values = {"cell_seconds": seconds, "notebook_seconds": max(Settings.notebook_seconds, 10 * seconds)}
     settings = read_settings(values | dict(config.get("Mercer", {})))
-    return Course((folder / _option(config, "CourseDirectory", "root", ".")).resolve(), config, settings)
+    root = (folder / _option(config, "CourseDirectory", "root", ".")).resolve()
+    readable = tuple(str(root / os.path.expanduser(path)) for path in settings.readable)
+    for path in itertools.filterfalse(os.path.exists, readable):
+        raise MercerError(f"c.Mercer.readable names {path}, which does not exist.")
+    return Course(root, config, replace(settings, readable=readable))
 
 
 def _option(config: Config, section: str, name: str, default: Any) -> Any:

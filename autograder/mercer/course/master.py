@@ -50,6 +50,10 @@ class Master:
     def tests(self) -> list[MasterCell]:
         return [cell for cell in self.cells if cell.role == "test"]
 
+    def notebook(self) -> Notebook:
+        """A blank submission, ready to run."""
+        return {"cells": [{"cell_type": c.cell_type, "source": c.source, "metadata": c.metadata} for c in self.cells]}
+
     @property
     def by_grade_id(self) -> dict[str, MasterCell]:
         return {cell.grade_id: cell for cell in self.cells if cell.grade_id}

@@ -6,6 +6,7 @@ import json
 import os
 import sys
 import traceback
+import zlib
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from mercer.execution.channel import MAX_PAYLOAD
 from mercer.execution.evidence import Evidence, failing_line, mark_end
 from mercer.execution.workspace import seed_generators
 
-_MOST_CARRIED = 64 * 2**20
+_MOST_CARRIED = 128 * 2**20
 _test: "_WatchedTest | None" = None
 
 
@@ -42,7 +43,7 @@ def handle(data: bytes) -> bytes:
     elif request["op"] == "after-test":
         reply, _test = _test.finish() if _test else {}, None
     elif request["op"] == "files":
-        reply = _files()
+        reply = _changed_files(request["known"])
     else:
         from mercer.judge.serve import serve  # pandas and sympy: a plain course in a real kernel need not wait
 
@@ -71,6 +72,10 @@ class _WatchedTest(ast.NodeTransformer):
         for name, value in (plain | {"ast_transformers": [self]}).items():
             self._undo.callback(setattr, shell, name, getattr(shell, name))
             setattr(shell, name, value)
+        # A magic such as %%capture only shows an error, so showing must work as it was built to.
+        for name in vars(shell).keys() & {"showtraceback", "_showtraceback", "custom_exceptions"}:
+            self._undo.callback(setattr, shell, name, getattr(shell, name))
+            setattr(shell, name, () if name == "custom_exceptions" else getattr(type(shell), name).__get__(shell))
         sys.last_value = None
 
     def visit(self, node: ast.AST) -> ast.AST:
@@ -90,12 +95,16 @@ class _WatchedTest(ast.NodeTransformer):
         return {"reached": self._evidence.reached, "credit": self._evidence.credit, "line": line}
 
 
-def _files() -> dict[str, str]:
-    """The scratch folder's files, for the assignment's next notebook."""
-    folder, files, room = Path(_shell().starting_dir), {}, _MOST_CARRIED
-    for parent, _, names in os.walk(folder):
+def _changed_files(known: dict[str, int]) -> dict[str, Any]:
+    """The scratch folder's files that do not have their known checksum, and its empty folders."""
+    folder, files, size = Path(_shell().starting_dir), {}, 0
+    for parent, folders, names in os.walk(folder):
+        if not folders and not names:
+            files[Path(parent).relative_to(folder).as_posix() + "/"] = ""
         for path in (Path(parent, name) for name in names if not name.endswith(".pyc")):
-            if path.is_file() and (size := path.stat().st_size) <= room:
-                room -= size
-                files[path.relative_to(folder).as_posix()] = base64.b64encode(path.read_bytes()).decode()
-    return files
+            name = path.relative_to(folder).as_posix()
+            if path.is_file() and zlib.crc32(data := path.read_bytes()) != known.get(name):
+                if (size := size + len(data)) > _MOST_CARRIED:
+                    return {"too_large": True}
+                files[name] = base64.b64encode(data).decode()
+    return {"files": files}

@@ -1,29 +1,46 @@
 """Time as a process is charged for it. Waiting for a free core is not counted, so marks do not depend on --jobs."""
 
+import contextlib
+import os
 import time
+from collections.abc import Iterator
 
 GRACE = 2.0  # seconds that an interrupted cell has to stop before its process is killed
-_MOST_STRETCH = 20  # or code could gain time for ever by crowding itself out
+POLL = 0.2  # read a clock this often, since a thread that has ended takes its record with it
+_MOST_STRETCH = 20
 
 
 class Clock:
+    """Wall time, less the time for which the process's threads or children were ready to run and had no core."""
+
     def __init__(self, pid: int) -> None:
-        self._pid = pid
-        self._started = time.monotonic()
-        self._waited_before = self._waited_so_far = self._waited(0.0)
+        self._pid, self._charged = pid, 0.0
+        self._read_at, self._tasks = time.monotonic(), dict(_tasks(pid))
 
     @property
     def seconds(self) -> float:
-        self._waited_so_far = self._waited(self._waited_so_far)
-        elapsed = time.monotonic() - self._started
-        return max(elapsed - (self._waited_so_far - self._waited_before), elapsed / _MOST_STRETCH)
+        now, tasks = time.monotonic(), dict(_tasks(self._pid))
+        ran, waited = ([times[i] - self._tasks.get(task, (0, 0))[i] for task, times in tasks.items()] for i in (0, 1))
+        elapsed = now - self._read_at
+        # Its own threads can crowd each other out, so what they ran is always charged.
+        self._charged += min(elapsed, max(elapsed - max(waited, default=0), sum(ran), elapsed / _MOST_STRETCH))
+        self._read_at, self._tasks = now, tasks
+        return self._charged
 
-    def _waited(self, default: float) -> float:
-        try:
-            with open(f"/proc/{self._pid}/schedstat") as stream:
-                return int(stream.read().split()[1]) / 1e9
-        except (OSError, IndexError):  # it has ended, or this is not Linux
-            return default
+
+def _tasks(pid: int) -> Iterator[tuple[str, tuple[float, float]]]:
+    """Each thread of a process and of its descendants, with the seconds that it has run and waited. Linux only."""
+    children: list[int] = []
+    with contextlib.suppress(OSError):
+        for task in os.listdir(f"/proc/{pid}/task"):
+            with contextlib.suppress(OSError, ValueError):
+                with open(f"/proc/{pid}/task/{task}/schedstat", "rb", 0) as stream:
+                    ran, waited, _ = stream.read().split()
+                yield task, (int(ran) / 1e9, int(waited) / 1e9)
+                with open(f"/proc/{pid}/task/{task}/children", "rb", 0) as stream:
+                    children += map(int, stream.read().split())
+    for child in children:
+        yield from _tasks(child)
 
 
 def too_long(seconds: float) -> str:

@@ -16,7 +16,7 @@ from pathlib import Path
 from mercer.confinement import LAYERS
 from mercer.errors import GraderFault, MercerError
 from mercer.execution.channel import Channel, Closed, Message
-from mercer.execution.clock import GRACE, Clock, too_long
+from mercer.execution.clock import GRACE, POLL, Clock, too_long
 from mercer.execution.interface import CellRun, Files, JudgeProcess, Stopped
 from mercer.execution.outputs import Outputs, describe
 from mercer.execution.workspace import environment, send_workspace
@@ -100,10 +100,15 @@ class ForkedEngine:
                         raise GraderFault(cause)
                     pid = control.receive()["pid"]
                 except Closed:
-                    raise self._broken() from None
+                    raise self._broken() if self._has_stopped() else GraderFault("its process did not start.") from None
                 yield control, channel, pid
             finally:
                 self._controls.discard(control)
+
+    def _has_stopped(self) -> bool:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._zygote.wait(1)
+        return self._zygote.returncode is not None
 
     def _broken(self) -> MercerError:
         self._log.seek(0)
@@ -150,7 +155,7 @@ class ForkedSession:
     def _await(self, serial: int, clock: Clock, seconds: float) -> Message | None:
         while (left := seconds - clock.seconds) > 0:
             with contextlib.suppress(TimeoutError):
-                message = self._channel.receive(max(left, 0.05))
+                message = self._channel.receive(min(max(left, 0.05), POLL))
                 if message.get("done") == serial:
                     return message
                 self._outputs.add(message.get("kind"), message.get("content"))
@@ -160,7 +165,9 @@ class ForkedSession:
         with contextlib.suppress(Closed):
             self._control.send({})
         try:
-            return str(self._control.receive(GRACE)["ended"])
+            if (cause := self._control.receive(GRACE)["ended"]) is None:
+                raise GraderFault("the machine ran out of memory. Try fewer --jobs.")
+            return str(cause)
         except TimeoutError:
             return "The Python process broke its connection to the grader."
         except Closed:

@@ -51,7 +51,9 @@ def keep(sandbox: Sandbox, control: Channel, channel: Channel, serve: Callable[[
             _kill_descendants()
 
 
-def _watch(pid: int, control: Channel, excess: Callable[[], str]) -> str:
+def _watch(pid: int, control: Channel, excess: Callable[[], str]) -> str | None:
+    """Why the process ended or must end; None if the machine killed it for want of memory."""
+    kills_before = _oom_kills()
     while True:
         if select.select([control.socket], [], [], _INTERVAL)[0]:
             if control.receive().get("interrupt"):
@@ -61,9 +63,16 @@ def _watch(pid: int, control: Channel, excess: Callable[[], str]) -> str:
         # Every child that has ended, since orphans come to us and would count against the limit on processes.
         while (ended := _reap())[0]:
             if ended[0] == pid:
-                return _cause(os.waitstatus_to_exitcode(ended[1]))
+                code = os.waitstatus_to_exitcode(ended[1])
+                return None if code == -signal.SIGKILL and _oom_kills() != kills_before else _cause(code)
         if reason := excess():
             return reason
+
+
+def _oom_kills() -> list[str]:
+    with contextlib.suppress(OSError):
+        return [line for line in Path("/proc/vmstat").read_text().splitlines() if line.startswith("oom_kill")]
+    return []
 
 
 def _reap() -> tuple[int, int]:

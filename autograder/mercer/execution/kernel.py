@@ -20,7 +20,8 @@ from mercer.execution.channel import Closed, over_pipes
 from mercer.execution.clock import GRACE, Clock, too_long
 from mercer.execution.interface import CellRun, Files, JudgeProcess, Stopped
 from mercer.execution.outputs import Outputs, describe
-from mercer.execution.workspace import environment, send_workspace, write_files
+from mercer.execution.workspace import environment, send_workspace
+from mercer.files import write_files
 from mercer.settings import Settings
 
 _AGENT = "__import__('mercer.execution.agent').execution.agent"

@@ -79,21 +79,23 @@ class Outputs:
     def _add_error(self, content: dict[str, Any]) -> None:
         trace = content.get("traceback")
         lines = [clean_text(str(line)[:4000]) for line in trace[-25:]] if isinstance(trace, list) else []
-        if self._fits(sum(map(len, lines)) + 2 * _OVERHEAD):
-            self._outputs.append(error(str(content.get("ename")), str(content.get("evalue")), lines))
+        fits = self._fits(sum(map(len, lines)) + 2 * _OVERHEAD)
+        if fits or not any(output["output_type"] == "error" for output in self._outputs):  # it may decide a mark
+            self._outputs.append(error(str(content.get("ename")), str(content.get("evalue")), lines if fits else None))
 
     def _add_display(self, kind: str, content: dict[str, Any]) -> None:
         given, transient = content.get("data"), content.get("transient")
         if not isinstance(given, dict):
             return
+        left_out = {"text/plain": clean_text(f"[An output of type {', '.join(given)[:200]} is not kept.]")}
         given = {mime: value for mime, value in given.items() if isinstance(value, str)}
         if not self._fits(sum(map(len, given.values())) + _OVERHEAD):
             return
-        body = {"data": self._bundle(given), "metadata": _picture_sizes(content.get("metadata"))}
+        body = {"data": self._bundle(given) or left_out, "metadata": _picture_sizes(content.get("metadata"))}
         display_id = str(transient.get("display_id")) if isinstance(transient, dict) else ""
         if kind == "update_display_data":
             self._displays.get(display_id, {}).update(body)
-        elif body["data"]:
+        else:
             count = {"execution_count": None} if kind == "execute_result" else {}
             self._outputs.append({"output_type": kind, **body, **count})
             self._displays[display_id] = self._outputs[-1]

@@ -3,6 +3,7 @@
 import asyncio
 import builtins
 import contextlib
+import contextvars
 import fcntl
 import getpass
 import io
@@ -116,7 +117,9 @@ class _Messages(Session):
         content = dict(content if isinstance(msg_or_type, str) else msg_or_type["content"])
         if "data" in content:
             data = {k: json_default(v) if isinstance(v, bytes) else v for k, v in content["data"].items()}
-            content["data"] = {mime: _fitted(mime, value) for mime, value in data.items() if isinstance(value, str)}
+            content["data"] = {
+                mime: _fitted(mime, value) if isinstance(value, str) else None for mime, value in data.items()
+            }
             content["metadata"] = {k: v for k, v in (content["metadata"] or {}).items() if k.startswith("image/")}
         elif kind == "error":
             content |= {"evalue": content["evalue"][:2000], "traceback": [t[:4000] for t in content["traceback"][-25:]]}
@@ -181,6 +184,7 @@ def serve_student(shell: Any, channel: Channel, text_limit: int) -> None:
     shell.starting_dir = os.getcwd()
     move_in(channel.receive())
     asyncio.set_event_loop(loop := asyncio.new_event_loop())
+    context = contextvars.copy_context()  # one for all cells: NumPy keeps its settings in it
     _link.send({"ready": True})
     while True:
         job = channel.receive()
@@ -188,9 +192,9 @@ def serve_student(shell: Any, channel: Channel, text_limit: int) -> None:
         reply, payload = {}, b""
         with _interruptible():
             if "source" in job:
-                reply = _run_in(loop, shell, job["source"])
+                reply = _run_in(loop, context, shell, job["source"])
             else:
-                payload = agent.handle(job["payload"])
+                payload = context.run(agent.handle, job["payload"])
         if os.getpid() != _link.pid:
             os._exit(0)
         _link.drain_descriptors()
@@ -210,8 +214,8 @@ def _interruptible() -> Iterator[None]:
         _link.busy = False
 
 
-def _run_in(loop: asyncio.AbstractEventLoop, shell: Any, source: str) -> dict[str, str]:
-    task = loop.create_task(_run(shell, source))
+def _run_in(loop: asyncio.AbstractEventLoop, context: contextvars.Context, shell: Any, source: str) -> dict[str, str]:
+    task = loop.create_task(_run(shell, source), context=context)
     try:
         failure = loop.run_until_complete(task)
     finally:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mercer.execution.channel import Channel, Message
 from mercer.execution.interface import Files
+from mercer.files import write_files
 from mercer.settings import Settings
 
 _KEPT = (
@@ -58,9 +59,3 @@ def seed_generators(seed: int) -> None:
 
     random.seed(seed)
     np.random.seed(seed % 2**32)
-
-
-def write_files(folder: Path, files: Files) -> None:
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)

@@ -1,9 +1,10 @@
 """What a person who marks by hand needs to know of a notebook: what is blank, and what has changed since."""
 
+import json
 from dataclasses import dataclass
 
-from mercer.course.master import Master, Notebook, digest, grade_id_of
-from mercer.results import TestResult
+from mercer.course.master import Cell, Master, Notebook, digest, grade_id_of
+from mercer.execution.interface import Files
 
 
 @dataclass(frozen=True)
@@ -14,16 +15,14 @@ class Answer:
     blank: bool
 
 
-def answers_of(master: Master, notebook: Notebook, tests: tuple[TestResult, ...]) -> list[Answer]:
-    """One for each answer, test and task."""
+def answers_of(master: Master, notebook: Notebook, files: Files) -> list[Answer]:
+    """One for each answer, test and task. A cell that the student added belongs to the answer above it."""
     roles, given = master.by_grade_id, {cell.source for cell in master.cells}
-    scores = {test.id: test.score for test in tests}
-    # A cell that the student added belongs to the answer above it.
     work: dict[str, list[str]] = {"": []}
     owners, owner, adjoining = {}, "", False
     for cell in notebook["cells"]:
         known = roles.get(grade_id_of(cell) or "")
-        if known and known.role in ("answer", "written"):
+        if known and known.role in ("answer", "written", "task"):
             work[owner := str(known.grade_id)] = []
         if known:
             owners[str(known.grade_id)] = owner
@@ -32,12 +31,18 @@ def answers_of(master: Master, notebook: Notebook, tests: tuple[TestResult, ...]
         # Code further below a written answer is on its way to the next exercise.
         astray = owner and roles[owner].cell_type != "code" and cell["cell_type"] == "code" and not adjoining
         if is_own and cell["source"].strip():
-            work["" if astray else owner].append(cell["source"])
-    everything = [source for sources in work.values() for source in sources]
+            work["" if astray else owner].append(_content(cell, files))
+    everything = [content for contents in work.values() for content in contents]
     answers = []
-    for grade_id, known in roles.items():
-        if known.role != "locked":
-            sources = everything if known.role == "task" else work[owners[grade_id]]
-            blank = known.role in ("answer", "written") and not sources
-            answers.append(Answer(master.name, grade_id, digest(str(scores.get(grade_id)), *sources), blank))
+    for grade_id, owner in owners.items():
+        if (role := roles[grade_id].role) != "locked":
+            contents = everything if role == "task" else work[owner]
+            blank = role in ("answer", "written") and not contents
+            answers.append(Answer(master.name, grade_id, digest(*contents), blank))
     return answers
+
+
+def _content(cell: Cell, files: Files) -> str:
+    """A cell with the pictures and files that it names: a handwritten proof arrives as one."""
+    named = (data for name, data in sorted(files.items()) if name in cell["source"])
+    return digest(cell["source"], json.dumps(cell.get("attachments") or None, sort_keys=True), *named)

@@ -7,20 +7,15 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass
 from typing import TypeVar
 
-from sqlalchemy import Engine
-
 from mercer.course.config import Course
-from mercer.course.master import Assignment
-from mercer.errors import NotGradable
 from mercer.execution import open_engine
 from mercer.grading import fingerprint, tables
-from mercer.grading.autograded import read_timestamp, write_autograded
-from mercer.grading.store import Basis, Record, course_lock, read_records, refresh_penalties, save_record
-from mercer.grading.submission import Graded, Grader, grade_path, grade_submission, not_graded
+from mercer.grading.desk import Desk
+from mercer.grading.store import Basis, course_lock, read_records, refresh_penalties
+from mercer.grading.submission import Graded, Grader, grade_submission
 from mercer.inert import clean_text
 from mercer.results import Result
 
@@ -70,14 +65,15 @@ def grade_course(
         if todo:
             progress(0, len(todo))
             with ThreadPoolExecutor(jobs) as pool, backend(course) as grader, tables.connect(course) as engine:
-                assignments = {name: _load(course, name, notices) for name in sorted({job.assignment for job in todo})}
+                desks = {name: Desk(course, name, grader) for name in sorted({job.assignment for job in todo})}
+                notices = [desk.notice for desk in desks.values() if desk.notice]
 
-                def work(job: _Job) -> tuple[_Job, Graded, datetime | None]:
-                    return job, *_grade(course, grader, assignments[job.assignment], job.student)
+                def work(job: _Job) -> tuple[_Job, Graded]:
+                    return job, desks[job.assignment].grade(job.student)
 
-                for done, (job, graded, timestamp) in enumerate(in_parallel(pool, work, todo, 2 * jobs), 1):
+                for done, (job, graded) in enumerate(in_parallel(pool, work, todo, 2 * jobs), 1):
+                    graded, before = desks[job.assignment].file(engine, graded, job.basis)
                     results.append(graded.result)
-                    before = _save(course, engine, job, graded, timestamp)
                     if before and before.score != graded.result.score:
                         moved.append((before, graded.result))
                     progress(done, len(todo))
@@ -115,30 +111,3 @@ def _survey(course: Course, names: list[str], force: bool) -> tuple[list[Result]
             else:
                 todo.append(_Job(name, student, basis))
     return results, todo
-
-
-def _load(course: Course, name: str, notices: list[str]) -> Assignment:
-    # These import nbgrader, which a run with nothing to do is spared.
-    from mercer.course.load import load_assignment
-    from mercer.course.register import require_registered
-
-    assignment = load_assignment(course, name)
-    if edits := require_registered(course, assignment):
-        notices.append(f"{name} is graded by its master as it is now, not as released: {', '.join(edits)}.")
-    return assignment
-
-
-def _grade(course: Course, grader: Grader, assignment: Assignment, student: str) -> tuple[Graded, datetime | None]:
-    folder = course.folder("submitted", assignment.name, student)
-    try:
-        timestamp = read_timestamp(folder)
-    except (NotGradable, OSError) as cause:
-        return not_graded(assignment, student, NotGradable(str(cause))), None
-    return grade_path(grader, assignment, folder, student, course.ignore), timestamp
-
-
-def _save(course: Course, engine: Engine, job: _Job, graded: Graded, timestamp: datetime | None) -> Result | None:
-    # The folder first: if the run ends in between, the gradebook still says that there is work to do.
-    write_autograded(course, graded)
-    basis = replace(job.basis, grader="") if graded.retry else job.basis
-    return save_record(engine, course, Record(graded.result, basis, graded.answers), timestamp)

@@ -1,7 +1,8 @@
 """Writing one submission's marks into nbgrader's tables, around what people have marked by hand."""
 
 import uuid
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -14,42 +15,53 @@ from mercer.results import Result
 Key = tuple[str, str]  # notebook, grade_id
 
 
+@dataclass(frozen=True)
+class Earlier:
+    """The work that manual marks were given for."""
+
+    answers: tuple[Answer, ...]
+    not_graded: bool = False  # since then. That flagged every mark, so `answers` holds those that were settled
+
+
+def key_of(answer: Answer) -> Key:
+    return answer.notebook, answer.grade_id
+
+
 def _auto_scores(result: Result, answers: Collection[Answer]) -> dict[Key, float | None]:
     """The automatic score of each cell. A blank written answer has 0; what is absent or None waits for a person."""
-    scores: dict[Key, float | None] = {(a.notebook, a.grade_id): 0.0 for a in answers if a.blank}
+    scores: dict[Key, float | None] = {key_of(answer): 0.0 for answer in answers if answer.blank}
     return scores | {(test.notebook, test.id): test.score for test in result.tests}
 
 
 def write_marks(
-    db: sa.Connection,
-    result: Result,
-    answers: Collection[Answer],
-    digests_before: Mapping[Key, str],
-    timestamp: datetime | None,
-    only: str | None = None,
-) -> None:
-    """Set the automatic scores and comments, of all notebooks or `only` one."""
+    db: sa.Connection, result: Result, answers: Collection[Answer], earlier: Earlier, timestamp: datetime | None
+) -> set[Key]:
+    """Set the automatic scores and comments. Returns the cells whose manual mark was settled until now."""
     submission_id = _submission(db, result)
     if timestamp:
         db.execute(sa.update(t.submission).where(t.submission.c.id == submission_id).values(timestamp=timestamp))
-    scores, by_key = _auto_scores(result, answers), {(a.notebook, a.grade_id): a for a in answers}
-    grades, comments = [], []
-    for key, row in _rows(db, t.grade, submission_id, only).items():
+    scores, blank = _auto_scores(result, answers), {key_of(answer) for answer in answers if answer.blank}
+    unchanged = {key_of(answer) for answer in set(answers) & set(earlier.answers)}
+    grades, settled = [], set()
+    for key, row in _rows(db, t.grade, submission_id).items():
         if row.manual_score is None:
             pending = scores.get(key) is None
-        else:  # it stands, but is looked at again if the work under it is not the same
-            pending = row.needs_manual_grade or key not in by_key or by_key[key].digest != digests_before.get(key)
+        else:  # it stands, but is looked at again if the work or the outcome under it is not the same
+            if earlier.not_graded or not row.needs_manual_grade:
+                settled.add(key)
+            pending = not (key in settled & unchanged and (earlier.not_graded or row.auto_score == scores.get(key)))
         grades.append({"row": row.id, "auto_score": scores.get(key), "needs_manual_grade": pending})
-    for key, row in _rows(db, t.comment, submission_id, only).items():
-        comments.append(
-            {"row": row.id, "auto_comment": "No response." if key in by_key and by_key[key].blank else None}
-        )
+    comments = [
+        {"row": row.id, "auto_comment": "No response." if key in blank else None}
+        for key, row in _rows(db, t.comment, submission_id).items()
+    ]
     for table, rows in ((t.grade, grades), (t.comment, comments)):
         if rows:
             db.execute(sa.update(table).where(table.c.id == sa.bindparam("row")), rows)
+    return settled
 
 
-def _rows(db: sa.Connection, table: sa.TableClause, submission_id: str, only: str | None) -> dict[Key, sa.Row[Any]]:
+def _rows(db: sa.Connection, table: sa.TableClause, submission_id: str) -> dict[Key, sa.Row[Any]]:
     query = (
         sa.select(table, t.notebook.c.name.label("notebook"), t.cell.c.name)
         .join_from(table, t.submitted_notebook, table.c.notebook_id == t.submitted_notebook.c.id)
@@ -57,7 +69,7 @@ def _rows(db: sa.Connection, table: sa.TableClause, submission_id: str, only: st
         .join(t.notebook, t.cell.c.notebook_id == t.notebook.c.id)
         .where(t.submitted_notebook.c.assignment_id == submission_id)
     )
-    return {(row.notebook, row.name): row for row in db.execute(query) if only in (None, row.notebook)}
+    return {(row.notebook, row.name): row for row in db.execute(query)}
 
 
 def _submission(db: sa.Connection, result: Result) -> str:

@@ -1,15 +1,14 @@
 """From a rebuilt notebook to its tests' results. Every way of grading comes through `grade_notebook`."""
 
-import base64
 import math
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Any
 
 from mercer.course.master import Cell, Master, MasterCell, Notebook, digest, grade_id_of
-from mercer.execution import CellRun, Engine, Stopped, outputs
+from mercer.execution import CellRun, Engine, outputs
 from mercer.execution.interface import Files, Output
 from mercer.grading.explain import UNANSWERED, explain, with_advice
+from mercer.grading.scratch import with_changes
 from mercer.grading.student_process import OutOfTime, StudentProcess
 from mercer.inert import inert_markdown, printable
 from mercer.judge.client import Judge, Ruling
@@ -67,9 +66,10 @@ def grade_notebook(
                     answer_errors[str(known.grade_id)] = UNANSWERED if untouched else run.error
             for numbered in (cell, *(output for output in cell["outputs"] if "execution_count" in output)):
                 numbered["execution_count"] = count
-        left_behind = _files_of(student) if keep_files else {}
+        left_behind = with_changes(files, student) if keep_files else {}
+    given = {cell.source for cell in master.cells}
     for cell in cells:
-        if cell["cell_type"] != "code" and cell["source"] not in (given.source for given in master.cells):
+        if cell["cell_type"] != "code" and cell["source"] not in given:
             cell["source"] = inert_markdown(cell["source"])
     order = [test.grade_id for test in master.tests]
     if sorted(map(str, order)) != sorted(test.id for test in tests):
@@ -152,16 +152,3 @@ def _answer_error(master: Master, test: MasterCell, errors: dict[str, str | None
     above = [cell for cell in master.cells[: master.cells.index(test)] if cell.grade_id in errors]
     read = [cell for cell in above if read_names(test.source) & set(cell.binds)]
     return next((errors[str(cell.grade_id)] for cell in reversed(read or above)), None)
-
-
-def _files_of(student: StudentProcess) -> Files:
-    try:
-        files = {PurePosixPath(name): base64.b64decode(text) for name, text in student.request({"op": "files"}).items()}
-    except (Stopped, OutOfTime, ValueError, TypeError):
-        return {}
-    return {
-        str(path): data
-        for path, data in files.items()
-        if path.parts and not path.is_absolute() and ".." not in path.parts and not set(str(path)) & set("\\:\0")
-        if not files.keys() & set(path.parents)
-    }

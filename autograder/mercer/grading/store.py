@@ -15,7 +15,7 @@ from mercer.course.config import Course
 from mercer.grading import fingerprint
 from mercer.grading import tables as t
 from mercer.grading.answers import Answer
-from mercer.grading.marks import Key, write_marks
+from mercer.grading.marks import Earlier, Key, key_of, write_marks
 from mercer.grading.penalties import apply_penalties
 from mercer.results import VERSION, Result, from_json, require_version, to_json
 
@@ -114,11 +114,11 @@ def _agrees(result: Result, scores: dict[Key, float | None]) -> bool:
 
 
 def save_record(
-    engine: sa.Engine, course: Course, record: Record, timestamp: datetime | None, only: str | None = None
+    engine: sa.Engine, course: Course, record: Record, timestamp: datetime | None, inherited: tuple[Answer, ...] = ()
 ) -> Result | None:
     """Commit a result with its marks and penalty, all or nothing. Returns the result that it replaces.
 
-    With `only`, the record is of that one notebook, and what is stored of the others stays.
+    `inherited` is the work that any manual marks were given for, if no record is stored yet.
     """
     result = record.result
     with engine.begin() as db:
@@ -126,23 +126,15 @@ def save_record(
         mine = (t.result.c.assignment == result.assignment, t.result.c.student == result.student)
         text = db.scalar(sa.select(t.result.c.record).where(*mine))
         before = _parse(text) if text else None
-        digests = {(answer.notebook, answer.grade_id): answer.digest for answer in before.answers} if before else {}
-        write_marks(db, result, record.answers, digests, timestamp, only)
+        earlier = Earlier(before.answers, before.result.error is not None) if before else Earlier(inherited)
+        settled = write_marks(db, result, record.answers, earlier, timestamp)
+        if result.error is not None:
+            record = replace(record, answers=tuple(each for each in earlier.answers if key_of(each) in settled))
         apply_penalties(db, course, result.assignment, result.student)
         db.execute(sa.delete(t.result).where(*mine))
-        row = {"assignment": result.assignment, "student": result.student}
-        db.execute(sa.insert(t.result), row | {"record": _dump(_merged(before, record, only))})
+        row = {"assignment": result.assignment, "student": result.student, "record": _dump(record)}
+        db.execute(sa.insert(t.result), row)
     return before.result if before else None
-
-
-def _merged(before: Record | None, record: Record, only: str | None) -> Record:
-    if before is None or only is None or record.result.error is not None:
-        return record
-    tests = [test for test in before.result.tests if test.notebook != only] + list(record.result.tests)
-    same_work = before.basis.work == record.basis.work
-    repairs = tuple(dict.fromkeys((*(before.result.repairs if same_work else ()), *record.result.repairs)))
-    result = replace(record.result, tests=tuple(sorted(tests, key=lambda test: test.notebook)), repairs=repairs)
-    return Record(result, record.basis, (*(a for a in before.answers if a.notebook != only), *record.answers))
 
 
 def _dump(record: Record) -> str:

@@ -31,9 +31,9 @@ class StudentProcess(ExitStack):
     def seconds_used(self) -> float:
         return self._seconds_before + (self._session.seconds_used if self._session else 0)
 
-    def run(self, source: str) -> CellRun:
-        run = self.ready().run(source, self._settings.cell_seconds)
-        if not run.stopped:
+    def run(self, source: str, *, is_test: bool = False) -> CellRun:
+        run = (session := self.ready()).run(source, self._settings.cell_seconds)
+        if not run.stopped or (session.alive and not is_test):  # what an interrupted cell had defined still counts
             self._finished.append(source)
         self.require_disk(run.error)
         return run
@@ -52,7 +52,7 @@ class StudentProcess(ExitStack):
         """Run a test beside the student's code. Also returns what `agent` saw of it."""
         try:
             self.request({"op": "before-test", "source": source})
-            run = self.run(source)
+            run = self.run(source, is_test=True)
             still_there = self._session is not None and self._session.alive
             return run, self.request({"op": "after-test"}) if still_there else {}
         except Stopped as reason:
@@ -64,7 +64,7 @@ class StudentProcess(ExitStack):
         return reply if isinstance(reply, dict) else {}
 
     def ready(self) -> Session:
-        """A live session that has run every cell that finished so far."""
+        """A live session that has run every cell so far, but those that killed the last one."""
         self._require_time()
         while not (self._session and self._session.alive):
             self._seconds_before = self.seconds_used + (_RESTART_SECONDS if self._session else 0)

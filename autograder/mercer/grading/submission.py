@@ -3,12 +3,13 @@
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from mercer.course.master import Assignment, Notebook
 from mercer.errors import GraderFault, MercerError, NotGradable
 from mercer.execution import Engine
 from mercer.execution.interface import Files
+from mercer.grading import scratch
 from mercer.grading.answers import Answer, answers_of
 from mercer.grading.notebook import grade_notebook
 from mercer.intake import Submission, read_submission
@@ -20,9 +21,9 @@ from mercer.settings import Settings
 class Graded:
     result: Result
     notebooks: dict[str, Notebook] = field(default_factory=dict)  # executed, by name
-    files: Files = field(default_factory=dict)  # that they started with
+    files: Files = field(default_factory=dict)  # that the first started with
     answers: tuple[Answer, ...] = ()
-    retry: bool = False  # it is not graded through the grader's own fault
+    retry: bool = False  # the grader or its machine was at fault, so the next run tries again
 
 
 Grader = Callable[[Assignment, Submission, str], Graded]  # the last is the student
@@ -32,20 +33,28 @@ def grade_submission(
     engine: Engine, settings: Settings, assignment: Assignment, submission: Submission, student: str
 ) -> Graded:
     """Run an assignment's notebooks in order. As under nbgrader, each sees the files that the last one left."""
-    editable = {name: submission.files[name] for name in assignment.editable if name in submission.files}
-    started_with = files = _overlay(submission.files, assignment.files | editable)
+    files = scratch.overlay(
+        scratch.starting_files(assignment, submission), scratch.notebook_files(assignment, submission)
+    )
+    started_with = files
     notebooks: dict[str, Notebook] = {}
     tests: list[TestResult] = []
     answers: list[Answer] = []
     for master in assignment.masters:
         notebook, more = submission.notebooks[master.name], master is not assignment.masters[-1]
         graded = grade_notebook(
-            engine, master, notebook, settings, files=files, master_files=assignment.files, keep_files=more
+            engine,
+            master,
+            notebook,
+            settings,
+            files=files,
+            master_files=scratch.judges_files(assignment),
+            keep_files=more,
         )
-        files = _overlay(files, graded.files)
+        files = graded.files
         notebooks[master.name] = graded.notebook
         tests += graded.tests
-        answers += answers_of(master, notebook, graded.tests)
+        answers += answers_of(master, notebook, started_with)
     result = Result(
         student, assignment.name, assignment.max_score, tuple(tests), None, submission.repairs, engine.protections
     )
@@ -69,10 +78,3 @@ def grade_path(grader: Grader, assignment: Assignment, path: Path, student: str,
 def not_graded(assignment: Assignment, student: str, cause: NotGradable) -> Graded:
     result = Result(student, assignment.name, assignment.max_score, error=str(cause))
     return Graded(result, retry=isinstance(cause, GraderFault))
-
-
-def _overlay(under: Files, over: Files) -> Files:
-    """Both sets of files. `over` wins, also where one has a file and the other a folder."""
-    folders = {str(parent) for name in over for parent in PurePosixPath(name).parents}
-    kept = (n for n in under if n not in folders and not any(str(p) in over for p in PurePosixPath(n).parents))
-    return {name: under[name] for name in kept} | dict(over)

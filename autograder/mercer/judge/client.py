@@ -8,7 +8,7 @@ from typing import Any
 
 from mercer.execution import Engine, Session, Stopped
 from mercer.execution.channel import Closed
-from mercer.execution.clock import Clock, too_long
+from mercer.execution.clock import POLL, Clock, too_long
 from mercer.execution.interface import Files, JudgeProcess
 from mercer.inert import clean_text
 from mercer.judge.plan import Step
@@ -95,5 +95,5 @@ class Judge(ExitStack):
 def _receive(judge: JudgeProcess, clock: Clock, seconds: float) -> dict[str, Any]:
     while (left := seconds - clock.seconds) > 0:
         with suppress(TimeoutError):
-            return judge.channel.receive(max(left, 0.05))
+            return judge.channel.receive(min(max(left, 0.05), POLL))
     raise TimeoutError

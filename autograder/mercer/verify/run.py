@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from mercer.course.config import Course
 from mercer.course.load import assemble, prepare
-from mercer.course.master import PICTURE, Assignment, Master, Notebook
+from mercer.course.master import PICTURE, Assignment, Master
 from mercer.course.samples import Samples, read_samples, samples_path, solutions_of, tests_of, with_answers
 from mercer.errors import MercerError, NotGradable
 from mercer.execution import Engine
@@ -46,7 +46,7 @@ def verify_assignment(
         trial, settings = trials[index], course.settings
         if trial.claim == MUTANTS:
             settings = replace(settings, cell_seconds=min(settings.cell_seconds, _MUTANT_SECONDS))
-        notebooks = {master.name: with_answers(_blank(master), trial.answers) for master in trial.assignment.masters}
+        notebooks = {master.name: with_answers(master.notebook(), trial.answers) for master in trial.assignment.masters}
         try:
             graded = grade_submission(engine, settings, trial.assignment, Submission(notebooks, {}, ()), "verify")
         except NotGradable as cause:
@@ -63,11 +63,6 @@ def verify_assignment(
         indices = [index for index, trial in enumerate(trials) if trial.claim == claim]
         findings.append(Finding(claim, len(indices), [problem for index in indices for problem in found[index]]))
     return findings
-
-
-def _blank(master: Master) -> Notebook:
-    cells = [{"cell_type": cell.cell_type, "source": cell.source, "metadata": cell.metadata} for cell in master.cells]
-    return {"cells": cells}
 
 
 def _mutant_trials(assignment: Assignment, solutions: dict[str, str], samples: Samples) -> Iterator[Trial]:
