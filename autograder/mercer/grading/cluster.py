@@ -39,7 +39,7 @@ class Cluster:
             import distributed
         except ImportError:
             raise MercerError("--scheduler needs Dask, which Mercer's `cluster` extra installs.") from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its faults are reported in our words
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # its faults are reported in our words
         where = {"scheduler_file": address} if Path(address).is_file() else {"address": address}
         try:
             self._client = distributed.Client(**where, set_as_default=False)
@@ -48,7 +48,8 @@ class Cluster:
         self._address, self._patience = address, patience
         self._lock, self._stopped = threading.Lock(), threading.Event()
         self._shared: dict[str, Any] = {}
-        self._counted_at = self._staffed_at = time.monotonic()
+        self._counted_at = 0.0
+        self._empty_since: float | None = None
 
     def threads(self) -> int:
         """How many submissions the workers can take at once, as soon as there is one."""
@@ -81,6 +82,7 @@ class Cluster:
             while not self._stopped.is_set():
                 with contextlib.suppress(TimeoutError):
                     graded: Graded = future.result(_POLL_SECONDS)
+                    self._empty_since = None
                     return graded
                 if time.monotonic() > self._counted_at + _POLL_SECONDS:
                     self._count_threads()
@@ -91,7 +93,7 @@ class Cluster:
             raise
         except (Exception, CancelledError) as error:
             # Not the submission's own faults, which come as GraderFault. These must not clear a whole class's marks.
-            cause = f"{type(error).__name__}: {error}"
+            cause = f"{type(error).__name__}: {error}".partition("\n")[0]
             raise MercerError(f"The cluster at {self._address} failed ({cause}). {_KEPT}") from error
 
     def _share(self, course: Course, assignment: Assignment) -> Any:
@@ -105,10 +107,10 @@ class Cluster:
             return self._shared[assignment.name]
 
     def _count_threads(self) -> int:
-        self._counted_at = time.monotonic()
-        if count := sum(self._client.nthreads().values()):
-            self._staffed_at = time.monotonic()
-        elif time.monotonic() > self._staffed_at + self._patience:
+        self._counted_at = now = time.monotonic()
+        count: int = sum(self._client.nthreads().values())
+        self._empty_since = since = None if count else self._empty_since or now
+        if since and now - since >= self._patience:
             raise MercerError(f"The scheduler at {self._address} has had no workers for {self._patience:g} s. {_KEPT}")
         return count
 

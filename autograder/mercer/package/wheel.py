@@ -22,7 +22,7 @@ from mercer.package.archive import zipped
 
 # Only a course's commands need these. On a hub, installing nbgrader could replace the hub's own JupyterLab.
 _COURSE_ONLY = {
-    "filelock", "jinja2", "latex2mathml", "markupsafe", "mdit-py-plugins", "nbconvert", "nbgrader",
+    "alembic", "filelock", "jinja2", "latex2mathml", "markupsafe", "mdit-py-plugins", "nbconvert", "nbgrader",
     "sqlalchemy",
 }  # fmt: skip
 COURSE_EXTRA = "course"
