@@ -208,7 +208,7 @@ def test_a_release_can_add_change_and_remove_tests_after_submissions(tmp_path, g
 def test_a_release_can_add_and_remove_a_notebook(tmp_path, grade_class):
     submit(tmp_path, "s001", fill(start(tmp_path), **RIGHT))
     grade_class(tmp_path)
-    extra = save(tmp_path / "source/hw/more.ipynb", notebook(answer("c", "z = 3"), plain_test("c-1", "assert z", 5)))
+    extra = save(tmp_path / "source/hw/more.ipynb", notebook(answer("c", "z = 3"), plain_test("c-1", "pass", 5)))
     for max_score in (9, 4):
         release(load_course(tmp_path), "hw")
         result = grade_class(tmp_path)[1]["s001"]

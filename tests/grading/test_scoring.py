@@ -49,6 +49,13 @@ def test_a_test_tagged_to_be_skipped_is_run(mark):
     assert mark([SOLUTION, plain_test("a-1", "assert x == 1")], edit=skip)["a-1"].score == 0
 
 
+def test_a_cell_of_the_students_own_can_be_skipped(mark):
+    def add(notebook):
+        notebook["cells"].insert(1, cell("x = 2", tags=["skip-execution"]))
+
+    assert mark([SOLUTION, plain_test("a-1", "assert x == 1")], edit=add, a="x = 1")["a-1"].score == 1
+
+
 def test_magics_and_await_work_in_tests(mark):
     tests = [
         "%%time\nassert x == 1",

@@ -35,7 +35,8 @@ TREES = [
     (t >= -4) & (t <= 4), ~sp.Contains(t, sp.Interval(0, 1)), sp.Piecewise((x, x > 0), (0, True)), sp.Max(x, 1),
     sp.Abs(x), sp.floor(n / 2), sp.Mod(n, 2), sp.Dummy("u", positive=True), sp.Function("f")(x), sp.Poly(x**2 + 1, x),
     sp.Matrix([[1, x], [x, 2]]), sp.ImmutableMatrix([x, t]), sp.Array([[1, x]]), sp.Tuple(1, x), sp.Limit(1 / x, x, 0),
-    sp.IndexedBase("a")[n], sp.Symbol("\\alpha_{1}"), sp.Symbol("γ"), sp.true,
+    sp.IndexedBase("a")[n], sp.Symbol("\\alpha_{1}"), sp.Symbol("γ"), sp.true, sp.AccumBounds(-4, 4),
+    sp.CRootOf(x**5 - x - 1, 0),
 ]  # fmt: skip
 
 
@@ -90,6 +91,10 @@ def test_trees_are_not_evaluated_on_the_way():
 def test_a_subclass_arrives_as_its_base(base, value):
     agreeable = type("Agreeable", (base,), {"__eq__": lambda self, other: True})(value)
     assert (type(crossed(agreeable)), crossed(agreeable)) == (base, value)
+
+
+def test_another_matrix_expression_arrives_written_out():
+    assert crossed(sp.KroneckerProduct(sp.Matrix([1, x]), sp.Matrix([1, t]))) == sp.Matrix([1, t, x, x * t])
 
 
 def test_named_tuples_and_iterators():

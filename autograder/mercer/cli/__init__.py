@@ -1,7 +1,6 @@
 """The `mercer` command. Each subcommand is a module here, and imports what it needs only when it runs."""
 
 import importlib
-import importlib.util
 import io
 import sys
 
@@ -23,9 +22,7 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback(help="An auto-graded course on the kernel trick, and the harness that grades it.")(lambda: None)
-    for name in COMMANDS:
-        if importlib.util.find_spec(f"mercer.cli.{name}") is None:
-            continue
+    for name in [name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS:
         command = importlib.import_module(f"mercer.cli.{name}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)

@@ -10,7 +10,7 @@ from mercer.course.release import release
 from mercer.errors import MercerError
 from mercer.package.workflow import write_workflow
 
-_GITIGNORE = """\
+GITIGNORE = """\
 # Students' work and marks.
 /gradebook.db*
 /.mercer.lock
@@ -42,7 +42,7 @@ def create_course(folder: Path, only: Collection[str] = ()) -> Course:
     shutil.copytree(root / "solutions", folder / "solutions", ignore=left_out, copy_function=shutil.copyfile)
     shutil.copyfile(root / CONFIG_FILE, folder / CONFIG_FILE)
     if not (folder / ".gitignore").exists():
-        (folder / ".gitignore").write_text(_GITIGNORE)
+        (folder / ".gitignore").write_text(GITIGNORE)
     write_workflow(folder)
     course = load_course(folder)
     for name in course.assignments():

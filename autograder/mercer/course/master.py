@@ -11,6 +11,7 @@ Cell = dict[str, Any]
 Role = Literal["free", "locked", "answer", "written", "test", "task"]
 
 JUDGED = "mercer-judged"  # the tag of a test cell that the judge runs
+SKIP = "skip-execution"  # nbclient's tag for a cell that is not run
 PICTURE = "mercer-picture"  # the tag of a locked cell that the judge skips
 
 

@@ -6,7 +6,7 @@ import unicodedata
 from pathlib import Path
 
 from mercer.course.config import CONFIG_FILE, Course, Step, load_course
-from mercer.course.create import _GITIGNORE
+from mercer.course.create import GITIGNORE
 from mercer.course.register import open_gradebook
 from mercer.course.release import release
 from mercer.course.samples import samples_path
@@ -84,7 +84,7 @@ def _course_in(folder: Path) -> Course:
     course_id = re.sub(r"[^\w-]+", "-", folder.resolve().name).strip("-") or "course"
     write_atomic(folder / CONFIG_FILE, _CONFIG.format(course_id=course_id).encode())
     if not (folder / ".gitignore").exists():
-        write_atomic(folder / ".gitignore", _GITIGNORE.encode())
+        write_atomic(folder / ".gitignore", GITIGNORE.encode())
     return load_course(folder)
 
 

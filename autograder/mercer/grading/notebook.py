@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from mercer.course.master import Cell, Master, MasterCell, Notebook, digest, grade_id_of
+from mercer.course.master import SKIP, Cell, Master, MasterCell, Notebook, digest, grade_id_of
 from mercer.execution import CellRun, Engine, outputs
 from mercer.execution.interface import Files, Output
 from mercer.grading.explain import UNANSWERED, explain, with_advice
@@ -83,7 +83,7 @@ def _seed(*texts: str) -> int:
 
 
 def _run(cell: Cell, student: StudentProcess, settings: Settings) -> CellRun:
-    if not cell["source"].strip() or "skip-execution" in cell["metadata"].get("tags", ()):
+    if not cell["source"].strip() or SKIP in cell["metadata"].get("tags", ()):
         return CellRun([])
     try:
         run = student.run(cell["source"])

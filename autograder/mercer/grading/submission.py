@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mercer.course.master import Assignment, Notebook
@@ -15,6 +15,8 @@ from mercer.grading.notebook import grade_notebook
 from mercer.intake import Submission, read_submission
 from mercer.results import Result, TestResult
 from mercer.settings import Settings
+
+_ABSENT = "This notebook was not handed in."
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,10 @@ def grade_submission(
         )
         files = graded.files
         notebooks[master.name] = graded.notebook
-        tests += graded.tests
+        if master.name in submission.absent:  # run all the same, for the files that the next may need
+            tests += [replace(t, status="failed", score=0, message=_ABSENT, verdicts=()) for t in graded.tests]
+        else:
+            tests += graded.tests
         answers += answers_of(master, notebook, started_with)
     result = Result(
         student, assignment.name, assignment.max_score, tuple(tests), None, submission.repairs, engine.protections

@@ -5,7 +5,7 @@ import operator
 from dataclasses import dataclass, field
 from typing import Any
 
-from mercer.course.master import Master, MasterCell, Notebook, Role, grade_id_of, role_of
+from mercer.course.master import SKIP, Master, MasterCell, Notebook, Role, grade_id_of, role_of
 from mercer.intake import text
 from mercer.intake.decode import is_pristine
 
@@ -27,6 +27,7 @@ class Piece:
     role: Role = "free"
     pristine: bool = False
     attachments: dict[str, Any] = field(default_factory=dict)
+    skipped: bool = False  # tagged not to be run, which only a cell that is not graded may ask
 
 
 class Draft:
@@ -43,6 +44,7 @@ class Draft:
                 role=role_of(cell["metadata"], cell["cell_type"]),
                 pristine=is_pristine(cell),
                 attachments=cell.get("attachments", {}),
+                skipped=isinstance(tags := cell["metadata"].get("tags"), list) and SKIP in tags,
             )
             for cell in notebook["cells"]
         ]

@@ -30,6 +30,7 @@ class Submission:
     notebooks: dict[str, Notebook]  # rebuilt, by the master's name
     files: dict[str, bytes]  # the student's other files, by relative POSIX path
     repairs: tuple[str, ...]
+    absent: tuple[str, ...] = ()  # the notebooks that were not handed in; each is blank in `notebooks`
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def _submission(path: Path, assignment: Assignment, ignore: Sequence[str]) -> Su
     beside = {name.removeprefix(f"{home}/"): data for name, data in files.items() if name.startswith(f"{home}/")}
     elsewhere = {name: data for name, data in files.items() if not name.startswith(f"{home}/")}
     kept = {name: data for name, data in (elsewhere | beside).items() if name not in BOOKKEEPING}
-    return Submission(notebooks, kept, tuple(map(storable, repairs)))
+    return Submission(notebooks, kept, tuple(map(storable, repairs)), tuple(sorted(notebooks.keys() - chosen.keys())))
 
 
 def is_notebook(name: str, data: bytes) -> bool:

@@ -3,7 +3,7 @@
 import copy
 import re
 
-from mercer.course.master import Cell, Master, Notebook
+from mercer.course.master import SKIP, Cell, Master, Notebook
 from mercer.intake import answers, given, identify, order
 from mercer.intake.decode import storable
 from mercer.intake.draft import FIXED, Draft, Piece
@@ -58,6 +58,8 @@ def _notebook(master: Master, pieces: list[Piece]) -> Notebook:
 
 def _cell(master: Master, piece: Piece) -> Cell:
     cell: Cell = {"cell_type": piece.cell_type, "metadata": {}, "source": piece.source}
+    if piece.skipped:
+        cell["metadata"] = {"tags": [SKIP]}
     if piece.place is not None and (original := master.cells[piece.place]).role != "free":
         cell |= {"cell_type": original.cell_type, "metadata": copy.deepcopy(original.metadata)}
         if original.role in FIXED:

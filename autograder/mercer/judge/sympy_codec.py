@@ -37,7 +37,7 @@ _TAKE_EVALUATE = (
 _NEVER_EVALUATE = (
     sp.Tuple, sp.Interval, sp.Range, sp.Sum, sp.Product, sp.Integral, sp.Limit, sp.Lambda, sp.ConditionSet,
     sp.ImageSet, sp.ProductSet, sp.UnevaluatedExpr, sp.Transpose, sp.Trace, sp.Determinant, sp.Identity,
-    sp.ZeroMatrix, sp.Indexed, sp.IndexedBase, sp.Idx, ExprCondPair,
+    sp.ZeroMatrix, sp.Indexed, sp.IndexedBase, sp.Idx, sp.AccumBounds, sp.CRootOf, ExprCondPair,
 )  # fmt: skip
 _CLASSES = {cls.__name__: cls for cls in (*_TAKE_EVALUATE, *_NEVER_EVALUATE)}
 
@@ -84,6 +84,8 @@ def _encode_node(node: Any, walk: Callable[[Any], list[Any]]) -> list[Any]:
     for cls in type(node).__mro__:
         if _CLASSES.get(cls.__name__) is cls:
             return ["node", cls.__name__, *walk(node.args)]
+    if isinstance(node, sp.MatrixExpr) and all(isinstance(size, int | sp.Integer) for size in node.shape):
+        return _encode_node(node.as_explicit(), walk)
     raise CannotCross(f"a sympy {type(node).__name__}")
 
 
