@@ -95,6 +95,7 @@ def test_a_float_stands_for_the_exact_number_only_at_machine_precision(number):
 
 def test_vectors_have_any_orientation_and_matrices_do_not():
     assert read_vector(np.array([[1, 2]])) == read_vector("(1; 2)") == read_vector([[1], [2]]) == sp.Matrix([1, 2])
+    assert read_vector(sp.KroneckerProduct(*[sp.Matrix([1, 2])] * 2)) == sp.Matrix([1, 2, 2, 4])
     assert read_matrix("[1 2; 3 4]ᵀ") == sp.Matrix([[1, 3], [2, 4]])
     with pytest.raises(CheckFailed, match="2 × 1 matrix"):
         read_matrix([[1, 2]], shape=(2, 1))
