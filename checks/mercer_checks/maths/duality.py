@@ -8,7 +8,7 @@ import numpy as np
 import sympy as sp
 
 from mercer_checks.maths import mistakes as known
-from mercer_checks.maths import reading, showing
+from mercer_checks.maths import problems, reading, showing
 from mercer_checks.maths.deciding import CannotTell, Unreadable, attempt, check, verdict_of
 from mercer_checks.maths.domains import Domain, domain_of, search
 from mercer_checks.maths.identities import agrees, mismatch, refuted, values_of
@@ -84,7 +84,7 @@ def check_lagrangian(answer: object, problem: Problem, *, name: str = "L") -> Ve
         replace(each, function=scale * each.function) if scale and (each.is_equality or scale > 0) else each
         for each, scale in zip(problem.constraints, scales, strict=True)
     )
-    wanted = replace(problem, constraints=tuple(rescaled)).lagrangian
+    wanted = problems.lagrangian(replace(problem, constraints=tuple(rescaled)))
     found, points = mismatch([yours], values_of([wanted]), domain, [wanted])
     if found is None:
         return confirmed(claim, [yours - wanted], [yours], points)
@@ -96,11 +96,13 @@ def check_lagrangian(answer: object, problem: Problem, *, name: str = "L") -> Ve
 def check_stationary(answer: object, problem: Problem, variables: str, *, name: str = "the answer") -> Verdict:
     """The answer gives these variables, as formulas in the multipliers, where the Lagrangian is stationary."""
     symbols = domain_of(variables).symbols
-    if loose := [symbol for symbol in symbols if problem.stationary.get(symbol, symbol).has(*problem.variables)]:
+    if loose := [
+        symbol for symbol in symbols if problems.stationary(problem).get(symbol, symbol).has(*problem.variables)
+    ]:
         raise ValueError(f"stationarity does not fix {loose[0]} in the test's problem")
     _refuse_primal(answer := in_order(answer, symbols), problem)
     yours = reading.vector(answer, names_of(problem.multipliers), len(symbols))
-    wanted = [problem.stationary[symbol] for symbol in symbols]
+    wanted = [problems.stationary(problem)[symbol] for symbol in symbols]
     wrong = [(known.WRONG_SIGN, [-formula for formula in wanted])]
     wrong += [(SIGNS_LOST, [formula.xreplace(flip) for formula in wanted]) for flip in _flips(problem)]
     labels = [(f"your {symbol}", "it should be") for symbol in symbols]
@@ -110,14 +112,14 @@ def check_stationary(answer: object, problem: Problem, variables: str, *, name: 
 @check()
 def check_dual_function(answer: object, problem: Problem, *, name: str = "the answer") -> Verdict:
     """The answer is the dual function of a convex problem, for all multipliers that keep it finite."""
-    problem.require_convex()
+    problems.require_convex(problem)
     _refuse_primal(answer, problem)
     yours = reading.expression(answer, names_of(problem.multipliers))
     # What stationarity leaves free has no effect once the restrictions hold, so it may as well be 0.
     free = dict.fromkeys(problem.variables, sp.S.Zero)
     dual, objective = (
-        sp.expand(formula.xreplace(problem.stationary).xreplace(free))
-        for formula in (problem.lagrangian, problem.objective)
+        sp.expand(formula.xreplace(problems.stationary(problem)).xreplace(free))
+        for formula in (problems.lagrangian(problem), problem.objective)
     )
 
     def wrong() -> list[tuple[Misconception, list[sp.Expr]]]:
@@ -151,7 +153,7 @@ def check_dual_constraint(answer: object, problem: Problem, *, name: str = "the 
 
     def too_lenient(point: Point) -> Point | None:
         holds = not any(value_at(formula, point) for formula in yours)
-        return point if holds and any(value_at(formula, point) for formula in problem.restrictions) else None
+        return point if holds and any(value_at(formula, point) for formula in problems.restrictions(problem)) else None
 
     if found := search(domain, yours, too_lenient)[0]:
         detail = f"At {_at(found, problem)} your equation holds, but the Lagrangian has no stationary point."
@@ -168,7 +170,7 @@ def check_multiplier_range(answer: object, problem: Problem, multiplier: str, *,
     from scipy.optimize import linprog
 
     symbol = names_of(problem.multipliers)[plain_name(multiplier)]
-    left, right = sp.linear_eq_to_matrix(problem.restrictions or [sp.S.Zero], problem.multipliers)
+    left, right = sp.linear_eq_to_matrix(problems.restrictions(problem) or [sp.S.Zero], problem.multipliers)
     bounds = [(None if each.is_equality else 0, None) for each in problem.constraints]
     unit, ends = np.array([each == symbol for each in problem.multipliers], dtype=float), []
     for sign in (1, -1):
@@ -234,8 +236,8 @@ def _same_plane(equations: list[sp.Expr], problem: Problem) -> bool:
             sp.Matrix.hstack(*sp.linear_eq_to_matrix(list(map(sp.expand, formulas)), problem.multipliers)).rank()
         )
 
-    both = [*equations, *problem.restrictions]
-    return bool(attempt(lambda: rank(equations) == rank(problem.restrictions) == rank(both)))
+    both = [*equations, *problems.restrictions(problem)]
+    return bool(attempt(lambda: rank(equations) == rank(problems.restrictions(problem)) == rank(both)))
 
 
 def _flips(problem: Problem) -> list[dict[sp.Symbol, sp.Expr]]:
@@ -249,15 +251,15 @@ def _at(point: Point, problem: Problem) -> str:
 
 
 def _restricted(formulas: Sequence[sp.Expr], problem: Problem) -> list[sp.Expr]:
-    return [formula.xreplace(problem.tied) for formula in formulas]
+    return [formula.xreplace(problems.tied(problem)) for formula in formulas]
 
 
 def _free(problem: Problem) -> Domain:
-    return Domain(tuple(symbol for symbol in problem.multipliers if symbol not in problem.tied), {})
+    return Domain(tuple(symbol for symbol in problem.multipliers if symbol not in problems.tied(problem)), {})
 
 
 def _completed(point: Point, problem: Problem) -> Point:
-    return {**point, **{symbol: value_at(formula, point) for symbol, formula in problem.tied.items()}}
+    return {**point, **{symbol: value_at(formula, point) for symbol, formula in problems.tied(problem).items()}}
 
 
 def _mismatch(yours: list[sp.Expr], wanted: list[sp.Expr], problem: Problem) -> Point | None:

@@ -8,11 +8,11 @@ import numpy as np
 import sympy as sp
 
 from mercer_checks.maths import mistakes as known
-from mercer_checks.maths import reading, showing
+from mercer_checks.maths import problems, reading, showing
 from mercer_checks.maths.deciding import CALLING_SECONDS, Mistake, Unreadable, check
 from mercer_checks.maths.functions import Arguments, call, describe
 from mercer_checks.maths.problems import Constraint, Problem, in_order
-from mercer_checks.maths.values import Number, Point, mp, real, value_at
+from mercer_checks.maths.values import Number, Point, mp, real, rounding, value_at
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 Fault = tuple[str, Misconception]
@@ -73,7 +73,7 @@ def check_optimal(answer: object, problem: Problem, *, other_than: object = None
 
     Constraints that are not linear must leave some point strictly inside them all, or an optimum may have none.
     """
-    problem.require_convex()
+    problems.require_convex(problem)
     values, claim = _numbers(answer, problem.variables), f"{name} is optimal"
     if fault := _optimality_fault(problem, values):
         cause = fault[1]
@@ -139,7 +139,7 @@ def _improvement(objective: Callable[..., float], vector: Any, arguments: tuple[
 
 def _numbers(answer: object, symbols: Sequence[sp.Symbol], part: str = "") -> dict[sp.Symbol, sp.Expr]:
     try:
-        values = reading.vector(in_order(answer, symbols), {}, len(symbols))
+        values = [_widened(value) for value in reading.vector(in_order(answer, symbols), {}, len(symbols))]
         sizes = [abs(reading.real_number(value)) for value in values]
         if max(sizes) > _LARGEST:
             raise Unreadable("holds a number too large to work with.")
@@ -147,6 +147,14 @@ def _numbers(answer: object, symbols: Sequence[sp.Symbol], part: str = "") -> di
         raise Unreadable(f"({part}) {error}" if part else str(error), error.misconception) from None
     # A solver leaves -1e-17 where it means 0.
     return {s: v if size > 1e-12 * max(sizes) else sp.S.Zero for s, v, size in zip(symbols, values, sizes, strict=True)}
+
+
+def _widened(value: sp.Expr) -> sp.Expr:
+    """The simple fraction that a float32 stands for, if there is one: its own rounding would count as a miss."""
+    if not value.is_Float or rounding([value]) < _RELATIVE:
+        return value
+    near = sp.Rational(Fraction(float(value)).limit_denominator(1000))
+    return near if abs(near - value) <= rounding([value]) * abs(near) else value
 
 
 def _float(value: sp.Expr) -> float:
@@ -187,7 +195,7 @@ def _kkt_fault(problem: Problem, values: Values) -> Fault | None:
         if point[each.multiplier] and (room := _value(each.function, point)):
             spare = f"{each.text} holds with {showing.number(-room)} to spare"
             faults.append((f"Complementary slackness fails: {spare}, yet {each.multiplier} is not 0.", NOT_SLACK))
-    for variable, formula in problem.slopes.items():
+    for variable, formula in problems.slopes(problem).items():
         if slope := _value(formula, point):
             faults.append((f"Stationarity fails: ∂L/∂{variable} is {showing.number(slope)}, not 0.", NOT_STATIONARY))
     return faults[0] if faults else None
@@ -203,7 +211,7 @@ def _is_exact(problem: Problem, values: Values) -> bool:
 
     if any(value.has(sp.Float) for value in values.values()):
         return False
-    return all(map(holds, problem.constraints)) and all(at(slope) == 0 for slope in problem.slopes.values())
+    return all(map(holds, problem.constraints)) and all(at(slope) == 0 for slope in problems.slopes(problem).values())
 
 
 def _optimality_fault(problem: Problem, values: Values) -> Fault | None:

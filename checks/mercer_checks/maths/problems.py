@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -30,7 +30,7 @@ class Constraint:
 
 @dataclass(frozen=True)
 class Problem:
-    """Made by `minimise` or `maximise`."""
+    """Made by `minimise` or `maximise`. Students hold it too, so it has the statement and nothing derived from it."""
 
     objective: sp.Expr
     sense: int  # 1 to minimise, -1 to maximise
@@ -40,42 +40,6 @@ class Problem:
     @property
     def multipliers(self) -> tuple[sp.Symbol, ...]:
         return tuple(constraint.multiplier for constraint in self.constraints)
-
-    @cached_property
-    def lagrangian(self) -> sp.Expr:
-        return self.objective + self.sense * sp.Add(*(each.multiplier * each.function for each in self.constraints))
-
-    @cached_property
-    def slopes(self) -> dict[sp.Symbol, sp.Expr]:
-        """The Lagrangian's derivative in each variable."""
-        return {variable: sp.expand(self.lagrangian.diff(variable)) for variable in self.variables}
-
-    @cached_property
-    def restrictions(self) -> list[sp.Expr]:
-        """The slopes that hold no variable. Unless they are 0, the Lagrangian is unbounded."""
-        return [slope for slope in self.slopes.values() if slope != 0 and not slope.has(*self.variables)]
-
-    @cached_property
-    def tied(self) -> dict[sp.Symbol, sp.Expr]:
-        """The multipliers that the restrictions fix, in terms of the others."""
-        return _solution(self.restrictions, self.multipliers)
-
-    @cached_property
-    def stationary(self) -> dict[sp.Symbol, sp.Expr]:
-        """The variables that the other slopes fix, in terms of the multipliers."""
-        return _solution([slope for slope in self.slopes.values() if slope.has(*self.variables)], self.variables)
-
-    def require_convex(self) -> None:
-        """Only then is a stationary point of the Lagrangian a minimum, and a KKT point an optimum."""
-        if not self._is_convex:
-            raise CannotTell("This check needs a convex problem, and sympy cannot show that the test's problem is one.")
-
-    @cached_property
-    def _is_convex(self) -> bool:
-        curved = [self.sense * self.objective, *(each.function for each in self.constraints)]
-        curved += [-each.function for each in self.constraints if each.is_equality]
-        hessians = (sp.Matrix([f]).jacobian(self.variables).jacobian(self.variables) for f in curved)
-        return bool(attempt(lambda: all(h.is_zero_matrix or h.is_positive_semidefinite for h in hessians)))
 
 
 def minimise(objective: object, over: str, subject_to: Constraints = ()) -> Problem:
@@ -89,6 +53,43 @@ def minimise(objective: object, over: str, subject_to: Constraints = ()) -> Prob
 def maximise(objective: object, over: str, subject_to: Constraints = ()) -> Problem:
     """As `minimise`. The Lagrangian is the objective minus each multiplier times g."""
     return _problem(objective, -1, over, subject_to)
+
+
+def lagrangian(problem: Problem) -> sp.Expr:
+    terms = (each.multiplier * each.function for each in problem.constraints)
+    return problem.objective + problem.sense * sp.Add(*terms)
+
+
+@lru_cache
+def slopes(problem: Problem) -> Mapping[sp.Symbol, sp.Expr]:
+    """The Lagrangian's derivative in each variable."""
+    return {variable: sp.expand(lagrangian(problem).diff(variable)) for variable in problem.variables}
+
+
+def restrictions(problem: Problem) -> list[sp.Expr]:
+    """The slopes that hold no variable. Unless they are 0, the Lagrangian is unbounded."""
+    return [slope for slope in slopes(problem).values() if slope != 0 and not slope.has(*problem.variables)]
+
+
+@lru_cache
+def tied(problem: Problem) -> Mapping[sp.Symbol, sp.Expr]:
+    """The multipliers that the restrictions fix, in terms of the others."""
+    return _solution(restrictions(problem), problem.multipliers)
+
+
+@lru_cache
+def stationary(problem: Problem) -> Mapping[sp.Symbol, sp.Expr]:
+    """The variables that the other slopes fix, in terms of the multipliers."""
+    return _solution([slope for slope in slopes(problem).values() if slope.has(*problem.variables)], problem.variables)
+
+
+def require_convex(problem: Problem) -> None:
+    """Only then is a stationary point of the Lagrangian a minimum, and a KKT point an optimum."""
+    curved = [problem.sense * problem.objective, *(each.function for each in problem.constraints)]
+    curved += [-each.function for each in problem.constraints if each.is_equality]
+    hessians = (sp.Matrix([formula]).jacobian(problem.variables).jacobian(problem.variables) for formula in curved)
+    if not attempt(lambda: all(hessian.is_zero_matrix or hessian.is_positive_semidefinite for hessian in hessians)):
+        raise CannotTell("This check needs a convex problem, and sympy cannot show that the test's problem is one.")
 
 
 def names_of(symbols: Sequence[sp.Symbol]) -> dict[str, Any]:

@@ -118,7 +118,7 @@ def check_normalised_gram(function: object, kernel: Kernel, *, name: str = "the 
             hint = "It has a row for each string in A, and a column for each in B."
             cause = known.TRANSPOSED if gram.shape == raw.T.shape else known.WRONG_SHAPE
             return failed(claim, f"{start}{name} returned shape {gram.shape}, not {raw.shape}.", cause, hint=hint)
-        right = np.isclose(gram * np.abs(gram) * squares, raw * np.abs(raw), rtol=1e-6, atol=1e-12)
+        right = np.isclose(gram * np.abs(gram) * squares, raw * np.abs(raw), rtol=1e-5, atol=1e-12)
         if len(wrong := np.argwhere(~np.where(squares > 0, right, gram == 0))):
             i, j = wrong[0]
             values = (("k(s, t)", raw[i, j]), ("k(s, s)", kernel(A[i], A[i])), ("k(t, t)", kernel(B[j], B[j])))
@@ -136,7 +136,8 @@ def check_same_features(
     answer: object, kernel: Kernel, clean: Callable[[str], str] = str, *, name: str = "the answer"
 ) -> Verdict:
     """The answer is two strings that differ even after `clean`, and yet have the same features, not all 0."""
-    claim, texts = f"{name} is two different strings with the same features", _strings(answer)
+    claim = f"{name} is two different strings with the same features"
+    texts = _strings(sorted(answer, key=str) if isinstance(answer, set) else answer)
     if len(texts) != 2:
         raise Unreadable(f"must be two strings, but it holds {len(texts)}.", known.WRONG_SHAPE)
     s, t = texts

@@ -181,6 +181,7 @@ def _kkt_traps() -> Iterator[Example]:
     yield example(True, "The last point is beyond the margin.", ALL_ON_MARGIN, three, (*half, 0), (1, 1, 2), 2)
     yield example(True, "Both have α = C.", HARD_MARGIN, two, (1, 1), half, 1)
     yield example(True, "The last two have α = C.", HARD_MARGIN, four, (*half, 1, 1), (1, 1, -0.5, 0.5), 1)
+    yield example(True, "All have α = C.", HARD_MARGIN, four, (1, 1, 1, 1), (0.75, 0.75, 0.5, -1.5), 1)
     yield example(True, "The last point has α = 0.", STRICT, three, (*half, 0), (1, 1, 1), 2)
     yield example(True, "Both have α = C.", STRICT, two, half, (1, 1), 0.5)
     yield example(True, "They include b.", INTERCEPT, two, half, (1, 1), 2, 1)
