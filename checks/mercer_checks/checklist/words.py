@@ -8,7 +8,7 @@ _TEST = re.compile(
     r"|generali[sz]ation|new (data|customers|samples|rows))\b"
 )
 _TRAINING = re.compile(r"\b(train(ing|set)?|tr|in sample|resubstitution|apparent)\b")
-_FOLDS = re.compile(r"\b(cv|cross|folds?|val|valid|validation|validated|inner|mean test score)\b")
+_FOLDS = re.compile(r"\b(cv|cross|folds?|val|valid|validation|validated|inner|mean test scores?)\b")
 _DENIAL = re.compile(r"\b(not|no|never|isn t|aren t|rather than|instead of|unlike|vs|versus)\b")
 _PROBABILITY = re.compile(
     r"\b(prob|probs|probas?|probabilit(y|ies)|likelihoods?|chances?|posteriors?)\b"

@@ -33,10 +33,11 @@ from mercer_checks.checklist import words
 from mercer_checks.checklist.events import Choice, CrossValidation, Fit, Place, Score, Search
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
 from mercer_checks.checklist.study import Study, Use
-from mercer_checks.checklist.tuning import Tuning
+from mercer_checks.checklist.tuning import Tuning, machines, numbers
 
 LEVEL = "error"
 
+_MAY_PICK = "Several settings are scored on the test rows, and it cannot be told whether that picks one."
 _FLATTERED = "The test score is flattered, and no longer says how the model will do on new data."
 
 
@@ -62,6 +63,7 @@ def check(study: Study) -> Iterator[Evidence]:
         elif tuning.id not in inner and tuning.id not in told:
             yield from _entered(study, tuning, finals)
     yield from _picked_otherwise(study, finals)
+    yield from _tried_one_by_one(finals)
 
 
 def _trained(study: Study, use: Use) -> Finding:
@@ -140,7 +142,7 @@ def _picked(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Evidenc
         what = f"the hyper-parameters ({', '.join(sorted(tuning.varied))})"
         yield _spent(tuning.trials[0].event.place, what, tuning.choice)
     elif not families:
-        yield Doubt("Several settings are scored on the test rows, and it cannot be told whether that picks one.")
+        yield Doubt(_MAY_PICK)
 
 
 def _picked_otherwise(study: Study, finals: list[Use]) -> Iterator[Evidence]:
@@ -153,6 +155,18 @@ def _picked_otherwise(study: Study, finals: list[Use]) -> Iterator[Evidence]:
     for uses in rivals.values():
         if len(uses) > 2 and not isinstance(uses[0].training, Search):
             yield _spent(uses[0].event.place, "among variants of one model", study.compared[uses[0].event.id])
+
+
+def _tried_one_by_one(finals: list[Use]) -> Iterator[Doubt]:
+    """Settings that are written out in turn may be a search whose winner a person picks."""
+    tried: dict[tuple[object, ...], set[float]] = {}
+    for use in finals:
+        for name in ("C", "gamma") if use.scored and isinstance(use.training, Fit) else ():
+            for machine in machines(use.training.model, name) if use.training else ():
+                key = use.rows, machine.name, str(machine.kernel), name
+                tried.setdefault(key, set()).update(numbers([machine.params[name]]))
+    if any(len(values) > 2 for values in tried.values()):
+        yield Doubt(_MAY_PICK)
 
 
 def _spent(measured: Place, what: str, choice: Choice | None) -> Finding:

@@ -22,7 +22,7 @@ from mercer_checks.checklist.static.values import (
 
 _PERCENT = re.compile(r"%(?:\((\w+)\))?([-+ #0]*\d{0,3}(?:\.\d{1,3})?[a-zA-Z%])")
 _LETTER = re.compile(r"[^\W\d_]")
-_BREAK = re.compile(r"[\n|;]|(?<=\d) ?, ")
+_BREAK = re.compile(r"[\n|;]|: *[\d.]+ *,? +(?=\w)")  # a known number ends its label too
 _MOST_PARTS = 200
 
 
@@ -112,7 +112,8 @@ def show(machine: Machine, values: Sequence[Value]) -> None:
         if trailing:
             words = after.partition(",")[0]
         else:
-            words = _last_words(texts[n]) or earlier
+            setting = earlier if earlier.endswith("=") and not _BREAK.search(texts[n]) else ""  # "test, C=…, gamma="
+            words = setting + _last_words(texts[n]) or earlier
             # A unit or a remark that follows the number is its own: "93% sure", "0.9 (test)".
             if own := re.match(r"%[^,(]*$" if n + 1 == len(shown) and after.startswith("%") else r"%| *\(\w+\)", after):
                 words, texts[n + 1] = words + own[0], texts[n + 1][own.end() :]
