@@ -168,8 +168,8 @@ def _reduction(function: object, scheme: _Scheme, claim: str, name: str) -> Verd
             return failed(claim, f"{start}{name} raised {error}")
         if fault := next(_training_faults(trained, code, members, classes), None):
             return failed(claim, f"{start}{name} {fault[0]}", fault[1])
-        if fault := _prediction_fault(_labels(value), scores, code, classes, scheme):
-            return failed(claim, f"{start}{fault[0]}", fault[1])
+        if miss := _prediction_fault(_labels(value), scores, code, classes, scheme):
+            return failed(claim, f"{start}{miss[0]}", miss[1])
     return passed(claim, "tested", f"It is right on {_POINTS * len(_CLASSES)} points, with 3, 4 and 5 classes.")
 
 
@@ -230,7 +230,7 @@ def _prediction_fault(
     yours: list[Any], scores: Array, code: Array, classes: Sequence[Any], scheme: _Scheme
 ) -> tuple[str, Misconception | None] | None:
     def leaders(standing: Standing, labels: Sequence[Any]) -> list[list[Any]]:
-        return [[labels[i] for i in np.flatnonzero(row == row.max())] for row in standing(scores, code)]
+        return [[labels[int(i)] for i in np.flatnonzero(row == row.max())] for row in standing(scores, code)]
 
     def fits(allowed: list[list[Any]]) -> bool:
         return all(label in among for label, among in zip(yours, allowed, strict=True))

@@ -1,6 +1,6 @@
 """Functions on the parts of a kernel machine. Examples are right by construction, or by scikit-learn's word."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -160,9 +160,7 @@ def _in_stages(function: object, traps: list[Example], drawn: list[Example], **o
     return passed(verdict.claim, "tested", f"It is right on all {len(traps) + len(drawn)} examples.")
 
 
-def _machine(
-    y: Sequence[float], alpha: Sequence[float], margins: Sequence[float], C: float, b: float = 0, tol: float = 1e-6
-) -> dict[str, Any]:
+def _machine(y: Any, alpha: Any, margins: Any, C: float, b: float = 0, tol: float = 1e-6) -> dict[str, Any]:
     """Arguments with a PSD K that gives the points exactly these margins."""
     signs, weights = np.array(y, dtype=float), np.array(alpha, dtype=float)
     scores = signs * np.array(margins) - b
@@ -171,7 +169,7 @@ def _machine(
 
 
 def _kkt_traps() -> Iterator[Example]:
-    def example(holds: bool, why: str, trap: Misconception | None, y: Any, alpha: Any, m: Any, *rest: float) -> Example:
+    def example(holds: bool, why: str, trap: Misconception | None, y: Any, alpha: Any, m: Any, *rest: Any) -> Example:
         margins = f"The margins yᵢ f(xᵢ) are {showing.rounded(np.array(m, dtype=float), 12)}."
         return Example(_machine(y, alpha, m, *rest), holds, f"{margins} {why}", trap)
 

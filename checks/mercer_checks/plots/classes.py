@@ -31,7 +31,7 @@ def gram(axes: Any, title_gram: Any) -> None:
     """The student's Gram matrix of every second title, and its eigenvalues."""
     titles, departments = (part[::2] for part in shop.titles())
     K = float_array(result_of(title_gram, titles, titles))
-    names, middles = list(dict.fromkeys(departments.tolist())), [4.5, 14.5, 24.5]
+    names, middles = list(dict.fromkeys(map(str, departments))), [4.5, 14.5, 24.5]
     eigenvalues = np.linalg.eigvalsh(K)
     axes[0].imshow(K, cmap="Blues", vmin=0, vmax=0.7)
     axes[0].set_xticks(middles, names)
