@@ -40,8 +40,12 @@ def disagreements(answers, status):
 
 
 @pytest.mark.parametrize("exercise", EXERCISES)
-def test_each_answer_gets_its_verdict_in_place(exercise, cells_of, labelled, capfd):
-    assert not disagreements(labelled[exercise], functools.partial(status_in_place, cells_of(exercise), exercise))
+@pytest.mark.parametrize(
+    "part", [slice(12), pytest.param(slice(12, None), marks=pytest.mark.e2e)], ids=["first", "rest"]
+)
+def test_each_answer_gets_its_verdict_in_place(part, exercise, cells_of, labelled, capfd):
+    status = functools.partial(status_in_place, cells_of(exercise), exercise)
+    assert not disagreements(labelled[exercise][part], status)
     assert not capfd.readouterr().err
 
 

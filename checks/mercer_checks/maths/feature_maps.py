@@ -12,7 +12,7 @@ from mercer_checks.maths import reading, showing
 from mercer_checks.maths.deciding import Unreadable, attempt, check, instructors
 from mercer_checks.maths.domains import Domain, Space, Where, search, space_of
 from mercer_checks.maths.proving import confirmed, rounded_constants
-from mercer_checks.maths.values import Number, Point, TooCostly, mp, real, tolerance, value_at
+from mercer_checks.maths.values import Number, Point, TooCostly, mp, noise_in, real, tolerance, value_at
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 Cause = tuple[Misconception | None, str]
@@ -130,21 +130,25 @@ def _find_fault(features: Sequence[sp.Expr], kernel: sp.Expr, space: Space) -> t
         wanted = value_at(kernel, point)
         if not mp.isfinite(wanted):
             return None
-        vectors = []
+        places, vectors = [], []
         for coordinates in (space.x, space.z):
-            at = {**point, **{x: point[source] for x, source in zip(space.x, coordinates, strict=True)}}
+            places.append(at := {**point, **{x: point[source] for x, source in zip(space.x, coordinates, strict=True)}})
             values = [value_at(feature, at) for feature in features]
             for feature, value in zip(features, values, strict=True):
                 if real(value) is None:
                     return _Fault(at, value, wanted, feature)
             vectors.append([value.real for value in values])
-        yours, squares = mp.fdot(*vectors), [mp.fsum(vector, squared=True) for vector in vectors]
-        if abs(yours - wanted) > allowed * mp.sqrt(squares[0] * squares[1]):
-            return _Fault(point, yours, wanted)
+        squares = [mp.fsum(vector, squared=True) for vector in vectors]
         # A surplus feature that is 0 almost everywhere shows up on the diagonal, where nothing can hide it.
         diagonal = {**point, **{z: point[x] for x, z in zip(space.x, space.z, strict=True)}}
-        wanted = value_at(kernel, diagonal)
-        return _Fault(diagonal, squares[0], wanted) if abs(squares[0] - wanted) > allowed * squares[0] else None
+        for where, yours, target, size in (
+            (point, mp.fdot(*vectors), wanted, mp.sqrt(squares[0] * squares[1])),
+            (diagonal, squares[0], value_at(kernel, diagonal), squares[0]),
+        ):
+            error = abs(yours - target)
+            if error > allowed * size and error > max(noise_in(features, at) for at in places):
+                return _Fault(where, yours, target)
+        return None
 
     return search(space.domain, [*features, kernel], fault)
 

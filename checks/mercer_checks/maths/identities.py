@@ -12,7 +12,7 @@ from mercer_checks.maths import reading, showing
 from mercer_checks.maths.deciding import Mistake, attempt, check, instructors
 from mercer_checks.maths.domains import Domain, Where, domain_of, search
 from mercer_checks.maths.proving import confirmed, is_zero, rounded_constants
-from mercer_checks.maths.values import Number, Point, mp, tolerance, value_at
+from mercer_checks.maths.values import Number, Point, mp, noise_in, tolerance, value_at
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 Target = Callable[[Point], list[Number]]
@@ -133,7 +133,8 @@ def mismatch(
                 continue
             terms = [value_at(term, point) for term in sp.Add.make_args(formula)]
             value = mp.fsum(terms)
-            if not mp.isfinite(value) or abs(value - wanted) > allowed * mp.fsum([wanted, *terms], absolute=True):
+            error, size = abs(value - wanted), mp.fsum([wanted, *terms], absolute=True)
+            if not mp.isfinite(value) or (error > allowed * size and error > noise_in([formula], point)):
                 return Mismatch(point, entry, value, wanted)
         return None
 

@@ -14,7 +14,7 @@ MAX_DEPTH = 30
 
 _FUNCTIONS = (
     "sqrt cbrt exp ln log sin cos tan sinh cosh tanh atan arctan abs Abs norm sign sgn floor ceil ceiling max Max min "
-    "Min factorial Gamma gamma loggamma lgamma binomial Binomial comb nCr nchoosek rf ff Rational Fraction S Matrix "
+    "Min factorial Gamma gamma loggamma lgamma binomial Binomial comb nCr nchoosek rf ff pow Rational Fraction S Matrix "
     "array diag eye Interval Interval.open Interval.Lopen Interval.Ropen Union And Or Not"
 )
 _GREEK = "alpha beta delta epsilon eta theta kappa lambda mu nu xi rho sigma tau phi psi omega"
@@ -24,7 +24,7 @@ _WORDS = {
     **dict.fromkeys(["e", "E", "pi", "oo", "inf", "infty", "infinity", "R", "Reals", "emptyset"], "CONSTANT"),
     **dict.fromkeys(["sum", "Sum", "Sigma", "prod", "Product", "product", "Pi"], "REPEAT"),
     **dict.fromkeys(["frac", "binom", "nthroot"], "BINARY"),
-    **dict.fromkeys(["choose", "C"], "CHOOSE"),
+    **dict.fromkeys(["choose", "Choose", "C"], "CHOOSE"),
     **dict.fromkeys(["U", "union"], "SET_OPERATOR"),
     "and": "AND",
     "or": "OR",
@@ -34,6 +34,7 @@ _WORDS = {
 _MARKS = {
     **dict.fromkeys(["<=", ">=", "≠", "==", "<", ">", "=", "∈", "∉"], "RELATION"),
     **dict.fromkeys(["∪", "∩", "∖"], "SET_OPERATOR"),
+    "//": "TIMES",
     **dict.fromkeys("([{⟨⌊⌈", "OPEN"),
     **dict.fromkeys(")]}⟩⌋⌉", "CLOSE"),
     "+": "SIGN",
@@ -98,6 +99,7 @@ _LATEX = {
     "varphi": " phi",
     "varnothing": " emptyset ",
     "lnot": "¬",
+    "mapsto": "↦",
 }
 _UNICODE = str.maketrans(
     {
@@ -127,8 +129,8 @@ _STYLES = "mathrm|mathbf|mathit|mathsf|mathbb|boldsymbol|bm|vec|text|textrm|oper
 _LOST_BACKSLASH = re.compile(
     r"[\a\b\f\v](?=[a-z])|\r(?=ight|[vV]ert|floor|ceil|angle|brac|ho)|\t(?=imes|ext|op|frac|binom|heta|an)|\n(?=eq|otin)"
 )
-_INDEX = r"(\{[^{}]*\}|\([^()]*\)|\w)"  # of a binomial coefficient written with a C
-_LABEL = re.compile(r"\s*[A-Za-z]\w*\s*(_\s*(\w+|\{\w+\}))?\s*(\([\w\s,;]*\))?\s*ᵀ?\s*:?=(?![=<>])")
+_INDEX = r"(\{[^{}]*\}|\([^()]*\)|\w)"  # a subscript or a superscript
+_LABEL = re.compile(r"\s*[A-Za-z]\w*\s*(_\s*(\w+|\{\w+\}))?\s*(\([\w\s,;]*\))?\s*ᵀ?\s*(↦|:?=(?![=<>]))")
 
 
 def tokens(text: str, names: Collection[str], *, about: str | None = None) -> list[Token]:
@@ -166,14 +168,14 @@ def _rows(matrix: re.Match[str]) -> str:
 
 
 def _plain(text: str) -> str:
-    text = re.sub(f"[{_SUPERSCRIPTS}]+", lambda run: f"^({run[0]})", text)
+    text = re.sub(f"([{_SUPERSCRIPTS}]+)([₀-₉]*)", r"\2^(\1)", text)
     text = re.sub("[¼-¾⅐-⅞]", lambda fraction: f"({fraction[0]})", text)
     text = "ᵀ".join(unicodedata.normalize("NFKC", part) for part in text.split("ᵀ")).translate(_UNICODE)
     text = "".join(f" {name}" if (name := greek_name(letter)) else letter for letter in text)
-    text = re.sub(r"\b(sp|np|sympy|numpy|math|S)\.(?=[A-Za-z])", "", text)
+    text = re.sub(r"\b(sp|np|sympy|numpy|scipy|special|math|S)\.(?=[A-Za-z])", "", text)
     text = re.sub(r"\^\s*(T\b|\{\s*T\s*\})|\.T\b|(?<=[)\]])'", "ᵀ", text)
+    text = re.sub(rf"(?<=[A-Za-z])\s*\^\s*{_INDEX}\s*_\s*{_INDEX}", r"_\2^\1", text)  # x^2_1
     text = re.sub(r"(?<=[A-Za-z])\s*_\s*(?:\{\s*(\d+)\s*\}|(\d+))", lambda found: f"{found[1] or found[2]} ", text)
-    text = re.sub(rf"\bC\s*\^\s*{_INDEX}\s*_\s*{_INDEX}", r"C_\2^\1", text)
     text = re.sub(rf"(?:^\s*|\{{\}})[\^_]{_INDEX}\s*C\s*_\s*{_INDEX}", r"C_\1^\2", text)
     for written, meant in (("**", "^"), ("=<", "<="), ("=>", ">="), ("&&", "&"), ("!=", "≠"), ("..", ",")):
         text = text.replace(written, meant)
@@ -183,6 +185,7 @@ def _plain(text: str) -> str:
 def _set_notation(text: str) -> str:
     text = text.replace("~(", "¬(").replace(";", ",")
     text = re.sub(r"(?i)\b(and|or|not|in)\b", lambda word: word[0].lower(), text)
+    text = re.sub(r"(?<=[)\]}])\s*u\s*(?=[(\[{])", "∪", re.sub(r"\b(is )?real\b", "∈ R", text))
     text = re.sub(r"\bsuch that\b|\bs\.t\.|\bwith\b|\bwhere\b", ":", text)
     text = re.sub(r"((?:^|[∈∪∩∖=])\s*\{\s*[A-Za-z]\w*\s*(?:(?:∈|in\b)[^|:{}]*)?)\|", r"\1:", text)  # {t | …}
     text = text if "{" in text else text.replace(":", ",")

@@ -202,6 +202,7 @@ _CALLS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["S", "Matrix", "array"], lambda value: value),
     **{word: functools.partial(_repeat, word) for word in ("sum", "Sum", "Sigma", "prod", "Product", "product", "Pi")},
     "sqrt": lambda value: _power(value, sp.S.Half),
+    "pow": _power,
     "cbrt": lambda value: _power(value, sp.Rational(1, 3)),
     "nthroot": lambda degree, value: _power(value, _divide(sp.S.One, degree)),
     "diag": _diagonal,
@@ -300,6 +301,8 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
         return _times(sp.S.NegativeOne, value) if sign == "-" else value
 
     def product(self, left: Any, sign: str, right: Any) -> Any:
+        if sign == "//":
+            return _CALLS["floor"](_divide(left, right))
         return _divide(left, right) if sign == "/" else _times(left, right)
 
     def adjacent(self, left: Any, right: Any) -> Any:

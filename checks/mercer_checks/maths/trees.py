@@ -101,6 +101,10 @@ def rebuild(tree: sp.Basic, names: Names) -> Any:
             return _from_sympy_float(node)
         if isinstance(node, sp.Poly):
             return walk(node.args[0], bound)
+        if isinstance(node, sp.Determinant | sp.Trace) and isinstance(node.arg, sp.MatrixBase):
+            return build(
+                sp.det if isinstance(node, sp.Determinant) else sp.trace, node.arg.applyfunc(lambda e: walk(e, bound))
+            )
         if isinstance(node, sp.UnevaluatedExpr):
             return walk(node.args[0], bound)
         if isinstance(node, sp.Contains):

@@ -39,6 +39,14 @@ def value_at(expression: sp.Basic, point: Point, slack: Number = NOISE) -> Numbe
     return _Evaluation(slack).value(expression, point)
 
 
+def noise_in(expressions: Iterable[sp.Basic], point: Point) -> Number:
+    """How far out the values may be because nearly equal terms cancelled, as in cosh(50) - sinh(50)."""
+    evaluation = _Evaluation(NOISE)
+    for expression in expressions:
+        evaluation.value(expression, point)
+    return evaluation.cancelled * 1e-30
+
+
 def real(value: Number) -> Number | None:
     """The value if it is a finite real number."""
     if not mp.isfinite(value) or (value.imag and abs(value.imag) > NOISE * 1e10 * abs(value.real)):
@@ -123,6 +131,8 @@ _FUNCTIONS: dict[type, Callable[..., Number]] = {
     sp.sinh: lambda value: mp.sinh(_bounded(value)),
     sp.cosh: lambda value: mp.cosh(_bounded(value)),
     sp.tanh: lambda value: mp.tanh(_bounded(value)),
+    sp.asin: mp.asin,
+    sp.acos: mp.acos,
     sp.atan: mp.atan,
     sp.Abs: abs,
     sp.sign: mp.sign,
@@ -167,6 +177,7 @@ class _Evaluation:
     def __init__(self, slack: Number) -> None:
         self.slack = slack
         self.steps = 0
+        self.cancelled = mp.zero  # the largest term in a sum that lost 20 digits or more
 
     def value(self, node: Any, point: Point) -> Number:
         self.steps += 1
@@ -200,7 +211,10 @@ class _Evaluation:
 
     def total(self, terms: list[Number]) -> Number:
         total = mp.fsum(terms)
-        return mp.zero if mp.isfinite(total) and terms and abs(total) <= self.slack * abs(terms[0]) else total
+        if not terms or not mp.isfinite(total) or abs(total) > max(self.slack, 1e-20) * (size := abs(terms[0])):
+            return total
+        self.cancelled = max(self.cancelled, size)
+        return mp.zero if abs(total) <= self.slack * size else total
 
     def compare(self, relation: Relational, point: Point) -> bool:
         """A comparison with an undefined or complex side is false."""
