@@ -212,3 +212,8 @@ def test_rounding_cannot_refute_a_kernel():
     points = np.linspace(0, 1, 12)
     noise = np.linalg.eigh(np.cos(points[:, None] - points))[1][:, 0]
     assert diagnosis(verdict_of(maths.check_refutation, points, noise, "cos(x - z)", 1)) == "zero-form"
+
+
+def test_the_exp_rule_also_serves_as_the_exponential_of_a_formula():
+    derivation = rules.scale(rules.exp(-x1), rules.exp(rules.linear()))
+    assert verdict_of(maths.check_kernel_or_not, derivation, "exp(x·z - x1 - z1)", 2)

@@ -143,7 +143,7 @@ class _Derivation:
         if self.steps > _MAX_STEPS:
             raise Unreadable(f"has more than {_MAX_STEPS} steps.")
         if not (isinstance(step, tuple | list) and step and isinstance(step[0], str)):
-            what = "a rule that is not called, such as linear without ()" if callable(step) else f"a {kind_of(step)}"
+            what = "a rule without its brackets" if callable(step) else f"a {kind_of(step)}"
             what = f"the formula {showing.formula(step)}" if isinstance(step, sp.Expr | int | float) else what
             raise Unreadable(f"has {what} where a kernel built by the rules belongs.", known.NOT_A_STEP)
         match list(step):

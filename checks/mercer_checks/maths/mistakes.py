@@ -150,7 +150,11 @@ ABSOLUTE_TOLERANCE = _M(
 
 # Derivations
 NO_EVIDENCE = _M("no-evidence", "Answered yes or no, with no evidence")
-NOT_A_STEP = _M("not-a-step", "Used a formula in place of a rule", "Start from linear() and constant(a), and combine.")
+NOT_A_STEP = _M(
+    "not-a-step",
+    "Used a formula in place of a rule",
+    "Nest calls of the rules, with arguments in the order of the table. To refute, call refutation(points, c).",
+)
 NEGATIVE = _M(
     "negative-multiple", "Used a negative constant or multiple", "Subtraction is not a rule. Is it a kernel at all?"
 )

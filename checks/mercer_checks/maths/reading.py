@@ -149,7 +149,7 @@ def float_array(value: Any) -> NDArray[Any]:
         value = list(itertools.islice(value, MAX_ENTRIES))
     if _package(value) == "scipy" and np.prod(value.shape, dtype=float) <= _MAX_ARRAY:
         value = value.toarray()
-    problem = Unreadable(f"returned a {kind_of(value)}, where an array of numbers belongs.")
+    problem = Unreadable(f"returned something ({kind_of(value)}) that is not a regular array of numbers.")
     if isinstance(value, Handle | str | Mapping | Set):
         raise problem
     try:

@@ -6,6 +6,8 @@ A formula is a sympy expression or text, in x on the line and in x1, x2, … oth
 
 from typing import Any
 
+import sympy as sp
+
 __all__ = ["add", "compose", "constant", "exp", "linear", "multiple", "power", "product", "refutation", "scale"]
 
 Step = tuple[Any, ...]
@@ -41,9 +43,9 @@ def power(kernel: Step, p: Any) -> Step:
     return ("power", kernel, p)
 
 
-def exp(kernel: Step) -> Step:
-    """exp(k)."""
-    return ("exp", kernel)
+def exp(kernel: Any) -> Any:
+    """exp(k). Of a sympy formula it is the ordinary exponential, so that it can also be used inside `scale`."""
+    return sp.exp(kernel) if isinstance(kernel, sp.Expr) else ("exp", kernel)
 
 
 def scale(f: Any, kernel: Step) -> Step:
