@@ -14,8 +14,8 @@ MAX_DEPTH = 30
 
 _FUNCTIONS = (
     "sqrt cbrt exp ln log sin cos tan sinh cosh tanh atan arctan abs Abs norm sign sgn floor ceil ceiling max Max min "
-    "Min factorial Gamma gamma loggamma lgamma binomial Binomial comb nCr nchoosek rf ff pow Rational Fraction S Matrix "
-    "array diag eye Interval Interval.open Interval.Lopen Interval.Ropen Union And Or Not"
+    "Min factorial Gamma gamma loggamma lgamma binomial Binomial comb nCr nchoosek rf ff pow Rational Fraction S "
+    "Matrix array diag eye Interval Interval.open Interval.Lopen Interval.Ropen Union And Or Not"
 )
 _GREEK = "alpha beta delta epsilon eta theta kappa lambda mu nu xi rho sigma tau phi psi omega"
 _WORDS = {
