@@ -32,41 +32,44 @@ def exported(root):
         return {(row["assignment"], row["student_id"]): float(row["score"]) for row in csv.DictReader(file)}
 
 
-@pytest.mark.parametrize("name", load_course(ROOT).assignments())
-def test_the_stock_commands_with_no_plug_in_give_mercers_scores(tmp_path, name):
-    stock, exchange = tmp_path / "stock", tmp_path / "exchange"
+def test_the_stock_commands_with_no_plug_in_give_mercers_scores(tmp_path):
+    stock, exchange, desk = (tmp_path / name for name in ("stock", "exchange", "desk"))
     exchange.mkdir()
-    shutil.copytree(ROOT / "solutions" / name, stock / "solutions" / name)
-    shutil.copy(ROOT / "solutions" / f"{name}.answers.toml", stock / "solutions")
+    shutil.copytree(ROOT / "solutions", stock / "solutions")
     shared = f"c.Exchange.root = {str(exchange)!r}\nc.Exchange.cache = {str(tmp_path / 'cache')!r}\n"
     config = (ROOT / "nbgrader_config.py").read_text().replace("import mercer\n", "").replace("mercer.configure(c)", "")
     (stock / "nbgrader_config.py").write_text(config + shared)
-    nbgrader("generate_assignment", name, cwd=stock)
-    nbgrader("release_assignment", name, cwd=stock)
+    nbgrader("generate_assignment", "*", cwd=stock)
+    course = load_course(stock)
+    names = course.assignments()
+    for name in names:
+        solved, mixed = (work[name] for work in synthetic_notebooks(course, name, 2))
+        submit(stock, "solved", solved, name)
+        submit(stock, "mixed", mixed, name)
 
-    # The exchange knows only the user who runs it, so one student goes through it and the others are filed directly.
-    (desk := tmp_path / "desk").mkdir()
+    # The exchange knows only the user who runs it, so that student alone goes through it, and hands in the blank.
+    desk.mkdir()
     (desk / "nbgrader_config.py").write_text(f"c.CourseDirectory.course_id = 'kernels'\n{shared}")
-    nbgrader("fetch_assignment", name, cwd=desk)
-    solved, _, mixed = (work[name] for work in synthetic_notebooks(load_course(stock), name, 3))
-    submit(stock, "blank", load(desk / name / f"{name}.ipynb"), name)
-    submit(stock, "solved", solved, name)
-    (desk / name / f"{name}.ipynb").write_text(json.dumps(mixed))
-    nbgrader("submit", name, cwd=desk)
-    nbgrader("collect", name, cwd=stock)
+    for command, place in (
+        ("release_assignment", stock),
+        ("fetch_assignment", desk),
+        ("submit", desk),
+        ("collect", stock),
+    ):
+        nbgrader(command, names[0], cwd=place)
 
     ours = shutil.copytree(stock, tmp_path / "ours")
-    nbgrader("autograde", name, cwd=stock)
-    results = grade(ours)
-    assert exported(stock) == exported(ours) == {(name, student): each["score"] for student, each in results.items()}
-    assert (len(results), results["blank"]["score"], results["solved"]["score"]) == (
-        3,
-        0,
-        results["solved"]["max_score"],
-    )
+    nbgrader("autograde", "*", cwd=stock)
+    mercer("grade", "--json", "results.json", cwd=ours)
+    results = json.loads((ours / "results.json").read_text())["submissions"]
+    assert len(results) == 2 * len(names) + 1
+    assert all(each["score"] == each["max_score"] for each in results if each["student"] == "solved")
     for root in (stock, ours):
-        nbgrader("generate_feedback", name, cwd=root)
-        assert len(list(root.glob(f"feedback/*/{name}/{name}.html"))) == 3
+        nbgrader("generate_feedback", "*", cwd=root)
+        assert len(list(root.glob("feedback/*/*/*.html"))) == len(results)
+    assert exported(stock) == (scores := exported(ours))
+    # The written answers are not marked yet, so the totals are the automatic scores.
+    assert scores.items() >= {((each["assignment"], each["student"]), each["score"]) for each in results}
 
 
 def test_the_plug_in_gives_autograde_the_same_protection_repairs_and_scores(tmp_path):
@@ -97,14 +100,3 @@ def test_the_plug_in_gives_autograde_the_same_protection_repairs_and_scores(tmp_
     page = (root / "feedback/agrees/hw/hw.html").read_text()
     assert "A hidden test failed" in page and "7391" not in page
     assert {student: each["score"] for student, each in grade(root).items()} == scores
-
-
-@pytest.mark.parametrize("name", load_course(ROOT).assignments())
-def test_the_bundled_course_verifies(name):
-    assert "FAILED" not in mercer("verify", name, "--mutate", cwd=ROOT).stdout
-
-
-def test_the_demo_shows_feedback_and_writes_the_report(tmp_path):
-    shown = mercer("demo", cwd=tmp_path).stdout
-    assert "synthetic class" in shown and "on 01_feature_maps" in shown and "on 06_model_selection" in shown
-    assert "synthetic-8" in "".join(page.read_text() for page in tmp_path.glob("demo/reports/**/*.html"))

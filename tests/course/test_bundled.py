@@ -1,0 +1,19 @@
+"""The course that comes with Mercer, through the commands that test and show it."""
+
+import pytest
+
+from mercer.course.config import load_course
+from support import ROOT, mercer
+
+pytestmark = pytest.mark.e2e
+
+
+@pytest.mark.parametrize("name", load_course(ROOT).assignments())
+def test_the_bundled_course_verifies(name):
+    assert "FAILED" not in mercer("verify", name, "--mutate", cwd=ROOT).stdout
+
+
+def test_the_demo_shows_feedback_and_writes_the_report(tmp_path):
+    shown = mercer("demo", cwd=tmp_path).stdout
+    assert "synthetic class" in shown and "on 01_feature_maps" in shown and "on 06_model_selection" in shown
+    assert "synthetic-8" in "".join(page.read_text() for page in tmp_path.glob("demo/reports/**/*.html"))
