@@ -32,8 +32,9 @@ LEVEL = "advice"
 def check(study: Study) -> Iterator[Evidence]:
     # A loop whose winner nothing picks, reports its scores rather than searching with them.
     inner = {trial.training.id for tuning in study.tunings for trial in tuning.trials if tuning.choice}
-    runs = [run for run in study.trace.of(CrossValidation) if run.id not in inner]
-    uses = [use for use in study.with_role("test", "leaked") if use.scored]
+    beside = _baselines(study)
+    runs = [run for run in study.trace.of(CrossValidation) if run.id not in inner and run.id not in beside]
+    uses = [use for use in study.with_role("test", "leaked") if use.scored and use.event.fit not in beside]
     parts = {use.rows for use in uses}
     folds = sum({(run.data.rows, run.partitions, run.seed): run.partitions or 0 for run in runs}.values())
     if len(parts) >= 3 or folds + len(parts) >= 3:
@@ -49,3 +50,13 @@ def check(study: Study) -> Iterator[Evidence]:
             "repeat the split with several seeds, or cross-validate, and report the mean and the spread.",
             "measured here",
         )
+
+
+def _baselines(study: Study) -> set[int]:
+    """The linear models beside a kernel SVM. However often they are measured, the SVM's result is not."""
+    others = [
+        (t, model.core) for t, model in study.models if model.core.kind != "linear" and model.core.kernel != "linear"
+    ]
+    if not any(core.kind == "svm" for _, core in others):
+        return set()
+    return {training.id for training, _ in study.models} - {training.id for training, _ in others}
