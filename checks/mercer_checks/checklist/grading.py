@@ -84,14 +84,15 @@ def run_of(function: Any, args: Sequence[Any], runner: Callable[..., Any] = watc
     if not callable(function):
         return Run(error=f"This should be a function, but it is a {kind_of(function)}.")
     name, imports = beside(surroundings, function)
-    cells, free = needed_by(str(name), _student_cells(function))
+    whole = _student_cells(function)
+    cells, free = needed_by(str(name), whole)
     # A grader gives each test new handles, but one submission has one judge.
     owner = None if isinstance(function, Handle) else function
     key = (owner, name, tuple(cells), runner, hashlib.sha256(pickle.dumps([_content(arg) for arg in args])).digest())
     if key not in _runs:
         if owner is None:  # if the grader stops this call, the other tests need not wait for it again
             _runs[key] = Run(name, f"`{name}` did not finish in the time allowed.")
-        plain, value, error = beside(runner, function, tuple(args), cells)
+        plain, value, error = beside(runner, function, tuple(args), whole)
         prelude = "\n".join(str(imports[each]) for each in sorted(free) if each in imports)
         driver = (0, prelude), (max((number for number, _ in cells), default=0) + 1, _call(name, args))
         _runs[key] = Run(name, error and _raised(name, error), value, _decoded(plain), cells, driver)
@@ -156,11 +157,12 @@ def rule_verdict(rule: str, run: Run, required: bool | None = None) -> Verdict:
         return undecided(claim, seen.reason or outcome.reason)
     if outcome.verdict == "n/a" and required:
         step = _STEPS.get(rule, "take the step that this rule is about")
-        return failed(claim, f"Nothing that `{run.name}` ran does this. Do this step: {step}.", NOT_DONE)
+        return failed(claim, f"`{run.name}` leaves this out. Do this step: {step}.", NOT_DONE)
     if inferred.verdict == "fail":  # what was seen is the word of the student's process
         return undecided(claim, f"The run kept this rule, but its source seems not to.\n{_told(inferred, run)}")
     return passed(claim, "tested")
 
 
 def _told(judgement: Judgement, run: Run) -> str:
-    return "\n\n".join(excerpt.describe(finding, run.cells) for finding in judgement.findings[:_MOST_FINDINGS])
+    findings = list({finding.cause: finding for finding in judgement.findings}.values())
+    return "\n\n".join(excerpt.describe(finding, run.cells) for finding in findings[:_MOST_FINDINGS])

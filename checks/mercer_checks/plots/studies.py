@@ -7,7 +7,7 @@ import numpy as np
 
 from mercer_checks.checklist.runtime import function as watched
 from mercer_checks.checklist.study import Study
-from mercer_checks.checklist.tuning import machines, numbers
+from mercer_checks.checklist.tuning import Tuning, machines, numbers
 from mercer_checks.datasets import rings, split
 from mercer_checks.plots.canvas import BLUE, GREY, ORANGE, picture, result_of, scatter_classes, shade
 from mercer_checks.studies import study as studies
@@ -80,7 +80,7 @@ def luck(scores: Mapping[str, Any]) -> None:
             ax.plot(values, "o", color=colour, markersize=4, label=f"{name}: mean {np.mean(values):.3f}")
             ax.axhline(float(np.mean(values)), color=colour, linewidth=1)
         ax.set(xlabel="seed of the data", ylabel="test accuracy", ylim=(0.78, 1.0))
-        ax.legend(loc="lower right", ncols=2)
+        ax.legend(loc="lower right", ncols=2, frameon=True)
 
 
 def search(study: Callable[[], Any], task: Task) -> None:
@@ -89,9 +89,9 @@ def search(study: Callable[[], Any], task: Task) -> None:
         "The CV score of each C and gamma that you tried, and your model's boundary", 2, size=(4.1, 3.4)
     ) as axes:
         function = study()
-        if not watched.last or watched.last[0] is not function:  # else the checks have just run it
-            if error := studies.watched(function, task).error:
-                raise NotImplementedError if "not written" in error else ValueError(error)
+        is_fresh = watched.last and watched.last[0] is function  # the checks have just run it
+        if not is_fresh and (error := studies.watched(function, task).error):
+            raise NotImplementedError if "not written" in error else ValueError(error)
         assert watched.last
         _, trace, parts = watched.last
         _heat_map(axes[0], Study(trace))
@@ -100,26 +100,25 @@ def search(study: Callable[[], Any], task: Task) -> None:
 
 
 def _heat_map(ax: Any, study: Study) -> None:
-    searches = []
-    for tuning in study.tunings:
-        tried = [
-            (m.params.get("gamma"), m.params.get("C"), score)
-            for model, score in tuning.results
-            for m in machines(model, "C")
-        ]
-        if rows := [row for row in tried if len(numbers(row)) == 3 and row[2] >= 0]:
-            searches.append(np.array(rows))
+    """The first search as tiles, and the second, if any, as small ones on top."""
+    searches = [table for tuning in study.tunings if len(table := _tried(tuning))][:2]
     if not searches:
         raise ValueError("no search over both C and gamma was seen")
-    top = max(tried[:, 2].max() for tried in searches)
-    for tried, size in zip(searches, (520, 60), strict=False):
-        size = size * min(1, 36 / len(tried)) if len(tried) == len(set(tried[:, 0])) * len(set(tried[:, 1])) else 60
-        style = {"marker": "s", "vmin": top - 0.15, "vmax": top, "edgecolors": "white", "linewidths": 0.4}
-        tiles = ax.scatter(*np.log10(tried[:, :2].T), size, tried[:, 2], **style)
-    ax.plot(*np.log10(searches[:2][-1][0, :2]), "*", color="red", markersize=9)
+    top = max(table[:, 2].max() for table in searches)
+    style = {"marker": "s", "vmin": top - 0.15, "vmax": top, "edgecolors": "white", "linewidths": 0.4}
+    is_grid = len(searches[0]) == len(set(searches[0][:, 0])) * len(set(searches[0][:, 1]))
+    for table, size in zip(searches, (700 * min(1, 36 / len(searches[0])) if is_grid else 60, 45), strict=False):
+        tiles = ax.scatter(*np.log10(table[:, :2].T), size, table[:, 2], **style)
+    ax.plot(*np.log10(searches[-1][0, :2]), "*", color="red", markersize=9)
     ax.set(xlabel="log₁₀ γ", ylabel="log₁₀ C", title="CV accuracy (★ the winner)")
     ax.margins(0.11)
     ax.figure.colorbar(tiles, ax=ax, extend="min")
+
+
+def _tried(tuning: Tuning) -> Any:
+    """A row (gamma, C, score) for each candidate, the winner first."""
+    rows = [(m.params.get("gamma"), m.params["C"], s) for model, s in tuning.results for m in machines(model, "C")]
+    return np.array([row for row in map(numbers, rows) if len(row) == 3 and row[2] >= 0])
 
 
 def reliability(function: Callable[[], Any], task: Task) -> None:

@@ -86,7 +86,7 @@ def predictions(model: Any, rows: Floats) -> Floats:
         [labels] = results(predict, "The model's `predict`", [(rows,)])
     except Refused as refusal:
         raise Refused(
-            refusal.detail, hint="return a fitted model that takes the raw rows, as a Pipeline does."
+            refusal.detail, hint="Return a fitted model that takes the raw rows, as a Pipeline does."
         ) from None
     read = array(labels, "What the model predicts", 1)
     if len(read) != len(rows):

@@ -17,10 +17,10 @@ from mercer_checks.verdict import Misconception
 Shown = tuple[bool, str]  # whether the claim is true, and what was seen
 
 AGAINST_EVIDENCE = Misconception(
-    "verdict-against-evidence", "gives a verdict that their own evidence contradicts", "read the claim again."
+    "verdict-against-evidence", "gives a verdict that their own evidence contradicts", "Read the claim again."
 )
 SAMPLE_AS_PROOF = Misconception(
-    "sample-as-proof", "takes one PSD Gram matrix as proof of a kernel", "a sample of points can only refute."
+    "sample-as-proof", "takes one PSD Gram matrix as proof of a kernel", "A sample of points can only refute."
 )
 _MOST_ROWS, _MOST_COLUMNS, _LARGEST = 400, 2_000, 1e3
 _MOST_ITERATIONS = 200_000
@@ -77,7 +77,7 @@ def _fit(X: Floats, y: Any, **params: Any) -> Any:
     except ValueError as error:
         raise Refused(f"No SVM can be fitted on this: {error}") from None
     if svm.fit_status_:
-        raise Refused("The solver does not converge on this.", hint="a smaller example will do.")
+        raise Refused("The solver does not converge on this.", hint="A smaller example will do.")
     return svm
 
 
@@ -93,7 +93,7 @@ def _is_kernel(kernel: Callable[[Floats, Floats], Floats], evidence: Any) -> Sho
             raise Refused(f"{seen}: it is PSD, to within rounding, which settles nothing.", SAMPLE_AS_PROOF)
         return False, f"{seen}."
     rng = np.random.default_rng(0)
-    samples = [np.array([1.0, 2.0]), np.array([3.0, 1.0, 2.0]), np.array([2.0, 0.5, 2.0])]
+    samples = [np.array([1.0, 2.0]), np.array([3.0, 1.0, 2.0]), np.array([1.0, 1.0]), np.array([2.0, 0.5, 2.0])]
     samples += [rng.uniform(0.05, 5, size) for size in (1, 4, 7, 12)]
     for points, value in zip(
         samples, answers.results(evidence, "features", [(each,) for each in samples]), strict=True
@@ -110,16 +110,17 @@ def _is_kernel(kernel: Callable[[Floats, Floats], Floats], evidence: Any) -> Sho
     return True, f"Your features reproduce it on {len(samples)} sets of points."
 
 
-def _same_svm(name: str, cases: list[tuple[float, float]], pair: Callable[..., Floats], evidence: Any) -> Shown:
-    """Evidence for: a function that gives the setting which makes two SVMs agree. Against: a case with none."""
+def _same_svm(
+    name: str, factor: str, cases: list[tuple[float, float]], pair: Callable[..., Floats], evidence: Any
+) -> Shown:
+    """The evidence is a function that gives the setting with which two SVMs agree."""
     if not callable(evidence):
         raise Refused(f"The evidence should be a function that returns the {name} that comes closest.")
     for case, value in zip(cases, answers.results(evidence, "The function", cases), strict=True):
-        setting = _positive(value, f"The {name} for {case}")
+        given = f"{name} = {case[0]:g} and {factor} = {case[1]:g}"
+        setting = _positive(value, f"The value for {given}")
         if (gap := float(np.abs(pair(*case, setting)).max())) > 1e-3:
-            raise Refused(
-                f"For {case} you give {name} = {setting:.4g}. The two SVMs' margins then differ by up to {gap:.2g}."
-            )
+            raise Refused(f"For {given} you give {setting:.4g}. The two SVMs' margins then differ by up to {gap:.2g}.")
     return True, f"With your {name}, the two SVMs have the same margins in all {len(cases)} cases."
 
 
@@ -141,7 +142,10 @@ def _coef0_caps(evidence: Any) -> Shown:
     largest = float(np.abs(_fit(*_data(X, y), kernel="poly", degree=2, C=C, coef0=coef0).dual_coef_).max())
     seen = f"With C = {C:g} and coef0 = {coef0:g}, the largest α is {largest:.4g}"
     if largest <= coef0 * (1 + 1e-6):
-        raise Refused(f"{seen}. One run that agrees with a claim does not settle it.")
+        detail = f"{seen}. One run that agrees with a claim does not settle it."
+        raise Refused(
+            detail, hint="A multiplier grows until it meets its cap when its row cannot be classified rightly."
+        )
     return False, f"{seen}."
 
 
@@ -206,8 +210,8 @@ def _cannot_overfit(evidence: Any) -> Shown:
 _EXPERIMENTS: dict[str, Callable[[Any], Shown]] = {
     "sigmoid": functools.partial(_is_kernel, lambda x, z: np.tanh(x * z)),
     "minimum": functools.partial(_is_kernel, np.minimum),
-    "repeats": functools.partial(_same_svm, "C", [(1.0, 2), (0.3, 3), (0.5, 5)], _repeated_rows),
-    "units": functools.partial(_same_svm, "gamma", [(1.0, 2.0), (0.5, 10.0), (0.2, 0.25)], _other_units),
+    "repeats": functools.partial(_same_svm, "C", "m", [(1.0, 2), (0.3, 3), (0.5, 5)], _repeated_rows),
+    "units": functools.partial(_same_svm, "gamma", "s", [(1.0, 2.0), (0.5, 10.0), (0.2, 0.25)], _other_units),
     "coef0": _coef0_caps,
     "straight": _never_straight,
     "unique": _one_optimum,

@@ -18,16 +18,16 @@ from mercer_checks.verdict import Misconception
 UNPACKED = Misconception(
     "split-order",
     "unpacks train_test_split in the wrong order",
-    "look up the order in which it returns the four parts.",
+    "Look up the order in which it returns the four parts.",
 )
-CHANGED = Misconception("changed-before-split", "scales or changes the rows before splitting", "split the raw rows.")
+CHANGED = Misconception("changed-before-split", "scales or changes the rows before splitting", "Split the raw rows.")
 MISALIGNED = Misconception(
     "labels-misaligned",
     "shuffles rows and labels separately",
-    "one shuffle must move the rows and their labels together.",
+    "One shuffle must move the rows and their labels together.",
 )
 UNSTRATIFIED = Misconception(
-    "not-stratified", "does not stratify the split", "a split can be told to keep the share of each class."
+    "not-stratified", "does not stratify the split", "A split can be told to keep the share of each class."
 )
 GAMMA_ONE = Misconception("gamma-taken-as-one", "takes gamma to be 1", "gamma was not given. What is its default?")
 GAMMA_AUTO = Misconception("gamma-auto", 'uses gamma="auto" for "scale"', '"scale" also depends on the spread of X.')
@@ -37,7 +37,7 @@ BY_COLUMN = Misconception(
 SQUASHED = Misconception(
     "uncalibrated",
     "gives numbers between 0 and 1 that are not calibrated",
-    "the map from margin to probability has to be learned, from rows that the SVM was not fitted on.",
+    "The map from margin to probability has to be learned, from rows that the SVM was not fitted on.",
 )
 _BINS = (0, 0.1, 0.3, 0.5, 0.7, 0.9)
 _MISCALIBRATION = 0.09  # the mean gap between stated and observed frequency that a few hundred rows can excuse
@@ -64,7 +64,7 @@ def _split(parts: tuple[Any, ...], X: Points, y: Labels, held: float) -> str:
     if -1 in train + test:
         raise Refused(f"{(train + test).count(-1)} of your rows are not rows of X.", CHANGED)
     if shared := set(train) & set(test):
-        raise Refused(f"{len(shared)} rows are in both parts.", hint="a row that is trained on cannot test.")
+        raise Refused(f"{len(shared)} rows are in both parts.", hint="A row that is trained on cannot test.")
     if sorted(train + test) != list(range(len(X))):
         raise Refused(f"Each of the {len(X)} rows should appear once, but your parts have {len(train + test)} in all.")
     if wrong := int((np.r_[y_train, y_test] != y[train + test]).sum()):
@@ -98,7 +98,7 @@ def _kernel_value(value: Any, X: Floats, product: float, degree: int, coef0: flo
     for gamma, misconception in mistakes:
         if matches(gamma):
             raise Refused(f"{given:g} is the value for γ = {gamma:.4g}, which is not this SVM's γ.", misconception)
-    raise Refused(f"It is not {given:g}.", hint="work out γ first, and give the value exactly or to three decimals.")
+    raise Refused(f"It is not {given:g}.", hint="Work out γ first, and give the value exactly or to three decimals.")
 
 
 @not_an_answer
@@ -118,7 +118,7 @@ def _probabilities(error: str | None, value: Any, truth: Labels, brier: float) -
     if error:
         raise Refused(error)
     if np.shape(getattr(value, "shape", ())) == (2,) and value.shape == (len(truth), 2):
-        raise Refused("There are two numbers for each row.", hint="keep the column of class 1.")
+        raise Refused("There are two numbers for each row.", hint="Keep the column of class 1.")
     stated = answers.array(value, "The result", 1)
     if len(stated) != len(truth):
         raise Refused(f"There are {len(stated)} probabilities for {len(truth)} rows.")
@@ -135,5 +135,5 @@ def _probabilities(error: str | None, value: Any, truth: Labels, brier: float) -
         raise Refused(f"Of {count} new rows that you give about {said:.0%}, {seen:.0%} are of class 1.", SQUASHED)
     if (mean_square := float(np.mean((stated - truth) ** 2))) > brier:
         detail = f"Their Brier score is {mean_square:.3f}, and it should be at most {brier:g}."
-        raise Refused(detail, hint="they hardly tell the classes apart. Does the SVM see both columns?")
+        raise Refused(detail, hint="They hardly tell the classes apart. Does the SVM see both columns?")
     return f"Their Brier score on {len(truth)} new rows is {mean_square:.3f}."

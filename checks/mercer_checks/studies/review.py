@@ -12,23 +12,23 @@ from mercer_checks.display import settle
 from mercer_checks.studies import answers, study
 from mercer_checks.studies.answers import Refused, verdict_of
 from mercer_checks.studies.tasks import Task
-from mercer_checks.verdict import Misconception, Verdict, passed
+from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 MISSED = Misconception(
-    "fault-missed", "overlooks a fault", "go through the rules one at a time, with the script beside you."
+    "fault-missed", "overlooks a fault", "Go through the rules one at a time, with the script beside you."
 )
-INNOCENT = Misconception("false-accusation", "names a rule that the script keeps", "read when that rule fails again.")
+INNOCENT = Misconception("false-accusation", "names a rule that the script keeps", "Read when that rule fails again.")
 MISPLACED = Misconception(
-    "fault-misplaced", "names the rule but not the step that breaks it", "name the step that does the harm."
+    "fault-misplaced", "names the rule but not the step that breaks it", "Name the step that does the harm."
 )
-SIGN = Misconception("flattery-sign", "subtracts the wrong way round", "flattery is reported minus real.")
+SIGN = Misconception("flattery-sign", "subtracts the wrong way round", "Flattery is reported minus real.")
 ONE_SEED = Misconception(
-    "one-seed", "measures on one seed", "one draw is mostly luck: take the mean over all the seeds."
+    "one-seed", "measures on one seed", "One draw is mostly luck: take the mean over all the seeds."
 )
 SAME_ROWS = Misconception(
     "measured-on-test-rows",
     "measures the real score on the spent test rows",
-    "only rows that the script never saw can tell.",
+    "Only rows that the script never saw can tell.",
 )
 _SAFEGUARDS = ("split-first", "scale-in-pipeline", "test-held-out", "train-score-as-result")
 _TOLERANCE = 0.002
@@ -40,7 +40,8 @@ def check_faults(
 ) -> None:
     """Check a dict from each broken rule to the step that breaks it. Without `planted`, check only its form.
 
-    `planted` gives the steps that may be named for each fault. A rule in `arguable` may be named or not.
+    `planted` gives the steps that may be named for each fault, under its rule or under "this-rule or that-rule".
+    A rule in `arguable` may be named or not.
     """
     claim = "the faults are listed as {rule: step}" if planted is None else "every fault is found, and nothing else"
     settle(verdict_of(claim, _faults, found, planted, arguable))
@@ -53,16 +54,19 @@ def _faults(found: Any, planted: Mapping[str, Collection[int]] | None, arguable:
         )
     named = {re.sub(r"[\s_]+", "-", str(rule).strip().lower()): _steps(steps) for rule, steps in found.items()}
     if unknown := [rule for rule in named if rule not in RULES]:
-        raise Refused(f"{unknown[0]!r} is not the name of a rule.", hint="the names are in the table above.")
+        raise Refused(f"{unknown[0]!r} is not the name of a rule.", hint="The names are in the table above.")
     if planted is None:
         return "Whether they are the right ones is checked when you hand in."
-    if innocent := [rule for rule in named if rule not in planted and rule not in arguable]:
+    faults = [(key.split(" or "), steps) for key, steps in planted.items()]
+    allowed = {*arguable, *(rule for rules, _ in faults for rule in rules)}
+    if innocent := [rule for rule in named if rule not in allowed]:
         raise Refused(f"The script keeps {innocent[0]}.", INNOCENT)
-    if missed := len(planted.keys() - named.keys()):
+    if missed := sum(named.keys().isdisjoint(rules) for rules, _ in faults):
         raise Refused(f"{missed} of its faults {'is' if missed == 1 else 'are'} not in your list.", MISSED)
-    for rule, steps in planted.items():
-        if wrong := named[rule].difference(steps):
-            raise Refused(f"The script does break {rule}, but not in step {min(wrong):g}.", MISPLACED)
+    for rules, steps in faults:
+        for rule in named.keys() & rules:
+            if wrong := named[rule].difference(steps):
+                raise Refused(f"The script does break {rule}, but not in step {min(wrong):g}.", MISPLACED)
     return ""
 
 
@@ -82,7 +86,9 @@ def check_repair(script: Callable[..., Any], task: Task, *, at_least: float, ste
 
 
 def _repair(script: Callable[..., Any], task: Task, at_least: float, steps: Sequence[str]) -> Verdict:
-    run = study.watched(script, task)
+    run, claim = study.watched(script, task), "the script is sound, and still does its job"
+    if run.error:
+        return failed(claim, run.error)
     rules = [study.study_rule(rule, run, task) for rule in _SAFEGUARDS]
     rules += [study.study_rule(rule, run, task, required=True) for rule in steps]
     if broken := [verdict for verdict in rules if verdict.status == "failed"]:
@@ -90,7 +96,7 @@ def _repair(script: Callable[..., Any], task: Task, at_least: float, steps: Sequ
     job = verdict_of("the repaired script still does its job", study.does_its_job, run, task, at_least)
     honest = job and verdict_of("the reported score is the model's on the test rows", study.recomputed, run, task)
     unmoved = honest and verdict_of("the model does not depend on the test rows", study.unmoved, script, run, task)
-    whole = passed("the script is sound, and still does its job", "tested", job.detail)
+    whole = passed(claim, "tested", job.detail)
     return next((verdict for verdict in (unmoved, *rules) if not verdict), whole)
 
 
@@ -116,4 +122,4 @@ def _flattery(value: Any, script: Callable[..., Any], draw: Callable[[int], Task
     ):
         if any(abs(given - each) <= _TOLERANCE for each in wrong):
             raise Refused(f"{given:.3f} {detail}.", misconception)
-    raise Refused(f"It is not {given:.3f}.", hint=f"run the script as it was given, and score by {tasks[0].metric}.")
+    raise Refused(f"It is not {given:.3f}.", hint=f"Run the script as it was given, and score by {tasks[0].metric}.")

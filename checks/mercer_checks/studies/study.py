@@ -24,13 +24,13 @@ Study = Callable[..., Any]
 TEST_ROWS_USED = Misconception(
     "test-rows-shape-model",
     "the model or its choice depends on the test rows",
-    "follow X_test through your code. It should reach one place only: the last line that scores the finished model.",
+    "Follow X_test through your code. It should reach one place only: the last line that scores the finished model.",
 )
 UNSEEDED = Misconception(
-    "unseeded", "the study gives another result each time", "give each random generator and splitter a fixed seed."
+    "unseeded", "the study gives another result each time", "Give each random generator and splitter a fixed seed."
 )
 OTHER_SCORE = Misconception(
-    "other-score-as-test", "reports the CV or training score as the test score", "score the model on the test rows."
+    "other-score-as-test", "reports the CV or training score as the test score", "Score the model on the test rows."
 )
 WEAK = Misconception("weak-model", "the model does not do its job on new rows")
 
@@ -96,7 +96,7 @@ def _has_svm(training: Training) -> bool:
 
 def _read(parts: Any, task: Task) -> Finding:
     if not isinstance(parts, dict) or "model" not in parts or "test_score" not in parts:
-        raise Refused("The result cannot be read.", hint="return the values that the exercise lists, in that order.")
+        raise Refused("The result cannot be read.", hint="Return the values that the exercise lists, in that order.")
     tables = (task.X_train, task.X_test, task.X_new)
     predicted = answers.predictions(parts["model"], np.vstack(tables))
     return Finding(parts, *np.split(predicted, np.cumsum([len(table) for table in tables[:2]])))
@@ -124,7 +124,7 @@ def does_its_job(run: Run, task: Task, at_least: float) -> str:
 def _whole(run: Run, task: Task, at_least: float) -> str:
     finding = finding_of(run, task)
     if missing := [name for name in ("params", "cv_score") if name not in finding.parts]:
-        raise Refused(f"The result has no {missing[0]}.", hint="return model, params, cv_score, test_score.")
+        raise Refused(f"The result has no {missing[0]}.", hint="Return model, params, cv_score, test_score.")
     if not _parameters(finding):
         kind = kind_of(finding.parts["params"])
         raise Refused(
@@ -140,7 +140,7 @@ def _whole(run: Run, task: Task, at_least: float) -> str:
 def _parameters(finding: Finding) -> dict[Any, Any]:
     """The plain values among the parameters. An object, such as a scaler, is a new one in each run."""
     params = finding.parts.get("params")
-    named = dict(enumerate(params)) if isinstance(params, tuple | list) else params
+    named: Any = dict(enumerate(params)) if isinstance(params, tuple | list) else params
     if isinstance(named, Handle) or not hasattr(named, "items"):
         return {}
     return {name: value for name, value in named.items() if np.isscalar(value) and value == value}
@@ -162,7 +162,7 @@ def recomputed(run: Run, task: Task) -> str:
     reported, true = _fraction(finding.parts["test_score"], "test_score"), task.score(task.y_test, finding.on_test)
     if _agrees(reported, true):
         return f"Both are {true:.3f}."
-    detail = f"The study reports {reported:.4f}, but the model that it returns scores {true:.4f} on the test rows."
+    detail = f"The study reports {reported:.4f}, but its model's {task.metric} on the test rows is {true:.4f}."
     if _agrees(reported, task.score(task.y_train, finding.on_train)):
         raise Refused(f"{detail} The reported number is its score on the training rows.", OTHER_SCORE)
     if isinstance(cv_score := finding.parts.get("cv_score"), float) and _agrees(reported, cv_score):

@@ -13,6 +13,7 @@ from mercer_checks.checklist.runtime.watcher import Watcher
 
 _INNER = ("estimator", "regressor", "base_estimator", "final_estimator", "remainder")
 _NAMED = ("steps", "transformers", "transformer_list", "estimators")
+_HOLDING = frozenset((*_INNER, *_NAMED))
 _METHODS = ("fit", "transform", "fit_transform", "predict")
 _SCALING = ("scale", "minmax_scale", "robust_scale", "maxabs_scale", "zscore")
 
@@ -26,18 +27,23 @@ def is_watched(value: Any) -> bool:
     return HOOKS_NAME in getattr(value, "__globals__", ())
 
 
-def is_own_class(cls: type) -> bool:
+@functools.lru_cache(256)
+def is_own_class(cls: Any) -> bool:
     """Whether the audited code wrote this estimator from scratch, so that its methods tell what it does."""
     return _library_class(cls) is None and any(is_watched(method) for method in _methods(cls))
 
 
 def is_search(estimator: Any) -> bool:
-    return any(cls.__name__ == "BaseSearchCV" for cls in type(estimator).__mro__)
+    return hasattr(type(estimator), "_run_search")
 
 
 def parts_of(estimator: Any) -> list[tuple[str, Any]]:
     """What gets the features inside an estimator, by the names that `set_params` uses."""
     fields = getattr(estimator, "__dict__", {})
+    if _HOLDING.isdisjoint(fields):
+        return []
+    if "steps" in fields:
+        return list(fields["steps"])
     parts = [
         (part[0], part[1]) for name in _NAMED if isinstance(fields.get(name), list | tuple) for part in fields[name]
     ]
@@ -50,16 +56,13 @@ def walk(estimator: Any) -> Iterator[Any]:
         yield from walk(part)
 
 
-def calls_back(*values: Any) -> bool:
-    """Whether fitting with these would run the audited code, or needs a Gram matrix seen: workers would hide both."""
-    for value in values:
-        if is_estimator(value):
-            if any(map(is_watched, _methods(type(value)))) or calls_back(*vars(value).values()):
-                return True
-        elif isinstance(value, list | tuple | dict):
-            if calls_back(*(value.values() if isinstance(value, dict) else value[:50])):
-                return True
-        elif (callable(value) and not isinstance(value, type)) or (isinstance(value, str) and value == "precomputed"):
+def calls_back(estimator: Any) -> bool:
+    """Whether fitting this runs the audited code, or makes a Gram matrix."""
+    for part in walk(estimator):
+        settings = getattr(part, "__dict__", {})
+        if any(map(is_watched, _methods(type(part)))) or settings.get("kernel") == "precomputed":
+            return True
+        if callable(settings.get("kernel")) or callable(settings.get("func")):
             return True
     return False
 
@@ -67,7 +70,7 @@ def calls_back(*values: Any) -> bool:
 def model_of(watcher: Watcher, estimator: Any) -> Model:
     if not hasattr(estimator, "fit"):
         return PASSTHROUGH
-    cls = type(estimator)
+    cls: type = type(estimator)
     if (library := _library_class(cls)) is None:
         return _by_conduct(watcher, estimator)
     kind = kind_of(library.__name__)
@@ -80,7 +83,7 @@ def model_of(watcher: Watcher, estimator: Any) -> Model:
         name: param_of(watcher, value)
         for name, default in _defaults(library).items()
         # A default is that very object, so `coef0=0.0` given by hand is told from it, even after `clone`.
-        if (value := getattr(estimator, name, default)) is not default and name not in (*_NAMED, *dict(parts))
+        if (value := getattr(estimator, name, default)) is not default and name not in _HOLDING
         if not isinstance(value, list | tuple | dict)
     }
     return Model(library.__name__, kind, params, tuple((name, model_of(watcher, part)) for name, part in parts))
@@ -88,7 +91,7 @@ def model_of(watcher: Watcher, estimator: Any) -> Model:
 
 def _by_conduct(watcher: Watcher, estimator: Any) -> Model:
     """A class that no table lists is what it was seen to do, or failing that what its methods suggest."""
-    cls = type(estimator)
+    cls: type = type(estimator)
     seen: dict[str, Model] = {}
     for method in _methods(cls):
         seen |= watcher.conduct.get(getattr(method, "__code__", None), {})  # type: ignore[arg-type]
@@ -115,7 +118,8 @@ def _methods(cls: type) -> list[Any]:
     return [inspect.unwrap(method) for name in _METHODS if inspect.isfunction(method := getattr(cls, name, None))]
 
 
-def _library_class(cls: type) -> type | None:
+@functools.lru_cache(256)
+def _library_class(cls: Any) -> type | None:
     libraries = (each for each in cls.__mro__ if not any(map(is_watched, vars(each).values())))
     return next((each for each in libraries if kind_of(each.__name__) != "unknown" and _is_concrete(each)), None)
 
@@ -160,6 +164,6 @@ def _axis(watcher: Watcher, values: Any) -> Axis:
     low, middle, high = (float(values.ppf(share)) for share in (0.01, 0.5, 0.99))
     ends = tuple(map(float, values.support()))
     ends = ends if 0 < ends[0] < ends[1] < np.inf else (low, high)
-    if low <= 0 or 0.4 < (middle - low) / (high - low or 1):
+    if low <= 0 or (middle - low) / (high - low or 1) > 0.4:
         return Axis(ends, "linear")
     return Axis(ends, "log")

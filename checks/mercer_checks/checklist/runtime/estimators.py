@@ -8,11 +8,21 @@ from typing import Any
 import numpy as np
 
 from mercer_checks.checklist.events import CrossValidation, Fit, Gram, Predict, Search
-from mercer_checks.checklist.models import UNKNOWN, Model
+from mercer_checks.checklist.models import UNKNOWN, Kind, Model
 from mercer_checks.checklist.runtime import describe, scores, searches, tables
 from mercer_checks.checklist.runtime.ledger import FEWEST_ROWS, drawn_from
 from mercer_checks.checklist.runtime.searches import classes_of, metrics_of
-from mercer_checks.checklist.runtime.shadows import Fitted, Mark, Operation, Prediction, Result, Shadow, Step, merged
+from mercer_checks.checklist.runtime.shadows import (
+    Fitted,
+    Mark,
+    Marks,
+    Operation,
+    Prediction,
+    Result,
+    Shadow,
+    Step,
+    merged,
+)
 from mercer_checks.checklist.runtime.watcher import Call, Watcher
 
 Handler = Callable[[Watcher, Call, Any], None]
@@ -21,7 +31,7 @@ _FITTING = ("fit", "partial_fit", "fit_transform", "fit_predict", "fit_resample"
 _PREDICTING = ("predict", "predict_proba", "predict_log_proba", "decision_function")
 _FOLDING = ("cross_val_score", "cross_validate", "cross_val_predict", "learning_curve", "permutation_test_score")
 _FITTED_PARTS = ("best_estimator_", "regressor_", "estimator_")
-_PREDICTORS = ("svm", "linear", "predictor")
+_PREDICTORS: tuple[Kind, ...] = ("svm", "linear", "predictor")
 
 
 def handler_for(function: Any, receiver: Any, name: str) -> Handler | None:
@@ -71,15 +81,11 @@ def _fit(watcher: Watcher, call: Call, result: Any) -> None:
         watcher.note_conduct(model if model.has(*_PREDICTORS) else Model(model.name, _step_kind(model)))
         return
     shadow = _features(watcher, features, call)
-    if describe.is_search(estimator) or (hasattr(estimator, "predict") and model.kind != "learner"):
-        if call.name != "fit_transform" and call.name != "fit_predict":
-            _train(
-                watcher,
-                call,
-                model,
-                replace(shadow, marks=merged(shadow.marks, _outside_steps(watcher, estimator, True))),
-            )
-            return
+    predicts = describe.is_search(estimator) or (hasattr(estimator, "predict") and model.kind != "learner")
+    if predicts and call.name not in ("fit_transform", "fit_predict"):
+        frozen = _outside_steps(watcher, estimator, frozen_only=True)
+        _train(watcher, call, model, replace(shadow, marks=merged(shadow.marks, frozen)))
+        return
     marks: dict[Mark, None] = {}
     if model.has("scaler", "learner", "resampler", "unknown", *_PREDICTORS):
         earlier = watcher.shadows[estimator].of(Step) if call.name == "partial_fit" else []
@@ -93,7 +99,7 @@ def _fit(watcher: Watcher, call: Call, result: Any) -> None:
         _transformed(watcher, shadow, marks, features, result)
 
 
-def _step_kind(model: Model) -> Any:
+def _step_kind(model: Model) -> Kind:
     return "scaler" if model.has("scaler") else "learner" if model.has("learner") else "stateless"
 
 
@@ -130,9 +136,9 @@ def _mark_parts(watcher: Watcher, call: Call, estimator: Any, fitted: Fitted, sh
 
 def _base(watcher: Watcher, estimator: Any) -> int | None:
     for part in describe.walk(estimator):
-        if type(part).__name__ == "FrozenEstimator" or getattr(part, "__dict__", {}).get("cv") == "prefit":
-            if fitted := _fitted(watcher, part.estimator):
-                return fitted.id
+        is_frozen = type(part).__name__ == "FrozenEstimator" or getattr(part, "__dict__", {}).get("cv") == "prefit"
+        if is_frozen and (fitted := _fitted(watcher, part.estimator)):
+            return fitted.id
     return None
 
 
@@ -144,14 +150,16 @@ def _gram(watcher: Watcher) -> Gram | None:
 def _transform(watcher: Watcher, call: Call, result: Any) -> None:
     features = call.argument(0, "X", "raw_documents", "y")
     marks = {step: None for part in describe.walk(call.receiver) for step in watcher.shadows[part].of(Step)}
+    if not marks and (fitted := _fitted(watcher, call.receiver)):  # a model that also projects, as LDA does
+        marks = {fitted.weights: None}
     if not marks and not watcher.thread.inside:
         model = describe.model_of(watcher, call.receiver)
         if model.has("scaler", "learner") and model.name != "FunctionTransformer":  # fitted where it was not seen
             marks = {Step(call.place, model, None): None}
-    _transformed(watcher, _features(watcher, features, call), dict(marks), features, result)
+    _transformed(watcher, _features(watcher, features, call), marks, features, result)
 
 
-def _transformed(watcher: Watcher, shadow: Shadow, marks: dict[Mark, None], features: Any, result: Any) -> None:
+def _transformed(watcher: Watcher, shadow: Shadow, marks: Marks, features: Any, result: Any) -> None:
     if tables.length(result) == tables.length(features) > 0:
         watcher.shadows[result] = Shadow(shadow.rows, None, dict.fromkeys([*shadow.marks, *marks]), shadow.traced)
 
@@ -168,7 +176,7 @@ def _applied(watcher: Watcher, call: Call, estimator: Any, features: Any, method
     shadow = Shadow() if is_made_up else _features(watcher, features, call)
     shadow = replace(shadow, marks=merged(shadow.marks, _outside_steps(watcher, estimator)))
     fitted = _fitted(watcher, estimator)
-    return shadow, Prediction(watcher.new_id(), fitted and fitted.id, watcher.data(shadow), method)
+    return shadow, Prediction(watcher.new_id(), fitted.id if fitted else None, watcher.data(shadow), method)
 
 
 def _is_made_up(watcher: Watcher, features: Any) -> bool:
@@ -249,7 +257,9 @@ def _cross_validate(watcher: Watcher, call: Call, result: Any) -> None:
         watcher.note_conduct(model)
         return
     shadow = watcher.table(given["X"])
-    data = watcher.data(replace(shadow, marks=merged(shadow.marks, _outside_steps(watcher, estimator, True))))
+    data = watcher.data(
+        replace(shadow, marks=merged(shadow.marks, _outside_steps(watcher, estimator, frozen_only=True)))
+    )
     gram = _gram(watcher)
     if search := searches.search_in(watcher, call.place, estimator, data, labels, gram, fitted=False):
         watcher.emit(search)
@@ -259,8 +269,18 @@ def _cross_validate(watcher: Watcher, call: Call, result: Any) -> None:
     metrics = metrics_of(estimator, given.get("scoring")) if held_out else ()
     classes, partitions = classes_of(estimator, labels), _partitions(given, held_out)
     run = CrossValidation(
-        call.place, watcher.new_id(), model, data, classes, gram, partitions, metrics, value, search and search.id
+        call.place,
+        watcher.new_id(),
+        model,
+        data,
+        classes,
+        gram,
+        partitions,
+        metrics,
+        value,
+        search.id if search else None,
     )
+    run = replace(run, seed=_seed(given.get("cv"), run.id))
     watcher.emit(run)
     for values in held_out:
         watcher.shadows.add(values, {Result(run.id, () if value is None else (value,)): None})
@@ -286,6 +306,16 @@ def _partitions(given: dict[str, Any], held_out: list[Any]) -> int | None:
     if hasattr(folds, "get_n_splits"):
         return int(folds.get_n_splits(given["X"], given.get("y"), given.get("groups")))
     return folds if isinstance(folds, int) else len(folds) if isinstance(folds, list) else None
+
+
+def _seed(folds: Any, id: int) -> str:
+    """The same text for the same folds. Those that are drawn afresh each time are their own."""
+    if folds is None or isinstance(folds, int):
+        return ""
+    if isinstance(folds, list):
+        return str(hash(tuple(np.asarray(test).tobytes() for _, test in folds)))
+    is_drawn = getattr(folds, "shuffle", True) and not isinstance(getattr(folds, "random_state", 0), int)
+    return str(id) if is_drawn or inspect.isgenerator(folds) else repr(folds)
 
 
 def _mark_training_scores(watcher: Watcher, run: CrossValidation, result: dict[str, Any]) -> None:

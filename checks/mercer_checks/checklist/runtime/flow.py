@@ -20,22 +20,22 @@ from mercer_checks.checklist.runtime.shadows import (
     contents,
     merged,
 )
-from mercer_checks.checklist.runtime.tables import Ids
+from mercer_checks.checklist.runtime.tables import Ids, vocabulary
 from mercer_checks.checklist.runtime.watcher import Call, Watcher
 
-_STATISTICS = frozenset(
+_STATISTICS = vocabulary(
     """mean std var min max amin amax median quantile percentile ptp sum average mode describe agg aggregate cov corr
-    corrcoef corrwith norm value_counts iqr mad median_abs_deviation skew fmean stdev pstdev count_nonzero f_classif
-    f_regression chi2 mutual_info_classif mutual_info_regression r_regression pearsonr spearmanr ttest_ind
-    histogram histogram_bin_edges bincount crosstab pivot_table""".split()
+    corrcoef corrwith norm value_counts iqr mad median_abs_deviation skew fmean stdev pstdev count_nonzero
+    f_classif f_regression chi2 mutual_info_classif mutual_info_regression r_regression pearsonr spearmanr
+    ttest_ind histogram histogram_bin_edges bincount crosstab pivot_table"""
 )
-_PRODUCTS = frozenset("matmul dot einsum svd lstsq pinv".split())  # statistics when they sum over the rows
-_SCALING = frozenset("scale minmax_scale robust_scale maxabs_scale quantile_transform power_transform zscore".split())
-_RANKING = frozenset("rank rankdata qcut winsorize whiten".split())
+_PRODUCTS = vocabulary("matmul dot einsum svd lstsq pinv")  # statistics when they sum over the rows
+_SCALING = vocabulary("scale minmax_scale robust_scale maxabs_scale quantile_transform power_transform zscore")
+_RANKING = vocabulary("rank rankdata qcut winsorize whiten")
 _DIVIDING = ("truediv", "itruediv", "divide", "true_divide", "div", "reciprocal")
-_BLANK = frozenset("zeros ones empty full eye identity zeros_like ones_like empty_like full_like meshgrid".split())
-_SELECTING = frozenset("drop select_dtypes filter pop get delete".split())
-_REFORMING = frozenset("array asarray ascontiguousarray astype copy deepcopy T transpose toarray values".split())
+_BLANK = vocabulary("zeros ones empty full eye identity zeros_like ones_like empty_like full_like meshgrid")
+_SELECTING = vocabulary("drop select_dtypes filter pop get delete")
+_REFORMING = vocabulary("array asarray ascontiguousarray astype copy deepcopy T transpose toarray values")
 _REARRANGING = rows.REORDERING | (rows.STACKING - {"add", "iadd"})
 _BY_ROW = (1, -1, "columns")
 
@@ -46,7 +46,7 @@ def flow(watcher: Watcher, call: Call, result: Any) -> None:
     """Shadow what a call or an operator returned."""
     values = list(_operands(watcher, call))
     name = call.name.removeprefix("nan")
-    learns = name in _STATISTICS or name in _SCALING or name in _RANKING or _is_group_transform(call)
+    learns = name in _STATISTICS or _learns_by_column(call)
     if learns or call.name in _REARRANGING or any(watcher.shadows[value].marks for value in values):
         for value in values:
             if _is_data(watcher, value, learns):
@@ -100,7 +100,11 @@ def _is_data(watcher: Watcher, value: Any, learns: bool) -> bool:
         return False
     if shadow.marks or not tables.is_array(value):
         return False
-    return len(tables.shape(value)) == 2 or (learns and (tables.is_pandas(value) or bool(watcher.thread.calls)))
+    if len(tables.shape(value)) == 2:
+        return True
+    if watcher.thread.calls:
+        return (learns and watcher.thread.inside > 0) or watcher.handed_over(value) is not None
+    return learns and tables.is_pandas(value)
 
 
 def _outputs(result: Any) -> list[Any]:
@@ -111,8 +115,10 @@ def _outputs(result: Any) -> list[Any]:
     return [result]
 
 
-def _is_group_transform(call: Call) -> bool:
-    return call.name == "transform" and type(call.receiver).__name__.endswith("GroupBy") and not call.made
+def _learns_by_column(call: Call) -> bool:
+    """Whether it both learns from a table and applies that to it."""
+    by_group = call.name == "transform" and type(call.receiver).__name__.endswith("GroupBy") and not call.made
+    return by_group or call.name in _SCALING or call.name in _RANKING
 
 
 def _changes_in_place(call: Call) -> bool:
@@ -161,9 +167,8 @@ def _derive(watcher: Watcher, call: Call, inputs: Inputs, result: Any) -> Shadow
     keeps_rows = own is not None or across is not None
     if sources and (summarises or (name in _PRODUCTS and (not keeps_rows or name == "svd"))):
         marks[_learned(watcher, call, name, np.concatenate(sources))] = None
-    elif sources and (name in _SCALING or name in _RANKING or _is_group_transform(call)):
-        if not _is_by_row(call, inputs):
-            marks[_learned(watcher, call, name, sources[0])] = None
+    elif sources and _learns_by_column(call) and not _is_by_row(call, inputs):
+        marks[_learned(watcher, call, name, sources[0])] = None
     _note_application(watcher, call, inputs, keeps_rows)
     if tables.is_square(result) and call.name not in _REFORMING and not any(_is_diagonal(v) for v, _ in inputs):
         marks[Operation(call.name)] = None
@@ -188,9 +193,9 @@ def _axes(watcher: Watcher, call: Call, inputs: Inputs, result: Any) -> tuple[Id
     if call.name in ("T", "transpose") and len(size) == 2:
         return inputs[0][1].across, inputs[0][1].rows
     parts = [value for value, _ in inputs if tables.shape(value)]
-    if call.name in rows.STACKING and any(shadow.rows is not None for _, shadow in inputs):
-        if (ids := rows.stacked(watcher, parts, result)) is not None:
-            return ids, None
+    stacks = call.name in rows.STACKING and any(shadow.rows is not None for _, shadow in inputs)
+    if stacks and (ids := rows.stacked(watcher, parts, result)) is not None:
+        return ids, None
     found = [(v, rows.followed(watcher, call, v, s.rows, result)) for v, s in inputs if s.rows is not None]
     aligned = [(value, ids) for value, ids in found if ids is not None]
     others = [ids for _, shadow in inputs for ids in (shadow.across, shadow.rows) if ids is not None]
@@ -219,7 +224,7 @@ def _passed_on(call: Call, inputs: Inputs, result: Any) -> Iterator[Marks]:
             fills = dict(zip(tables.labels(value), names[offset:], strict=False))
         offset += tables.width(value) if tables.length(value) == tables.length(result) else 0
         marks = {m: c for m, c in shadow.marks.items() if tables.is_square(value) or not isinstance(m, Checked)}
-        yield {m: kept for m, old in marks.items() if (kept := _moved(call, value, old, fills, names)) != set()}
+        yield {m: kept for m, old in marks.items() if (kept := _moved(call, value, old, fills, names)) != frozenset()}
 
 
 def _items(value: Any) -> list[tuple[Any, Any]]:

@@ -3,13 +3,10 @@
 import contextlib
 import functools
 import inspect
-import random
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
-
-import numpy as np
 
 from mercer_checks.calls import call_each
 from mercer_checks.checklist.events import Cell, Trace
@@ -18,6 +15,7 @@ from mercer_checks.checklist.runtime import reports, tables
 from mercer_checks.checklist.runtime.shadows import Shadow
 from mercer_checks.checklist.runtime.watch import rewritten_functions, watching
 from mercer_checks.checklist.runtime.watcher import Call
+from mercer_checks.checklist.runtime.workers import own_generators
 
 last: tuple[object, Trace, Any] | None = None  # the function last watched, its trace and its result, for pictures
 
@@ -32,8 +30,8 @@ def surroundings(function: Callable[..., Any]) -> tuple[str, dict[str, str]]:
             imports[alias] = f"import {value.__name__} as {alias}"
         elif inspect.isclass(value) or inspect.isfunction(value):
             module = ".".join(part for part in (value.__module__ or "").split(".") if not part.startswith("_"))
-            if module and getattr(sys.modules.get(module), value.__name__, None) is value:
-                imports[alias] = f"from {module} import {value.__name__} as {alias}"
+            if module and getattr(sys.modules.get(module), own := value.__name__, None) is value:
+                imports[alias] = f"from {module} import {own} as {alias}"
     return name, imports
 
 
@@ -58,17 +56,9 @@ def watch_call(
     return to_plain(trace), value, outcome.error
 
 
-@contextlib.contextmanager
-def seeded() -> Iterator[None]:
-    """Code that leaves `random_state` out draws on these generators. With them fixed, it can be run twice alike."""
-    states = random.getstate(), np.random.get_state()
-    random.seed(0)
-    np.random.seed(0)
-    try:
-        yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])
+def seeded() -> contextlib.AbstractContextManager[None]:
+    """Code that leaves `random_state` out draws on the global generators. With them fixed, two runs agree."""
+    return own_generators(0)
 
 
 def _namespace(function: Any) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What rewritten code calls. Each hook does what Python would have done, and then tells the watcher, if there is one."""
+"""What rewritten code calls. Each hook does what Python would have done, then tells the watcher, if there is one."""
 
 import functools
 import operator
@@ -8,9 +8,20 @@ from collections.abc import Callable
 from typing import Any
 
 from mercer_checks.checklist.events import Place
-from mercer_checks.checklist.runtime import describe, estimators, flow, library, reports, scores, subscripts, tables
+from mercer_checks.checklist.runtime import (
+    describe,
+    estimators,
+    flow,
+    library,
+    reports,
+    scores,
+    subscripts,
+    tables,
+    workers,
+)
 from mercer_checks.checklist.runtime.rewrite import ELSEWHERE
 from mercer_checks.checklist.runtime.shadows import Result
+from mercer_checks.checklist.runtime.tables import vocabulary
 from mercer_checks.checklist.runtime.watcher import Call, Watcher
 
 Site = tuple[int, ...]
@@ -29,8 +40,8 @@ _STANDARD = {
     "pprint",
     "heapq",
 }
-_BUILTINS = frozenset("print float round abs sum min max sorted list tuple str repr format zip enumerate map".split())
-_METHODS = frozenset("format join write extend sort shuffle tolist strip rstrip ljust rjust center".split())
+_BUILTINS = vocabulary("print float round abs sum min max sorted list tuple str repr format zip enumerate map")
+_METHODS = vocabulary("format join write extend sort shuffle tolist strip rstrip ljust rjust center")
 _CONVERSIONS: dict[int, Callable[[Any], str]] = {ord("r"): repr, ord("s"): str, ord("a"): ascii}
 _PLAIN = frozenset({int, float, bool, str, type(None)})
 _WORKERS = ("multiprocessing", "concurrent.futures.process")
@@ -92,7 +103,7 @@ class Hooks:
             if name in ("delayed", "submit", "map") and not describe.is_watched(function) and receiver is None:
                 return lambda first, *rest, **options: function(self.call(site, first), *rest, **options)
             if name == "Parallel" and isinstance(function, type) and module.startswith(("joblib", "sklearn")):
-                return lambda n_jobs=None, *rest, **options: function(1, *rest, **options)
+                return functools.partial(workers.in_this_process, function)
             always = name in reports.PRINTING or name == "train_test_split" or scores.is_metric(function)
             if not _is_followed(function, receiver, name, module) or (not always and self._is_hot(site)):
                 return function
@@ -200,8 +211,8 @@ def _is_followed(function: Any, receiver: Any, name: str, module: str) -> bool:
         return False
     if package in ("builtins", "_io"):
         return name in (_BUILTINS if receiver is None else _METHODS)
-    return (
-        package in _STANDARD or package not in sys.stdlib_module_names and (package != "IPython" or name == "display")
+    return package in _STANDARD or (
+        package not in sys.stdlib_module_names and (package != "IPython" or name == "display")
     )
 
 

@@ -52,8 +52,10 @@ class Ledger:
             if a != b:
                 self._same[b] = a
 
-    def numbering(self) -> Ids:
-        """Each number's final one, now that it is known which data sets are the same."""
+    def numbering(self) -> Ids | None:
+        """Each number's final one, now that it is known which data sets are the same. None if none changes."""
+        if not self._same:
+            return None
         final = np.arange(self._starts[-1])
         for index in self._same:
             final[self._starts[index] : self._starts[index + 1]] += (

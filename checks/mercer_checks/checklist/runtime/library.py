@@ -11,7 +11,18 @@ from typing import Any
 import numpy as np
 
 from mercer_checks.checklist.events import Place, Split
-from mercer_checks.checklist.runtime import describe, estimators, flow, grams, reports, rows, scores, subscripts, tables
+from mercer_checks.checklist.runtime import (
+    describe,
+    estimators,
+    flow,
+    grams,
+    reports,
+    rows,
+    scores,
+    subscripts,
+    tables,
+    workers,
+)
 from mercer_checks.checklist.runtime.estimators import Handler
 from mercer_checks.checklist.runtime.ledger import as_set, drawn_from
 from mercer_checks.checklist.runtime.shadows import Calibration, Prediction, Shadow, Step
@@ -64,25 +75,16 @@ def _entered(watcher: Watcher, call: Call) -> Iterator[None]:
 
 
 def _in_library(watcher: Watcher, call: Call, handler: Handler) -> Any:
-    with contextlib.ExitStack() as stack:
-        if not watcher.thread.inside and watcher.guard(_needs_one_process, call):
-            import joblib
-
-            stack.enter_context(joblib.parallel_config(backend="sequential"))
-        stack.enter_context(_entered(watcher, call))
-        stack.enter_context(watcher.inside_library())
+    with _entered(watcher, call), watcher.inside_library():
         result = call.function(*call.args, **call.kwargs)
+        if watcher.thread.inside == 1:
+            watcher.guard(workers.look_into, call)
     watcher.guard(handler, call, result)
     return result
 
 
 def _checked(watcher: Watcher, place: Place, matrix: Any) -> None:
     watcher.shadows.add(matrix, {watcher.grams.check(place, matrix, watcher.shadows[matrix]): None})
-
-
-def _needs_one_process(_: Watcher, call: Call) -> bool:
-    given = (call.receiver, *call.args, *call.kwargs.values())
-    return describe.calls_back(*(value for value in given if not tables.shape(value)))
 
 
 def _part(watcher: Watcher, call: Call) -> Any:

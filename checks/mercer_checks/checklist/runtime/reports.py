@@ -3,19 +3,23 @@
 import re
 import string
 from collections.abc import Iterator, Sequence
+from numbers import Number
 from typing import Any
 
 from mercer_checks.checklist.events import Place, Report
 from mercer_checks.checklist.runtime import tables
 from mercer_checks.checklist.runtime.shadows import Marks, Piece, Prediction, Result, Shadow, contents
+from mercer_checks.checklist.runtime.tables import vocabulary
 from mercer_checks.checklist.runtime.watcher import Call, Watcher
 
-PRINTING = frozenset(
+PRINTING = vocabulary(
     """print pprint pp display echo write dump debug info warning error critical log title suptitle set_title text
-    annotate to_csv to_json plot semilogx bar barh hist boxplot errorbar heatmap imshow""".split()
+    annotate to_csv to_json plot semilogx bar barh hist boxplot errorbar heatmap imshow"""
 )
 _CONVERSION = re.compile(r"%(?:\((\w+)\))?[-+ #0]*\d*(?:\.\d+)?([a-zA-Z%])")
 _TRAILING = re.compile(r"\s*%?\s*(\([^()]*\))?")  # "0.93 (test)": it belongs to the number before it
+_OTHER = "\0"  # stands for a number that is no result
+_CLAUSE_END = re.compile(rf"(?:[|;]|: *(?:[\d.]+|{_OTHER})%?, )(?![^(]*\))")
 _MOST_ITEMS = 200
 
 
@@ -38,6 +42,8 @@ def pieces_of(watcher: Watcher, value: Any, depth: int = 3) -> Iterator[Piece]:
         yield sources
     elif isinstance(value, str):
         yield value[-500:]
+    elif isinstance(value, Number) or tables.is_array(value):
+        yield _OTHER
     elif depth and (fields := _fields(value)):
         for key, item in fields[:_MOST_ITEMS]:
             inner = list(pieces_of(watcher, item, depth - 1))
@@ -147,6 +153,11 @@ def _has_words(text: str) -> bool:
     return any(map(str.isalpha, text))
 
 
+def _last_clause(text: str) -> str:
+    """Of "test rows: 50, fit:", only "fit:" introduces the number."""
+    return next(filter(_has_words, reversed(_CLAUSE_END.split(text))), text)
+
+
 def _labelled(pieces: Sequence[Piece], heading: str) -> Iterator[tuple[frozenset[int], str]]:
     texts, numbers = [""], []
     for piece in pieces:
@@ -164,11 +175,14 @@ def _labelled(pieces: Sequence[Piece], heading: str) -> Iterator[tuple[frozenset
             label = next((line for line in reversed(above.split("\n")) if _has_words(line)), label)
         elif match := _TRAILING.match(before):
             before = before[match.end() :]
-        if not trails and not ends_line and index + 1 < len(numbers) and (match := _TRAILING.match(after)):
+        is_last = _OTHER not in after and (ends_line or index + 1 == len(numbers))
+        if trails:
+            after = after.partition(_OTHER)[0]
+        elif not is_last and (match := _TRAILING.match(after)):
             after = match[0]
         if trails or _has_words(before):
-            label = "" if trails else before
-        yield sources, " ".join(f"{label} {after}".split())[-200:]
+            label = "" if trails else _last_clause(before)
+        yield sources, " ".join(f"{label} {after}".replace(_OTHER, " ").split())[-200:]
 
 
 def named(watcher: Watcher, place: Place, value: Any, name: Any) -> None:

@@ -160,6 +160,10 @@ class _Rewriter(ast.NodeTransformer):
     def visit_For(self, node: ast.For) -> ast.AST:
         self.generic_visit(node)
         node.iter = self.hook("each", node.iter, node.iter)
+        for target in getattr(node.target, "elts", [node.target]):
+            if isinstance(target, ast.Name):
+                told = self.hook("named", target, ast.Name(target.id, ast.Load()), _constant(target.id))
+                node.body.insert(0, ast.copy_location(ast.Expr(told), target))
         return node
 
     def visit_comprehension(self, node: ast.comprehension) -> ast.AST:

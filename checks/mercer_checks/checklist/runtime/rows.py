@@ -7,15 +7,15 @@ import numpy as np
 
 from mercer_checks.checklist.runtime import tables
 from mercer_checks.checklist.runtime.ledger import FEWEST_ROWS, drawn_from
-from mercer_checks.checklist.runtime.tables import Ids
+from mercer_checks.checklist.runtime.tables import Ids, vocabulary
 from mercer_checks.checklist.runtime.watcher import Call, Watcher
 
-STACKING = frozenset("vstack row_stack concatenate concat append _append r_ hstack add iadd".split())
-REORDERING = frozenset(
+STACKING = vocabulary("vstack row_stack concatenate concat append _append r_ hstack add iadd")
+REORDERING = vocabulary(
     """permutation permuted shuffle choice sample choices sort_values sort_index sort sorted flip flipud roll take
-    nlargest nsmallest merge join repeat tile delete compress unique reindex""".split()
+    nlargest nsmallest merge join repeat tile delete compress unique reindex"""
 )
-_RELABELLING = frozenset("reset_index set_index set_axis rename DataFrame Series droplevel".split())
+_RELABELLING = vocabulary("reset_index set_index set_axis rename DataFrame Series droplevel")
 _COPYING = ("sample", "resample", "repeat")
 
 

@@ -12,12 +12,13 @@ from mercer_checks.checklist.models import UNKNOWN
 from mercer_checks.checklist.runtime import tables
 from mercer_checks.checklist.runtime.ledger import as_set
 from mercer_checks.checklist.runtime.shadows import Calibration, Mark, Marks, Prediction, Result, Shadow, contents
+from mercer_checks.checklist.runtime.tables import vocabulary
 from mercer_checks.checklist.runtime.watcher import Call, Watcher
 
 MARGIN = "decision_function"
 
-_ORDERING = frozenset("lt le gt ge greater less greater_equal less_equal".split())
-_PICKING = frozenset("max min amax amin argmax argmin idxmax idxmin sorted sort argsort sort_values".split())
+_ORDERING = vocabulary("lt le gt ge greater less greater_equal less_equal")
+_PICKING = vocabulary("max min amax amin argmax argmin idxmax idxmin sorted sort argsort sort_values")
 _PICKING |= _ORDERING | {"nlargest", "nsmallest", "maximum", "minimum"}
 _DECIDING = _ORDERING | {
     "sign",
@@ -66,9 +67,10 @@ def against(watcher: Watcher, predicted: Shadow, truth: Any, name: str) -> str:
         return name
     for prediction in predicted.of(Prediction):
         training = watcher.trainings.get(prediction.fit or 0)
-        if training and training.classes and max(training.classes) < 1.25 * min(training.classes):
-            if len(sizes) == len(training.classes) and max(sizes) >= max(4 * min(sizes), 25):
-                watcher.trainings[training.id] = replace(training, classes=sizes)
+        if not training or not (seen := training.classes) or len(seen) != len(sizes):
+            continue
+        if max(seen) < 1.25 * min(seen) and max(sizes) >= max(4 * min(sizes), 25):
+            watcher.trainings[training.id] = replace(training, classes=sizes)
     return "per-class" if len(sizes) == 1 and sizes[0] > 2 else name
 
 
@@ -112,8 +114,11 @@ def compare(
     sizes = {tables.length(value) for value, each in inputs if each.of(Prediction)} - {-1}
     meets_truth = any(tables.length(value) in sizes and not each.of(Prediction) for value, each in inputs)
     is_calibrated = bool(shadow.of(Calibration))
-    changed = [_after(call.name, each, meets_truth, is_calibrated) for each in shadow.of(Prediction)]
-    marks = {mark: columns for mark, columns in shadow.marks.items() if not isinstance(mark, Prediction)}
+    is_count = call.name in ("mul", "dot") and all(np.asarray(value).dtype.kind in "biu" for value, _ in inputs)
+    changed = [
+        _after("and" if is_count else call.name, each, meets_truth, is_calibrated) for each in shadow.of(Prediction)
+    ]
+    marks: dict[Mark, Any] = {mark: at for mark, at in shadow.marks.items() if not isinstance(mark, Prediction)}
     if call.name in _MATCHING and sizes <= {1} and all(isinstance(each, np.generic | np.ndarray) for each in call.args):
         _one_at_a_time(watcher, call.place, shadow)
     if (summarises or not tables.shape(tables.underlying(result))) and sizes and any(each.metric for each in changed):
@@ -184,16 +189,18 @@ def note_choice(watcher: Watcher, call: Call, inputs: Sequence[tuple[Any, Shadow
     # In `max(seen, key=seen.get)` the scores are behind the key.
     marks += [*call.made, *watcher.shadows.within(getattr(call.kwargs.get("key"), "__self__", None))]
     compared = sorted({mark.id for mark in marks if isinstance(mark, Result)})
-    if len(compared) > 1 and (call.name not in _ORDERING or all(shadow.of(Result) for _, shadow in inputs[:2])):
-        if call.name not in _ORDERING or len(inputs) > 1:
-            watcher.emit_once(Choice(call.place, tuple(compared)))
+    has_two_sides = len(inputs) > 1 and all(shadow.of(Result) for _, shadow in inputs[:2])
+    if len(compared) > 1 and (has_two_sides or call.name not in _ORDERING):  # `scores > 0.9` picks nothing
+        watcher.emit_once(Choice(call.place, tuple(compared)))
 
 
 def note_pairing(watcher: Watcher, call: Call) -> None:
     """`zip(truth, predictions)` starts a score in plain Python, whose kind cannot be told."""
     whole = [watcher.shadows[value] for value in call.args if tables.shape(value)]
+    if all(shadow.of(Prediction) for shadow in whole):
+        return
     for shadow in whole:
+        count = 0 if shadow.rows is None else len(shadow.rows)
         labels = [each for each in shadow.of(Prediction) if each.method == "predict"]
-        if labels and shadow.rows is not None and any(not other.of(Prediction) for other in whole):
-            if all(len(each.data.rows or ()) <= len(shadow.rows) for each in labels):
-                scored(watcher, call.place, Shadow(shadow.rows, marks=dict.fromkeys(labels)), None, UNKNOWN)
+        if count and all(len(each.data.rows or ()) <= count for each in labels):  # the first few are only shown
+            scored(watcher, call.place, Shadow(shadow.rows, marks=dict.fromkeys(labels)), None, UNKNOWN)

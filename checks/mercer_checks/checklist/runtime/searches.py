@@ -89,6 +89,9 @@ def metrics_of(estimator: Any, scoring: Any) -> tuple[str, ...]:
 
 
 def _is_classifier(estimator: Any) -> bool:
-    from sklearn.base import is_classifier
+    from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
 
+    last = getattr(estimator, "__dict__", {}).get("steps", [("", estimator)])[-1][1]
+    if isinstance(last, ClassifierMixin | RegressorMixin):  # far cheaper than building its tags
+        return isinstance(last, ClassifierMixin)
     return hasattr(estimator, "__sklearn_tags__") and bool(is_classifier(estimator))

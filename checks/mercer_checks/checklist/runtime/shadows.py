@@ -73,7 +73,7 @@ class Calibration:
 
 
 Mark: TypeAlias = Step | Fitted | Prediction | Result | Operation | Checked | Calibration
-Marks: TypeAlias = Mapping[Mark, frozenset[Any] | None]  # the columns that each concerns; None for all
+Marks: TypeAlias = Mapping[Any, frozenset[Any] | None]  # the columns that each Mark concerns; None for all
 Piece: TypeAlias = str | frozenset[int]  # of a text: words, or a number that comes from these events
 M = TypeVar("M")
 

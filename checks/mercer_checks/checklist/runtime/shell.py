@@ -27,7 +27,10 @@ class _Cells(ast.NodeTransformer):
     def visit(self, node: ast.AST) -> ast.AST:
         above = blank_lines_above(self.source)
         if self.is_rewritten:
-            above = above + 1 if self.source.lstrip().startswith("%%") else self.watcher.thread.place.line - 1
+            if self.source.lstrip().startswith("%%"):
+                above += 1 + blank_lines_above(self.source.lstrip().partition("\n")[2])
+            else:
+                above = self.watcher.thread.place.line - 1
             return rewrite(node, self.number, lines_above=above, columns=False, shows_last=True)
         self.is_rewritten = True
         return rewrite(node, self.number, lines_above=above, shows_last=self.number > 0)

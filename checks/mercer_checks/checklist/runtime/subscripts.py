@@ -29,6 +29,8 @@ _MOST_TAGGED = 2_000
 
 def read(watcher: Watcher, call: Call, result: Any) -> None:
     [key] = call.args
+    if _read_plain_rows(watcher, call.receiver, key, result):
+        return
     table = tables.underlying(call.receiver)
     if type(table).__name__ in ("RClass", "CClass"):  # np.r_ and np.c_
         flow.flow(watcher, Call(call.place, "r_" if type(table).__name__ == "RClass" else "c_", (key,), {}), result)
@@ -49,10 +51,21 @@ def read(watcher: Watcher, call: Call, result: Any) -> None:
     # A statistic that picks columns, or their names, shapes the features. One that picks rows does not.
     picks_names = len(tables.shape(table)) < 2 and watcher.shadows[row_key].rows is None
     chosen = dict.fromkeys(m for m in watcher.shadows.within(key if picks_names else column_key) if isinstance(m, Step))
-    marks = merged(_of_columns(shadow.marks, table, column_key, _by_position(call.receiver), result), chosen)
+    marks: Marks = merged(_of_columns(shadow.marks, table, column_key, _by_position(call.receiver), result), chosen)
     marks = scores.selected(marks, watcher.shadows[row_key], result)
     if own is not None or across is not None or marks:
         watcher.shadows[result] = Shadow(own, across, marks, shadow.traced)
+
+
+def _read_plain_rows(watcher: Watcher, table: Any, key: Any, result: Any) -> bool:
+    """`X[train]`, with nothing marked, is most of what a loop over folds does: it is worth a short cut."""
+    if type(table) is not np.ndarray or type(key) is not np.ndarray or key.ndim != 1 or key.dtype.kind != "i":
+        return False
+    shadow = watcher.shadows[table]
+    if shadow.rows is None or shadow.marks or watcher.shadows[key].marks or len(key) > len(table):
+        return False
+    watcher.shadows[result] = Shadow(shadow.rows[key], shadow.across, traced=shadow.traced)
+    return True
 
 
 def _may_hold_rows(shadow: Shadow, table: Any) -> bool:
@@ -73,7 +86,7 @@ def _keys(holder: Any, key: Any) -> tuple[Any, Any]:
         return _ALL, _ALL
     if tables.is_frame(holder) or type(holder).__name__ == "DataFrameGroupBy":
         return (key, _ALL) if isinstance(key, slice) or _is_mask(key) else (_ALL, key)
-    return (*key, _ALL)[:2] if isinstance(key, tuple) and key else (key, _ALL)
+    return (key[0], (*key, _ALL)[1]) if isinstance(key, tuple) and key else (key, _ALL)
 
 
 def _axes(
@@ -88,9 +101,7 @@ def _axes(
         own = rows.along(shadow.rows, row_key)
         if own is not None and shadow.rows is not None:
             own = rows.picked(watcher, call, table, shadow.rows, own)
-    elif _is_mask(row_key) and tables.is_pandas(row_key) and row_key.index.equals(table.index):
-        own = rows.along(shadow.rows, row_key)
-    elif isinstance(row_key, slice) and table is call.receiver and isinstance(row_key.start or row_key.stop, int):
+    elif _is_positional(call.receiver, row_key):
         own = rows.along(shadow.rows, row_key)
     elif shadow.rows is not None and (np.ndim(row_key) or isinstance(row_key, slice)):
         own = rows.followed(watcher, call, table, shadow.rows, result)
@@ -103,6 +114,13 @@ def _axes(
         own if own is not None and len(own) == size[0] else None,
         across if across is not None and size[1:] == (len(across),) else None,
     )
+
+
+def _is_positional(holder: Any, key: Any) -> bool:
+    """Whether pandas takes this key for rows by position: a mask in the table's own order, or `frame[:n]`."""
+    if isinstance(key, slice):
+        return tables.is_pandas(holder) and isinstance(key.start or key.stop, int | np.integer)
+    return _is_mask(key) and tables.is_pandas(key) and bool(key.index.equals(tables.underlying(holder).index))
 
 
 def _columns(table: Any, key: Any, by_position: bool) -> list[Any] | None:
@@ -192,8 +210,10 @@ def each(watcher: Watcher, iterable: Any) -> Any:
     shadow = watcher.shadows[iterable]
     watcher.read_by_row(iterable)
     columns = shadow.across if shadow.rows is None else None
-    is_statistic = shadow.rows is None and shadow.of(Step)
-    is_marked = (is_statistic or shadow.of(Prediction) or shadow.of(Result)) and not tables.is_frame(iterable)
+    is_statistic = shadow.rows is None and bool(shadow.of(Step))
+    is_marked = (
+        is_statistic or any(isinstance(mark, Prediction | Result) for mark in shadow.marks)
+    ) and not tables.is_frame(iterable)
     if not tables.shape(iterable) or (columns is None and not is_marked):
         return iterable
     return _tagged(watcher, iterable, Shadow(columns, marks=dict.fromkeys(shadow.marks), traced=shadow.traced))

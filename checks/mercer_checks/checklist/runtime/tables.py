@@ -1,6 +1,7 @@
 """Arrays, frames, sparse matrices and lists, seen alike as tables of rows. Nothing here changes its arguments."""
 
 import sys
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,11 @@ _ACCESSORS = {"StringMethods": "_parent", "DatetimeProperties": "_parent", "Cate
 _HOLDERS = ("_LocIndexer", "_iLocIndexer", "_AtIndexer", "_iAtIndexer", "DataFrameGroupBy", "SeriesGroupBy")
 _WINDOWS = ("Rolling", "Expanding", "ExponentialMovingWindow", "RollingGroupby")
 _MOST_CELLS = 20_000_000  # larger tables are not compared by content
+
+
+def vocabulary(names: str) -> frozenset[str]:
+    """The names of some operations on tables. Libraries share them, so `mean` is NumPy's and pandas' alike."""
+    return frozenset(names.split())
 
 
 def is_pandas(value: Any) -> bool:
@@ -37,6 +43,8 @@ def is_array(value: Any) -> bool:
 
 def shape(value: Any) -> tuple[int, ...]:
     """Empty for anything that is no table."""
+    if type(value) is np.ndarray:
+        return tuple(value.shape)
     if isinstance(value, list | tuple):
         return (len(value),)
     return tuple(value.shape) if is_array(value) else ()
@@ -88,7 +96,7 @@ def counts(labels: Any) -> tuple[int, ...] | None:
     """The size of each class."""
     if width(labels) != 1 or length(labels) < 1:
         return None
-    return tuple(np.unique(np.asarray(labels).astype(str), return_counts=True)[1].tolist())
+    return tuple(Counter(np.asarray(labels).ravel().tolist()).values())
 
 
 def digests(table: Any) -> Ids | None:

@@ -37,7 +37,8 @@ def watching(namespace: dict[str, Any], folder: Path | None = None) -> Iterator[
 
 def compiled(source: str, cell: int, filename: str = "<watched>", lines_above: int = 0) -> CodeType:
     tree = rewrite(ast.parse(source, filename), cell, lines_above=lines_above)
-    return compile(tree, filename, "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    code: CodeType = compile(tree, filename, "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    return code
 
 
 def blank_lines_above(source: str) -> int:

@@ -48,7 +48,7 @@ class _Thread(threading.local):
     def __init__(self) -> None:
         self.calls: list[Call] = []
         self.inside = 0  # how many scikit-learn calls are in progress; only the outermost makes events
-        self.place = Place(0, 1)
+        self.place = Place(0, 0)
 
 
 class Watcher:
@@ -150,7 +150,7 @@ class Watcher:
         count = tables.length(value)
         if self.thread.inside:
             return Shadow(self.ledger.fresh(count))
-        if known := self._handed_over(value) or self.recognised(value):
+        if known := self.handed_over(value) or self.recognised(value):
             return known
         # Plain Python may have done anything to the rows of a wide table. One column is more likely a list of labels.
         for source, width in reversed(self.looped):
@@ -158,7 +158,7 @@ class Watcher:
                 return Shadow(source.rows, marks=dict.fromkeys(source.marks), traced=source.traced and width == 1)
         return Shadow(self.ledger.source(value), traced=_is_text(value) or all(width == 1 for _, width in self.looped))
 
-    def _handed_over(self, value: Any) -> Shadow | None:
+    def handed_over(self, value: Any) -> Shadow | None:
         """The rows of a column or group that pandas or NumPy passed to a callback, as `apply` does."""
         for call in reversed(self.thread.calls):
             for whole in map(tables.underlying, (call.receiver, *call.args)):
@@ -189,6 +189,8 @@ class Watcher:
         renumbered: dict[frozenset[int], frozenset[int]] = {}
 
         def final(value: Any) -> Any:
+            if numbering is None:
+                return value
             if isinstance(value, frozenset):
                 if value not in renumbered:
                     renumbered[value] = frozenset(numbering[list(value)].tolist())
@@ -203,7 +205,7 @@ class Watcher:
     def _with_doubts(self, events: list[Event]) -> Iterator[Event]:
         """A step may have learned from a data set that no model sees as such, as when a series is cut into windows."""
         used = {data.rows for event in events if (data := getattr(event, "data", None)) and data.rows}
-        sources = set().union(*map(self.ledger.sources, used))
+        sources = self.ledger.sources(frozenset().union(*used))
         applied = {step for event in events if (data := getattr(event, "data", None)) for step in data.steps}
         for event in events:
             if isinstance(event, Transform) and event.id in applied and event.rows:
