@@ -53,7 +53,7 @@ class Cluster:
         return process
 
     def worker(self, name, **options):
-        arguments = (self.address, *LOOPBACK, "--nthreads=1", "--no-nanny", f"--name={name}", "--local-directory=.")
+        arguments = (self.address, *LOOPBACK, "--nthreads=2", "--no-nanny", f"--name={name}", "--local-directory=.")
         process = self.start(name, "distributed.cli.dask_worker", *arguments, **options)
         return process, until(lambda: self.workers().get(name))
 
