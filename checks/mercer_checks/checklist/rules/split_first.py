@@ -68,6 +68,8 @@ def _steps(study: Study, inputs: tuple[Data, ...], test: Rows, tested: Place) ->
 
 
 def _learns(model: Model) -> bool:
+    if any(part.name in ("OneHotEncoder", "OrdinalEncoder") for part in model.walk()):
+        return True  # it learns the categories: harmless before a split, and in order after one
     of_target = (part.params.get("transformer") for part in model.walk())
     return model.has("scaler", "learner", "resampler") or any(isinstance(m, Model) and _learns(m) for m in of_target)
 

@@ -96,6 +96,8 @@ def _list(call: Call) -> Value:
     source = call.get(0, default=[])
     if isinstance(source, Array) and source.guessed:
         return as_array(source, True)
+    if isinstance(source, Table) and call.name == "list" and (source.name or not source.frame):
+        return source.but(just="listed")
     items = access.items_of(call.machine, source)
     if items is None or isinstance(source, Ranked):
         return source

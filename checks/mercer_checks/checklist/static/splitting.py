@@ -88,6 +88,10 @@ def _train_test_split(call: Call) -> Value:
         sides = order[test : test + train], order[:test]
     exact = not any(isinstance(options.get(name), Unknown) for name in ("train_size", "test_size"))
     parts = [_pick(call, value, lead, side, exact) for value in arrays for side in sides]
+    for n, part in enumerate(parts):
+        given = call.args[n // 2]
+        if isinstance(part, Table) and (type(given) is list or getattr(given, "just", "") == "listed"):
+            part.just = "listed"  # the parts of a list are lists, and `+` joins them
     if isinstance(lead, Table):
         call.machine.emit(Split(call.place, rows.row_set(parts[0].rows), rows.row_set(parts[1].rows)))
     return parts

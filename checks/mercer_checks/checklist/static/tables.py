@@ -90,6 +90,8 @@ def row_by_row(call: Call) -> Value:
     result.pairs = pairs.after_function(call.name, tables)
     if call.name not in ("astype", "copy", "to_numpy", "array", "asarray", "reshape", "ravel", "flatten"):
         result.name = f"{lead.name}.{call.name}"[-200:] if lead.name or call.name.startswith(("is", "not")) else ""
+    if call.name in ("tolist", "to_list"):
+        result.just = "listed"
     if call.name in ("sign", "digitize"):
         result.marks = without(result.marks, Result)
     if call.name in ("map", "replace", "where", "clip"):
