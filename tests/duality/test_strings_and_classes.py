@@ -117,6 +117,7 @@ VOTE = "Counter(duel(a, b, x) for a, b in models).most_common(1)[0][0]"
         ("precomputed", CLASSIFY, '"precomputed"', '"linear"', "[kernel-as-features]"),
         ("precomputed", CLASSIFY, "K[test][:, train]", "K[test][:, np.sort(train)]", "should return"),
         ("precomputed", CLASSIFY, "K[test][:, train]", "K[train][:, test]", "raised ValueError"),
+        ("precomputed", CLASSIFY, "K[train][:, train]", "K[train, train]", "picks single entries"),
         ("one_vs_rest", REST, "2 * (y == label) - 1", "y == label", "passed"),
         ("one_vs_rest", REST, "S.argmax(1)", "np.tanh(S).argsort(1)[:, -1]", "passed"),
         ("one_vs_rest", REST, "S.argmax(1)", "S.argmin(1)", "[loser-picked]"),

@@ -63,7 +63,7 @@ QUADRATIC_SIGN = Misconception(
 CROSS_TERMS_LOST = Misconception(
     "dual-cross-terms",
     "Lost or halved the products of different multipliers in the dual",
-    "The squares are right. A double sum meets each pair of different multipliers twice.",
+    "The squares are right. When you square a sum, each product of two different terms appears twice.",
 )
 SIGNS_LOST = Misconception(
     "multiplier-signs",
@@ -183,8 +183,8 @@ def check_multiplier_range(answer: object, problem: Problem, multiplier: str, *,
     for variable in (symbol.name.rstrip("0123456789"), symbol.name):
         verdict = verdict_of(check_set, answer, sp.Interval(*ends), variable, name=name, claim=claim)
         if verdict:
-            break
-    return verdict
+            return verdict
+    return replace(verdict, hint="Use the problem's own numbers. What must this multiplier, and each other, satisfy?")
 
 
 def _scale(yours: sp.Expr, problem: Problem, constraint: Constraint) -> sp.Expr | None:

@@ -1,6 +1,7 @@
 """Functions on the parts of a kernel machine. Examples are right by construction, or by scikit-learn's word."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -120,7 +121,9 @@ def check_precomputed_svm(function: object, *, name: str = "the function") -> Ve
     mistakes = [Mistake(ROWS_AS_FEATURES, instead(kernel, on_rows=True)) for kernel in ("rbf", "linear")]
     mistakes.append(Mistake(C_IGNORED, instead("linear", on_rows=False)))
     claim = f"{name} predicts as an SVM with the kernel K does"
-    return verdict_of(check_function, function, examples, name=name, claim=claim, mistakes=mistakes)
+    verdict = verdict_of(check_function, function, examples, name=name, claim=claim, mistakes=mistakes)
+    hint = "Print the shapes of the blocks that you cut from K. With two arrays, K[rows, columns] picks single entries."
+    return replace(verdict, hint=hint) if "raised" in verdict.detail else verdict
 
 
 @check(CALLING_SECONDS)
@@ -135,6 +138,7 @@ def check_kernel_ridge(function: object, *, name: str = "the function") -> Verdi
     for rows, rank, lam in ((1, 1, 0.5), (3, 5, 0.25), (5, 7, 2.0), (5, 2, 0.1)):
         F = rng.normal(size=(rows, rank))
         calls.append({"K": F @ F.T, "y": rng.normal(size=rows), "lam": lam})
+    calls.append({"K": np.ones((2, 2)), "y": np.array([1.0, 3.0]), "lam": 1.0})  # one point twice: exactly singular
     mistakes = [
         Mistake(NO_PENALTY, lambda c, K, y, lam: objective(c, K, y, 0)),
         Mistake(PENALTY_ON_C, lambda c, K, y, lam: objective(c, K, y, 0) + lam * c @ c),
@@ -143,8 +147,8 @@ def check_kernel_ridge(function: object, *, name: str = "the function") -> Verdi
         Mistake(PENALTY_SCALED, lambda c, K, y, lam: objective(c, K, y, lam / 2)),
         Mistake(PENALTY_BROADCAST, lambda c, K, y, lam: objective(c, K + lam, y, 0)),
     ]
-    # Without its penalty, an answer may well raise on the singular K. So that one comes once the others have passed.
-    first = verdict_of(check_minimiser, function, objective, calls[:-1], _rows, name=name, mistakes=mistakes)
+    # Without its penalty, an answer may well raise on a singular K. So those two come once the others have passed.
+    first = verdict_of(check_minimiser, function, objective, calls[:-2], _rows, name=name, mistakes=mistakes)
     return first and verdict_of(check_minimiser, function, objective, calls, _rows, name=name)
 
 
