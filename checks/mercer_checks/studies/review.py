@@ -31,7 +31,7 @@ SAME_ROWS = Misconception(
     "Only rows that the script never saw can tell.",
 )
 _SAFEGUARDS = ("split-first", "scale-in-pipeline", "test-held-out", "train-score-as-result")
-_TOLERANCE = 0.002
+_TOLERANCE = 0.0006
 
 
 @not_an_answer
@@ -103,7 +103,7 @@ def _repair(script: Callable[..., Any], task: Task, at_least: float, steps: Sequ
 @not_an_answer
 def check_flattery(value: Any, script: Callable[..., Any], draw: Callable[[int], Task], seeds: Sequence[int]) -> None:
     """Check the mean, over `draw(seed)`, of the score that `script` reports minus its model's score on new rows."""
-    claim = f"the flattery of {script.__name__} is measured to within {_TOLERANCE}"
+    claim = f"the flattery of {script.__name__} is right to three decimals"
     settle(verdict_of(claim, _flattery, value, script, draw, seeds))
 
 

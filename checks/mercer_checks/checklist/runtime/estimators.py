@@ -37,7 +37,7 @@ _PREDICTORS: tuple[Kind, ...] = ("svm", "linear", "predictor")
 def handler_for(function: Any, receiver: Any, name: str) -> Handler | None:
     """What handles this call, if it trains or applies a model."""
     if describe.is_estimator(receiver):
-        if describe.is_own_class(type(receiver)):
+        if describe.is_own_class(receiver.__class__):
             return None
         if name in _FITTING:
             return _fit
