@@ -4,18 +4,26 @@ import ast
 import functools
 import re
 import symtable
+import threading
 import warnings
 from collections.abc import Iterator
 
 _MAGIC = re.compile(r"^(\s*)(?:%{1,2}time(?: +|$)|(?=[%!]).*)", re.MULTILINE)
+# Before 3.11.8, two threads in Python's parser at once can raise SystemError. The warning filters are shared too.
+_parsing = threading.RLock()
+
+
+def parse(source: str) -> ast.Module:
+    """`ast.parse`, silent and safe in any thread."""
+    with _parsing, warnings.catch_warnings(action="ignore"):
+        return ast.parse(source)
 
 
 @functools.lru_cache(maxsize=1024)
 def as_python(source: str) -> str:
     """The cell without its magics and shell lines, on the same line numbers. What `%time` would time stays."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(source)
+        parse(source)
     except SyntaxError:
         return _MAGIC.sub(
             lambda line: line[1] + ("" if line[0].lstrip().lstrip("%")[:5] == "time " else "pass"), source
@@ -62,8 +70,8 @@ class _AsGenerators(ast.NodeTransformer):
 
 def _tables(source: str) -> Iterator[symtable.SymbolTable]:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            text = ast.unparse(_AsGenerators().visit(ast.parse(as_python(source))))
+        text = ast.unparse(_AsGenerators().visit(parse(as_python(source))))
+        with _parsing, warnings.catch_warnings(action="ignore"):
             pending = [symtable.symtable(text, "<cell>", "exec")]
     except (SyntaxError, ValueError, RecursionError):
         return

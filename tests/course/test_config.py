@@ -1,8 +1,11 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from mercer.course.config import load_course
 from mercer.errors import MercerError
-from mercer.names import bound_names, read_names
+from mercer.names import bound_names, parse, read_names
 from support import answer, make_course
 
 
@@ -48,3 +51,18 @@ def test_only_global_names_count():
     )
     assert bound_names(source) == {"a", "b", "os", "f", "g"}
     assert read_names(source) == {"rows", "c", "r"}
+
+
+def test_cells_can_be_parsed_in_several_threads_at_once():
+    class Garbage:
+        def __del__(self):
+            time.sleep(0.0001)  # the collector calls this in the middle of a parse, and another thread takes over
+
+    def count(depth):
+        for _ in range(20):
+            garbage = Garbage()
+            garbage.cycle = garbage
+        return count(depth - 1) if depth else len(parse("x = [1, (2, f(3))]\n" * 100).body)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(count, [0, 1, 2] * 20)) == {100}

@@ -3,12 +3,11 @@
 import ast
 import importlib.util
 import os
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from mercer.course.master import Assignment
-from mercer.names import as_python
+from mercer.names import as_python, parse
 from mercer.settings import Settings
 
 
@@ -42,8 +41,7 @@ def imported_modules(sources: Iterable[str]) -> set[str]:
     names = set()
     for source in sources:
         try:
-            with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(as_python(source))
+            tree = parse(as_python(source))
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             continue
         for node in ast.walk(tree):

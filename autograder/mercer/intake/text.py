@@ -4,12 +4,11 @@ import ast
 import difflib
 import functools
 import re
-import warnings
 from collections import Counter
 from dataclasses import dataclass
 
 from mercer.intake.limits import CELL_CHARACTERS
-from mercer.names import as_python, bound_names, read_names
+from mercer.names import as_python, bound_names, parse, read_names
 
 _FENCED = re.compile(r"\s*```[\w ]*\n(.*?)\n?```\s*", re.DOTALL)
 
@@ -98,7 +97,6 @@ def _parse(source: str) -> ast.Module | None:
     if len(source) > CELL_CHARACTERS:
         return None
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(as_python(source))
+        return parse(as_python(source))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
