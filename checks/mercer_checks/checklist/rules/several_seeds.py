@@ -34,7 +34,11 @@ def check(study: Study) -> Iterator[Evidence]:
     inner = {trial.training.id for tuning in study.tunings for trial in tuning.trials if tuning.choice}
     beside = _baselines(study)
     runs = [run for run in study.trace.of(CrossValidation) if run.id not in inner and run.id not in beside]
-    uses = [use for use in study.with_role("test", "leaked") if use.scored and use.event.fit not in beside]
+    # Taking the range of the scores over seeds compares them, but makes them no search.
+    measured = [use for use in study.with_role("validation") if use.event.fit not in study.tried]
+    uses = [
+        use for use in (*measured, *study.with_role("test", "leaked")) if use.scored and use.event.fit not in beside
+    ]
     parts = {use.rows for use in uses}
     folds = sum({(run.data.rows, run.partitions, run.seed): run.partitions or 0 for run in runs}.values())
     if len(parts) >= 3 or folds + len(parts) >= 3:
