@@ -45,7 +45,7 @@ def _observe(engine: Engine, seconds: float, path: Path, cells: Sequence[Cell]) 
                     gaps.append(_gap(session, number, source, run, seconds if session.seconds_used >= deadline else 0))
                 if run.stopped:
                     break
-            trace = from_plain(call_in(session, shell.finish, seconds=_OWN_SECONDS))
+            trace = from_plain(call_in(session, shell.finish, seconds=_OWN_SECONDS)) if session.alive else Trace()
         except (Stopped, RuntimeError, ValueError) as error:
             trace = Trace((Gap(Place(cells[0][0] if cells else 0, 1), f"What the code did was lost: {error}"),))
     return replace(trace, events=(*gaps, *trace.events), observed=True)

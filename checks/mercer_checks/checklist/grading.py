@@ -150,6 +150,8 @@ def rule_verdict(rule: str, run: Run, required: bool | None = None) -> Verdict:
     required = rule in _STEPS if required is None else required
     if rule == "personal-data":  # it is in the source, where the watcher does not look
         seen = inferred
+    if seen.verdict == "unknown" and "test-held-out" in seen.reason:  # the audit reports one leak once; marks cannot
+        seen = run.seen["test-held-out"] if run.seen["test-held-out"].verdict == "fail" else seen
     outcome = inferred if seen.verdict == "unknown" else seen
     if outcome.verdict == "fail":
         return failed(claim, _told(outcome, run), Misconception(rule, f"breaks the checklist's rule {rule}"))
