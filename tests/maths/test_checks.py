@@ -217,3 +217,30 @@ def test_rounding_cannot_refute_a_kernel():
 def test_the_exp_rule_also_serves_as_the_exponential_of_a_formula():
     derivation = rules.scale(rules.exp(-x1), rules.exp(rules.linear()))
     assert verdict_of(maths.check_kernel_or_not, derivation, "exp(x·z - x1 - z1)", 2)
+
+
+@pytest.mark.parametrize("written", ["k + k", "2 * k", "k * k", "k ** 2", "k - k", "1 + k", "k / 2"])
+def test_arithmetic_on_a_derivation_names_the_rules(written):
+    with pytest.raises(TypeError, match="with the rules add, multiple"):
+        eval(written, {"k": rules.exp(rules.linear())})
+
+
+def test_a_reader_shows_how_it_read_text(capsys):
+    maths.read_expression(x1 / 2, "x1", name="f")
+    assert not capsys.readouterr().out
+    maths.read_expression("x1/2x2", "x1 x2", name="f")
+    assert capsys.readouterr().out == "f was read as x1*x2/2\n"
+
+
+def test_a_flat_pair_in_the_plane_is_one_point():
+    verdict = verdict_of(maths.check_refutation, [0, 1], [1, 1], "-x·z", 2)
+    assert "1 point of 2 coordinates and 2 coefficients" in verdict.detail
+
+
+def test_a_whole_number_too_large_for_numpy_is_named():
+    def features(X):
+        return X / np.sqrt(math.factorial(25))
+
+    case = {"X": maths.table(2)}
+    assert diagnosis(verdict_of(maths.check_function, features, [Example(case, 0)])) == "not-a-float"
+    assert diagnosis(verdict_of(maths.check_feature_function, features, lambda X, Z: X @ Z.T, [case])) == "not-a-float"

@@ -96,7 +96,8 @@ def _refutation(
     rows = [[reading.real_number(entry) for entry in row] for row in table.reshape(-1, dimension)]
     c = reading.vector(coefficients, {})
     if len(c) != len(rows) or len(rows) > _MAX_POINTS:
-        counts = f"it has {len(rows)} points and {len(c)} coefficients"
+        each = f" of {dimension} coordinates" if dimension > 1 else ""
+        counts = f"it has {showing.count(len(rows), 'point')}{each} and {showing.count(len(c), 'coefficient')}"
         raise Unreadable(
             f"needs a coefficient for each of at most {_MAX_POINTS} points, but {counts}.", known.WRONG_SHAPE
         )

@@ -11,6 +11,7 @@ import numpy as np
 
 from mercer_checks.calls import not_an_answer
 from mercer_checks.display import settle
+from mercer_checks.maths import showing
 from mercer_checks.timing import OutOfTime, within
 from mercer_checks.verdict import Misconception, Verdict, failed, passed, undecided
 
@@ -65,7 +66,10 @@ def check(seconds: float = CHECK_SECONDS) -> Callable[[Callable[P, Verdict]], Ca
 
 
 def reader(read: Callable[P, T]) -> Callable[P, T]:
-    """Make a `read_*` function, which returns its value in silence, or fails the test as a check would."""
+    """Make a `read_*` function, which returns its value, or fails the test as a check would.
+
+    It shows how it read text, since the check that follows sees only the formula.
+    """
 
     @functools.wraps(read)
     def settled(*args: P.args, **kwargs: P.kwargs) -> T:
@@ -77,6 +81,8 @@ def reader(read: Callable[P, T]) -> Callable[P, T]:
 
         if not (verdict := _guard(decide, _name(read, kwargs), CHECK_SECONDS)):
             settle(verdict)
+        if line := showing.as_read(args[0] if args else kwargs["answer"], values[0], _name(read, kwargs)):
+            print(line)
         return values[0]
 
     return settled

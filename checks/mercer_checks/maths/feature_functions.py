@@ -140,7 +140,7 @@ def _fault(
 
 def _features(outcome: Outcome, gram: Array, width: int | None) -> Array:
     if outcome.error:
-        raise Unreadable(f"raised {outcome.error}")
+        raise Unreadable(f"raised {outcome.error}", known.behind(outcome.error))
     F, rows = reading.float_array(outcome.value), len(gram)
     if F.ndim != 2 or len(F) != rows or width not in (None, F.shape[1]):
         transposed = F.ndim == 2 and F.shape[1] == rows != len(F) and _wrong_entries(F.T, gram).size == 0

@@ -49,7 +49,8 @@ def check_function(
     faults = [_fault(outcome, example.expected, rtol) for example, outcome in zip(examples, outcomes, strict=False)]
     wrong = [(example, fault) for example, fault in zip(examples, faults, strict=False) if fault]
     if not wrong:
-        return passed(claim, "tested", f"It is right on all {len(examples)} examples.")
+        tried = "the example" if len(examples) == 1 else f"all {len(examples)} examples"
+        return passed(claim, "tested", f"It is right on {tried}.")
     example, (happened, cause) = wrong[0]
     for mistake in mistakes if cause is None and outcomes[-1].error is None else ():
         calls = zip(examples, outcomes, strict=True)
@@ -81,11 +82,12 @@ def describe(arguments: Arguments) -> str:
 def _fault(outcome: Outcome, expected: Any, rtol: float) -> tuple[str, Misconception | None] | None:
     """What the function did wrong, as the end of a sentence."""
     if outcome.error:
-        return f"raised {outcome.error}", None
+        return f"raised {outcome.error}", known.behind(outcome.error)
     if isinstance(expected, bool | np.bool_):
         truth = _truth(outcome.value)
         if truth is None:
-            return f"returned a {kind_of(outcome.value)}, but should return True or False.", known.NOT_A_BOOL
+            what = "an array" if isinstance(outcome.value, np.ndarray) else f"a {kind_of(outcome.value)}"
+            return f"returned {what}, but should return True or False.", known.NOT_A_BOOL
         shown, cause = ("None", known.NO_RETURN) if outcome.value is None else (str(truth), None)
         return None if truth == expected else (f"returned {shown}, but should return {bool(expected)}.", cause)
     try:

@@ -65,7 +65,8 @@ def check_identity(
         return confirmed(claim, [a - b for a, b in zip(yours, wanted or (), strict=True)], yours, points)
     misconception, cause = _diagnose(yours, values, domain, mistakes)
     read = showing.as_read(answer, yours if len(yours) > 1 else yours[0])
-    label = name if len(yours) == 1 else f"entry {divmod(found.entry, columns) if columns else found.entry} of {name}"
+    index = list(divmod(found.entry, columns)) if columns else [found.entry]
+    label = name if len(yours) == 1 else f"entry {index} of {name}"
     return refuted(claim, found, domain, (label, "it should be"), misconception, cause, read)
 
 

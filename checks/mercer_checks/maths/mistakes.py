@@ -161,3 +161,13 @@ NEGATIVE = _M(
 NOT_A_CONSTANT = _M("not-a-constant", "Used a function as a constant", "To bring in a function of x, use scale.")
 POWER_NOT_WHOLE = _M("power-not-whole", "Used a negative or fractional power", "A power is a repeated product.")
 OTHER_KERNEL = _M("other-kernel", "Derived a different kernel", "Compare what you built with the target, part by part.")
+NOT_A_FLOAT = _M(
+    "not-a-float",
+    "Gave NumPy a huge whole number or a sympy object",
+    "NumPy's functions take neither whole numbers as large as 21! nor sympy objects. Convert with float().",
+)
+
+
+def behind(error: str) -> _M | None:
+    """The mistake behind an exception whose own words do not help a learner."""
+    return NOT_A_FLOAT if "loop of ufunc does not support argument" in error else None

@@ -60,6 +60,8 @@ POLYNOMIAL_FEATURES = (
 )
 
 SUM_FEATURES = (
+    Mistake(known.FEATURES_MIXED, lambda A, B, C, D, a, b: (a * A + b * B) @ (a * C + b * D).T),
+    Mistake(known.FEATURES_MIXED, lambda A, B, C, D, a, b: (A + B) @ (C + D).T),
     Mistake(known.FEATURES_MIXED, lambda A, B, C, D, a, b: (a**0.5 * A + b**0.5 * B) @ (a**0.5 * C + b**0.5 * D).T),
     Mistake(known.WEIGHTS_NOT_ROOTED, lambda A, B, C, D, a, b: a**2 * A @ C.T + b**2 * B @ D.T),
     Mistake(known.WEIGHTS_MISSING, lambda A, B, C, D, a, b: A @ C.T + B @ D.T),

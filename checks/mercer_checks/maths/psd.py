@@ -137,7 +137,7 @@ def check_gram_factor(answer: object, matrix: object, where: Where = "", *, name
     if found is None:
         return confirmed(claim, [a - b for a, b in zip(product, K, strict=True)], list(B), points)
     transposed = B.is_square and mismatch(list(B.T * B), values_of(list(K)), domain)[0] is None
-    labels = f"entry {divmod(found.entry, K.rows)} of {name} {name}ᵀ", "it should be"
+    labels = f"entry {list(divmod(found.entry, K.rows))} of {name} {name}ᵀ", "it should be"
     cause = known.TRANSPOSED if transposed else None
     return refuted(claim, found, domain, labels, cause, showing.as_read(answer, B.tolist()))
 
@@ -247,7 +247,7 @@ def _not_psd(claim: str, name: str, finding: _Finding, at: str = "") -> Verdict:
     if finding.asymmetry:
         i, j = finding.asymmetry
         upper, lower = showing.apart(rows[i][j], rows[j][i])
-        detail = f"{at}Entry ({i}, {j}) of {name} is {upper}, but entry ({j}, {i}) is {lower}."
+        detail = f"{at}Entry [{i}, {j}] of {name} is {upper}, but entry [{j}, {i}] is {lower}."
         return failed(claim, detail, known.NOT_SYMMETRIC, latex=latex)
     c = finding.direction or ()
     form, vector = showing.number(_form(rows, c)), showing.tuple_of(c) if small else "its last eigenvector"

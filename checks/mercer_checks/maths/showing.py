@@ -34,6 +34,10 @@ def apart(first: Number, second: Number) -> tuple[str, str]:
     return number(first, digits), number(second, digits)
 
 
+def count(many: int, noun: str) -> str:
+    return f"{many} {noun}{'s' * (many != 1)}"
+
+
 def tuple_of(values: Iterable[Number]) -> str:
     shown = [number(value) for value in values]
     return shown[0] if len(shown) == 1 else f"({', '.join(shown)})"
@@ -54,10 +58,10 @@ def formula(value: Any) -> str:
     return text if len(text) <= _MAX_WIDTH else f"{text[:_MAX_WIDTH]}…"
 
 
-def as_read(answer: object, reading: Any) -> str:
+def as_read(answer: object, reading: Any, subject: str = "Your text") -> str:
     """A line that shows how text was understood, since 1/2x and √2x can each be read in two ways."""
     typed = isinstance(answer, str) or (isinstance(answer, list | tuple) and any(isinstance(a, str) for a in answer))
-    return f"Your text was read as {formula(reading)}" if typed else ""
+    return f"{subject} was read as {formula(reading)}" if typed else ""
 
 
 def paragraphs(*parts: str) -> str:

@@ -14,7 +14,9 @@ def lifted_line(ax: Any, height: object, line: object) -> None:
     lifted = evaluate(height, "x", x)[:, 0]
     w1, w2, b = numbers(line).ravel()
     scatter_classes(ax, np.column_stack([x, lifted]), (x >= 1) & (x <= 3), size=5)
-    ax.set(xlabel="x", ylabel="your height", title="Your line should cut off the triangles", ylim=ax.get_ylim())
+    ax.set(xlabel="x", ylabel="your height", title="Orange should hold just the triangles", ylim=ax.get_ylim())
+    u, v = np.meshgrid(ax.get_xlim(), ax.get_ylim())
+    ax.contourf(u, v, w1 * u + w2 * v + b, levels=[-np.inf, 0, np.inf], colors=[BLUE, ORANGE], alpha=0.13)
     if w2:
         ax.plot(x, -(w1 * x + b) / w2, color="black", linewidth=1.2)
 
