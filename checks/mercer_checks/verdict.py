@@ -64,7 +64,7 @@ class _NotPassed(Exception):
 
     def _render_traceback_(self) -> list[str]:
         # The verdict is on display just above, and IPython's traceback would quote hidden tests.
-        return [f"{type(self).__name__}: {self.verdict.claim}"]
+        return [f"{type(self).__name__}: see the verdict above"]
 
 
 class CheckFailed(_NotPassed, AssertionError):

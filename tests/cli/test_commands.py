@@ -41,6 +41,8 @@ def test_check_runs_the_visible_tests_with_no_course(course, tmp_path):
         "check", save(tmp_path / "hw.ipynb", fill(blank, a="x = int(open('number.txt').read())")), cwd="/"
     ).stdout
     assert "2/2 on the visible tests" in shown and "a-2" not in shown
+    broken = save(tmp_path / "hw.ipynb", fill(blank, a="x = y"))
+    assert "NameError: name 'y'" in mercer("check", broken, cwd="/", expect=1).stdout
     assert "Not answered yet" in mercer("check", save(tmp_path / "hw.ipynb", blank), cwd="/", expect=1).stdout
 
 

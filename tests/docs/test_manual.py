@@ -11,6 +11,7 @@ import pytest
 
 from mercer.course.config import load_course
 from mercer.course.synthetic import synthetic_notebooks
+from mercer_checks import maths
 from support import ROOT, mercer, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -95,3 +96,9 @@ def test_the_instructors_guide(tmp_path):
 def test_the_students_guide(tmp_path):
     shutil.copy(ROOT / "solutions/01_feature_maps/01_feature_maps.ipynb", tmp_path)
     assert set(follow(ROOT / "docs/student.md", tmp_path)[1].values()) == {0}
+
+
+def test_the_readmes_feedback_is_real():
+    phi = re.search(r"`phi = (.*?)`", PAGES[0].read_text("utf-8"))[1]
+    verdict = maths.verdict_of(maths.check_feature_map, phi, "(x·z + 1)²", dimension=2, name="phi")
+    assert f"{verdict}\n" in fences(PAGES[0], "text")

@@ -144,7 +144,7 @@ def _ending(result: TestResult, ruling: Ruling, shown: list[Output]) -> list[Out
     if result.status == "passed" or (not ruling.stopped and any(each["output_type"] == "error" for each in shown)):
         return []
     rest = result.message.removeprefix(printable("\n".join(map(str, ruling.verdicts)))).strip()
-    return [outputs.error(result.status.capitalize(), rest or ruling.verdicts[-1].claim if ruling.verdicts else rest)]
+    return [outputs.error(result.status.capitalize(), rest or "see the verdict above")]
 
 
 def _answer_error(master: Master, test: MasterCell, errors: dict[str, str | None]) -> str | None:

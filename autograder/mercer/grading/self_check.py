@@ -1,6 +1,7 @@
 """A student's own check. Their notebook stands in for the master, so it needs no course and runs the visible tests."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from mercer.results import Result
 from mercer.settings import Settings
 
 _MOST_BYTES, _MOST_FILES = 64 * 2**20, 2000
+_STUB = re.compile(r"# YOUR CODE HERE\s+raise NotImplementedError\(\)\s*$")
 _NOT_DATA = ("__pycache__", "node_modules", "venv", "site-packages")
 
 
@@ -40,6 +42,8 @@ def as_own_master(path: Path) -> tuple[Master, Notebook]:
         seen.add(str(grade_id))
         cells.append(cell | {"metadata": metadata})
     own = [MasterCell("", c["cell_type"], c["source"], c["source"], c["metadata"]) for c in cells]
+    # An answer's stub is not known here, so only a cell that still ends like one is taken for it.
+    own = [replace(c, source="", released="") if c.role == "answer" and not _STUB.search(c.source) else c for c in own]
     if not any(cell.role == "test" for cell in own):
         raise MercerError(f"{path} has no visible test cells. Is it an assignment, saved with its cells' metadata?")
     return Master(path.stem, _with_binds(own), notebook["metadata"]), notebook | {"cells": cells}

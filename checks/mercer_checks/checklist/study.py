@@ -129,7 +129,8 @@ class Study:
     def uses(self) -> list[Use]:
         """Every use of a model. Held-out rows that only guide a choice, with a test set beyond, are validation."""
         held = [use for use in self._uses if use.role == "test"]
-        guiding = {(trial.training.id, trial.event.data.rows) for each in self.tunings for trial in each.trials}
+        trials = (trial for each in self.tunings for trial in each.trials)
+        guiding: set[tuple[int | None, Rows | None]] = {(trial.training.id, trial.event.data.rows) for trial in trials}
         finals = {use.rows: use for use in held if (use.event.fit, use.rows) not in guiding}
         guiding |= {(use.event.fit, use.rows) for use in held if use.event.id in self.compared}
         parts: dict[Place, set[Rows]] = defaultdict(set)
