@@ -19,7 +19,7 @@ _SCALING = ("scale", "minmax_scale", "robust_scale", "maxabs_scale", "zscore")
 
 
 def is_estimator(value: Any) -> bool:
-    return not isinstance(value, type) and hasattr(type(value), "fit") and hasattr(type(value), "get_params")
+    return value is not None and hasattr(type(value), "get_params") and hasattr(type(value), "fit")
 
 
 def is_watched(value: Any) -> bool:

@@ -60,8 +60,9 @@ def _features(watcher: Watcher, value: Any, call: Call) -> Shadow:
 
 def _outside_steps(watcher: Watcher, estimator: Any, frozen_only: bool = False) -> dict[Mark, None]:
     """Steps of a model that were fitted on their own, before it or since."""
-    parts = [part for part in describe.walk(estimator) if not frozen_only or type(part).__name__ == "FrozenEstimator"]
-    inner = (each for part in parts for each in (describe.walk(part) if frozen_only else [part]))
+    inner = list(describe.walk(estimator))
+    if frozen_only:
+        inner = [each for part in inner if type(part).__name__ == "FrozenEstimator" for each in describe.walk(part)]
     return {step: None for part in inner for step in watcher.shadows[part].of(Step) if not step.inside}
 
 
@@ -81,7 +82,8 @@ def _fit(watcher: Watcher, call: Call, result: Any) -> None:
         watcher.note_conduct(model if model.has(*_PREDICTORS) else Model(model.name, _step_kind(model)))
         return
     shadow = _features(watcher, features, call)
-    predicts = describe.is_search(estimator) or (hasattr(estimator, "predict") and model.kind != "learner")
+    is_known = model.core.kind in _PREDICTORS or describe.is_search(estimator)  # a Pipeline's `hasattr` is slow
+    predicts = is_known or (hasattr(estimator, "predict") and model.kind != "learner")
     if predicts and call.name not in ("fit_transform", "fit_predict"):
         frozen = _outside_steps(watcher, estimator, frozen_only=True)
         _train(watcher, call, model, replace(shadow, marks=merged(shadow.marks, frozen)))
@@ -120,8 +122,8 @@ def _mark_parts(watcher: Watcher, call: Call, estimator: Any, fitted: Fitted, sh
     """The fitted steps and models inside a model, which the code may take out and use."""
     if type(estimator).__name__ == "FrozenEstimator":
         return
-    is_step = not hasattr(estimator, "predict") or (
-        hasattr(estimator, "transform") and not describe.parts_of(estimator)
+    is_step = hasattr(type(estimator), "transform") and not (
+        describe.parts_of(estimator) and hasattr(estimator, "predict")
     )
     if not is_step:
         watcher.shadows[estimator] = Shadow(marks={fitted: None})
