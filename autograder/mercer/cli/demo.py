@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from mercer.results import Result, TestResult
 
 # How many hand each one in. A study with its searches costs as much as several of the others.
-_CLASS = {"01_feature_maps": 8, "02_psd": 8, "03_closure": 8, "04_rbf_taylor": 8, "06_model_selection": 3}
+_CLASS = {"01_feature_maps": 8, "02_psd": 4, "03_closure": 4, "04_rbf_taylor": 4, "06_model_selection": 3}
 _MARKER = "SYNTHETIC.txt"
 _NOTE = "Made by `mercer demo`, which replaces this folder when it runs again. No student here is real.\n"
 
