@@ -44,6 +44,7 @@ Inputs = Sequence[tuple[Any, Shadow]]
 
 def flow(watcher: Watcher, call: Call, result: Any) -> None:
     """Shadow what a call or an operator returned."""
+    call = _as_applied(call)
     values = list(_operands(watcher, call))
     name = call.name.removeprefix("nan")
     learns = name in _STATISTICS or _learns_by_column(call)
@@ -55,7 +56,7 @@ def flow(watcher: Watcher, call: Call, result: Any) -> None:
     scores.note_choice(watcher, call, inputs)
     if isinstance(result, str):
         reports.compose(watcher, call, result)
-    elif any(result is value for value in values) and not _changes_in_place(call):
+    elif _is_among(call, values, result):
         return
     elif not any(shadow.rows is not None or shadow.across is not None or shadow.marks for _, shadow in inputs):
         _begin(watcher, call, values, result)
@@ -64,6 +65,20 @@ def flow(watcher: Watcher, call: Call, result: Any) -> None:
             if id(output) not in watcher.shadows.known or any(output is value for value in values):
                 watcher.shadows[output] = _derive(watcher, call, inputs, output)
                 _reach_base(watcher, call, output)
+
+
+def _as_applied(call: Call) -> Call:
+    """`frame.apply(zscore)` is `zscore(frame)`. A library's function, unlike the code's own, is not watched inside."""
+    name = getattr(call.argument(0, "func"), "__name__", "") if call.name in ("apply", "pipe", "transform") else ""
+    if name in _SCALING or name in _RANKING or (name in _STATISTICS and call.name != "transform"):
+        return replace(call, name=name, args=call.args[1:])
+    return call
+
+
+def _is_among(call: Call, values: list[Any], result: Any) -> bool:
+    """Whether the result is an input, unchanged, or the item that was picked from one: it has its own shadow."""
+    items = [item for value in values for item in contents(value)] if call.name in ("max", "min") else []
+    return any(result is value for value in (*values, *items)) and not _changes_in_place(call)
 
 
 def _operands(watcher: Watcher, call: Call) -> Iterator[Any]:

@@ -171,7 +171,7 @@ def _labelled(pieces: Sequence[Piece], heading: str) -> Iterator[tuple[frozenset
         above, newline, before = texts[index].rpartition("\n")
         after, ends_line, _ = texts[index + 1].partition("\n")
         if not index or newline:  # a line that opens with a number has its labels after the numbers
-            trails = not _has_words(before) and _has_words(after)
+            trails = not _has_words(before) and _has_words(after) and not after.rstrip().endswith((":", "="))
             label = next((line for line in reversed(above.split("\n")) if _has_words(line)), label)
         elif match := _TRAILING.match(before):
             before = before[match.end() :]
