@@ -8,6 +8,7 @@ import shutil
 import zipfile
 
 import pytest
+import sympy
 
 from mercer.course.config import load_course
 from mercer.course.synthetic import synthetic_notebooks
@@ -99,6 +100,6 @@ def test_the_students_guide(tmp_path):
 
 
 def test_the_readmes_feedback_is_real():
-    phi = re.search(r"`phi = (.*?)`", PAGES[0].read_text("utf-8"))[1]
+    phi = sympy.sympify(re.search(r"`phi = (.*?)`", PAGES[0].read_text("utf-8"))[1])
     verdict = maths.verdict_of(maths.check_feature_map, phi, "(x·z + 1)²", dimension=2, name="phi")
     assert f"{verdict}\n" in fences(PAGES[0], "text")

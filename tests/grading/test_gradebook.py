@@ -13,6 +13,7 @@ from mercer.course.config import load_course
 from mercer.course.release import release
 from mercer.errors import MercerError
 from mercer.grading.store import stale_students, stored_results
+from mercer.results import to_json
 from support import answer, cell, fill, judged_test, load, make_course, notebook, plain_test, save, submit, written
 
 CELLS = [
@@ -342,3 +343,20 @@ def test_scores_do_not_depend_on_jobs(tmp_path, grade_class):
     for number in range(12):
         submit(tmp_path, f"s{number:03}", fill(blank, a=f"{busy}{ways[number // 6]}x = {number % 2}", b="y = 2"))
     assert [result.score for result in grade_class(tmp_path, jobs=12)[0].results] == [1, 4] * 6
+
+
+def test_a_result_in_format_1_opens_whole(tmp_path, grade_class):
+    """Written out, so that a change to the result's classes cannot silently change what is read."""
+    misconception = {"id": "sign", "summary": "Lost a sign", "hint": "Look again."}
+    verdict = {"status": "failed", "claim": "x is 1", "detail": "x = -1", "evidence": None, "hint": "", "latex": ["x"]}
+    test = {"id": "a-1", "notebook": "hw", "status": "failed", "score": 0.0, "max_score": 3.0, "message": "No."}
+    test |= {"verdicts": [verdict | {"misconception": misconception}], "judged": True, "hidden": False}
+    result = {"student": "s001", "assignment": "hw", "status": "graded", "score": 0.0, "pending_score": 0}
+    result |= {"max_score": 4.0, "tests": [test], "error": None, "repairs": ["moved"], "protections": ["limits"]}
+    answers = [{"notebook": "hw", "grade_id": "a", "digest": "0", "blank": False}]
+    record = {"version": 1, "result": result, "basis": {"work": "1", "tests": "2", "grader": "3"}, "answers": answers}
+    submit(tmp_path, "s001", start(tmp_path))
+    grade_class(tmp_path)
+    with closing(sqlite3.connect(tmp_path / "gradebook.db")) as db, db:
+        db.execute("UPDATE mercer_result SET record = ?", [json.dumps(record)])
+    assert json.loads(json.dumps(to_json(stored_results(load_course(tmp_path), "hw")["s001"]))) == result

@@ -72,7 +72,7 @@ def valid():
         node = nbformat.from_dict(json.loads(json.dumps(notebook, ensure_ascii=False).encode()))
         nbformat.validate(node)
         MetadataValidator().validate_nb(node)
-        labelled = [cell for cell in notebook["cells"] if cell["metadata"]]
+        labelled = [cell for cell in notebook["cells"] if cell["metadata"] not in ({}, {"tags": ["skip-execution"]})]
         assert sorted(map(grade_id_of, labelled)) == sorted(master.by_grade_id)
         for cell in labelled:
             original = master.by_grade_id[grade_id_of(cell)]
