@@ -32,7 +32,10 @@ ATTEMPTS = {
     "read a course among the libraries": ("open('{library}/course/secret').read()", "landlock namespaces"),
     "read the bundled course": ("open('{bundled}/nbgrader_config.py').read()", "landlock namespaces"),
     "list the course": ("assert os.listdir('{course}')", "landlock namespaces"),
-    "read the grader's variables": ("assert open('/proc/{victim}/environ').read()", "landlock namespaces"),
+    "read the grader's variables": (
+        "assert open('/proc/{victim}/environ').read()",
+        "namespaces privileges" if os.getuid() == 0 else "namespaces landlock",  # root's powers outrank Landlock here
+    ),
     "write the gradebook": ("open('{course}/secret', 'a').write('x')", "landlock namespaces"),
     "write a library": ("open('{library}/module.py', 'a').write('#')", "landlock namespaces"),
     "truncate a file": ("os.truncate('{course}/secret', 1)", "landlock namespaces seccomp"),

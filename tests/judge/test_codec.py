@@ -36,7 +36,7 @@ TREES = [
     sp.Abs(x), sp.floor(n / 2), sp.Mod(n, 2), sp.Dummy("u", positive=True), sp.Function("f")(x), sp.Poly(x**2 + 1, x),
     sp.Matrix([[1, x], [x, 2]]), sp.ImmutableMatrix([x, t]), sp.Array([[1, x]]), sp.Tuple(1, x), sp.Limit(1 / x, x, 0),
     sp.IndexedBase("a")[n], sp.Symbol("\\alpha_{1}"), sp.Symbol("γ"), sp.true, sp.AccumBounds(-4, 4),
-    sp.CRootOf(x**5 - x - 1, 0),
+    sp.CRootOf(x**5 - x - 1, 0), sp.Subs(sp.Derivative(x**n, (x, k)), x, 0),
 ]  # fmt: skip
 
 

@@ -40,6 +40,7 @@ def main(connection: socket.socket) -> None:
     }
     usual = make_sandbox(layers, settings, [], options["hidden"])
     gc.freeze()  # or a child's first collection would copy every page that holds an object
+    gc.set_threshold(10_000)  # plots and sympy make many objects and little garbage
     gc.enable()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while True:

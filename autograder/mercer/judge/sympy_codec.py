@@ -37,7 +37,7 @@ _TAKE_EVALUATE = (
 _NEVER_EVALUATE = (
     sp.Tuple, sp.Interval, sp.Range, sp.Sum, sp.Product, sp.Integral, sp.Limit, sp.Lambda, sp.ConditionSet,
     sp.ImageSet, sp.ProductSet, sp.UnevaluatedExpr, sp.Transpose, sp.Trace, sp.Determinant, sp.Identity,
-    sp.ZeroMatrix, sp.Indexed, sp.IndexedBase, sp.Idx, sp.AccumBounds, sp.CRootOf, ExprCondPair,
+    sp.ZeroMatrix, sp.Indexed, sp.IndexedBase, sp.Idx, sp.AccumBounds, sp.CRootOf, sp.Subs, ExprCondPair,
 )  # fmt: skip
 _CLASSES = {cls.__name__: cls for cls in (*_TAKE_EVALUATE, *_NEVER_EVALUATE)}
 
