@@ -58,10 +58,15 @@ def assert_completes(course):
     assert all(load(course / "autograded" / student / "hw/hw.ipynb")["cells"] for student in EXPECTED)
 
 
+def as_a_foreground_job():
+    os.setsid()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background job, such as a test run, ignores it
+
+
 def test_killed_at_random_moments(course):
     rng, done = random.Random(0), {}
     for how in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGTERM, signal.SIGKILL):
-        process = subprocess.Popen(GRADE, cwd=course, start_new_session=True, stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(GRADE, cwd=course, preexec_fn=as_a_foreground_job, stdout=subprocess.DEVNULL)
         while len(finished(course)) == len(done) and process.poll() is None:
             time.sleep(0.02)
         time.sleep(rng.uniform(0, 0.2))
