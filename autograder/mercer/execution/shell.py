@@ -168,7 +168,21 @@ def make_shell(folder: str) -> Any:
     shell.displayhook.session = shell.display_pub.session = _Messages(username="student")
     shell.kernel = types.SimpleNamespace(shell=shell, eventloop=None)
     agent.prepare()
+    _skip_unseen_drawing()
     return shell
+
+
+def _skip_unseen_drawing() -> None:
+    """After each cell pyplot draws its figures for a window, and the inline backend then draws them again."""
+    import matplotlib.pyplot as plt
+    from matplotlib._pylab_helpers import Gcf
+
+    def draw_all(force: bool = False) -> None:
+        # A layout engine moves things a little at each drawing, so there the picture would differ.
+        if force or any(each.canvas.figure.get_layout_engine() for each in Gcf.get_all_fig_managers()):
+            Gcf.draw_all(force)
+
+    plt.draw_all = draw_all
 
 
 def serve_student(shell: Any, channel: Channel, text_limit: int) -> None:

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from mercer.confinement.sandbox import make_sandbox, probe
 from mercer.execution.channel import Channel
 from mercer.execution.keeper import keep
+from mercer.execution.pages import use_huge_pages
 from mercer.settings import read_settings
 
 
@@ -23,6 +24,8 @@ def main(connection: socket.socket) -> None:
     connection.send(json.dumps(problems).encode())
     if "namespaces" not in layers:
         os.environ["JOBLIB_MULTIPROCESSING"] = "0"  # its locks live in /dev/shm, which only a namespace makes private
+    if "seccomp" in layers:
+        import mercer.confinement.seccomp  # noqa: F401 (finding its library starts a process, so do it once)
 
     from mercer.execution.shell import make_shell, serve_student
     from mercer.execution.warm import warm_up
@@ -42,6 +45,7 @@ def main(connection: socket.socket) -> None:
     gc.freeze()  # or a child's first collection would copy every page that holds an object
     gc.set_threshold(10_000)  # plots and sympy make many objects and little garbage
     gc.enable()
+    use_huge_pages()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while True:
         request, descriptors, _, _ = socket.recv_fds(connection, 2**16, 2)

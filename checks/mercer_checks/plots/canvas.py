@@ -33,6 +33,8 @@ _STYLE: Any = {
 }
 _DPI = 90
 _LEFT, _RIGHT, _BOTTOM, _TOP = 0.68, 0.17, 0.5, 0.32  # inches around each panel; layout engines cost a second drawing
+_USUAL_TICKS = 6
+_spare_figures: dict[int, list["Figure"]] = {}  # by their number of panels
 
 
 class _AnswerRaised(Exception):
@@ -56,6 +58,17 @@ def picture(description: str, panels: int = 1, *, size: tuple[float, float] = (3
             _show(figure, description)
         except Exception as error:
             print(_excuse(error))
+
+
+def keep_spare_figures(panels: int, count: int) -> None:
+    """Make blank figures for `picture` to use up. Building axes and ticks is a third of a picture's cost."""
+    import matplotlib
+
+    with matplotlib.rc_context(_STYLE):
+        _spare_figures[panels] = [_blank_figure(panels) for _ in range(count)]
+        for ax in (ax for figure in _spare_figures[panels] for ax in figure.axes):
+            ax.xaxis.get_major_ticks(_USUAL_TICKS)
+            ax.yaxis.get_major_ticks(_USUAL_TICKS)
 
 
 def result_of(function: Callable[..., Any], *args: Any) -> Any:
@@ -84,15 +97,22 @@ def shade(ax: "Axes", score: Callable[[Any], ArrayLike], limit: float, steps: in
 
 
 def _frame(panels: int, size: tuple[float, float]) -> tuple["Figure", list["Axes"]]:
+    figure = spare.pop() if (spare := _spare_figures.get(panels)) else _blank_figure(panels)
+    width, height = size[0] * panels, size[1]
+    figure.set_size_inches(width, height)
+    box = (_BOTTOM / height, (size[0] - _LEFT - _RIGHT) / width, (height - _BOTTOM - _TOP) / height)
+    for i, ax in enumerate(figure.axes):
+        ax.set_position(((i * size[0] + _LEFT) / width, *box))
+    return figure, figure.axes
+
+
+def _blank_figure(panels: int) -> "Figure":
     from matplotlib.figure import Figure
 
-    width, height = size[0] * panels, size[1]
-    figure = Figure(figsize=(width, height), dpi=_DPI, facecolor="white")
-    box = (_BOTTOM / height, (size[0] - _LEFT - _RIGHT) / width, (height - _BOTTOM - _TOP) / height)
-    axes = [figure.add_axes(((i * size[0] + _LEFT) / width, *box)) for i in range(panels)]
-    for ax in axes:
-        ax.locator_params(nbins=4)
-    return figure, axes
+    figure = Figure(dpi=_DPI, facecolor="white")
+    for _ in range(panels):
+        figure.add_axes((0, 0, 1, 1)).locator_params(nbins=4)
+    return figure
 
 
 def _show(figure: "Figure", description: str) -> None:
