@@ -1,4 +1,4 @@
-"""Which global names a cell binds and reads, found without running it."""
+"""Which global names a cell binds, reads and imports, found without running it."""
 
 import ast
 import functools
@@ -6,7 +6,7 @@ import re
 import symtable
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 _MAGIC = re.compile(r"^(\s*)(?:%{1,2}time(?: +|$)|(?=[%!]).*)", re.MULTILINE)
 # Before 3.11.8, two threads in Python's parser at once can raise SystemError. The warning filters are shared too.
@@ -50,6 +50,22 @@ def read_names(source: str) -> frozenset[str]:
         for symbol in table.get_symbols()
         if symbol.is_referenced() and (symbol.is_global() or _is_module(table))
     )
+
+
+def imported_modules(sources: Iterable[str]) -> set[str]:
+    """The top-level names that these cells import."""
+    names = set()
+    for source in sources:
+        try:
+            tree = parse(as_python(source))
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            continue
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Import):
+                names |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                names.add(node.module)
+    return {name.partition(".")[0] for name in names}
 
 
 def _is_module(table: symtable.SymbolTable) -> bool:

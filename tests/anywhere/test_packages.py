@@ -12,7 +12,8 @@ import pytest
 from mercer.course.config import load_course
 from mercer.course.load import load_assignment
 from mercer.errors import MercerError
-from mercer.grading.needs import Needs, imported_modules, needs_of, unmet
+from mercer.grading.needs import Needs, needs_of, unmet
+from mercer.names import imported_modules
 from mercer.package.autograder import FLAG, results_json
 from mercer.package.gradescope import gradescope_package
 from mercer.package.student import student_package

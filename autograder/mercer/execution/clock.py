@@ -5,8 +5,10 @@ import os
 import time
 from collections.abc import Iterator
 
+from mercer.execution.channel import Channel, Message
+
 GRACE = 2.0  # seconds that an interrupted cell has to stop before its process is killed
-POLL = 0.2  # read a clock this often, since a thread that has ended takes its record with it
+_POLL = 0.2  # read a clock this often, since a thread that has ended takes its record with it
 _MOST_STRETCH = 20
 
 
@@ -26,6 +28,13 @@ class Clock:
         self._charged += min(elapsed, max(elapsed - max(waited, default=0), sum(ran), elapsed / _MOST_STRETCH))
         self._read_at, self._tasks = now, tasks
         return self._charged
+
+    def receive(self, channel: Channel, seconds: float) -> Message:
+        """The next message. Raises TimeoutError once this clock shows `seconds`."""
+        while (left := seconds - self.seconds) > 0:
+            with contextlib.suppress(TimeoutError):
+                return channel.receive(min(max(left, 0.05), _POLL))
+        raise TimeoutError
 
 
 def _tasks(pid: int) -> Iterator[tuple[str, tuple[float, float]]]:

@@ -16,7 +16,7 @@ from pathlib import Path
 from mercer.confinement import LAYERS
 from mercer.errors import GraderFault, MercerError
 from mercer.execution.channel import Channel, Closed, Message
-from mercer.execution.clock import GRACE, POLL, Clock, too_long
+from mercer.execution.clock import GRACE, Clock, too_long
 from mercer.execution.interface import CellRun, Files, JudgeProcess, Stopped
 from mercer.execution.outputs import Outputs, describe
 from mercer.execution.workspace import environment, send_workspace
@@ -24,7 +24,14 @@ from mercer.settings import Settings
 
 
 class ForkedEngine:
-    def __init__(self, settings: Settings, hidden: Sequence[Path], layers: Collection[str] = tuple(LAYERS)) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        hidden: Sequence[Path],
+        layers: Collection[str] = tuple(LAYERS),
+        *,
+        basics_only: bool = False,
+    ) -> None:
         self._settings = settings
         self._lock = threading.Lock()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
@@ -43,7 +50,7 @@ class ForkedEngine:
                 start_new_session=True,  # it outlives Ctrl-C just long enough to clean up
             )
         options = {"settings": asdict(settings), "hidden": [str(p.absolute()) for p in hidden], "layers": list(layers)}
-        self._connection.send(json.dumps(options).encode())
+        self._connection.send(json.dumps(options | {"basics_only": basics_only}).encode())
 
     @functools.cached_property
     def problems(self) -> dict[str, str]:
@@ -153,12 +160,10 @@ class ForkedSession:
             self.seconds_used += clock.seconds
 
     def _await(self, serial: int, clock: Clock, seconds: float) -> Message | None:
-        while (left := seconds - clock.seconds) > 0:
-            with contextlib.suppress(TimeoutError):
-                message = self._channel.receive(min(max(left, 0.05), POLL))
-                if message.get("done") == serial:
-                    return message
+        with contextlib.suppress(TimeoutError):
+            while (message := clock.receive(self._channel, seconds)).get("done") != serial:
                 self._outputs.add(message.get("kind"), message.get("content"))
+            return message
         return None
 
     def _cause_of_death(self) -> str:

@@ -33,13 +33,11 @@ def main(connection: socket.socket) -> None:
     gc.disable()
     with tempfile.TemporaryDirectory(prefix="mercer-") as profile:
         shell = make_shell(profile)
-        warm_up(shell)
-
-    from mercer.judge.process import serve_judge
+        warm_up(shell, basics_only=options["basics_only"])
 
     roles: dict[str, Callable[[Channel], None]] = {
         "student": lambda channel: serve_student(shell, channel, int(settings.cell_text_kb * 1000)),
-        "judge": serve_judge,
+        "judge": _serve_judge,
     }
     usual = make_sandbox(layers, settings, [], options["hidden"])
     gc.freeze()  # or a child's first collection would copy every page that holds an object
@@ -65,6 +63,12 @@ def main(connection: socket.socket) -> None:
             os.close(descriptor)
     with contextlib.suppress(ChildProcessError):
         os.wait()  # with SIGCHLD ignored, this waits for every keeper to clean up
+
+
+def _serve_judge(channel: Channel) -> None:
+    from mercer.judge.process import serve_judge  # it needs more than the basics
+
+    serve_judge(channel)
 
 
 if __name__ == "__main__":

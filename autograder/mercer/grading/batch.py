@@ -14,6 +14,7 @@ from mercer.course.config import Course
 from mercer.execution import open_engine
 from mercer.grading import fingerprint, tables
 from mercer.grading.desk import Desk
+from mercer.grading.needs import needs_basics_only
 from mercer.grading.store import Basis, course_lock, read_records, refresh_penalties
 from mercer.grading.submission import Graded, Grader, grade_submission
 from mercer.inert import clean_text
@@ -45,7 +46,7 @@ def usable_cores() -> int:
 
 @contextlib.contextmanager
 def this_machine(course: Course) -> Iterator[Grader]:
-    with open_engine(course.settings, course.private_paths()) as engine:
+    with open_engine(course.settings, course.private_paths(), basics_only=needs_basics_only(course)) as engine:
         yield functools.partial(grade_submission, engine, course.settings)
 
 

@@ -1,15 +1,13 @@
 """What a result depends on, as digests, so that only what has changed is graded again."""
 
-import functools
 import hashlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
-import mercer
-import mercer_checks
 from mercer.course.config import Course
 from mercer.course.master import digest
+from mercer.package.wheel import code_digest
 
 # The parts of a configuration that shape a master, or say which files count.
 _SECTIONS = ("ClearSolutions", "ClearHiddenTests", "ClearMarkScheme", "IncludeHeaderFooter", "LockCells")
@@ -31,14 +29,8 @@ def of_tests(course: Course, assignment: str) -> str:
 def of_grader(course: Course) -> str:
     sections = (repr(sorted(course.config.get(name, {}).items())) for name in _SECTIONS)
     return digest(
-        _of_code(), repr(course.settings), repr(course.option("Autograde", "exclude_overwriting", {})), *sections
+        code_digest(), repr(course.settings), repr(course.option("Autograde", "exclude_overwriting", {})), *sections
     )
-
-
-@functools.cache
-def _of_code() -> str:
-    folders = (Path(str(package.__file__)).parent for package in (mercer, mercer_checks))
-    return digest(*(_of_files(folder, sorted(folder.rglob("*.py"))) for folder in folders))
 
 
 def _of_files(folder: Path, paths: Iterable[Path]) -> str:

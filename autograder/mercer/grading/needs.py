@@ -1,14 +1,19 @@
 """What grading takes from the machine. Another machine that lacks it would fail right answers, so it must refuse."""
 
-import ast
 import importlib.util
+import json
 import os
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mercer.course.master import Assignment
-from mercer.names import as_python, parse
+from mercer.course.config import Course
+from mercer.course.master import JUDGED, Assignment
+from mercer.errors import MercerError
+from mercer.names import imported_modules
 from mercer.settings import Settings
+
+_BASICS = {"IPython", "matplotlib", "mpl_toolkits", "nose", "numpy", "pytest", "sympy", *sys.stdlib_module_names}
 
 
 @dataclass(frozen=True)
@@ -36,20 +41,17 @@ def unmet(needs: Needs) -> Iterator[str]:
     yield from (f"{name} (c.Mercer.environment) is not set" for name in needs.variables if name not in os.environ)
 
 
-def imported_modules(sources: Iterable[str]) -> set[str]:
-    """The top-level names that these cells import."""
-    names = set()
-    for source in sources:
-        try:
-            tree = parse(as_python(source))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            continue
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Import):
-                names |= {alias.name for alias in node.names}
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                names.add(node.module)
-    return {name.partition(".")[0] for name in names}
+def needs_basics_only(course: Course) -> bool:
+    """Whether no master is judged or imports a heavy library. A quick look, before the masters are properly read."""
+    try:
+        for path in (path for name in course.assignments() for path in course.masters(name)):
+            text = path.read_text("utf-8")
+            sources = ("".join(cell["source"]) for cell in json.loads(text)["cells"] if cell["cell_type"] == "code")
+            if JUDGED in text or imported_modules(sources) - _BASICS:
+                return False
+    except (MercerError, OSError, ValueError, LookupError, TypeError):
+        return False  # reading them properly will say what is wrong
+    return True
 
 
 def _is_installed(name: str) -> bool:

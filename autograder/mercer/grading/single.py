@@ -13,9 +13,9 @@ from typing import TypeVar
 from mercer.course.config import CONFIG_FILE, Course, Step, load_course
 from mercer.course.master import Assignment, grade_id_of
 from mercer.errors import MercerError, NotGradable
-from mercer.grading.needs import imported_modules
 from mercer.grading.submission import Graded, Grader, grade_path
 from mercer.intake import Submission, limits, read_notebook
+from mercer.names import imported_modules
 from mercer.results import Result
 
 T = TypeVar("T")

@@ -17,6 +17,7 @@ from mercer.grading import tables as t
 from mercer.grading.answers import Answer
 from mercer.grading.marks import Earlier, Key, key_of, write_marks
 from mercer.grading.penalties import apply_penalties
+from mercer.intake.folder import TIMESTAMP
 from mercer.results import VERSION, Result, from_json, require_version, to_json
 
 
@@ -76,7 +77,7 @@ def stale_students(course: Course, assignment: str) -> list[str]:
 
 
 def _stamp(folder: Path) -> bytes | None:
-    return path.read_bytes() if (path := folder / "timestamp.txt").is_file() else None
+    return path.read_bytes() if (path := folder / TIMESTAMP).is_file() else None
 
 
 def refresh_penalties(course: Course, assignment: str) -> None:

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any
 
 from mercer.execution import Engine, Session, Stopped
 from mercer.execution.channel import Closed
-from mercer.execution.clock import POLL, Clock, too_long
+from mercer.execution.clock import Clock, too_long
 from mercer.execution.interface import Files, JudgeProcess
 from mercer.inert import clean_text
 from mercer.judge.plan import Step
@@ -75,7 +75,7 @@ class Judge(ExitStack):
         deadline = session.seconds_used + self._settings.cell_seconds if session else 0
         while True:
             clock = Clock(judge.pid)
-            message = _receive(judge, clock, own_time)
+            message = clock.receive(judge.channel, own_time)
             own_time -= clock.seconds
             if "done" in message:
                 done = json.loads(clean_text(json.dumps(message["done"], ensure_ascii=False)))  # it quotes the student
@@ -90,10 +90,3 @@ class Judge(ExitStack):
                 except Stopped as reason:
                     stopped = too_long(self._settings.cell_seconds) if session.seconds_used >= deadline else str(reason)
             judge.channel.send({"stopped": True})
-
-
-def _receive(judge: JudgeProcess, clock: Clock, seconds: float) -> dict[str, Any]:
-    while (left := seconds - clock.seconds) > 0:
-        with suppress(TimeoutError):
-            return judge.channel.receive(min(max(left, 0.05), POLL))
-    raise TimeoutError
