@@ -1,14 +1,15 @@
 """Time as a process is charged for it. Waiting for a free core is not counted, so marks do not depend on --jobs."""
 
 import contextlib
-import os
 import time
 from collections.abc import Iterator
 
 from mercer.execution.channel import Channel, Message
+from mercer.execution.threads import threads_under
 
 GRACE = 2.0  # seconds that an interrupted cell has to stop before its process is killed
 _POLL = 0.2  # read a clock this often, since a thread that has ended takes its record with it
+_SHORTEST_WAIT = 0.05
 _MOST_STRETCH = 20
 
 
@@ -31,25 +32,20 @@ class Clock:
 
     def receive(self, channel: Channel, seconds: float) -> Message:
         """The next message. Raises TimeoutError once this clock shows `seconds`."""
-        while (left := seconds - self.seconds) > 0:
+        while True:
+            is_fresh = time.monotonic() - self._read_at < _SHORTEST_WAIT
+            if (left := seconds - (self._charged if is_fresh else self.seconds)) <= 0:
+                raise TimeoutError
             with contextlib.suppress(TimeoutError):
-                return channel.receive(min(max(left, 0.05), _POLL))
-        raise TimeoutError
+                return channel.receive(min(max(left, _SHORTEST_WAIT), _POLL))
 
 
 def _tasks(pid: int) -> Iterator[tuple[str, tuple[float, float]]]:
-    """Each thread of a process and of its descendants, with the seconds that it has run and waited. Linux only."""
-    children: list[int] = []
-    with contextlib.suppress(OSError):
-        for task in os.listdir(f"/proc/{pid}/task"):
-            with contextlib.suppress(OSError, ValueError):
-                with open(f"/proc/{pid}/task/{task}/schedstat", "rb", 0) as stream:
-                    ran, waited, _ = stream.read().split()
-                yield task, (int(ran) / 1e9, int(waited) / 1e9)
-                with open(f"/proc/{pid}/task/{task}/children", "rb", 0) as stream:
-                    children += map(int, stream.read().split())
-    for child in children:
-        yield from _tasks(child)
+    """Each thread under a process, with the seconds that it has run and waited."""
+    for _, folder in threads_under(pid):
+        with contextlib.suppress(OSError, ValueError), open(f"{folder}/schedstat", "rb", 0) as stream:
+            ran, waited, _ = stream.read().split()
+            yield folder, (int(ran) / 1e9, int(waited) / 1e9)
 
 
 def too_long(seconds: float) -> str:

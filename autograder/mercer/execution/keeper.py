@@ -15,6 +15,7 @@ import psutil
 
 from mercer.confinement.sandbox import Sandbox, fork_confined
 from mercer.execution.channel import Channel, Closed
+from mercer.execution.threads import lists_children, threads_under
 
 _INTERVAL = 0.25
 _MOST_FILES = 20_000
@@ -92,7 +93,7 @@ def _excess(sandbox: Sandbox, folder: Path, baseline: int) -> str:
     """Which total has been passed, if any. The kernel's limits are for one process or one file."""
     if "limits" not in sandbox.layers:
         return ""
-    settings, processes = sandbox.settings, psutil.Process().children(recursive=True)
+    settings, processes = sandbox.settings, _descendants()
     if _total(processes, lambda process: process.num_threads()) > settings.processes + 1:
         return f"It passed the limit of {settings.processes} processes and threads."
     memory = baseline + settings.memory_mb * 2**20
@@ -102,6 +103,16 @@ def _excess(sandbox: Sandbox, folder: Path, baseline: int) -> str:
     if "namespaces" not in sandbox.layers and _disk(folder, processes) > settings.disk_mb * 2**20:
         return f"It passed the disk limit of {settings.disk_mb} MB."
     return ""
+
+
+def _descendants() -> list[psutil.Process]:
+    if not lists_children():
+        return list(psutil.Process().children(recursive=True))  # slow: it reads every process of the machine
+    found = []
+    for pid in {pid for pid, _ in threads_under(os.getpid())} - {os.getpid()}:
+        with contextlib.suppress(psutil.Error):
+            found.append(psutil.Process(pid))
+    return found
 
 
 def _share(process: psutil.Process) -> int:
@@ -139,7 +150,7 @@ def _disk(folder: Path, processes: list[psutil.Process]) -> float:
 def _kill_descendants() -> None:
     """We are their subreaper, so killing our children until there are none reaches them all."""
     while True:
-        for process in psutil.Process().children(recursive=True):
+        for process in _descendants():
             with contextlib.suppress(psutil.Error):
                 process.kill()
         try:
