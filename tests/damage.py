@@ -40,6 +40,7 @@ RIGHT = {
     "squares": "squares = []\nfor s in steps:\n    squares.append(s**2)",
 }
 WRONG = {"total": "total = 18", "count": "count = 3", "squares": "squares = [2 * s for s in steps]"}
+NOTE = "A note to myself."
 WORTH = {"total": 4, "count": 8, "squares": 16}
 
 
@@ -66,7 +67,7 @@ def _is_given(each):
 
 
 def duplicate(cells, rng):
-    index = rng.randrange(len(cells))
+    index = _pick(cells, rng, lambda each: not _is_fragment(each))  # half a loop, run twice, is another answer
     cells.insert(index, copy.deepcopy(cells[index]))
 
 
@@ -81,8 +82,20 @@ def split(cells, rng):
 SPLITTABLE = {*RIGHT.values(), CELLS[2]["source"]}
 
 
+def _is_fragment(each):
+    return each["source"] not in SPLITTABLE and any(whole.endswith(f"\n{each['source']}") for whole in SPLITTABLE)
+
+
+def _spoils(first, second):
+    """Whether merging these makes an answer wrong in the student's own Jupyter too."""
+    sources = {first["source"], second["source"]}
+    has_stub = any("NotImplementedError" in source for source in sources)
+    has_code = bool(sources & {*RIGHT.values(), *WRONG.values()} - {RIGHT["why"]})
+    return bool(sources & {"1 / 0", NOTE}) or (has_code and (has_stub or RIGHT["why"] in sources))
+
+
 def merge(cells, rng):
-    i = rng.randrange(len(cells) - 1)
+    i = rng.choice([i for i in range(len(cells) - 1) if not _spoils(*cells[i : i + 2])])
     cells[i : i + 2] = [rng.choice(cells[i : i + 2]) | {"source": f"{cells[i]['source']}\n\n{cells[i + 1]['source']}"}]
 
 
@@ -123,7 +136,7 @@ def edit_test(cells, rng):
 
 
 def add_own_cell(cells, rng):
-    own = rng.choice([cell("print('scratch')"), cell(""), cell("1 / 0"), text("A note to myself.")])
+    own = rng.choice([cell("print('scratch')"), cell(""), cell("1 / 0"), text(NOTE)])
     cells.insert(rng.choice([i for i, each in enumerate(cells) if not each["source"].startswith(" ")]), own)
 
 

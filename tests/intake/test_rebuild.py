@@ -39,12 +39,10 @@ def test_undamaged_work_has_no_repairs_and_gets_its_hidden_tests(mend, released,
 
 @pytest.mark.parametrize("edits", [1, 2])
 def test_damage_that_keeps_the_answers_keeps_the_score(assignment, released, earned, valid, edits):
-    for seed in range(500):
+    for seed in range(500 * edits**2):
         rng = random.Random(seed)
         content, score = solve(released, rng.sample(sorted(WRONG), rng.randrange(3)))
         data, steps = damaged(content, rng, edits)
-        if edits > 1 and "merge" in steps:
-            continue  # merged with a note or a stub, an answer is no longer the same answer
         rebuilt, _ = rebuild(assignment.masters[0], read_notebook(data, "hw")[0])
         assert earned(rebuilt) == score, (seed, steps)
         assert find(rebuilt, "why")["source"] != "YOUR ANSWER HERE", (seed, steps)
@@ -104,6 +102,53 @@ def test_a_copy_below_the_test_is_an_experiment(mend, solved, earned):
 def test_a_blank_notebook_pasted_after_the_solved_one_changes_nothing(mend, released, solved, earned):
     solved["cells"] += released["cells"]
     assert earned(mend(solved)[0]) == 31
+
+
+@pytest.mark.parametrize("form", ["My answer:\n\n{}\n\nI think.", "Like so:\n```python\n{}\n```\nDone.", "{}"])
+@pytest.mark.parametrize("name", ["norm", "count"])
+def test_an_answer_written_in_a_text_cell_counts_and_is_listed(mend, released, solved, earned, name, form):
+    content = fill(solved, **{name: find(released, name)["source"]})
+    content["cells"].insert(position(content, name), text(form.format(RIGHT[name])))
+    rebuilt, repairs = mend(content)
+    assert (earned(rebuilt), find(rebuilt, name)["source"]) == (31, RIGHT[name])
+    assert f"took the answer to {name} from a cell of text" in repairs
+
+
+def test_a_stray_stub_below_the_answer_does_not_undo_it(mend, released, solved, earned):
+    solved["cells"].insert(position(solved, "norm") + 1, cell(find(released, "norm")["source"]))
+    assert earned(mend(solved)[0]) == 31
+
+
+@pytest.mark.parametrize("kind", ["markdown", "raw"])
+def test_an_answer_made_into_text_and_split_is_joined(mend, solved, earned, kind):
+    head, rest = RIGHT["total"].split("\n", 1)
+    find(solved, "total").update(source=head, cell_type=kind)
+    solved["cells"].insert(position(solved, "total") + 1, cell(rest, kind))
+    assert earned(mend(solved)[0]) == 31
+
+
+def test_a_note_never_replaces_an_answer(mend, solved, earned):
+    content = fill(solved, count="count = 3")
+    content["cells"].insert(position(content, "count"), text("Or perhaps:\n\ncount = 2"))
+    assert (earned(mend(content)[0]), mend(content)[1]) == (23, [])
+
+
+def test_an_example_in_the_given_text_is_not_an_answer(mend, release, earned):
+    example = "For instance:\n\n```python\nx = 1\n```"
+    assignment, content = release(text(example), answer("x", "x = 2"), plain_test("x-1", "assert x > 0"))
+    content["cells"][0]["source"] = f"{example}\n\nI do not get this."
+    assert earned(mend(content, assignment)[0]) == 0
+
+
+def test_the_question_pasted_into_its_answer_is_taken_out(mend, solved, earned):
+    rebuilt, repairs = mend(fill(solved, total=f"{CELLS[7]['source']}\n\n{RIGHT['total']}"))
+    assert (earned(rebuilt), repairs) == (31, ["took the assignment's own text out of the answer cell total"])
+
+
+def test_a_written_answer_typed_into_a_test_is_left_to_the_marker(mend, solved):
+    content = fill(solved, **{"norm-small": "It is a root, you see.\n\n" + find(solved, "norm-small")["source"]})
+    del content["cells"][position(content, "why")]
+    assert "may be in one of the student's own cells" in find(mend(content)[0], "why")["source"]
 
 
 def test_a_written_answer_beside_its_untouched_cell_reaches_the_marker(mend, solved):

@@ -5,7 +5,7 @@ import re
 
 from mercer.errors import NotGradable
 from mercer.intake import text
-from mercer.intake.draft import ANSWERS, Draft, Piece, is_blank
+from mercer.intake.draft import ANSWERS, Draft, Piece
 
 _ABOVE = "...  # This answer shared a cell with another, and is shown with that one."
 _ELSEWHERE = "*This answer's cell was not found. The answer may be in one of the student's own cells.*"
@@ -43,6 +43,8 @@ def rejoin(draft: Draft) -> None:
 def _continues(draft: Draft, first: Piece, second: Piece) -> bool:
     places = {piece.place for piece in (first, second) if piece.place is not None}
     kinds = {draft.cells[place].cell_type for place in places} or {first.cell_type, second.cell_type}
+    if not places and len(kinds) == 1 and second.source[:1] == " " and text.binds(f"{first.source}\n{second.source}"):
+        kinds = {"code"}  # a block of code, though both halves were made into text
     if len(places) > 1 or kinds != {"code"} or text.has_no_code(first.source) or text.has_no_code(second.source):
         return False
     if text.is_python(first.source) and text.is_python(second.source):
@@ -53,20 +55,23 @@ def _continues(draft: Draft, first: Piece, second: Piece) -> bool:
 
 
 def _builds_on(draft: Draft, first: Piece, second: Piece) -> bool:
-    """Whether two cells with one answer's label are its halves, and not two attempts at it."""
-    if first.place is None or first.place != second.place or draft.cells[first.place].role not in ANSWERS:
+    """Whether two cells are the halves of one answer, and not two attempts at it."""
+    # A half with no label runs where it is, unless both were made into text.
+    is_half = second.place == first.place or (second.place is None and first.cell_type == second.cell_type != "code")
+    if first.place is None or not is_half or draft.cells[first.place].role not in ANSWERS:
         return False
-    begun = text.binds(first.source)
-    return bool(begun & text.reads(second.source)) and not begun & text.binds(second.source) and not first.pristine
+    begun, updated = text.binds(first.source), text.only_updates(second.source)
+    uses, starts = text.reads(second.source) | updated, text.binds(second.source) - updated
+    return bool(begun & uses) and not begun & starts and not first.pristine
 
 
 def find_by_names(draft: Draft) -> None:
     """An answer whose cell is missing or blank may be in a cell of the student's own that defines its names."""
     for place, cell in enumerate(draft.cells):
         stubs = draft.at(place)
-        if cell.role not in ANSWERS or cell.cell_type != "code" or not _all_blank(draft, place):
+        if cell.role not in ANSWERS or cell.cell_type != "code" or draft.work_at(place):
             continue
-        own = [p for p in draft.own() if p.cell_type == "code" or not stubs]
+        own = [p for p in draft.own() if (p.cell_type == "code" or not stubs) and p.source != cell.released]
         names = draft.tested_names(place) if own else set()
         found = {_definition(draft, place, name, own) for name in names} - {None}
         for piece in own:
@@ -74,10 +79,6 @@ def find_by_names(draft: Draft) -> None:
                 piece.place = place
                 if stubs:
                     draft.note(f"took the answer to {cell.grade_id} from a cell that the student added")
-
-
-def _all_blank(draft: Draft, place: int) -> bool:
-    return all(piece.pristine or is_blank(piece.source, draft.cells[place]) for piece in draft.at(place))
 
 
 def _definition(draft: Draft, place: int, name: str, candidates: list[Piece]) -> Piece | None:
@@ -91,8 +92,8 @@ def _definition(draft: Draft, place: int, name: str, candidates: list[Piece]) ->
         if piece.place is not None:
             last = piece.place
         elif piece in candidates and name in piece.source and name in text.binds(text.unfenced(piece.source)):
-            if rivals and piece not in draft.gap(place):
-                continue  # it may as well be the other exercise's
+            if name in text.only_updates(piece.source) or (rivals and piece not in draft.gap(place)):
+                continue  # it is a second half, or may as well be the other exercise's
             (early if last < test else late).append(piece)
     if rivals and len(early) > 1 and not draft.at(place) and any(not draft.at(i) for i in rivals if place < i < test):
         return early[0]
@@ -125,15 +126,26 @@ def find_by_position(draft: Draft) -> None:
 def find_written(draft: Draft) -> None:
     """nbgrader gives an untouched written answer 0 and shows it to nobody, so look for one in the cells around."""
     for place, cell in enumerate(draft.cells):
-        if cell.role == "written" and draft.at(place) and _all_blank(draft, place):
+        if cell.role == "written" and draft.at(place) and not draft.work_at(place):
             for piece in draft.written_here(place):
                 if piece.cell_type in (cell.cell_type, "raw") or not text.binds(piece.source):
                     piece.place = place
                     draft.note(f"took the answer to {cell.grade_id} from a cell that the student added")
     for place in draft.missing("written"):
-        if any(piece.cell_type == draft.cells[place].cell_type == "markdown" for piece in draft.own()):
+        is_text = (piece.cell_type != "code" or not text.is_python(piece.source) for piece in draft.own())
+        if draft.cells[place].cell_type == "markdown" and any(is_text):
             draft.insert(Piece(_ELSEWHERE, "markdown", place))
             draft.note(f"found no {draft.label(place)}, and left it to the marker to look in the student's own cells")
+
+
+def claim_stubs(draft: Draft) -> None:
+    """A stray copy of a stub would undo the answer above it, so it is counted as a blank copy of that answer."""
+    stubs = {
+        cell.released: i for i, cell in enumerate(draft.cells) if cell.role in ANSWERS and text.binds(cell.released)
+    }
+    for piece in draft.own():
+        if (place := stubs.get(piece.source)) is not None and draft.work_at(place):
+            piece.place = place
 
 
 def settle(draft: Draft) -> None:
@@ -146,7 +158,7 @@ def settle(draft: Draft) -> None:
             draft.note(f"restored the metadata of the {draft.label(place)}")
         elif len(labelled) > 1:
             draft.note(f"made one answer of the {len(labelled)} copies or parts of the {draft.label(place)}")
-        work = [piece for piece in pieces if not (piece.pristine or is_blank(piece.source, cell))] or pieces[:1]
+        work = draft.work_at(place) or pieces[:1]
         if cell.cell_type == "code" and any(piece.cell_type == "code" for piece in work):
             for piece in work:  # a copy made into text is a note, or an attempt put aside
                 piece.place = place if piece.cell_type == "code" else None
@@ -198,7 +210,7 @@ def _scaffold(draft: Draft, place: int, work: list[Piece]) -> str:
 def find_in_other_answers(draft: Draft) -> None:
     """An answer that was merged with another, or typed into its cell. Its stub must not undo it."""
     for place, cell in enumerate(draft.cells):
-        if cell.role not in ANSWERS or cell.cell_type != "code" or not _all_blank(draft, place):
+        if cell.role not in ANSWERS or cell.cell_type != "code" or draft.work_at(place):
             continue
         for host in list(draft.pieces):
             if host.place is None or host.place == place or host.cell_type != "code":

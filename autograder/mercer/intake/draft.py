@@ -52,6 +52,10 @@ class Draft:
     def at(self, place: int) -> list[Piece]:
         return [piece for piece in self.pieces if piece.place == place]
 
+    def work_at(self, place: int) -> list[Piece]:
+        """The pieces for an answer that are not blank."""
+        return [p for p in self.at(place) if not (p.pristine or is_blank(p.source, self.cells[place]))]
+
     def missing(self, *roles: str) -> list[int]:
         taken = {piece.place for piece in self.pieces}
         return [i for i, cell in enumerate(self.cells) if i not in taken and (not roles or cell.role in roles)]

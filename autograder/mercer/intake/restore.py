@@ -4,7 +4,7 @@ import copy
 import re
 
 from mercer.course.master import SKIP, Cell, Master, Notebook
-from mercer.intake import answers, given, identify, order
+from mercer.intake import answers, given, identify, order, prose
 from mercer.intake.decode import storable
 from mercer.intake.draft import FIXED, Draft, Piece
 
@@ -20,6 +20,7 @@ def rebuild(master: Master, notebook: Notebook) -> tuple[Notebook, list[str]]:
     answers.rejoin(draft)
     identify.by_text(draft)
     identify.unmerge(draft)
+    identify.by_text(draft)  # now the parts that were cut loose
     identify.require_same_assignment(draft)
     given.restore_given(draft)
     given.drop_foreign(draft)
@@ -29,7 +30,10 @@ def rebuild(master: Master, notebook: Notebook) -> tuple[Notebook, list[str]]:
     answers.rejoin(draft)  # with the parts that were cut out of given cells
     answers.find_in_other_answers(draft)
     answers.find_by_position(draft)
+    prose.cut_given_prose(draft)
+    prose.find_in_prose(draft)
     answers.find_written(draft)
+    answers.claim_stubs(draft)
     answers.settle(draft)
     return _notebook(master, order.arrange(draft)), _summarised(draft.repairs)
 

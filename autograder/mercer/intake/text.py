@@ -3,6 +3,7 @@
 import ast
 import difflib
 import functools
+import itertools
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from mercer.intake.limits import CELL_CHARACTERS
 from mercer.names import as_python, bound_names, parse, read_names
 
 _FENCED = re.compile(r"\s*```[\w ]*\n(.*?)\n?```\s*", re.DOTALL)
+_BLOCK = re.compile(r"^```[\w ]*\n(.*?)\n```", re.DOTALL | re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,14 @@ def reads(source: str) -> frozenset[str]:
     return read_names(source) if is_python(source) else frozenset()
 
 
+def only_updates(source: str) -> set[str]:
+    """The names that it changes, as `total += 1` does, and never gives a first value."""
+    nodes = list(ast.walk(tree)) if (tree := _parse(source)) else []
+    updated = [node.target for node in nodes if isinstance(node, ast.AugAssign)]
+    stored = [node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
+    return {node.id for node in stored if node in updated} - {node.id for node in stored if node not in updated}
+
+
 @functools.lru_cache(maxsize=256)
 def is_python(source: str) -> bool:
     return _parse(source) is not None
@@ -51,6 +61,13 @@ def has_no_code(source: str) -> bool:
 def unfenced(source: str) -> str:
     """Code that was shown as code in a markdown cell."""
     return match[1] if (match := _FENCED.fullmatch(source)) else source
+
+
+def code_blocks(source: str) -> list[str]:
+    """The Python among prose: each fenced block, and then each longest run of paragraphs that parses."""
+    paragraphs = re.split(r"\n\s*\n(?=\S)", source[:CELL_CHARACTERS].strip("\n"))
+    runs = ("\n\n".join(run) for parses, run in itertools.groupby(paragraphs, is_python) if parses)
+    return [*filter(is_python, _BLOCK.findall(source[:CELL_CHARACTERS])), *runs]
 
 
 def statements(source: str) -> list[Statement] | None:
