@@ -87,3 +87,18 @@ def test_planted_optima_pass_and_their_neighbours_fail(seed):
     assert verdict_of(maths.check_optimal, point, problem)
     for step in (1e-5, 0.3):
         assert verdict_of(maths.check_optimal, point + step * rng.normal(size=3), problem).status == "failed"
+
+
+@pytest.mark.parametrize(
+    ("point", "status", "says"),
+    [
+        ("u = 3, v = 1", "passed", ""),
+        ("v = 1 and u = 6/2", "passed", ""),
+        ("v = 3; u = 1", "failed", "At u = 1, v = 3"),
+        ("u = 3, w = 1", "failed", "the answer gives no value for v"),
+    ],
+)
+def test_a_point_can_be_given_by_name_in_text(point, status, says):
+    verdict = maths.verdict_of(maths.check_optimal, point, maths.minimise("(u - 3)^2 + (v - 1)^2", over="u v"))
+    assert verdict.status == status
+    assert says in verdict.detail

@@ -36,6 +36,8 @@ WHERE = {"x y x1 x2": "real", "n": "nonnegative integer"}
         (r"\sqrt[3]{n} \frac12", sp.cbrt(n) / 2),
         ("\frac{x}{y} \times \binom{n}{2}", x / y * sp.binomial(n, 2)),
         ("f(x, y) = (x, y)·(1, 2)", x + 2 * y),
+        ("(x + 1)² = (x + 1)(x + 1) = x² + 2x + 1", x**2 + 2 * x + 1),
+        (r"f = \sum_{k=0}^{2} k x = 3x", 3 * x),
         ("‖(x, y)‖²", x**2 + y**2),
     ],
 )
@@ -61,6 +63,8 @@ def test_text_means_what_it_would_on_paper(text, meaning):
         ("(" * 50 + "x" + ")" * 50, "nested too deeply"),
         ("x+" * 5000, "longer than"),
         ("x < 1", "condition"),
+        ("2x <= 3x = y", "condition"),
+        ("2x = 1, 2y = 2", "condition"),
         (..., "not been filled in"),
         ([x, y], "one formula"),
         (sp.factorial(10**9, evaluate=False), "too large"),

@@ -140,8 +140,20 @@ def tokens(text: str, names: Collection[str], *, about: str | None = None) -> li
     text = _plain(_latex(text))
     if (label := _LABEL.match(text)) and label[0].strip(" :=") != about:
         text = text[label.end() :]  # "phi(x) = …"
-    text = _set_notation(text) if about else _list_notation(text.strip())
+    text = _set_notation(text) if about else _list_notation(_end_of_working(text).strip())
     return list(_in_context(list(_scan(text, names))))
+
+
+def _end_of_working(text: str) -> str:
+    """Of "A = B = C", the result C. In a list such as "x = 1, y = 2" the signs mean something else."""
+    depth = start = 0
+    for found in re.finditer(r"[(\[{]|[)\]}]|[<>=]+|[,;≠]", text):
+        depth += (found[0] in "([{") - (found[0] in ")]}")
+        if depth == 0 and found[0] not in ")]}":
+            if found[0] != "=":
+                return text
+            start = found.end()
+    return text[start:]
 
 
 def _latex(text: str) -> str:

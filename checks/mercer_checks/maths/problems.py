@@ -17,6 +17,7 @@ from mercer_checks.maths.trees import Names, plain_name
 Constraints = Mapping[str, object] | Sequence[object]
 
 _RELATION = re.compile(r"(<=|>=|≤|≥|==|=|<|>)")
+_NAMED = re.compile(r"(?:^|[,;\n]|\band\b)\s*+([\w\\{}]++)\s*+=(?!=)")  # "x = 1, y = 2"
 _SIDES = {"<=": 1, "≤": 1, ">=": -1, "≥": -1, "=": 0, "==": 0}
 
 
@@ -110,13 +111,15 @@ def relation(answer: object, names: Names) -> tuple[sp.Expr, str]:
 
 
 def in_order(answer: object, symbols: Sequence[sp.Symbol]) -> object:
-    """Values given by name, as `sympy.solve` returns them, listed in the symbols' order. Any other answer as it is."""
+    """Values given by name, in text or as `sympy.solve` returns them, in the symbols' order. Others as they are."""
+    if isinstance(answer, str) and len(parts := _NAMED.split(answer.strip())) > 3 and not parts[0]:
+        answer = dict(zip(parts[1::2], parts[2::2], strict=True))
     if isinstance(answer, list) and len(answer) == 1 and isinstance(answer[0], Mapping):
         answer = answer[0]
     if isinstance(answer, Mapping):
         given = {plain_name(str(key)): value for key, value in answer.items()}
         if absent := [symbol.name for symbol in symbols if symbol.name not in given]:
-            raise Unreadable(f"Gave no value for {', '.join(absent)}.")
+            raise Unreadable(f"gives no value for {', '.join(absent)}.")
         return [given[symbol.name] for symbol in symbols]
     return answer
 
