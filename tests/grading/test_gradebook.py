@@ -360,3 +360,16 @@ def test_a_result_in_format_1_opens_whole(tmp_path, grade_class):
     with closing(sqlite3.connect(tmp_path / "gradebook.db")) as db, db:
         db.execute("UPDATE mercer_result SET record = ?", [json.dumps(record)])
     assert json.loads(json.dumps(to_json(stored_results(load_course(tmp_path), "hw")["s001"]))) == result
+
+
+def test_a_course_that_forbids_new_students_grades_only_those_it_has(tmp_path, grade_class):
+    released = start(tmp_path, "c.Autograde.create_student = False")
+    with book(tmp_path) as gradebook:
+        gradebook.add_student("known")
+    for student in ("known", "stranger"):
+        submit(tmp_path, student, fill(released, **RIGHT))
+    _, results = grade_class(tmp_path)
+    assert (results["known"].score, results["stranger"].score) == (4, None)
+    assert "create_student" in results["stranger"].error
+    with book(tmp_path) as gradebook:
+        assert [student.id for student in gradebook.students] == ["known"]

@@ -15,7 +15,7 @@ from mercer.execution import open_engine
 from mercer.grading import fingerprint, tables
 from mercer.grading.desk import Desk
 from mercer.grading.needs import needs_basics_only
-from mercer.grading.store import Basis, course_lock, read_records, refresh_penalties
+from mercer.grading.store import Basis, course_lock, enrolled, read_records, refresh_penalties
 from mercer.grading.submission import Graded, Grader, grade_submission
 from mercer.inert import clean_text
 from mercer.results import Result
@@ -99,6 +99,7 @@ def in_parallel(pool: ThreadPoolExecutor, work: Callable[[T], U], items: Iterabl
 def _survey(course: Course, names: list[str], force: bool) -> tuple[list[Result], list[_Job]]:
     """The stored results that still hold, and the submissions to grade."""
     results, todo, grader = [], [], fingerprint.of_grader(course)
+    roll = None if course.option("Autograde", "create_student", True) else enrolled(course)
     for name in names:
         records, tests = read_records(course, name, agreeing=True), fingerprint.of_tests(course, name)
         for student in course.students(name):
@@ -107,6 +108,9 @@ def _survey(course: Course, names: list[str], force: bool) -> tuple[list[Result]
             if student != clean_text(student):
                 cause = "The name of the student's folder is not valid UTF-8, so the gradebook cannot hold it."
                 results.append(Result(ascii(student).strip("'"), name, 0, error=cause))
+            elif roll is not None and student not in roll:
+                cause = "This student is not in the gradebook, and c.Autograde.create_student forbids adding them."
+                results.append(Result(student, name, 0, error=cause))
             elif record and written and record.basis == basis and not force:
                 results.append(record.result)
             else:

@@ -52,6 +52,13 @@ def course_lock(course: Course) -> Iterator[None]:
         lock.release()
 
 
+def enrolled(course: Course) -> set[str]:
+    if not t.has_gradebook(course):
+        return set()
+    with t.connect(course) as engine, engine.connect() as db:
+        return set(db.scalars(sa.select(t.student.c.id))) if sa.inspect(db).has_table(t.student.name) else set()
+
+
 def stored_results(course: Course, assignment: str, student: str | None = None) -> dict[str, Result]:
     """By student. It lacks those whose marks came, or have since come, from nbgrader without Mercer."""
     return {name: record.result for name, record in read_records(course, assignment, student, agreeing=True).items()}
