@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+_COMMAND = re.compile(r"(?m)^[^\S\n]*+:(?=:)|##(?=\[)")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -23,7 +24,7 @@ def annotation(
 
 def no_commands(text: str) -> str:
     """Ordinary output that is safe in a workflow's log, where the runner obeys `::name::` and `##[name]`."""
-    return re.sub(r"(?m)^(\s*):(?=:)", r"\1: ", text).replace("##[", "## [")
+    return _COMMAND.sub(r"\g<0> ", text)
 
 
 def _data(text: str) -> str:

@@ -4,6 +4,8 @@ import re
 
 import nh3
 
+from mercer.annotations import no_commands
+
 _STYLES = {
     "color", "background-color", "border", "border-left", "font-family", "font-size", "font-style",
     "font-weight", "margin", "margin-top", "opacity", "padding", "text-align", "white-space",
@@ -16,7 +18,6 @@ _PICTURE = (
 _MOST_TAGS = 10_000  # parsing takes the square of their nesting
 _TAG = re.compile(rf"<(?!{_HARMLESS_TAG}|{_PICTURE})(?=[a-z/!?])", re.IGNORECASE)
 _SCRIPT_LINK = re.compile(r"\][(:]\s*+(?=<?[a-z]{0,10}(?:script:|[&\\]))", re.IGNORECASE)
-_COMMAND = re.compile(r"(?m)^[^\S\n]*+:(?=:)|##(?=\[)")
 _CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -27,7 +28,7 @@ def clean_text(text: str) -> str:
 
 def printable(text: str) -> str:
     """Text with no colour codes or control characters, and nothing that a CI runner would take as a command."""
-    return _COMMAND.sub(r"\g<0> ", _CONTROL.sub("", clean_text(text)))
+    return no_commands(_CONTROL.sub("", clean_text(text)))
 
 
 def inert_html(markup: str) -> str:

@@ -1,6 +1,5 @@
 import contextlib
 import enum
-import io
 import sys
 from typing import Annotated
 
@@ -28,8 +27,6 @@ def command(
     """Check SVM code for leaks, poor grids and misleading scores."""
     from mercer.audit import auditing, formats, manual, sources
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a console that lacks γ should still get the findings
     if explain is not None:
         print(manual.explain(auditing.rule_named(explain)))
         return

@@ -51,6 +51,16 @@ class Master:
     def tests(self) -> list[MasterCell]:
         return [cell for cell in self.cells if cell.role == "test"]
 
+    def exercise_of(self, test: MasterCell) -> str | None:
+        """The answer that a test is named after, as `<exercise>-<claim>`, or else the one above it."""
+        answers = [(i, str(cell.grade_id)) for i, cell in enumerate(self.cells) if cell.role == "answer"]
+        named = [name for _, name in answers if str(test.grade_id).startswith(f"{name}-")]
+        above = [name for i, name in answers if i < self.cells.index(test)]
+        return max(named, key=len) if named else next(reversed(above), None)
+
+    def tests_of(self, exercise: str) -> list[MasterCell]:
+        return [test for test in self.tests if self.exercise_of(test) == exercise]
+
     def notebook(self) -> Notebook:
         """A blank submission, ready to run."""
         return {"cells": [{"cell_type": c.cell_type, "source": c.source, "metadata": c.metadata} for c in self.cells]}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from mercer.course.config import Course
-from mercer.course.master import Master, MasterCell, Notebook, grade_id_of
+from mercer.course.master import Master, Notebook, grade_id_of
 from mercer.errors import MercerError
 from mercer.results import require_version
 
@@ -78,17 +78,6 @@ def _entries(path: Path, data: dict[str, Any], key: str, kind: type[T]) -> tuple
         except (TypeError, ValueError) as error:
             raise MercerError(f"{path}, {key} {number}: {str(error).rpartition('__init__() ')[2]}.") from error
     return tuple(entries)
-
-
-def tests_of(master: Master, exercise: str) -> list[MasterCell]:
-    """Those named `<exercise>-<claim>`; in a course without such names, those between this answer and the next."""
-    if named := [test for test in master.tests if str(test.grade_id).startswith(f"{exercise}-")]:
-        return named
-    tests, current = [], None
-    for cell in master.cells:
-        current = cell.grade_id if cell.role == "answer" else current
-        tests += [cell] if cell.role == "test" and current == exercise else []
-    return tests
 
 
 def with_answers(notebook: Notebook, answers: dict[str, str]) -> Notebook:

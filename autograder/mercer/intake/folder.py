@@ -6,7 +6,7 @@ import posixpath
 import re
 import stat
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,7 +54,7 @@ def read_submission(path: Path, assignment: Assignment, ignore: Sequence[str] = 
 def _submission(path: Path, assignment: Assignment, ignore: Sequence[str]) -> Submission:
     budget = Budget()
     files = _read_folder(path, ignore, budget) if path.is_dir() else {path.name: _read_file(path, budget)}
-    unreadable = _open_archives(files, assignment, budget)
+    unreadable = open_archives(files, assignment.files, budget)
     names = [n for n, data in files.items() if is_notebook(n, data) or (n == path.name and not path.is_dir())]
     limits.require_count("The submission", len(names), "notebooks", limits.NOTEBOOKS)
     read = {}
@@ -122,10 +122,10 @@ def _read_folder(folder: Path, ignore: Sequence[str], budget: Budget) -> dict[st
     return files
 
 
-def _open_archives(files: dict[str, bytes], assignment: Assignment, budget: Budget) -> dict[str, str]:
+def open_archives(files: dict[str, bytes], given: Collection[str], budget: Budget) -> dict[str, str]:
     """Put the contents of archives that hold notebooks in their place. Returns why some could not be opened."""
     unreadable = {}
-    for name in [name for name, data in files.items() if is_archive(name, data) and name not in assignment.files]:
+    for name in [name for name, data in files.items() if is_archive(name, data) and name not in given]:
         try:
             inner = unpack(name, files[name], budget)
         except NotGradable as error:

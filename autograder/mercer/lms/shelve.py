@@ -16,8 +16,8 @@ from mercer.course.master import digest
 from mercer.errors import MercerError, NotGradable
 from mercer.files import write_atomic
 from mercer.intake import limits
-from mercer.intake.archives import ARCHIVE_ERRORS, Budget, cause_of, is_archive, unpack
-from mercer.intake.folder import BOOKKEEPING, RECEIPT, TIMESTAMP, is_notebook
+from mercer.intake.archives import ARCHIVE_ERRORS, Budget, cause_of
+from mercer.intake.folder import BOOKKEEPING, RECEIPT, TIMESTAMP, is_notebook, open_archives
 from mercer.lms.lateness import parse_time
 from mercer.lms.receipt import Receipt, read_receipt
 from mercer.lms.source import Delivery
@@ -51,7 +51,8 @@ def contents(
     if delivery.from_lms:  # a student must not be able to set the time of their own submission
         files = {name: data for name, data in files.items() if name.casefold() not in BOOKKEEPING}
     kept = {name: files.pop(name) for name in BOOKKEEPING if name in files}
-    files = _tidied(_unpacked(files, given, budget), masters)
+    open_archives(files, given, budget)  # one that cannot be opened stays as it is, and grading says why
+    files = _tidied(files, masters)
     return {n: data for n, data in files.items() if n.split("/")[0].casefold() not in BOOKKEEPING} | kept, passed_over
 
 
@@ -62,19 +63,6 @@ def _without_copy_number(name: str, masters: Collection[str], given: Collection[
         return name
     sole = len(masters) == 1 and plain.endswith((".ipynb", ".zip"))
     return plain if plain in masters or plain in given or plain.endswith(".py") or sole else name
-
-
-def _unpacked(files: dict[str, bytes], given: Collection[str], budget: Budget) -> dict[str, bytes]:
-    """An archive that cannot be opened stays as it is, and grading says why."""
-    for name in [name for name, data in files.items() if is_archive(name, data) and name not in given]:
-        try:
-            inner = unpack(name, files[name], budget)
-        except NotGradable:
-            continue
-        if any(is_notebook(each, data) for each, data in inner.items()):
-            del files[name]
-            files |= {f"{name}/{each}": data for each, data in inner.items()}
-    return files
 
 
 def _tidied(files: dict[str, bytes], masters: Collection[str]) -> dict[str, bytes]:

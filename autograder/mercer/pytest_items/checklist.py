@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from mercer.audit.auditing import Audit, Observe, audit
-from mercer.pytest_items.item import Item, fail, inert
+from mercer.inert import printable
+from mercer.pytest_items.item import Item, fail
 from mercer_checks.checklist.excerpt import describe, harmless
 from mercer_checks.checklist.rules import RULES
 
@@ -28,7 +29,7 @@ class Checklist:
         judgement = audited.judgements[item.name]
         item.user_properties.append(("verdict", judgement.verdict))
         if judgement.verdict == "unknown":
-            pytest.skip(inert(f"unknown: {harmless(judgement.reason)}"))
+            pytest.skip(printable(f"unknown: {harmless(judgement.reason)}"))
         if judgement.verdict == "n/a":
             pytest.skip("does not apply")
         if judgement.verdict == "pass":
@@ -41,7 +42,7 @@ class Checklist:
             blocks.append(f"{cell}line {finding.place.line}: {describe(finding, audited.cells)}")
         # Advice does not fail the run, as it does not fail `mercer audit`.
         if RULES[item.name].level == "advice" and not item.config.option.runxfail:
-            pytest.xfail(inert("advice: " + "\n\n".join(blocks)))
+            pytest.xfail(printable("advice: " + "\n\n".join(blocks)))
         fail("\n\n".join(blocks))
 
     def _audit_afresh(self, path: Path) -> Audit:

@@ -8,8 +8,9 @@ from typing import Any
 import pytest
 
 from mercer.errors import MercerError
+from mercer.inert import printable
 from mercer.pytest_items.checklist import Checklist
-from mercer.pytest_items.item import Item, fail, inert
+from mercer.pytest_items.item import Item, fail
 from mercer.pytest_items.notebooks import Notebooks
 from mercer.reports import ci
 
@@ -26,7 +27,7 @@ class Collection:
     def pytest_sessionstart(self) -> Generator[None, None, None]:
         if self.notebooks and (file := self._config.inipath) and self.notebooks.is_handed_in(file):
             raise pytest.UsageError(
-                inert(f"pytest took its settings from {file}, which a student handed in. Use `mercer grade`.")
+                printable(f"pytest took its settings from {file}, which a student handed in. Use `mercer grade`.")
             )
         self._quiet.enter_context(ci.commands_stopped(self._write))
         return (yield)
@@ -58,7 +59,7 @@ class Collection:
         if lines := [*(self.notebooks.totals() if self.notebooks else ()), *self._warnings()]:
             terminalreporter.section("mercer")
             for line in lines:
-                terminalreporter.write_line(inert(line))
+                terminalreporter.write_line(printable(line))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_unconfigure(self) -> None:

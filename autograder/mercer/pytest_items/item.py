@@ -6,7 +6,6 @@ from typing import Any
 
 import pytest
 
-from mercer.annotations import no_commands
 from mercer.errors import MercerError
 from mercer.inert import printable
 
@@ -27,13 +26,9 @@ class Item(pytest.Item):
         fail(message)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, f"{inert(self.path.name)}: {self.name}"
-
-
-def inert(text: str) -> str:
-    return no_commands(printable(text))
+        return self.path, 0, f"{printable(self.path.name)}: {self.name}"
 
 
 def fail(message: str) -> None:
     """With no traceback, which would be the plugin's own."""
-    pytest.fail(inert(message), pytrace=False)
+    pytest.fail(printable(message), pytrace=False)

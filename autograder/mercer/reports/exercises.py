@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mercer.course.master import Master
-from mercer.reports.marks import Key, Standing
+from mercer.grading.marks import Key
+from mercer.reports.marks import Standing
 
 State = Literal["passed", "partial", "failed", "pending"]
 
@@ -33,15 +34,9 @@ def state_of(score: float, max_score: float, pending: bool) -> State:
 
 
 def exercises_of(master: Master, worth: dict[Key, float]) -> list[Exercise]:
-    """A test belongs to the answer that it is named after (`<exercise>-<claim>`), or else to the one above it."""
-    answers = [cell.grade_id for cell in master.cells if cell.role == "answer"]
     found: dict[str, Exercise] = {}
-    above = None
-    for cell in master.cells:
-        above = cell.grade_id if cell.role == "answer" else above
-        if cell.grade_id and (key := (master.name, cell.grade_id)) in worth:
-            prefix = cell.grade_id.partition("-")[0]
-            name = (prefix if prefix in answers else above) if cell.role == "test" else None
-            name = name or cell.grade_id
+    for grade_id, cell in master.by_grade_id.items():
+        if (key := (master.name, grade_id)) in worth:
+            name = (cell.role == "test" and master.exercise_of(cell)) or grade_id
             found.setdefault(name, Exercise(name, master.name, {}, cell.role != "test")).worth[key] = worth[key]
     return list(found.values())

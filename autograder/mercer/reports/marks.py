@@ -10,12 +10,11 @@ from nbgrader import api
 from mercer.course.config import Course
 from mercer.course.register import open_gradebook
 from mercer.errors import MercerError
+from mercer.grading.marks import Key
 from mercer.grading.store import course_lock, refresh_penalties, stale_students, stored_results
 from mercer.lms.people import Person
 from mercer.lms.receipt import read_receipt
 from mercer.results import Result
-
-Key = tuple[str, str]  # a notebook's name and a grade_id
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,6 @@ def _address(folder: Path, submitted: Path, standing: Standing) -> None:
 
 
 def _write(path: Path, template: str, **values: object) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
     write_atomic(path, printable(_templates().get_template(f"{template}.html").render(values)).encode())
 
 

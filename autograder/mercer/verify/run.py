@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from mercer.course.config import Course
 from mercer.course.load import assemble, prepare
 from mercer.course.master import PICTURE, Assignment, Master
-from mercer.course.samples import Samples, read_samples, samples_path, solutions_of, tests_of, with_answers
+from mercer.course.samples import Samples, read_samples, samples_path, solutions_of, with_answers
 from mercer.errors import MercerError, NotGradable
 from mercer.execution import Engine
 from mercer.grading.batch import in_parallel
@@ -69,7 +69,7 @@ def _mutant_trials(assignment: Assignment, solutions: dict[str, str], samples: S
     recorded = {(survivor.exercise, survivor.change) for survivor in samples.survivors}
     for master in assignment.masters:
         for exercise, cell in master.by_grade_id.items():
-            if cell.role == "answer" and cell.cell_type == "code" and tests_of(master, exercise):
+            if cell.role == "answer" and cell.cell_type == "code" and master.tests_of(exercise):
                 alone = replace(assignment, masters=(_up_to(master, exercise),))
                 for mutant in mutants(solutions[exercise], cell.released):
                     expect = _expectation(exercise, mutant, (exercise, mutant.change) in recorded)
@@ -81,7 +81,7 @@ def _mutant_trials(assignment: Assignment, solutions: dict[str, str], samples: S
 
 def _up_to(master: Master, exercise: str) -> Master:
     """The master as far as one exercise, without the pictures and the other tests."""
-    tests = tests_of(master, exercise)
+    tests = master.tests_of(exercise)
     cells = master.cells[: master.cells.index(tests[-1]) + 1]
     kept = (c for c in cells if (c.role != "test" or c in tests) and PICTURE not in c.metadata.get("tags", ()))
     return replace(master, cells=tuple(kept))

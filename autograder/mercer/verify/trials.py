@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mercer.course.master import JUDGED, PICTURE, Assignment, Master, MasterCell, grade_id_of
-from mercer.course.samples import Sample, tests_of
+from mercer.course.samples import Sample
 from mercer.execution.interface import Output
 from mercer.grading.submission import Graded
 from mercer.results import TestResult
@@ -33,7 +33,7 @@ def basic_trials(assignment: Assignment, solutions: dict[str, str]) -> Iterator[
 
 
 def sample_trial(assignment: Assignment, solutions: dict[str, str], sample: Sample) -> Trial:
-    own = {(master.name, test.grade_id) for master in assignment.masters for test in tests_of(master, sample.exercise)}
+    own = {(master.name, test.grade_id) for master in assignment.masters for test in master.tests_of(sample.exercise)}
 
     def problems(graded: Graded) -> Iterator[str]:
         mine = [test for test in graded.result.tests if (test.notebook, test.id) in own]

@@ -154,7 +154,7 @@ class Report(Event):
 
     sources: tuple[int, ...]  # Score, CrossValidation, Search, or a Predict of margins
     label: str
-    how: Literal["printed", "named"] = "printed"
+    how: Literal["reported", "named"] = "reported"
 
 
 @dataclass(frozen=True)

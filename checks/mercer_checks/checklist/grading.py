@@ -37,7 +37,7 @@ _STEPS = {
     "several-seeds": "score a model on several partitions of the rows",
     "custom-kernel-psd": "fit an SVM with a kernel of your own, and check its Gram matrix",
 }
-NOT_DONE = Misconception("step-not-done", "leaves out a step that the exercise asks for")
+NOT_DONE = Misconception("step-not-done", "Left out a step that the exercise asks for")
 _MOST_FINDINGS = 2
 
 
@@ -154,7 +154,7 @@ def rule_verdict(rule: str, run: Run, required: bool | None = None) -> Verdict:
         seen = run.seen["test-held-out"] if run.seen["test-held-out"].verdict == "fail" else seen
     outcome = inferred if seen.verdict == "unknown" else seen
     if outcome.verdict == "fail":
-        return failed(claim, _told(outcome, run), Misconception(rule, f"breaks the checklist's rule {rule}"))
+        return failed(claim, _told(outcome, run), Misconception(rule, f"Broke the checklist's rule {rule}"))
     if outcome.verdict == "unknown" or (outcome.verdict == "n/a" and outcome is not seen and required):
         return undecided(claim, seen.reason or outcome.reason)
     if outcome.verdict == "n/a" and required:

@@ -50,6 +50,11 @@ def machines(model: Model, name: str) -> Iterator[Model]:
             yield part
 
 
+def is_searched(axis: Axis) -> bool:
+    """Whether more than one value may be tried."""
+    return axis.spacing != "listed" or axis.refines or len(numbers(axis.values)) + axis.values.count(UNKNOWN) > 1
+
+
 def numbers(values: Iterable[Param]) -> list[float]:
     return [value for value in values if isinstance(value, int | float) and not isinstance(value, bool)]
 

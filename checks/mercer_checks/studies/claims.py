@@ -17,10 +17,10 @@ from mercer_checks.verdict import Misconception
 Shown = tuple[bool, str]  # whether the claim is true, and what was seen
 
 AGAINST_EVIDENCE = Misconception(
-    "verdict-against-evidence", "gives a verdict that their own evidence contradicts", "Read the claim again."
+    "verdict-against-evidence", "Gave a verdict that their own evidence contradicts", "Read the claim again."
 )
 SAMPLE_AS_PROOF = Misconception(
-    "sample-as-proof", "takes one PSD Gram matrix as proof of a kernel", "A sample of points can only refute."
+    "sample-as-proof", "Took one PSD Gram matrix as proof of a kernel", "A sample of points can only refute."
 )
 _MOST_ROWS, _MOST_COLUMNS, _LARGEST = 400, 2_000, 1e3
 _MOST_ITERATIONS = 200_000

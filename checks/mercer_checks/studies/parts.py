@@ -17,26 +17,26 @@ from mercer_checks.verdict import Misconception
 
 UNPACKED = Misconception(
     "split-order",
-    "unpacks train_test_split in the wrong order",
+    "Unpacked train_test_split in the wrong order",
     "Look up the order in which it returns the four parts.",
 )
-CHANGED = Misconception("changed-before-split", "scales or changes the rows before splitting", "Split the raw rows.")
+CHANGED = Misconception("changed-before-split", "Scaled or changed the rows before splitting", "Split the raw rows.")
 MISALIGNED = Misconception(
     "labels-misaligned",
-    "shuffles rows and labels separately",
+    "Shuffled rows and labels separately",
     "One shuffle must move the rows and their labels together.",
 )
 UNSTRATIFIED = Misconception(
-    "not-stratified", "does not stratify the split", "A split can be told to keep the share of each class."
+    "not-stratified", "Did not stratify the split", "A split can be told to keep the share of each class."
 )
-GAMMA_ONE = Misconception("gamma-taken-as-one", "takes gamma to be 1", "gamma was not given. What is its default?")
-GAMMA_AUTO = Misconception("gamma-auto", 'uses gamma="auto" for "scale"', '"scale" also depends on the spread of X.')
+GAMMA_ONE = Misconception("gamma-taken-as-one", "Took gamma to be 1", "gamma was not given. What is its default?")
+GAMMA_AUTO = Misconception("gamma-auto", 'Used gamma="auto" for "scale"', '"scale" also depends on the spread of X.')
 BY_COLUMN = Misconception(
-    "other-variance", 'uses another variance in gamma="scale"', "X.var() is one variance of all the entries, over n."
+    "other-variance", 'Used another variance in gamma="scale"', "X.var() is one variance of all the entries, over n."
 )
 SQUASHED = Misconception(
     "uncalibrated",
-    "gives numbers between 0 and 1 that are not calibrated",
+    "Gave numbers between 0 and 1 that are not calibrated",
     "The map from margin to probability has to be learned, from rows that the SVM was not fitted on.",
 )
 _BINS = (0, 0.1, 0.3, 0.5, 0.7, 0.9)

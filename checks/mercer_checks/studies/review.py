@@ -15,19 +15,19 @@ from mercer_checks.studies.tasks import Task
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 MISSED = Misconception(
-    "fault-missed", "overlooks a fault", "Go through the rules one at a time, with the script beside you."
+    "fault-missed", "Overlooked a fault", "Go through the rules one at a time, with the script beside you."
 )
-INNOCENT = Misconception("false-accusation", "names a rule that the script keeps", "Read when that rule fails again.")
+INNOCENT = Misconception("false-accusation", "Named a rule that the script keeps", "Read when that rule fails again.")
 MISPLACED = Misconception(
-    "fault-misplaced", "names the rule but not the step that breaks it", "Name the step that does the harm."
+    "fault-misplaced", "Named the rule but not the step that breaks it", "Name the step that does the harm."
 )
-SIGN = Misconception("flattery-sign", "subtracts the wrong way round", "Flattery is reported minus real.")
+SIGN = Misconception("flattery-sign", "Subtracted the wrong way round", "Flattery is reported minus real.")
 ONE_SEED = Misconception(
-    "one-seed", "measures on one seed", "One draw is mostly luck: take the mean over all the seeds."
+    "one-seed", "Measured on one seed", "One draw is mostly luck: take the mean over all the seeds."
 )
 SAME_ROWS = Misconception(
     "measured-on-test-rows",
-    "measures the real score on the spent test rows",
+    "Measured the real score on the spent test rows",
     "Only rows that the script never saw can tell.",
 )
 _SAFEGUARDS = ("split-first", "scale-in-pipeline", "test-held-out", "train-score-as-result")

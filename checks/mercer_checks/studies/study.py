@@ -23,16 +23,18 @@ Study = Callable[..., Any]
 
 TEST_ROWS_USED = Misconception(
     "test-rows-shape-model",
-    "the model or its choice depends on the test rows",
+    "Let the model or its choice depend on the test rows",
     "Follow X_test through your code. It should reach one place only: the last line that scores the finished model.",
 )
 UNSEEDED = Misconception(
-    "unseeded", "the study gives another result each time", "Give each random generator and splitter a fixed seed."
+    "unseeded",
+    "Wrote a study that gives another result each time",
+    "Give each random generator and splitter a fixed seed.",
 )
 OTHER_SCORE = Misconception(
-    "other-score-as-test", "reports the CV or training score as the test score", "Score the model on the test rows."
+    "other-score-as-test", "Reported the CV or training score as the test score", "Score the model on the test rows."
 )
-WEAK = Misconception("weak-model", "the model does not do its job on new rows")
+WEAK = Misconception("weak-model", "Returned a model that does not do its job on new rows")
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,9 +26,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
-from mercer_checks.checklist.models import UNKNOWN, Model
+from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.study import Study
-from mercer_checks.checklist.tuning import Tuning, machines, numbers
+from mercer_checks.checklist.tuning import Tuning, is_searched, machines, numbers
 
 LEVEL = "error"
 
@@ -44,9 +44,8 @@ def check(study: Study) -> Iterator[Evidence]:
         for tuning in study.tunings:
             if not tuning.results:
                 for key, axis in tuning.axes(name).items():
-                    values = numbers(axis.values)
-                    tried[key[0], str(key[1])].update(values)
-                    if axis.spacing != "listed" or axis.refines or len(values) + axis.values.count(UNKNOWN) > 1:
+                    tried[key[0], str(key[1])].update(numbers(axis.values))
+                    if is_searched(axis):
                         unseen = unseen or tuning.id not in inner or not final
                 continue
             here: dict[_Machine, set[float]] = defaultdict(set)

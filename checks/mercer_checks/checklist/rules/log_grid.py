@@ -28,7 +28,7 @@ from statistics import correlation
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
 from mercer_checks.checklist.models import UNKNOWN, Axis
 from mercer_checks.checklist.study import Study
-from mercer_checks.checklist.tuning import Tuning, numbers
+from mercer_checks.checklist.tuning import Tuning, is_searched, numbers
 
 LEVEL = "error"
 
@@ -40,7 +40,7 @@ def check(study: Study) -> Iterator[Evidence]:
     for name in _RANGES:
         after_wide = after_unknown = False
         for tuning in study.tunings:
-            found = [_judge(tuning, name, axis) for axis in tuning.axes(name).values() if _searched(axis)]
+            found = [_judge(tuning, name, axis) for axis in tuning.axes(name).values() if is_searched(axis)]
             for evidence in found:
                 if after_wide:
                     yield Sound()
@@ -50,10 +50,6 @@ def check(study: Study) -> Iterator[Evidence]:
                     yield evidence
             after_wide |= Sound() in found
             after_unknown |= any(isinstance(evidence, Doubt) for evidence in found)
-
-
-def _searched(axis: Axis) -> bool:
-    return axis.spacing != "listed" or axis.refines or len(numbers(axis.values)) + axis.values.count(UNKNOWN) > 1
 
 
 def _judge(tuning: Tuning, name: str, axis: Axis) -> Evidence:

@@ -91,7 +91,7 @@ def _unshown(study: Study, on_training: dict[int, Use], honest: list[int]) -> It
     """A held-out score is of no use if only the training score is ever shown."""
 
     def printed(id: int) -> list[Report]:
-        return [report for report in study.labels.get(id, ()) if report.how == "printed"]
+        return [report for report in study.labels.get(id, ()) if report.how == "reported"]
 
     shown = [(report, study.event(id)) for id in on_training for report in printed(id)]
     if not shown or any(map(printed, honest)) or not study.trace.complete:

@@ -118,7 +118,7 @@ def show(machine: Machine, values: Sequence[Value]) -> None:
             if own := re.match(r"%[^,(]*$" if n + 1 == len(shown) and after.startswith("%") else r"%| *\(\w+\)", after):
                 words, texts[n + 1] = words + own[0], texts[n + 1][own.end() :]
         marks = marks_of(part)
-        _report(machine, marks, words.strip(), "printed")
+        _report(machine, marks, words.strip(), "reported")
         earlier = "" if only(marks, Result) else words
 
 
@@ -139,7 +139,7 @@ def _flattened(values: Iterable[Value], depth: int) -> Iterator[Value]:
             yield f"{value} " if isinstance(value, SCALARS) else value
 
 
-def _report(machine: Machine, marks: Iterable[object], label: str, how: Literal["printed", "named"]) -> None:
+def _report(machine: Machine, marks: Iterable[object], label: str, how: Literal["reported", "named"]) -> None:
     results = only(marks, Result)
     for margin in (False, True):
         if sources := sorted(result.id for result in results if result.margin == margin):
