@@ -56,6 +56,10 @@ class Model:
         return self.params.get(name, UNKNOWN if UNKNOWN in self.params else default)
 
     @property
+    def may_learn(self) -> bool:
+        return self.has("scaler", "learner", "resampler", "unknown", *PREDICTORS)
+
+    @property
     def kernel(self) -> "Param":
         return self.given("kernel", "rbf") if self.kind == "svm" else None
 
@@ -100,6 +104,10 @@ _CLASSES: dict[Kind, str] = {
         HalvingRandomSearchCV BayesSearchCV OptunaSearchCV""",
 }
 _KINDS = {name: kind for kind, names in _CLASSES.items() for name in names.split()}
+PREDICTORS: tuple[Kind, ...] = ("svm", "linear", "predictor")
+# The names of library functions that both front ends know.
+SCALING = "scale minmax_scale robust_scale maxabs_scale quantile_transform power_transform zscore"
+DECOMPOSING = "eigvalsh eigvals eigh eig eigsh eigs cholesky cho_factor ldl"
 PASSTHROUGH = Model("passthrough", "stateless")
 _MOST_CANDIDATES = 200
 

@@ -7,7 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from mercer_checks.checklist.models import CALLABLE, PASSTHROUGH, UNKNOWN, Axis, Grid, Kind, Model, Param, kind_of
+from mercer_checks.checklist.models import (
+    CALLABLE,
+    PASSTHROUGH,
+    SCALING,
+    UNKNOWN,
+    Axis,
+    Grid,
+    Kind,
+    Model,
+    Param,
+    kind_of,
+)
 from mercer_checks.checklist.runtime.rewrite import HOOKS_NAME
 from mercer_checks.checklist.runtime.watcher import Watcher
 
@@ -15,7 +26,6 @@ _INNER = ("estimator", "regressor", "base_estimator", "final_estimator", "remain
 _NAMED = ("steps", "transformers", "transformer_list", "estimators")
 _HOLDING = frozenset((*_INNER, *_NAMED))
 _METHODS = ("fit", "transform", "fit_transform", "predict")
-_SCALING = ("scale", "minmax_scale", "robust_scale", "maxabs_scale", "zscore")
 
 
 def is_estimator(value: Any) -> bool:
@@ -109,7 +119,7 @@ def _by_conduct(watcher: Watcher, estimator: Any) -> Model:
 
 def _function_kind(watcher: Watcher, function: Any) -> Kind:
     seen = watcher.conduct.get(getattr(function, "__code__", None), {})  # type: ignore[arg-type]
-    if "scaler" in seen or getattr(function, "__name__", "") in _SCALING:
+    if "scaler" in seen or getattr(function, "__name__", "") in SCALING.split():
         return "scaler"
     return "learner" if seen else "stateless"
 

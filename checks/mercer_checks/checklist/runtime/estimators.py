@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mercer_checks.checklist.events import CrossValidation, Fit, Gram, Predict, Search
-from mercer_checks.checklist.models import UNKNOWN, Kind, Model
+from mercer_checks.checklist.models import PREDICTORS, UNKNOWN, Kind, Model
 from mercer_checks.checklist.runtime import describe, scores, searches, tables
 from mercer_checks.checklist.runtime.ledger import FEWEST_ROWS, drawn_from
 from mercer_checks.checklist.runtime.searches import classes_of, metrics_of
@@ -31,7 +31,6 @@ _FITTING = ("fit", "partial_fit", "fit_transform", "fit_predict", "fit_resample"
 _PREDICTING = ("predict", "predict_proba", "predict_log_proba", "decision_function")
 _FOLDING = ("cross_val_score", "cross_validate", "cross_val_predict", "learning_curve", "permutation_test_score")
 _FITTED_PARTS = ("best_estimator_", "regressor_", "estimator_")
-_PREDICTORS: tuple[Kind, ...] = ("svm", "linear", "predictor")
 
 
 def handler_for(function: Any, receiver: Any, name: str) -> Handler | None:
@@ -79,17 +78,17 @@ def _fit(watcher: Watcher, call: Call, result: Any) -> None:
     estimator, features = call.receiver, call.argument(0, "X", "raw_documents", "y")
     model = describe.model_of(watcher, estimator)
     if watcher.thread.inside:
-        watcher.note_conduct(model if model.has(*_PREDICTORS) else Model(model.name, _step_kind(model)))
+        watcher.note_conduct(model if model.has(*PREDICTORS) else Model(model.name, _step_kind(model)))
         return
     shadow = _features(watcher, features, call)
-    is_known = model.core.kind in _PREDICTORS or describe.is_search(estimator)  # a Pipeline's `hasattr` is slow
+    is_known = model.core.kind in PREDICTORS or describe.is_search(estimator)  # a Pipeline's `hasattr` is slow
     predicts = is_known or (hasattr(estimator, "predict") and model.kind != "learner")
     if predicts and call.name not in ("fit_transform", "fit_predict"):
         frozen = _outside_steps(watcher, estimator, frozen_only=True)
         _train(watcher, call, model, replace(shadow, marks=merged(shadow.marks, frozen)))
         return
     marks: dict[Mark, None] = {}
-    if model.has("scaler", "learner", "resampler", "unknown", *_PREDICTORS):
+    if model.may_learn:
         earlier = watcher.shadows[estimator].of(Step) if call.name == "partial_fit" else []
         marks = dict.fromkeys([*earlier, Step(call.place, model, shadow.rows)])
         watcher.data(Shadow(marks=marks))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mercer_checks.checklist.models import Model
+from mercer_checks.checklist.models import SCALING, Model
 from mercer_checks.checklist.runtime import reports, rows, scores, tables
 from mercer_checks.checklist.runtime.ledger import FEWEST_ROWS
 from mercer_checks.checklist.runtime.shadows import (
@@ -30,7 +30,7 @@ _STATISTICS = vocabulary(
     ttest_ind histogram histogram_bin_edges bincount crosstab pivot_table"""
 )
 _PRODUCTS = vocabulary("matmul dot einsum svd lstsq pinv")  # statistics when they sum over the rows
-_SCALING = vocabulary("scale minmax_scale robust_scale maxabs_scale quantile_transform power_transform zscore")
+_SCALING = vocabulary(SCALING)
 _RANKING = vocabulary("rank rankdata qcut winsorize whiten")
 _DIVIDING = ("truediv", "itruediv", "divide", "true_divide", "div", "reciprocal")
 _BLANK = vocabulary("zeros ones empty full eye identity zeros_like ones_like empty_like full_like meshgrid")

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mercer_checks.checklist.events import Gram, Place, PsdCheck
+from mercer_checks.checklist.models import DECOMPOSING
 from mercer_checks.checklist.runtime import tables
 from mercer_checks.checklist.runtime.shadows import Checked, Operation, Shadow
 from mercer_checks.checklist.runtime.tables import vocabulary
 
-CHECKS = vocabulary("eigvalsh eigvals eigh eig eigsh eigs cholesky cho_factor ldl")
+CHECKS = vocabulary(DECOMPOSING)
 _LARGEST = 1500  # of a larger matrix only this corner is decomposed, which can refute but not confirm
 _CORNER = 12
 

@@ -56,6 +56,7 @@ def _draw(call: Call) -> Value:
         return Unknown(axis=Axis((low, high), "linear") if even else Axis(spacing="unknown"), primary=size is not None)
     table = rows.fresh(call.machine, "made", count)
     table.name = f"draw {call.machine.new_id()}"
+    table.just = "drawn" if call.name in ("randint", "integers") else ""
     return table
 
 
@@ -113,11 +114,7 @@ def sample(call: Call, source: Value, size: Value, seed: Value, *, again: bool) 
     true_size = mixed.exact if isinstance(mixed, Table) else not mixed.guessed
     known = isinstance(size, Guess) or (isinstance(size, int) and (true_size or size < total * 0.7))
     count = int(plain(size)) if known else total * (20 if again else 7) // 10
-    if again:  # about 63% of the items turn up in a sample of their own number
-        distinct = max(min(count, total) * 63 // 100, 1)
-        positions = [n % distinct for n in range(min(count, LONGEST))]
-    else:
-        positions = list(range(min(count, total)))
+    positions = rows.with_repeats(count, total) if again else list(range(min(count, total)))
     if isinstance(mixed, Table):
         return rows.take(call.machine, mixed, positions).but(exact=known and isinstance(size, int) and true_size)
     return as_array((mixed[n] for n in positions), mixed.guessed or not known)

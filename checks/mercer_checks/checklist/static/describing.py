@@ -173,8 +173,6 @@ def gram(machine: Machine, description: Description, table: Table) -> Gram | Non
     if not matrix.pairs:
         return None
     id = tables.gram_id(machine, matrix.pairs.formula)
-    if Flag.CHECKED in matrix.marks and id not in machine.remember(
-        "checked", set
-    ):  # it is built from a matrix that was checked
-        return None
+    if Flag.CHECKED in matrix.marks and id not in machine.remember("checked", set):
+        return None  # it is built from a matrix that was checked
     return Gram(id, 0.0 if matrix.pairs.sign == "psd" else None)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from mercer_checks.checklist.events import Data, Fit, Predict, Search
-from mercer_checks.checklist.models import UNKNOWN, Kind, Model
+from mercer_checks.checklist.models import PREDICTORS, SCALING, UNKNOWN, Model
 from mercer_checks.checklist.static import describing, estimators, rows, scores
 from mercer_checks.checklist.static.machine import Call, Handlers, Machine, Raised
 from mercer_checks.checklist.static.values import (
@@ -27,9 +27,6 @@ from mercer_checks.checklist.static.values import (
 
 FUNCTIONS = Handlers()
 METHODS = Handlers()
-
-_PREDICTORS: tuple[Kind, ...] = ("svm", "linear", "predictor")
-_SCALING = "scale minmax_scale robust_scale maxabs_scale quantile_transform power_transform zscore"
 
 
 def method(call: Call) -> Value:
@@ -72,7 +69,7 @@ def classes(model: Model, labels: Value) -> tuple[int, ...] | None:
 
 def _predicts(model: Model, labelled: bool) -> bool:
     core = model.core
-    return core.kind in _PREDICTORS or (core.kind == "unknown" and labelled)
+    return core.kind in PREDICTORS or (core.kind == "unknown" and labelled)
 
 
 def _base(machine: Machine, estimator: Estimator) -> Fitted | None:
@@ -104,7 +101,7 @@ def _fit(call: Call, *, as_step: bool = False) -> Value:
         if _base(machine, estimator):
             estimator.fitted = Fitted(id, table.but(), lesson)
             return estimator
-    elif _learns(lesson.model):
+    elif lesson.model.may_learn:
         rows.announce(machine, lesson)
     # A search, like other wrappers, fits copies; a Pipeline fits its own steps.
     parts = estimators.within(machine, estimator) if estimator.kind != "wrapper" else [estimator]
@@ -115,11 +112,7 @@ def _fit(call: Call, *, as_step: bool = False) -> Value:
 
 
 def _as_step(model: Model) -> Model:
-    return replace(model, kind="learner") if model.kind in _PREDICTORS else model
-
-
-def _learns(model: Model) -> bool:
-    return model.has("scaler", "learner", "resampler", "unknown", *_PREDICTORS)
+    return replace(model, kind="learner") if model.kind in PREDICTORS else model
 
 
 def _applied(estimator: Estimator, table: Table) -> Marks:
@@ -127,7 +120,7 @@ def _applied(estimator: Estimator, table: Table) -> Marks:
     marks, fitted = table.all_marks, estimator.fitted
     if not fitted:
         return marks if estimator.kind == "stateless" else marks | {Flag.LOST}
-    if not _learns(fitted.lesson.model) or estimator.kind == "stateless":
+    if not fitted.lesson.model.may_learn or estimator.kind == "stateless":
         return marks
     return marks | {fitted.lesson, *only(fitted.table.all_marks, Lesson)}
 
@@ -225,7 +218,7 @@ def _clone(call: Call) -> Value:
     return estimators.copy(call.machine, call.args[0], fitted=False)
 
 
-@FUNCTIONS(_SCALING)
+@FUNCTIONS(SCALING)
 def _scale(call: Call) -> Value:
     table = rows.as_table(call.machine, call.get(0, "X", "a"))
     if call.kwargs.get("axis") == 1 or table.form == "element":

@@ -11,6 +11,7 @@ from mercer_checks.checklist.static import (
     arrays,
     builtin,
     chance,
+    containers,
     estimators,
     fitting,
     loaders,
@@ -49,21 +50,10 @@ from mercer_checks.checklist.static.values import (
 _NUMERICAL = {"numpy", "scipy", "pandas", "polars", "sklearn", "imblearn", "math", "statistics", "pylab", "torch"}
 _ROW_BY_ROW = {"skimage", "cv2", "nltk", "re", "PIL", "librosa", "tensorflow", "keras"}
 _SHOWING = {"matplotlib", "seaborn", "plotly", "logging", "warnings", "IPython", "pprint", "rich", "tabulate"}
-_HELPERS = {"builtins", "itertools", "functools", "collections", "operator", "copy", "dataclasses", "types", "tqdm"}
-_HELPERS |= {
-    "json",
-    "joblib",
-    "pickle",
-    "argparse",
-    "sys",
-    "os",
-    "io",
-    "optuna",
-    "skopt",
-    "random",
-    "mercer_checks",
-    "heapq",
-}
+_HELPERS = {
+    "builtins", "itertools", "functools", "collections", "operator", "copy", "dataclasses", "types", "tqdm", "json",
+    "joblib", "pickle", "argparse", "sys", "os", "io", "optuna", "skopt", "random", "mercer_checks", "heapq",
+}  # fmt: skip
 _CUSTOMARY = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "sns": "seaborn"}
 _SUBMODULES = {"svm", "metrics", "datasets", "preprocessing", "model_selection", "linear_model", "pipeline"}
 _PRINTING = {"builtins.print", "builtins.display", "json.dump", "json.dumps", "sys.stdout.write", "tqdm.tqdm.write"}
@@ -209,7 +199,7 @@ def _method(call: Call) -> Value:
         return _of_unknown(call, owner)
     if isinstance(owner, Table):
         return _numerical(call)
-    if (result := builtin.method(call)) is not NotImplemented:
+    if (result := containers.method(call)) is not NotImplemented:
         return result
     return _numerical(call)
 

@@ -183,6 +183,12 @@ def _permutation(count: int, key: str) -> tuple[int, ...]:
     return tuple(order)
 
 
+def with_repeats(count: int, total: int) -> list[int]:
+    """Positions drawn with replacement. About 63% of the items turn up in a sample of their own number."""
+    distinct = max(min(count, total) * 63 // 100, 1)
+    return [n % distinct for n in range(min(count, LONGEST))]
+
+
 def take(machine: Machine, table: Table, positions: Iterable[int]) -> Table:
     rows = tuple(map(table.rows.__getitem__, positions))
     machine.spend(len(rows) // 100)
@@ -222,6 +228,11 @@ def select(machine: Machine, table: Table, index: Value) -> Table:
 
 
 def _by_table(machine: Machine, table: Table, index: Table) -> Table:
+    if index.just == "drawn" and len(table.rows) > MOST_SETTINGS:
+        order = permutation(machine, len(table.rows), index.name)
+        return take(machine, table, (order[n] for n in with_repeats(len(index.rows), len(order)))).but(
+            exact=index.exact
+        )
     if index.form == "element":  # the position of any one row, as in `for i in range(len(X))`
         rows = index.rows if row_set(index.rows) <= row_set(table.rows) else table.rows
         return table.but(rows=rows, form="element", bits=None)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from mercer_checks.checklist.events import PsdCheck
+from mercer_checks.checklist.models import DECOMPOSING
 from mercer_checks.checklist.static import access, chance, operators, pairs, reductions, rows, scores, text
 from mercer_checks.checklist.static.machine import Call, Handlers, Machine
 from mercer_checks.checklist.static.values import (
@@ -262,7 +263,7 @@ def _pairwise(call: Call) -> Value:
     return table.but(marks=taught(marks_of(call.args, call.kwargs)), columns={}, pairs=matrix, frame=False)
 
 
-@ANY_DATA("eigvalsh eigvals eigh eig eigsh eigs cholesky cho_factor")
+@ANY_DATA(DECOMPOSING)
 def _spectrum(call: Call) -> Value:
     matrix = call.get(0, "a")
     if isinstance(matrix, list):

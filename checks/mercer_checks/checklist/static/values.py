@@ -125,8 +125,8 @@ class Table:
     classes: tuple[int, ...] | None = None  # it holds labels, with classes of these sizes
     pairs: Pairs | None = None  # it is a matrix over pairs of rows
     mirror: "Table | None" = None  # what it is the transpose of
-    # True of this very value only: it is a Python list, or a frame whose index was just reset.
-    just: Literal["", "listed", "renumbered"] = ""
+    # True of this very value only: it is a Python list, a frame whose index was just reset, or random integers.
+    just: Literal["", "listed", "renumbered", "drawn"] = ""
     owner: "Table | None" = None  # the frame that it is a column of
 
     def but(self, **changes: Value) -> "Table":
