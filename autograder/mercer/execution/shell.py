@@ -143,6 +143,9 @@ class _Shell(ZMQInteractiveShell):
     def _tee(self, channel: Any) -> Any:
         return contextlib.nullcontext()  # IPython would keep all printed text in its history
 
+    def _format_exception_for_storage(self, exception: BaseException, *_: Any, **__: Any) -> dict[str, Any]:
+        return {"ename": type(exception).__name__, "evalue": "", "traceback": []}  # or each is formatted twice
+
     def system(self, cmd: str) -> None:
         """A shell line, on a pipe: a pseudo-terminal would need /dev/pts, where the instructor's own is."""
         command = self.var_expand(cmd, depth=1)  # type: ignore[no-untyped-call]

@@ -66,7 +66,7 @@ def with_and_without_coef0(ax: Any, poly_features: Any) -> None:
     """Least-squares classifiers on the student's features, for a ring that is not centred on the origin."""
     X, y = rings(150)
     X = X * 0.6 + [1.2, 0.6]
-    u, v = np.meshgrid(np.linspace(-2.8, 3.2, 31), np.linspace(-2, 2.8, 25))
+    u, v = np.meshgrid(np.linspace(-2.8, 3.2, 25), np.linspace(-2, 2.8, 19))
     points = np.vstack([X, np.column_stack([u.ravel(), v.ravel()])])
     for coef0, style in ((1.0, "solid"), (0.0, "dashed")):
         features = np.asarray(result_of(poly_features, points, 2, 1.0, coef0), dtype=float)
