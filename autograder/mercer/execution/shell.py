@@ -6,6 +6,7 @@ import contextlib
 import contextvars
 import fcntl
 import getpass
+import inspect
 import io
 import json
 import os
@@ -29,6 +30,7 @@ from traitlets.config import Config
 
 from mercer.execution import agent
 from mercer.execution.channel import MAX_HEAD, Channel, Message
+from mercer.execution.figures import skip_unseen_drawing
 from mercer.execution.workspace import move_in
 
 
@@ -133,6 +135,13 @@ def _fitted(mime: str, value: str) -> str:
     return value[: max(_link.text_room, 0) + 1] if mime == "text/plain" else value
 
 
+class _Compiler(XCachingCompiler):
+    def get_code_name(self, raw_code: str, code: str, number: int) -> str:
+        name: str = super().get_code_name(raw_code, code, number)  # type: ignore[no-untyped-call]
+        inspect.modulesbyfile[name] = ""  # or each line of a traceback searches all modules for the cell's, in vain
+        return name
+
+
 class _Shell(ZMQInteractiveShell):
     def enable_gui(self, gui: Any = None) -> None:
         """Inline plots need no event loop."""
@@ -167,25 +176,12 @@ _Shell.__name__ = ZMQInteractiveShell.__name__
 def make_shell(folder: str) -> Any:
     """Build the shell once, before forking. IPython keeps its profile in `folder`."""
     config = Config({"HistoryManager": {"enabled": False}})
-    shell: Any = _Shell.instance(config=config, ipython_dir=folder, compiler_class=XCachingCompiler)
+    shell: Any = _Shell.instance(config=config, ipython_dir=folder, compiler_class=_Compiler)
     shell.displayhook.session = shell.display_pub.session = _Messages(username="student")
     shell.kernel = types.SimpleNamespace(shell=shell, eventloop=None)
     agent.prepare()
-    _skip_unseen_drawing()
+    skip_unseen_drawing()
     return shell
-
-
-def _skip_unseen_drawing() -> None:
-    """After each cell pyplot draws its figures for a window, and the inline backend then draws them again."""
-    import matplotlib.pyplot as plt
-    from matplotlib._pylab_helpers import Gcf
-
-    def draw_all(force: bool = False) -> None:
-        # A layout engine moves things a little at each drawing, so there the picture would differ.
-        if force or any(each.canvas.figure.get_layout_engine() for each in Gcf.get_all_fig_managers()):
-            Gcf.draw_all(force)
-
-    plt.draw_all = draw_all
 
 
 def serve_student(shell: Any, channel: Channel, text_limit: int) -> None:

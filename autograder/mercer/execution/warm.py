@@ -1,6 +1,7 @@
 """What the parent of all sandboxes does once, so that no submission pays for it."""
 
 import contextlib
+import gc
 import importlib
 import io
 import pkgutil
@@ -42,5 +43,6 @@ def warm_up(shell: Any, *, basics_only: bool) -> None:
                 module.warm_up()
     for source in _CELLS if basics_only else (*_CELLS, _TABLE_CELL):
         shell.run_cell(source)
+    gc.freeze()  # or the reset would search all the libraries for garbage
     shell.reset(new_session=False)
     shell.execution_count = 1

@@ -72,6 +72,8 @@ def _rational(numerator: int, denominator: int) -> Number:
 
 def _whole(value: Number) -> Number:
     """Remove the noise from what should be an integer, before a step that would jump there."""
+    if mp.isint(value):
+        return value.real
     if not mp.isfinite(value) or abs(value) > _MAX_WHOLE:
         return value
     nearest = mp.nint(value.real)
@@ -98,6 +100,7 @@ def _gamma(value: Number) -> Number:
     return mp.inf if mp.isnpint(value) else mp.gamma(value)
 
 
+@functools.lru_cache(maxsize=8192, typed=True)  # a sum meets the same ones at each point
 def _binomial(top: Number, bottom: Number) -> Number:
     top, bottom = _whole(_bounded(top)), _whole(_bounded(bottom))
     if mp.isint(bottom) and bottom < 0:
