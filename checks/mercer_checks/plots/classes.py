@@ -65,7 +65,7 @@ def costs(ax: Any, ovr_cost: object, ovo_cost: object) -> None:
     ax.legend(loc="upper left")
 
 
-def regions(ax: Any, reduction: Any, fit: Callable[..., Any]) -> None:
+def regions(ax: Any, reduction: Any, fit: Callable[..., Any], name: str) -> None:
     """The regions that the student's reduction gives to four classes, of which one lies between the others."""
     y = np.repeat(np.arange(4), 15)
     X = np.array([[0, 0], [0, 2.6], [-2.3, -1.4], [2.3, -1.4]])[y] + np.random.default_rng(0).normal(0, 0.5, (60, 2))
@@ -73,9 +73,9 @@ def regions(ax: Any, reduction: Any, fit: Callable[..., Any]) -> None:
     predicted = float_array(result_of(reduction, fit, X, y, np.vstack([np.column_stack([u.ravel(), v.ravel()]), X])))
     grid, own = np.split(predicted.ravel().astype(int), [u.size])
     tints = np.array([list(bytes.fromhex(f"{colour[1:]}30")) for colour in (BLUE, ORANGE, GREEN, RED)], dtype=np.uint8)
-    ax.imshow(tints[grid.reshape(u.shape)], origin="lower", extent=(-4, 4, -4, 4))
+    ax.imshow(tints[grid.reshape(u.shape)], origin="lower", extent=(-4, 4, -4, 4), interpolation="bicubic")
     scatter_classes(ax, X, y)
-    ax.set_title(f"Your regions: {np.sum(own == y)} of {len(y)} points fit")
+    ax.set_title(f"Your {name}: {np.sum(own == y)} of {len(y)} points fit")
 
 
 def thresholds(ax: Any, macro_recall: Any) -> None:

@@ -45,8 +45,8 @@ def evidence(ax: Any, answer: object) -> None:
 
 
 def heat_map(ax: Any, K: Any, title: str) -> None:
-    """Red is positive, blue is negative and white is 0."""
     largest = np.abs(K).max() or 1
+    key = f"white 0, dark red {largest:.3g}" + (", blue below 0" if K.min() < 0 else "")
     ax.imshow(K, cmap="RdBu_r", vmin=-largest, vmax=largest, interpolation="nearest")
-    ax.set(title=title, xticks=[], yticks=[])
+    ax.set(title=title, xlabel=key, xticks=[], yticks=[])
     ax.spines[:].set_visible(True)
