@@ -1,4 +1,3 @@
-import functools
 import json
 import tomllib
 from pathlib import Path
@@ -10,15 +9,10 @@ HERE = Path(__file__).parent
 SOLUTIONS = HERE.parents[1] / "solutions"
 
 
-@functools.cache
-def _masters():
-    return {path.stem: nbformat.read(path, 4).cells for path in sorted(SOLUTIONS.glob("0[1-4]*/*.ipynb"))}
-
-
 @pytest.fixture(scope="session")
 def masters():
     """The cells of the first four assignments, by name."""
-    return _masters()
+    return {path.stem: nbformat.read(path, 4).cells for path in sorted(SOLUTIONS.glob("0[1-4]*/*.ipynb"))}
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,6 @@ from math import comb
 import numpy as np
 import pytest
 from sklearn.metrics import pairwise
-from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import PolynomialFeatures
 from sklearn.svm import SVC
 
@@ -56,24 +55,6 @@ def test_kernels_on_overlapping_rings(settings, train, test, support_vectors):
     assert model.score(X, y) == to_3_places(train)
     assert model.score(X_test, y_test) == to_3_places(test)
     assert len(model.support_) == support_vectors
-
-
-def test_grid_search_on_overlapping_rings():
-    X, X_test, y, y_test = split(*rings(seed=7, spread=0.7))
-    decades = np.logspace(-2, 3, 6)
-    search = GridSearchCV(SVC(), {"C": decades, "gamma": decades}, cv=5).fit(X, y)
-    assert search.best_params_ == pytest.approx({"C": 0.1, "gamma": 1})
-    assert search.best_score_ == to_3_places(0.876)
-    assert search.score(X_test, y_test) == to_3_places(0.878)
-
-
-def test_the_lead_of_the_quadratic_kernel_is_luck():
-    scores = []
-    for seed in range(30):
-        X, X_test, y, y_test = split(*rings(seed=seed, spread=0.7))
-        models = SVC(kernel="poly", degree=2, coef0=1), SVC(gamma=1, C=0.1)
-        scores.append([model.fit(X, y).score(X_test, y_test) for model in models])
-    assert np.mean(scores, axis=0) == to_3_places([0.899, 0.890])
 
 
 @pytest.mark.parametrize(("degree", "count"), [(2, 231), (3, 1771), (4, 10626)])

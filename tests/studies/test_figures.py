@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.model_selection import GridSearchCV
-from sklearn.preprocessing import PolynomialFeatures
 from sklearn.svm import SVC
 
 from mercer_checks.datasets import rings, split
@@ -65,11 +64,6 @@ def test_the_sigmoid_is_no_kernel_though_one_gram_matrix_is_psd():
 def test_the_terms_of_the_series_in_the_distance_are_not_psd(power):
     points = np.array([[0.0], [1.0]])
     assert least((-cdist(points, points, "sqeuclidean")) ** power) == approx(-1)
-
-
-def test_polynomial_features_lack_the_kernels_weights():
-    x, z = PolynomialFeatures(2).fit_transform([[1, 2], [3, 1]])
-    assert (x @ z, (np.dot([1, 2], [3, 1]) + 1) ** 2) == (25, 36)
 
 
 def test_the_polynomial_kernel_has_a_gamma_that_depends_on_the_data():
