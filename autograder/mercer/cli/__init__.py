@@ -1,5 +1,7 @@
 """The `mercer` command. Each subcommand is a module here, and imports what it needs only when it runs."""
 
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -15,6 +17,9 @@ COMMANDS = (
 
 
 def main() -> None:
+    # Searching the libraries' objects for garbage, while they load and again at exit, is a fifth of a short command.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     # jsonschema loads this if it can, which takes two seconds, for a string format that notebooks do not use.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     for stream in (sys.stdout, sys.stderr):
