@@ -15,7 +15,7 @@ def mime_bundle(verdict: Verdict) -> dict[str, str]:
     evidence = f' <span style="opacity:.7">({verdict.evidence})</span>' if verdict.evidence else ""
     parts = [f'<b style="color:{colour}">{verdict.status.upper()}</b>&ensp;{html.escape(verdict.claim)}{evidence}']
     if verdict.detail:
-        style = "margin:.4em 0 0;white-space:pre-wrap;background:none;border:0"
+        style = "margin:.4em 0 0;white-space:pre-wrap;word-break:normal;overflow-wrap:anywhere;background:none;border:0"
         parts.append(f'<pre style="{style}">{html.escape(verdict.detail)}</pre>')
     if verdict.hint:
         parts.append(f'<div style="margin-top:.4em"><b>Hint:</b> {html.escape(verdict.hint)}</div>')

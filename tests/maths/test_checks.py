@@ -228,8 +228,14 @@ def test_arithmetic_on_a_derivation_names_the_rules(written):
 def test_a_reader_shows_how_it_read_text(capsys):
     maths.read_expression(x1 / 2, "x1", name="f")
     assert not capsys.readouterr().out
-    maths.read_expression("x1/2x2", "x1 x2", name="f")
+    maths.read_expression("x1 x2/2", "x1 x2", name="f")
     assert capsys.readouterr().out == "f was read as x1*x2/2\n"
+    maths.read_expression("x1/2x2", "x1 x2", name="f")
+    assert "put it in brackets" in capsys.readouterr().out
+
+
+def test_rounding_is_not_shown_as_an_eigenvalue():
+    assert "its eigenvalues are [0, 0, 3]" in verdict_of(maths.check_not_psd, np.ones((3, 3))).detail
 
 
 def test_a_flat_pair_in_the_plane_is_one_point():
@@ -244,3 +250,8 @@ def test_a_whole_number_too_large_for_numpy_is_named():
     case = {"X": maths.table(2)}
     assert diagnosis(verdict_of(maths.check_function, features, [Example(case, 0)])) == "not-a-float"
     assert diagnosis(verdict_of(maths.check_feature_function, features, lambda X, Z: X @ Z.T, [case])) == "not-a-float"
+
+
+def test_a_minus_sign_left_outside_a_power_is_named():
+    verdict = verdict_of(maths.check_taylor_term, "-u^n / n!", "exp(-u)", "u")
+    assert diagnosis(verdict) == diagnosis(verdict_of(maths.check_taylor_term, "u^n / n!", "exp(-u)", "u")) is not None

@@ -138,3 +138,16 @@ def test_what_is_no_probability(take, says):
         return take(model.fit(X_train, y_train).predict_proba(X_new))
 
     assert says in refusal(studies.check_probabilities, probability, tasks.fraud(), brier=0.11)
+
+
+def test_evidence_that_raises_is_shown_its_points():
+    said = refusal(studies.check_claim, "minimum", (True, lambda p: np.linalg.cholesky(np.minimum.outer(p, p))))
+    assert "With the points [1.0, 1.0]" in said and "singular" in said
+
+
+def test_another_metric_is_named():
+    def script(X_train, y_train, X_test, y_test):
+        model = make_pipeline(StandardScaler(), SVC(class_weight="balanced")).fit(X_train, y_train)
+        return model, model.score(X_test, y_test)
+
+    assert "plain accuracy" in refusal(studies.check_test_score, script, tasks.rare_faults())

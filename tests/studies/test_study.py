@@ -62,6 +62,11 @@ def test_an_unreadable_result_earns_nothing(failures, result):
     assert failures(HEAD + FIT + f"    return {result}").keys() == TESTS.keys()
 
 
+def test_swapped_scores_are_named(failures):
+    swapped = '    return model, {"C": 1}, model.score(X_test, y_test), model.score(X_train, y_train)'
+    assert "swapped" in failures(HEAD + FIT + swapped, {"recomputed": TESTS["recomputed"]})["recomputed"]
+
+
 def test_a_study_with_no_svm_earns_nothing(failures):
     assert failures(HEAD + FIT.replace("SVC", "LogisticRegression") + RETURN).keys() == TESTS.keys()
 

@@ -184,7 +184,7 @@ def check_multiplier_range(answer: object, problem: Problem, multiplier: str, *,
         verdict = verdict_of(check_set, answer, sp.Interval(*ends), variable, name=name, claim=claim)
         if verdict:
             return verdict
-    return replace(verdict, hint="Use the problem's own numbers. What must this multiplier, and each other, satisfy?")
+    return replace(verdict, hint="Use the problem's own numbers. What must every multiplier satisfy, and may it be 0?")
 
 
 def _scale(yours: sp.Expr, problem: Problem, constraint: Constraint) -> sp.Expr | None:

@@ -115,6 +115,7 @@ def check_taylor_term(
         return passed(claim, "tested", f"It holds at {points} points, with n up to {_TAYLOR_TERMS - 1}.")
     causes = [
         (known.SIGN_LOST, yours * (-1) ** n),
+        (known.SIGN_LOST, -yours * (-1) ** n),
         (known.FACTORIAL_MISSING, yours / sp.factorial(n)),
         (known.POWER_MISSING, yours * about**n),
     ]
@@ -207,6 +208,7 @@ def _missing_cross_terms(yours: sp.Expr, wanted: sp.Expr, domain: Domain) -> tup
     )
     term = sp.Mul(*(symbol**power for symbol, power in zip(domain.symbols, wrong[0], strict=True)))
     if not any(powers in mine for powers in wrong):
-        return known.TERMS_MISSING, f"Every term that you have is right, but {len(wrong)} more should be there."
+        missing = "one term is" if len(wrong) == 1 else f"{len(wrong)} terms are"
+        return known.TERMS_MISSING, f"Every term that you have is right, but {missing} missing."
     halved = all(2 * mine.get(powers, 0) == theirs.get(powers) for powers in wrong)
     return known.CROSS_TERMS_ONCE if halved else None, f"Look again at the coefficient of {term}."

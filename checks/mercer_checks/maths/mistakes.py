@@ -47,7 +47,7 @@ WEIGHTS_NOT_ROOTED = _M(
 FEATURES_MIXED = _M(
     "features-mixed",
     "Added features together in place of listing them",
-    "A feature a + b contributes (a + b)(a′ + b′), cross terms included.",
+    "The sum of two features u and v contributes (u + v)(u′ + v′), cross terms included.",
 )
 ONLY_THE_DIAGONAL = _M(
     "only-the-diagonal", "Matched k(x, x) but not k(x, z)", "Lengths are not enough: try two different points."
@@ -72,7 +72,7 @@ OUTER_FACTOR_MISSING = _M(
     "outer-factor-missing", "Left out the factor that all terms share", "What must the feature be when n = 0?"
 )
 SIGN_LOST = _M(
-    "sign-lost", "Lost the sign of the odd terms", "Check the sign when n is odd. Beware: √(u²) is |u|, not u."
+    "sign-lost", "Lost the alternating sign", "Check the sign at n = 0 and at n = 1. Beware: √(u²) is |u|, not u."
 )
 FACTORIAL_MISSING = _M("factorial-missing", "Left out the factorial", "Write out the first four terms of the series.")
 FACTORIAL_NOT_ROOTED = _M(
@@ -125,7 +125,7 @@ ZERO_REJECTED = _M("zero-rejected", "Rejected the zero matrix", "What is your to
 LEADING_MINORS = _M(
     "leading-minors",
     "Tested only the leading minors",
-    "Leading minors settle positive definiteness only. What if the top left entry is 0?",
+    "If the top left entry is 0, what must hold for the bottom right one?",
 )
 DETERMINANT_ONLY = _M(
     "determinant-only", "Trusted the determinant", "The determinant is the product of the eigenvalues, signs and all."
@@ -153,7 +153,8 @@ NO_EVIDENCE = _M("no-evidence", "Answered yes or no, with no evidence")
 NOT_A_STEP = _M(
     "not-a-step",
     "Used a formula in place of a rule",
-    "Nest calls of the rules, with arguments in the order of the table. To refute, call refutation(points, c).",
+    "Nest calls of the rules, with arguments in the order of the table; as a kernel, the number 1 is constant(1). "
+    "To refute, call refutation(points, c).",
 )
 NEGATIVE = _M(
     "negative-multiple", "Used a negative constant or multiple", "Subtraction is not a rule. Is it a kernel at all?"

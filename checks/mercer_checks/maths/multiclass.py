@@ -114,7 +114,9 @@ def check_macro_recall(function: object, *, name: str = "the function") -> Verdi
         )
 
     examples = [
-        example([0, 0, 0, 0, 1, 1], [0, 0, 0, 0, 0, 1]),
+        example(
+            [0, 0, 0, 0, 1, 1], [0, 0, 0, 0, 0, 1], "Of the rows truly in each class, 4 of 4 and 1 of 2 are found."
+        ),
         example([0, 0, 0, 0, 0, 1, 1, 2, 2, 2], [0, 0, 0, 0, 1, 1, 2, 2, 0, 0]),
         example([0, 0, 0, 1], [0, 0, 0, 0], "Class 1 is never predicted, but it counts.", PREDICTED_CLASSES),
         example([0, 0, 1, 1], [0, 2, 1, 1], "No row is truly in class 2, so it has no recall.", PREDICTED_CLASSES),

@@ -76,7 +76,8 @@ def check_not_psd(
     if not finding.psd:
         return passed(claim, "proved" if finding.exact else "tested")
     values = np.array(finding.rows, dtype=float)
-    eigenvalues = np.linalg.eigvalsh(values).clip(0)
+    eigenvalues = np.linalg.eigvalsh(values)
+    eigenvalues[eigenvalues <= 1e-14 * eigenvalues[-1]] = 0
     detail = f"{name} = {showing.rounded(values)} is PSD: its eigenvalues are {showing.rounded(eigenvalues, 4)}."
     cause = known.NEGATIVE_ENTRY if values.min() < 0 else known.ZERO_EIGENVALUE if _is_singular(eigenvalues) else None
     return failed(claim, detail, cause, latex=[rf"{showing.latex_matrix(finding.rows)} \succeq 0"])
@@ -137,7 +138,7 @@ def check_gram_factor(answer: object, matrix: object, where: Where = "", *, name
     if found is None:
         return confirmed(claim, [a - b for a, b in zip(product, K, strict=True)], list(B), points)
     transposed = B.is_square and mismatch(list(B.T * B), values_of(list(K)), domain)[0] is None
-    labels = f"entry {list(divmod(found.entry, K.rows))} of {name} {name}ᵀ", "it should be"
+    labels = f"entry {list(divmod(found.entry, K.rows))} of {name} {name}ᵀ (counting from 0)", "it should be"
     cause = known.TRANSPOSED if transposed else None
     return refuted(claim, found, domain, labels, cause, showing.as_read(answer, B.tolist()))
 

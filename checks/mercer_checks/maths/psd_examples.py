@@ -51,7 +51,7 @@ def float_psd_examples(scales: Sequence[float] = (1e-12, 1e12, 1e-6, 1e6)) -> li
         Example(
             {"K": example.arguments["K"] * scale},
             example.expected,
-            f"It is {scale:g} times a matrix that has the same answer. {example.why}",
+            f"{example.why} It was then multiplied by {scale:g}, which changes no answer.",
             known.ABSOLUTE_TOLERANCE,
         )
         for number, example in enumerate(examples)

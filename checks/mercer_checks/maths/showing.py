@@ -1,5 +1,6 @@
 """Numbers, points and formulas as they appear in a verdict."""
 
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -9,6 +10,7 @@ import sympy as sp
 
 from mercer_checks.maths.values import Number, Point, mp
 
+_SLASH_THEN_PRODUCT = re.compile(r"/\s*[\d.]+[^\W\d_]")
 _MAX_WIDTH = 300
 _MAX_SHOWN = 30  # entries of an array
 
@@ -60,8 +62,10 @@ def formula(value: Any) -> str:
 
 def as_read(answer: object, reading: Any, subject: str = "Your text") -> str:
     """A line that shows how text was understood, since 1/2x and √2x can each be read in two ways."""
-    typed = isinstance(answer, str) or (isinstance(answer, list | tuple) and any(isinstance(a, str) for a in answer))
-    return f"{subject} was read as {formula(reading)}" if typed else ""
+    texts = [part for part in (answer if isinstance(answer, list | tuple) else [answer]) if isinstance(part, str)]
+    advice = "\nA slash divides by the next factor alone. To divide by a product, put it in brackets: 1/(2x)."
+    doubtful = any(_SLASH_THEN_PRODUCT.search(text) for text in texts)
+    return f"{subject} was read as {formula(reading)}{advice * doubtful}" if texts else ""
 
 
 def paragraphs(*parts: str) -> str:

@@ -72,10 +72,11 @@ def regions(ax: Any, reduction: Any, fit: Callable[..., Any], name: str) -> None
     u, v = np.meshgrid(*[np.linspace(-4, 4, 48)] * 2)
     predicted = float_array(result_of(reduction, fit, X, y, np.vstack([np.column_stack([u.ravel(), v.ravel()]), X])))
     grid, own = np.split(predicted.ravel().astype(int), [u.size])
-    tints = np.array([list(bytes.fromhex(f"{colour[1:]}30")) for colour in (BLUE, ORANGE, GREEN, RED)], dtype=np.uint8)
-    ax.imshow(tints[grid.reshape(u.shape)], origin="lower", extent=(-4, 4, -4, 4), interpolation="bicubic")
+    tints = np.array([list(bytes.fromhex(f"{colour[1:]}48")) for colour in (BLUE, ORANGE, GREEN, RED)], dtype=np.uint8)
+    ax.imshow(tints[grid.reshape(u.shape)], origin="lower", extent=(-4, 4, -4, 4))
     scatter_classes(ax, X, y)
-    ax.set_title(f"Your {name}: {np.sum(own == y)} of {len(y)} points fit")
+    ax.plot(*X[own != y].T, "o", color="black", fillstyle="none", markersize=8, markeredgewidth=0.8)
+    ax.set_title(f"Your {name}: {np.sum(own == y)} of {len(y)} right")
 
 
 def thresholds(ax: Any, macro_recall: Any) -> None:

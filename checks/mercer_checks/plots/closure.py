@@ -11,11 +11,11 @@ from mercer_checks.plots.formulas import evaluate, numbers
 
 
 def product(axes: Any, product_features: Any) -> None:
-    """A wave kernel, a linear kernel, and the Gram matrix of the student's features for their product."""
+    """A wave kernel, an affine kernel, and the Gram matrix of the student's features for their product."""
     x = np.linspace(-2, 2, 40)
-    A, B = np.column_stack([np.cos(5 * x), np.sin(5 * x)]), x[:, None]
+    A, B = np.column_stack([np.cos(5 * x), np.sin(5 * x)]), np.column_stack([x, np.ones_like(x)])
     F = np.asarray(result_of(product_features, A, B), dtype=float)
-    grams = {"k₁ = cos 5(x − z)": A @ A.T, "k₂ = xz": B @ B.T, "Your F Fᵀ": F @ F.T}
+    grams = {"k₁ = cos 5(x − z)": A @ A.T, "k₂ = xz + 1": B @ B.T, "Your F Fᵀ": F @ F.T}
     for ax, (title, K) in zip(axes, grams.items(), strict=True):
         heat_map(ax, K, title)
 
@@ -41,12 +41,12 @@ def evidence(ax: Any, answer: object) -> None:
     values = evaluate(derived_kernel(answer, 2, {"gamma": "positive"}), "x1 x2 z1 z2 gamma", points)
     ax.contourf(side, side, values.reshape(len(side), -1), levels=8, cmap="Blues")
     ax.plot(1, 0.5, "o", color=ORANGE)
-    ax.set(xlabel="x1", ylabel="x2", title="Your kernel, with z at the dot", aspect="equal")
+    ax.set(xlabel="x1", ylabel="x2", title="Your kernel, for γ = 1 and z at the dot", aspect="equal")
 
 
 def heat_map(ax: Any, K: Any, title: str) -> None:
     largest = np.abs(K).max() or 1
-    key = f"white 0, dark red {largest:.3g}" + (", blue below 0" if K.min() < 0 else "")
+    key = ("blue < 0, " if K.min() < 0 else "") + f"white = 0, dark red = {largest:.3g}"
     ax.imshow(K, cmap="RdBu_r", vmin=-largest, vmax=largest, interpolation="nearest")
     ax.set(title=title, xlabel=key, xticks=[], yticks=[])
     ax.spines[:].set_visible(True)

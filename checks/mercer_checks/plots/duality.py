@@ -36,7 +36,7 @@ def forces(ax: Any, point: object, multipliers: object) -> None:
         if force.any():
             ax.arrow(*at, *(0.35 * force), color=colour, width=0.025, head_width=0.13, length_includes_head=True)
     ax.plot(*at, "o", color="black")
-    ax.set_title("Red pulls, blue pushes back")
+    ax.set_title("Orange pulls, blue pushes back")
 
 
 def lower_bounds(ax: Any, q: object) -> None:
@@ -98,6 +98,7 @@ def staircase(axes: Any, is_optimal: Any) -> None:
         optimal = result_of(is_optimal, K, y, alpha, float(model.intercept_[0]), 2.0, 1e-4)
         ax.plot([-1.5, 1, 1, 2.5], [2, 2, 0, 0], color=GREY, linewidth=0.8)
         scatter_classes(ax, np.column_stack([y * model.decision_function(K), alpha]), y, size=5)
+        ax.set_xticks([-1, 0, 1, 2])
         ax.set(xlabel="margin y f(x)", ylabel="α", title=f"{when}. You say: {'optimal' if optimal else 'not optimal'}")
 
 

@@ -41,7 +41,8 @@ def orders(ax: Any, order_needed: Any) -> None:
 
 
 def gram_matrices(axes: Any, gammas: Any) -> None:
-    """The RBF Gram matrix of twelve points, at each γ."""
+    """The RBF Gram matrix of twelve points, two of them equal, at each γ."""
     x = np.sort(np.random.default_rng(3).uniform(-3, 3, 12))
+    x[4] = x[3]
     for ax, gamma in zip(axes, gammas, strict=True):
         heat_map(ax, np.exp(-gamma * (x[:, None] - x) ** 2), f"γ = {gamma:g}")

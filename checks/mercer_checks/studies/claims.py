@@ -95,9 +95,12 @@ def _is_kernel(kernel: Callable[[Floats, Floats], Floats], evidence: Any) -> Sho
     rng = np.random.default_rng(0)
     samples = [np.array([1.0, 2.0]), np.array([3.0, 1.0, 2.0]), np.array([1.0, 1.0]), np.array([2.0, 0.5, 2.0])]
     samples += [rng.uniform(0.05, 5, size) for size in (1, 4, 7, 12)]
-    for points, value in zip(
-        samples, answers.results(evidence, "features", [(each,) for each in samples]), strict=True
-    ):
+    for points in samples:
+        try:
+            [value] = answers.results(evidence, "features", [(points,)])
+        except Refused as refusal:
+            hint = "A repeated point makes the matrix singular, which PSD allows." * (len(set(points)) < len(points))
+            raise Refused(f"With the points {np.round(points, 2).tolist()}, {refusal.detail}", hint=hint) from None
         features, gram = answers.array(value, "The result of features", 2), kernel(points[:, None], points)
         if len(features) != len(points):
             raise Refused(f"For {len(points)} points, features gives {len(features)} rows.")
@@ -168,7 +171,8 @@ def _never_straight(evidence: Any) -> Shown:
     along, off = np.linalg.svd(low - low.mean(axis=0), compute_uv=False)
     if off > 0.005 * along:
         raise Refused(
-            "This SVM's boundary is not one straight line. One run that agrees with a claim does not settle it."
+            "This SVM's boundary is not one straight line. One run that agrees with a claim does not settle it.",
+            hint="At an even degree f(−x) = f(x), so a boundary has a mirror image." if degree % 2 == 0 else "",
         )
     return False, f"At degree {degree:g}, {count} points of the boundary lie on one straight line."
 

@@ -74,7 +74,8 @@ def _split(parts: tuple[Any, ...], X: Points, y: Labels, held: float) -> str:
     for label in np.unique(y)[::-1]:
         count, fair = int((y_test == label).sum()), held * (y == label).sum()
         if abs(count - fair) > 1:
-            raise Refused(f"The test part has {count} rows of class {label}; its share is {fair:.1f}.", UNSTRATIFIED)
+            detail = f"The test part has {count} rows of class {label}; a stratified one would have {fair:.0f}."
+            raise Refused(detail, UNSTRATIFIED)
     return f"{len(train)} rows train and {len(test)} test."
 
 

@@ -122,4 +122,5 @@ def _flattery(value: Any, script: Callable[..., Any], draw: Callable[[int], Task
     ):
         if any(abs(given - each) <= _TOLERANCE for each in wrong):
             raise Refused(f"{given:.3f} {detail}.", misconception)
-    raise Refused(f"It is not {given:.3f}.", hint=f"Run the script as it was given, and score by {tasks[0].metric}.")
+    hint = f"Run the script as it was given, and score by {tasks[0].metric}. `task.score` takes the truth first."
+    raise Refused(f"It is not {given:.3f}.", hint=hint)

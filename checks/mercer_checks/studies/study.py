@@ -165,10 +165,15 @@ def recomputed(run: Run, task: Task) -> str:
     if _agrees(reported, true):
         return f"Both are {true:.3f}."
     detail = f"The study reports {reported:.4f}, but its model's {task.metric} on the test rows is {true:.4f}."
-    if _agrees(reported, task.score(task.y_train, finding.on_train)):
-        raise Refused(f"{detail} The reported number is its score on the training rows.", OTHER_SCORE)
-    if isinstance(cv_score := finding.parts.get("cv_score"), float) and _agrees(reported, cv_score):
+    cv_score = finding.parts.get("cv_score")
+    if isinstance(cv_score, float) and _agrees(cv_score, true):
+        raise Refused(f"{detail} That is what it gives as cv_score.", hint="Are the two scores swapped?")
+    if isinstance(cv_score, float) and _agrees(reported, cv_score):
         raise Refused(f"{detail} The reported number is the CV score.", OTHER_SCORE)
+    if _agrees(reported, float(np.mean(task.y_test == finding.on_test))):
+        raise Refused(f"{detail} The reported number matches its plain accuracy, which `model.score` gives.")
+    if _agrees(reported, task.score(task.y_train, finding.on_train)):
+        raise Refused(f"{detail} The reported number matches its score on the training rows.", OTHER_SCORE)
     raise Refused(detail)
 
 

@@ -75,8 +75,8 @@ def _finding(training: Training, machine: Model, scaler: Transform | None) -> Fi
         return Finding(
             training.place,
             f"The features of {machine.name} are scaled outside its Pipeline.",
-            "Cross-validation cannot refit the scaler for each fold, and the saved model does not scale its input.",
-            repair,
+            "Cross-validation cannot refit the scaler for each fold, and the SVM can be saved or used without it.",
+            f"put all steps in one Pipeline, as in make_pipeline(StandardScaler(), {machine.name}(...)), and fit that.",
             "no scaler inside this model",
             ((scaler.place, "scaled here"),),
         )
