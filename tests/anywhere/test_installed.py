@@ -269,7 +269,9 @@ def test_gradescope_with_greedy_prying_and_broken_work(image, instructor, source
     results, _ = on_gradescope(image, package, course / "submitted/s005/hw")
     assert results["tests"][0]["name"] == FLAG and "truncated" in results["output"]
 
-    with zipfile.ZipFile(package, "a") as archive, pytest.warns(UserWarning, match="Duplicate"):
-        archive.writestr(archive.getinfo("assignment.json"), "the grader will crash on this")
-    results, _ = on_gradescope(image, package, folder)
+    with zipfile.ZipFile(package) as sound, zipfile.ZipFile(course / "broken.zip", "w") as broken:
+        for entry in sound.infolist():
+            data = sound.read(entry)
+            broken.writestr(entry, "the grader will crash on this" if entry.filename == "assignment.json" else data)
+    results, _ = on_gradescope(image, course / "broken.zip", folder)
     assert results["tests"][0]["name"] == FLAG and "did not finish" in results["output"]
