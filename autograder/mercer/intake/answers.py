@@ -69,7 +69,7 @@ def find_by_names(draft: Draft) -> None:
     """An answer whose cell is missing or blank may be in a cell of the student's own that defines its names."""
     for place, cell in enumerate(draft.cells):
         stubs = draft.at(place)
-        if cell.role not in ANSWERS or cell.cell_type != "code" or draft.work_at(place):
+        if not draft.is_code_answer(place) or draft.work_at(place):
             continue
         own = [p for p in draft.own() if (p.cell_type == "code" or not stubs) and p.source != cell.released]
         names = draft.tested_names(place) if own else set()
@@ -210,7 +210,7 @@ def _scaffold(draft: Draft, place: int, work: list[Piece]) -> str:
 def find_in_other_answers(draft: Draft) -> None:
     """An answer that was merged with another, or typed into its cell. Its stub must not undo it."""
     for place, cell in enumerate(draft.cells):
-        if cell.role not in ANSWERS or cell.cell_type != "code" or draft.work_at(place):
+        if not draft.is_code_answer(place) or draft.work_at(place):
             continue
         for host in list(draft.pieces):
             if host.place is None or host.place == place or host.cell_type != "code":

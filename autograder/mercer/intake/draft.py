@@ -52,6 +52,9 @@ class Draft:
     def at(self, place: int) -> list[Piece]:
         return [piece for piece in self.pieces if piece.place == place]
 
+    def is_code_answer(self, place: int) -> bool:
+        return self.cells[place].role in ANSWERS and self.cells[place].cell_type == "code"
+
     def work_at(self, place: int) -> list[Piece]:
         """The pieces for an answer that are not blank."""
         return [p for p in self.at(place) if not (p.pristine or is_blank(p.source, self.cells[place]))]

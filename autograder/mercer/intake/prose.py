@@ -8,7 +8,7 @@ def cut_given_prose(draft: Draft) -> None:
     """The exercise's own text, pasted into its answer, is all that keeps that from being Python."""
     prose = [cell.released for cell in draft.cells if cell.cell_type == "markdown" and cell.role not in ANSWERS]
     for piece in draft.pieces:
-        if piece.place is None or not _is_code_answer(draft, piece.place) or text.is_python(piece.source):
+        if piece.place is None or not draft.is_code_answer(piece.place) or text.is_python(piece.source):
             continue
         rests = ("\n".join(parts).strip("\n") for each in prose if (parts := text.cut_out(piece.source, each)))
         if rest := next((rest for rest in rests if text.is_python(rest)), None):
@@ -19,9 +19,9 @@ def cut_given_prose(draft: Draft) -> None:
 def find_in_prose(draft: Draft) -> None:
     """The last resort for an answer with no code: a text cell of the student's that defines its names."""
     for place, cell in enumerate(draft.cells):
-        if not _is_code_answer(draft, place) or any(map(_runs, draft.work_at(place))):
+        if not draft.is_code_answer(place) or any(map(_runs, in_place := draft.work_at(place))):
             continue
-        names, in_place = draft.tested_names(place), draft.work_at(place)
+        names = draft.tested_names(place)
         for host in (*in_place, *(piece for piece in draft.pieces if _is_own_text(draft, piece))):
             blocks = text.code_blocks(host.source) if any(name in host.source for name in names) else []
             # An example from the assignment's text is not the student's answer.
@@ -34,10 +34,6 @@ def find_in_prose(draft: Draft) -> None:
                 break
 
 
-def _is_code_answer(draft: Draft, place: int) -> bool:
-    return draft.cells[place].role in ANSWERS and draft.cells[place].cell_type == "code"
-
-
 def _runs(piece: Piece) -> bool:
     return piece.cell_type == "code" or text.is_python(text.unfenced(piece.source))
 
@@ -46,5 +42,5 @@ def _is_own_text(draft: Draft, piece: Piece) -> bool:
     if piece.cell_type == "code":
         return False
     return piece.place is None or not (
-        _is_code_answer(draft, piece.place) or is_unchanged(piece.source, draft.cells[piece.place])
+        draft.is_code_answer(piece.place) or is_unchanged(piece.source, draft.cells[piece.place])
     )

@@ -149,8 +149,10 @@ def check_kernel_ridge(function: object, *, name: str = "the function") -> Verdi
     ]
     # Without its penalty, an answer may well raise on a singular K. So those two come once the others have passed.
     first = verdict_of(check_minimiser, function, objective, calls[:-2], _rows, name=name, mistakes=mistakes)
-    verdict = first and verdict_of(check_minimiser, function, objective, calls, _rows, name=name)
-    if first and verdict.status == "failed" and not verdict.misconception:
+    if not first:
+        return first
+    verdict = verdict_of(check_minimiser, function, objective, calls, _rows, name=name)
+    if verdict.status == "failed" and not verdict.misconception:
         return replace(verdict, hint="This K is singular. Did you take the factor K out before solving?")
     return verdict
 
