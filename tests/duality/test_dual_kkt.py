@@ -198,6 +198,7 @@ def test_decision_functions(expect, body, wanted):
         ("np.linalg.inv(K + lam * I) @ y[:, None]", "passed"),
         ("np.linalg.solve(K + lam * I, y) + 5 * (I - np.linalg.pinv(K, 1e-10) @ K) @ y", "passed"),
         ("np.linalg.solve(K, y)", "[penalty-missing]"),
+        ("np.linalg.solve(K @ K + lam * K, K @ y)", "Singular matrix"),
         ("np.linalg.solve(K @ K + lam * K, K @ y)", "take the factor K out"),
         ("np.linalg.lstsq(K @ K + lam * K, K @ y, rcond=1e-12)[0]", "passed"),
         ("np.linalg.solve(K + lam * I / 2, y)", "[penalty-scaled]"),

@@ -231,7 +231,8 @@ def test_a_reader_shows_how_it_read_text(capsys):
     maths.read_expression("x1 x2/2", "x1 x2", name="f")
     assert capsys.readouterr().out == "f was read as x1*x2/2\n"
     maths.read_expression("x1/2x2", "x1 x2", name="f")
-    assert "put it in brackets" in capsys.readouterr().out
+    advice = "A slash divides by the next factor alone. To divide by a product, put it in brackets: 1/(2x)."
+    assert capsys.readouterr().out == f"f was read as x1*x2/2\n{advice}\n"
 
 
 def test_rounding_is_not_shown_as_an_eigenvalue():

@@ -23,10 +23,10 @@ def test_the_polynomial_kernels_lead_is_luck():
     scores = []
     for seed in range(30):
         X_train, X_test, y_train, y_test = split(*rings(300, seed, 0.7))
-        rivals = SVC(kernel="poly", degree=2, coef0=1), SVC(gamma=1)
+        rivals = SVC(kernel="poly", degree=2, coef0=1), SVC(gamma=1), SVC(gamma=1, C=0.1)
         scores.append([model.fit(X_train, y_train).score(X_test, y_test) for model in rivals])
-    assert scores[7] == approx([0.956, 0.878], abs=5e-4)
-    assert np.mean(scores, axis=0) == approx([0.899, 0.890], abs=5e-4)
+    assert scores[7][:2] == approx([0.956, 0.878], abs=5e-4)
+    assert np.mean(scores, axis=0) == approx([0.899, 0.890, 0.890], abs=5e-4)
 
 
 def least(K):
