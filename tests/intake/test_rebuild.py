@@ -37,9 +37,9 @@ def test_undamaged_work_has_no_repairs_and_gets_its_hidden_tests(mend, released,
     assert (earned(mend(released)[0]), mend(released)[1]) == (0, [])
 
 
-@pytest.mark.parametrize("edits", [1, 2])
-def test_damage_that_keeps_the_answers_keeps_the_score(assignment, released, earned, valid, edits):
-    for seed in range(500 * edits**2):
+@pytest.mark.parametrize(("edits", "trials"), [(1, 500), (2, 2000), (3, 1000)])
+def test_damage_that_keeps_the_answers_keeps_the_score(assignment, released, earned, valid, edits, trials):
+    for seed in range(trials):
         rng = random.Random(seed)
         content, score = solve(released, rng.sample(sorted(WRONG), rng.randrange(3)))
         data, steps = damaged(content, rng, edits)
@@ -125,6 +125,27 @@ def test_an_answer_made_into_text_and_split_is_joined(mend, solved, earned, kind
     find(solved, "total").update(source=head, cell_type=kind)
     solved["cells"].insert(position(solved, "total") + 1, cell(rest, kind))
     assert earned(mend(solved)[0]) == 31
+
+
+def test_the_head_of_an_answer_merged_into_its_question_is_joined(mend, solved, earned):
+    head, body = RIGHT["norm"].split("\n", 1)
+    solved["cells"][position(solved, "norm") - 1]["source"] += f"\n\n{head}"
+    solved["cells"][position(solved, "norm")] = cell(body)
+    assert earned(mend(solved)[0]) == 31
+
+
+def test_the_tail_of_an_answer_merged_into_the_next_goes_back(mend, solved, earned):
+    head, tail = RIGHT["total"].rsplit("\n", 1)
+    rebuilt, repairs = mend(fill(solved, total=head, count=f"{tail}\n\n{RIGHT['count']}"))
+    assert (earned(rebuilt), repairs) == (31, ["joined the parts of the split answer cell total"])
+
+
+def test_prose_merged_into_given_code_spoils_neither(mend, solved, earned):
+    del solved["cells"][position(solved, "why")]
+    solved["cells"][1]["source"] += f"\n\n{RIGHT['why']}"
+    rebuilt, _ = mend(solved)
+    assert earned(rebuilt) == 31
+    assert "may be in one of the student's own cells" in find(rebuilt, "why")["source"]
 
 
 def test_a_note_never_replaces_an_answer(mend, solved, earned):

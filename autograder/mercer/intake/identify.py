@@ -77,7 +77,9 @@ def unmerge(draft: Draft) -> None:
                 break
     for host in [p for p in draft.pieces if p.place is not None and draft.cells[p.place].role == "free"]:
         assert host.place is not None
-        if host.source != draft.cells[host.place].released and _beside_absent_answer(draft, host.place):
+        cell = draft.cells[host.place]
+        spoilt = cell.cell_type == "code" and not text.is_python(host.source)  # prose would cost it its imports
+        if host.source != cell.released and (spoilt or _beside_absent_answer(draft, host.place)):
             _cut(draft, host, host.place)
 
 

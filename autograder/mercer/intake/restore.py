@@ -4,7 +4,7 @@ import copy
 import re
 
 from mercer.course.master import SKIP, Cell, Master, Notebook
-from mercer.intake import answers, given, identify, order, prose
+from mercer.intake import answers, given, halves, identify, order, prose
 from mercer.intake.decode import storable
 from mercer.intake.draft import FIXED, Draft, Piece
 
@@ -17,7 +17,8 @@ def rebuild(master: Master, notebook: Notebook) -> tuple[Notebook, list[str]]:
     draft = Draft(master, notebook)
     answers.respace(draft)
     identify.by_label(draft)
-    answers.rejoin(draft)
+    halves.return_tails(draft)
+    halves.rejoin(draft)
     identify.by_text(draft)
     identify.unmerge(draft)
     identify.by_text(draft)  # now the parts that were cut loose
@@ -27,7 +28,7 @@ def rebuild(master: Master, notebook: Notebook) -> tuple[Notebook, list[str]]:
     answers.find_by_names(draft)
     identify.by_likeness(draft)
     given.restore_given(draft)  # now those that were edited and had no label
-    answers.rejoin(draft)  # with the parts that were cut out of given cells
+    halves.rejoin(draft)  # with the parts that were cut out of given cells
     answers.find_in_other_answers(draft)
     answers.find_by_position(draft)
     prose.cut_given_prose(draft)
