@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 
 from mercer_checks.maths.deciding import Unreadable
 from mercer_checks.maths.trees import greek_name
+from mercer_checks.maths.worded import as_inequalities
 
 Token = tuple[str, str]  # a terminal of the grammar, and its text
 
@@ -140,7 +141,7 @@ def tokens(text: str, names: Collection[str], *, about: str | None = None) -> li
     text = _plain(_latex(text))
     if (label := _LABEL.match(text)) and label[0].strip(" :=") != about:
         text = text[label.end() :]  # "phi(x) = …"
-    text = _set_notation(text) if about else _list_notation(_end_of_working(text).strip())
+    text = _set_notation(as_inequalities(text, about)) if about else _list_notation(_end_of_working(text).strip())
     return list(_in_context(list(_scan(text, names))))
 
 
