@@ -67,6 +67,22 @@ def test_swapped_scores_are_named(failures):
     assert "swapped" in failures(HEAD + FIT + swapped, {"recomputed": TESTS["recomputed"]})["recomputed"]
 
 
+SEARCH = """\
+    grid = {"svc__C": [0.001, 1, 2, 1000], "svc__gamma": [0.001, 0.5, 1000]}
+    search = GridSearchCV(make_pipeline(StandardScaler(), SVC()), grid).fit(X_train, y_train)
+    best = {name[5:]: value for name, value in search.best_params_.items()}
+"""
+
+
+@pytest.mark.parametrize(
+    ("chosen", "is_sound"),
+    [("**best", True), ("C=1, gamma=0.5", True), ("C=2, gamma=0.5", True), ("C=7, gamma=0.2", False), ("", False)],
+)
+def test_the_model_must_be_among_the_best_of_its_search(failures, chosen, is_sound):
+    found = failures(HEAD + SEARCH + FIT.replace("SVC()", f"SVC({chosen})") + RETURN, {"result": TESTS["result"]})
+    assert found == {} if is_sound else "The search prefers C = " in found["result"]
+
+
 def test_a_study_with_no_svm_earns_nothing(failures):
     assert failures(HEAD + FIT.replace("SVC", "LogisticRegression") + RETURN).keys() == TESTS.keys()
 

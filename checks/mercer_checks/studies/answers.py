@@ -47,7 +47,11 @@ def array(value: Any, what: str, dimensions: int) -> Floats:
     try:
         if isinstance(value, Handle | str) or value is None or np.iscomplexobj(value):
             raise TypeError
-        read = np.asarray(value, dtype=float)
+        read = np.asarray(value)
+        if read.dtype.kind in "UO":  # fractions as text, perhaps among numbers
+            entries = np.asarray(value, dtype=object)
+            read = np.reshape([number(each, f"Each entry of {what}") for each in entries.flat], entries.shape)
+        read = read.astype(float)
     except (TypeError, ValueError, ArithmeticError):
         raise Refused(f"{what} should be an array of numbers, but it is {_described(value)}.") from None
     if read.ndim == 2 and dimensions == 1 and 1 in read.shape:
@@ -59,6 +63,14 @@ def array(value: Any, what: str, dimensions: int) -> Floats:
     if not np.isfinite(read).all():
         raise Refused(f"{what} holds values that are not finite.")
     return read
+
+
+def labels(value: Any, what: str) -> NDArray[Any]:
+    """Numbers, or names of classes."""
+    entries = value.tolist() if isinstance(value, np.ndarray) else value
+    if isinstance(entries, list | tuple) and entries and all(isinstance(each, str) for each in entries):
+        return np.unique(entries, return_inverse=True)[1]
+    return array(value, what, 1)
 
 
 def items(value: Any, names: str, what: str) -> Sequence[Any]:
@@ -83,12 +95,12 @@ def predictions(model: Any, rows: Floats) -> Floats:
     except Exception:  # a property of the student's may raise anything
         raise Refused(f"The model should have a `predict` method, but it is {_described(model)}.") from None
     try:
-        [labels] = results(predict, "The model's `predict`", [(rows,)])
+        [predicted] = results(predict, "The model's `predict`", [(rows,)])
     except Refused as refusal:
         raise Refused(
             refusal.detail, hint="Return a fitted model that takes the raw rows, as a Pipeline does."
         ) from None
-    read = array(labels, "What the model predicts", 1)
+    read = array(predicted, "What the model predicts", 1)
     if len(read) != len(rows):
         raise Refused(f"The model gives {len(read)} predictions for {len(rows)} rows.")
     return read

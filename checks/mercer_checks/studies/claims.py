@@ -57,7 +57,7 @@ def _table(value: Any, what: str) -> Floats:
 
 def _data(X: Any, y: Any) -> tuple[Floats, Floats]:
     """The rows, and their labels as -1 and 1."""
-    rows, labels = _table(X, "X"), answers.array(y, "y", 1)
+    rows, labels = _table(X, "X"), answers.labels(y, "y")
     if len(rows) != len(labels) or len(np.unique(labels)) != 2:
         raise Refused(f"y should hold one of two labels for each of the {len(rows)} rows.")
     return rows, np.where(labels == labels.max(), 1.0, -1.0)
@@ -84,11 +84,12 @@ def _fit(X: Floats, y: Any, **params: Any) -> Any:
 def _is_kernel(kernel: Callable[[Floats, Floats], Floats], evidence: Any) -> Shown:
     """Evidence for: features that reproduce the kernel on any points. Evidence against: points."""
     if not callable(evidence):
-        points = answers.array(_table(evidence, "the points"), "The points", 1)
+        listed = list(evidence) if isinstance(evidence, set) else evidence
+        points = answers.array(_table(listed, "the points"), "The points", 1)
         if points.min() <= 0:
             raise Refused("The claim is about positive numbers, and your points are not all positive.")
         eigenvalues = np.linalg.eigvalsh(kernel(points[:, None], points))
-        seen = f"The least eigenvalue of the Gram matrix on your {len(points)} points is {eigenvalues[0]:.3g}"
+        seen = f"The least eigenvalue of the Gram matrix on your points is {eigenvalues[0]:.3g}"
         if eigenvalues[0] >= -1e-9 * np.abs(eigenvalues).max():
             raise Refused(f"{seen}: it is PSD, to within rounding, which settles nothing.", SAMPLE_AS_PROOF)
         return False, f"{seen}."
@@ -123,7 +124,10 @@ def _same_svm(
         given = f"{name} = {case[0]:g} and {factor} = {case[1]:g}"
         setting = _positive(value, f"The value for {given}")
         if (gap := float(np.abs(pair(*case, setting)).max())) > 1e-3:
-            raise Refused(f"For {given} you give {setting:.4g}. The two SVMs' margins then differ by up to {gap:.2g}.")
+            raise Refused(
+                f"For {given} you give {setting:.4g}. The two SVMs' margins then differ by up to {gap:.2g}.",
+                hint=f"That settles nothing, since another {name} comes closer. Write out what each SVM computes.",
+            )
     return True, f"With your {name}, the two SVMs have the same margins in all {len(cases)} cases."
 
 
@@ -146,6 +150,8 @@ def _coef0_caps(evidence: Any) -> Shown:
     seen = f"With C = {C:g} and coef0 = {coef0:g}, the largest α is {largest:.4g}"
     if largest <= coef0 * (1 + 1e-6):
         detail = f"{seen}. One run that agrees with a claim does not settle it."
+        if coef0 >= C:
+            raise Refused(detail, hint="If another number caps α, which must be the larger for that to show?")
         raise Refused(
             detail, hint="A multiplier grows until it meets its cap when its row cannot be classified rightly."
         )
@@ -190,8 +196,11 @@ def _one_optimum(evidence: Any) -> Shown:
             raise Refused(f"alpha_{number} is not feasible: it needs 0 ≤ α ≤ 1 and Σ αᵢyᵢ = 0.")
         if (value := alpha.sum() - (((alpha * y) @ X) ** 2).sum() / 2) < optimum * (1 - 1e-5):
             raise Refused(f"alpha_{number} gives the dual the value {value:.6g}, but its optimum is {optimum:.6g}.")
-    if np.abs(alphas[0] - alphas[1]).max() < 0.05 * np.max(alphas):
-        raise Refused("Both are optimal, but they are the same, or too close to tell apart.")
+    # Two that are close could be one optimum and its rounding, unless the dual is exactly flat from one to the other.
+    gap, step = np.abs(alphas[0] - alphas[1]).max(), alphas[0] - alphas[1]
+    is_flat = max(abs(step.sum()), np.abs((step * y) @ X).max() / (np.abs(X).max() or 1)) <= 1e-6 * gap
+    if gap <= (1e-6 if is_flat else 0.05) * np.max(alphas):
+        raise Refused("They are the same, or too close to tell apart from one optimum and its rounding.")
     return False, f"Two different α both reach the dual's optimum, {optimum:.4g}."
 
 

@@ -1,23 +1,27 @@
 """Checks of a review of someone else's script: the faults found, the repair, and the flattery measured."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from mercer_checks.calls import kind_of, not_an_answer
+from mercer_checks.checklist.grading import NOT_DONE, rule_verdict
 from mercer_checks.checklist.rules import RULES
 from mercer_checks.display import settle
 from mercer_checks.studies import answers, study
 from mercer_checks.studies.answers import Refused, verdict_of
 from mercer_checks.studies.tasks import Task
+from mercer_checks.studies.winner import require_winner
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 MISSED = Misconception(
     "fault-missed", "Overlooked a fault", "Go through the rules one at a time, with the script beside you."
 )
-INNOCENT = Misconception("false-accusation", "Named a rule that the script keeps", "Read when that rule fails again.")
+INNOCENT = Misconception(
+    "false-accusation", "Named a rule that the script does not break", "Reread what breaks that rule."
+)
 MISPLACED = Misconception(
     "fault-misplaced", "Named the rule but not the step that breaks it", "Name the step that does the harm."
 )
@@ -36,21 +40,21 @@ _TOLERANCE = 0.0006
 
 @not_an_answer
 def check_faults(
-    found: Any, planted: Mapping[str, Collection[int]] | None = None, *, arguable: Collection[str] = ()
+    found: Any, planted: Mapping[str, Collection[int]] | None = None, *, arguable: Collection[str | int] = ()
 ) -> None:
     """Check a dict from each broken rule to the step that breaks it. Without `planted`, check only its form.
 
     `planted` gives the steps that may be named for each fault, under its rule or under "this-rule or that-rule".
-    A rule in `arguable` may be named or not.
+    A rule in `arguable` may be named or not, and so may a step in it, beside one that is planted.
     """
     claim = "the faults are listed as {rule: step}" if planted is None else "every fault is found, and nothing else"
     settle(verdict_of(claim, _faults, found, planted, arguable))
 
 
-def _faults(found: Any, planted: Mapping[str, Collection[int]] | None, arguable: Collection[str]) -> str:
+def _faults(found: Any, planted: Mapping[str, Collection[int]] | None, arguable: Collection[str | int]) -> str:
     if not isinstance(found, dict) or not found:
         raise Refused(
-            f"This should be a dict with at least one entry, such as {{'baseline': 3}}, not this {kind_of(found)}."
+            f"This should be a dict with at least one entry, such as {{'log-grid': 3}}, not this {kind_of(found)}."
         )
     named = {re.sub(r"[\s_]+", "-", str(rule).strip().lower()): _steps(steps) for rule, steps in found.items()}
     if unknown := [rule for rule in named if rule not in RULES]:
@@ -60,13 +64,16 @@ def _faults(found: Any, planted: Mapping[str, Collection[int]] | None, arguable:
     faults = [(key.split(" or "), steps) for key, steps in planted.items()]
     allowed = {*arguable, *(rule for rules, _ in faults for rule in rules)}
     if innocent := [rule for rule in named if rule not in allowed]:
-        raise Refused(f"The script keeps {innocent[0]}.", INNOCENT)
-    if missed := sum(named.keys().isdisjoint(rules) for rules, _ in faults):
-        raise Refused(f"{missed} of its faults {'is' if missed == 1 else 'are'} not in your list.", MISSED)
-    for rules, steps in faults:
-        for rule in named.keys() & rules:
-            if wrong := named[rule].difference(steps):
-                raise Refused(f"The script does break {rule}, but not in step {min(wrong):g}.", MISPLACED)
+        raise Refused(f"The script does not break {innocent[0]}.", INNOCENT)
+    missed = [f"The script also breaks {rules[0]}." for rules, _ in faults if named.keys().isdisjoint(rules)]
+    misplaced = [
+        f"The script does break {rule}, but not in step {min(wrong):g}."
+        for rules, steps in faults
+        for rule in sorted(named.keys() & rules)
+        if (wrong := named[rule] if named[rule].isdisjoint(steps) else named[rule].difference(steps, arguable))
+    ]
+    if missed or misplaced:
+        raise Refused(" ".join((*misplaced, *missed)), MISSED if missed else MISPLACED)
     return ""
 
 
@@ -79,25 +86,36 @@ def _steps(given: Any) -> set[float]:
 def check_repair(script: Callable[..., Any], task: Task, *, at_least: float, steps: Sequence[str] = ()) -> None:
     """Check that `script(X_train, y_train, X_test, y_test)` returns (model, test score), soundly, and does its job.
 
-    It must keep the rules on leaks and scaling, take the further `steps` (rules such as "log-grid"), report its true
-    test score, ignore scrambled test rows, and score `at_least` so much on new rows.
+    It must keep the rules on leaks and scaling, take the further `steps` (rules such as "log-grid"), use the winner of
+    any search, report its true test score, ignore scrambled test rows, and score `at_least` so much on new rows.
     """
     settle(_repair(script, task, at_least, steps))
 
 
 def _repair(script: Callable[..., Any], task: Task, at_least: float, steps: Sequence[str]) -> Verdict:
-    run, claim = study.watched(script, task), "the script is sound, and still does its job"
+    run, claim = study.with_linear_svms(study.watched(script, task)), "the script is sound, and still does its job"
     if run.error:
         return failed(claim, run.error)
-    rules = [study.study_rule(rule, run, task) for rule in _SAFEGUARDS]
-    rules += [study.study_rule(rule, run, task, required=True) for rule in steps]
-    if broken := [verdict for verdict in rules if verdict.status == "failed"]:
-        return broken[0]
-    job = verdict_of("the repaired script still does its job", study.does_its_job, run, task, at_least)
-    honest = job and verdict_of("the reported score is the model's on the test rows", study.recomputed, run, task)
-    unmoved = honest and verdict_of("the model does not depend on the test rows", study.unmoved, script, run, task)
-    whole = passed(claim, "tested", job.detail)
-    return next((verdict for verdict in (unmoved, *rules) if not verdict), whole)
+    rules = [rule_verdict(rule, run) for rule in _SAFEGUARDS]
+    rules += [rule_verdict(rule, run, required=True) for rule in steps]
+    broken = [verdict for verdict in rules if verdict.status == "failed"]
+
+    def in_turn() -> Iterator[Verdict]:
+        """A cause comes before its symptoms: a leak before the step that it replaced, and the score that it spoils."""
+        yield from (verdict for verdict in broken if verdict.misconception != NOT_DONE)
+        yield verdict_of(claim, study.is_readable, run, task)
+        yield verdict_of("the model is the one that a fair search chose", require_winner, run.observed)
+        yield from broken
+        yield (job := verdict_of("the repaired script still does its job", study.does_its_job, run, task, at_least))
+        yield verdict_of("the model does not depend on the test rows", study.unmoved, script, run, task)
+        yield verdict_of("the reported score is the model's on the test rows", study.recomputed, run, task)
+        yield from rules
+        yield passed(claim, "tested", job.detail)
+
+    for verdict in in_turn():
+        if not verdict:
+            break
+    return verdict
 
 
 @not_an_answer
@@ -117,10 +135,12 @@ def _flattery(value: Any, script: Callable[..., Any], draw: Callable[[int], Task
     on_test = [reported - task.score(task.y_test, model.predict(task.X_test)) for task, (model, reported) in runs]
     for wrong, detail, misconception in (
         ([-np.mean(gaps)], "has the wrong sign", SIGN),
+        ([100 * np.mean(gaps)], "is in percentage points, and a fraction is asked for", None),
         ([np.mean(on_test)], "compares the report with the test rows, which the script has used", SAME_ROWS),
         (gaps, "is the gap for one seed alone", ONE_SEED),
     ):
-        if any(abs(given - each) <= _TOLERANCE for each in wrong):
+        if any(abs(given - each) <= _TOLERANCE * (100 if abs(each) > 1 else 1) for each in wrong):
             raise Refused(f"{given:.3f} {detail}.", misconception)
-    hint = f"Run the script as it was given, and score by {tasks[0].metric}. `task.score` takes the truth first."
+    hint = f"Run the script as it was given, on the seeds {', '.join(map(str, seeds))}, and score by {tasks[0].metric}."
+    hint += " `task.score` takes the truth first."
     raise Refused(f"It is not {given:.3f}.", hint=hint)

@@ -4,7 +4,7 @@ All the checks of one study on one task share a single watched run. Only `check_
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,13 @@ import numpy as np
 from mercer_checks.calls import Handle, beside, kind_of, not_an_answer
 from mercer_checks.checklist.events import Training
 from mercer_checks.checklist.grading import NOT_DONE, Run, rule_verdict, run_of
+from mercer_checks.checklist.models import Model
 from mercer_checks.display import settle
 from mercer_checks.studies import answers
 from mercer_checks.studies.answers import Floats, Refused, verdict_of
 from mercer_checks.studies.returned import call_study, watch_study
 from mercer_checks.studies.tasks import Task
+from mercer_checks.studies.winner import require_winner
 from mercer_checks.verdict import Misconception, Verdict, failed
 
 Study = Callable[..., Any]
@@ -34,7 +36,11 @@ UNSEEDED = Misconception(
 OTHER_SCORE = Misconception(
     "other-score-as-test", "Reported the CV or training score as the test score", "Score the model on the test rows."
 )
-WEAK = Misconception("weak-model", "Returned a model that does not do its job on new rows")
+WEAK = Misconception(
+    "weak-model",
+    "Returned a model that does not do its job on new rows",
+    "Is a step missing that this task needs? Compare your options by cross-validation on the training rows.",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +84,23 @@ def watched(study: Study, task: Task) -> Run:
     return run_of(study, task.given, watch_study)
 
 
+def with_linear_svms(run: Run) -> Run:
+    """The checklist takes LinearSVC for a baseline. Where any SVM will do, and there is no other, it is the SVM."""
+
+    def as_svm(model: Model) -> Model:
+        if model.core is not model:
+            name, last = model.parts[-1]
+            return replace(model, parts=(*model.parts[:-1], (name, as_svm(last))))
+        by_descent = model.name == "SGDClassifier" and "hinge" in str(model.given("loss", "hinge"))
+        is_svm = model.name == "LinearSVC" or by_descent
+        return replace(model, kind="svm", params=model.params | {"kernel": "linear"}) if is_svm else model
+
+    if any(map(_has_svm, run.observed.of(Training))):
+        return run
+    events = (replace(e, model=as_svm(e.model)) if isinstance(e, Training) else e for e in run.observed.events)
+    return replace(run, observed=replace(run.observed, events=tuple(events)))
+
+
 def finding_of(run: Run, task: Task) -> Finding:
     if run.error:
         raise Refused(run.error)
@@ -87,6 +110,11 @@ def finding_of(run: Run, task: Task) -> Finding:
         raise Refused(f"`{run.name}` never fits an SVM.", NOT_DONE)
     finding: Finding = run.notes["finding"]
     return finding
+
+
+def is_readable(run: Run, task: Task) -> str:
+    finding_of(run, task)
+    return ""
 
 
 def _has_svm(training: Training) -> bool:
@@ -132,6 +160,7 @@ def _whole(run: Run, task: Task, at_least: float) -> str:
         raise Refused(
             f"params should be a dict of the values that the search chose, but it is an empty or other {kind}."
         )
+    require_winner(run.observed)
     detail = does_its_job(run, task, at_least)
     cv_score = _fraction(finding.parts["cv_score"], "cv_score")
     if abs(cv_score - task.score(task.y_new, finding.on_new)) > 0.1:
