@@ -111,17 +111,33 @@ def relation(answer: object, names: Names) -> tuple[sp.Expr, str]:
 
 
 def in_order(answer: object, symbols: Sequence[sp.Symbol]) -> object:
-    """Values given by name, in text or as `sympy.solve` returns them, in the symbols' order. Others as they are."""
+    """Values given by name, in text, equations or as `sympy.solve` gives them, in the symbols' order."""
     if isinstance(answer, str) and len(parts := _NAMED.split(answer.strip())) > 3 and not parts[0]:
         answer = dict(zip(parts[1::2], parts[2::2], strict=True))
     if isinstance(answer, list) and len(answer) == 1 and isinstance(answer[0], Mapping):
         answer = answer[0]
+    equations = [answer] if isinstance(answer, sp.Eq) else answer
+    if isinstance(equations, list | tuple) and equations and all(isinstance(each, sp.Eq) for each in equations):
+        answer = _solved(equations, symbols)
     if isinstance(answer, Mapping):
         given = {plain_name(str(key)): value for key, value in answer.items()}
         if absent := [symbol.name for symbol in symbols if symbol.name not in given]:
             raise Unreadable(f"gives no value for {', '.join(absent)}.")
         return [given[symbol.name] for symbol in symbols]
     return answer
+
+
+def _solved(equations: Sequence[sp.Eq], symbols: Sequence[sp.Symbol]) -> dict[object, object]:
+    """What equations of numbers or of vectors say, if each has one of the symbols alone on a side."""
+    names, values = {symbol.name for symbol in symbols}, {}
+    for equation in equations:
+        sides = [list(side) if isinstance(side, sp.MatrixBase) else [side] for side in equation.args]
+        for pair in zip(*sides, strict=False):
+            alone = [side for side in pair if isinstance(side, sp.Symbol) and plain_name(side.name) in names]
+            if not alone or alone[0] in values:
+                raise Unreadable(f"must be solved for {', '.join(map(str, symbols))}, with one equation for each.")
+            values[alone[0]] = pair[pair[0] == alone[0]]
+    return values
 
 
 def _problem(objective: object, sense: int, over: str, subject_to: Constraints) -> Problem:

@@ -145,12 +145,12 @@ def float_array(value: Any) -> NDArray[Any]:
     """What a student's function returned, as real floats. float32 stays float32, since it gets more tolerance."""
     if value is None:
         raise Unreadable("returned None.", mistakes.NO_RETURN)
-    if isinstance(value, Iterator):
-        value = list(itertools.islice(value, MAX_ENTRIES))
+    if isinstance(value, Iterator | Mapping):
+        value = list(itertools.islice(value.values() if isinstance(value, Mapping) else value, MAX_ENTRIES))
     if _package(value) == "scipy" and np.prod(value.shape, dtype=float) <= _MAX_ARRAY:
         value = value.toarray()
     problem = Unreadable(f"returned something ({kind_of(value)}) that is not a regular array of numbers.")
-    if isinstance(value, Handle | str | Mapping | Set):
+    if isinstance(value, Handle | str | Set):
         raise problem
     try:
         array = np.asarray(value.tolist() if isinstance(value, sp.MatrixBase) else value)

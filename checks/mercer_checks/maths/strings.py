@@ -29,7 +29,9 @@ PADDED = _M("padded", "Padded the string", "The kernel adds nothing before or af
 REPEATS = _M("repeats-miscounted", "Miscounted repeated n-grams", "Every occurrence counts, overlapping ones too.")
 SHORT = _M("short-strings", "Mishandled strings with no n-gram", "A string shorter than n has the zero vector.")
 SIZE_IGNORED = _M("n-ignored", "Wrote it for one n only", "Use the argument n throughout.")
-SPACES = _M("spaces-mishandled", "Mishandled spaces or punctuation", "Treat them just as the kernel does.")
+SPACES = _M(
+    "spaces-mishandled", "Mishandled spaces or punctuation", "The kernel counts spaces and marks, at the ends too."
+)
 CASE = _M("case-mishandled", "Mishandled capital letters", "Treat capitals as the kernel does, in every alphabet.")
 NOT_ASCII = _M(
     "ascii-only", "Counted bytes, or dropped letters outside ASCII", "Slice the str itself: do not encode it."
@@ -43,6 +45,9 @@ NORMAL_FORM = _M(
 NOT_NORMALISED = _M("not-normalised", "Returned the raw kernel", "Divide by the lengths of both feature vectors.")
 NO_ROOT = _M("length-not-rooted", "Divided by the squared lengths", "k(s, s) is the square of a length.")
 ZERO_LENGTH = _M("zero-length", "Mishandled a zero feature vector", "Where either length is 0, the entry is 0.")
+PSD_SAMPLE = _M(
+    "psd-sample", "Chose strings whose matrix is PSD", "This K is PSD, so no c will do. Change the strings."
+)
 
 _MAX_LENGTH, _MAX_STRINGS = 200, 12
 _PLAIN = ("tea", "steam", "team", "pear")
@@ -56,6 +61,7 @@ _TRAPS: tuple[tuple[Misconception | None, Sequence[str]], ...] = (
     (NOT_ASCII, ("чаша", "чашка", "কলম", "কমল")),
     (CASE, ("Чашка", "чашка", "ЧАШКА")),
     (MARKS, ("সুতির", "সুতা", "সতর", "চার্জার")),
+    (CASE, ("Straße", "strasse", "Maß")),  # casefold goes further than lower
     (NORMAL_FORM, ("чай", "чаи\u0306", "чаи", "কোট", "ক\u09c7\u09beট", "শা\u09dcি", "শা\u09a1\u09bcি", "5 m²", "5 m2")),
     (None, ("tea 🍵🍵", "র\u200d্যাক", "র্যাক", "ЧЕ\u0308РНЫЙ чай, 100 г", "Чёрный Чай", "কালো চা, black TEA")),
 )
@@ -105,6 +111,7 @@ def check_normalised_gram(function: object, kernel: Kernel, *, name: str = "the 
         (mixed, ["ЧЕ\u0308РНЫЙ", "চা পাতা", "Tea"]),
         (["ab", "tea", ""], ["tea", "ab"]),
         (["a"], ["a"]),
+        (["ক\u09c7\u09be", "ন\u09df"], ["ন\u09df", "tea"]),  # the normal form changes their lengths
     ]
     calls = [{"A": list(A), "B": list(B)} for A, B in lists]
     for (A, B), outcome in zip(lists, call(function, calls), strict=False):
@@ -122,8 +129,9 @@ def check_normalised_gram(function: object, kernel: Kernel, *, name: str = "the 
         if len(wrong := np.argwhere(~np.where(squares > 0, right, gram == 0))):
             i, j = wrong[0]
             values = (("k(s, t)", raw[i, j]), ("k(s, s)", kernel(A[i], A[i])), ("k(t, t)", kernel(B[j], B[j])))
+            wanted = showing.number(raw[i, j] / math.sqrt(squares[i, j]) if squares[i, j] else 0, 9)
             pair = f"s = {_show(A[i])}, t = {_show(B[j])}"
-            detail = f"{start}your entry for {pair} is {showing.number(gram[i, j], 9)}, where\n"
+            detail = f"{start}your entry for {pair} is {showing.number(gram[i, j], 9)}, not {wanted}, where\n"
             detail += showing.equations(*((label, showing.number(value)) for label, value in values))
             causes = ((ZERO_LENGTH, not squares[i, j]), (NOT_NORMALISED, np.allclose(gram, raw)))
             fitting = (cause for cause, fits in (*causes, (NO_ROOT, np.allclose(gram * squares, raw))) if fits)
@@ -163,7 +171,10 @@ def check_string_refutation(
     K = np.array([[similarity(s, t) for t in texts] for s in texts], dtype=float)
     rows = [[mp.mpf(entry) for entry in row] for row in K.tolist()]
     inputs = [*c, *reading.entries(K, {}).flat]
-    return negative_form(f"{name} has cᵀKc < 0", rows, c, inputs, f"Your strings give K = {showing.rounded(K)}.")
+    verdict = negative_form(f"{name} has cᵀKc < 0", rows, c, inputs, f"Your strings give K = {showing.rounded(K)}.")
+    if not verdict and np.linalg.eigvalsh(K)[0] > -1e-9 * np.abs(K).max(initial=1):
+        return failed(verdict.claim, verdict.detail, PSD_SAMPLE, latex=verdict.latex)
+    return verdict
 
 
 def _show(text: str) -> str:

@@ -41,6 +41,7 @@ ROWS_AS_FEATURES = _M(
     "Gave the Gram matrix to an SVM as if it held features",
     "The SVM took the rows of K for feature vectors, and applied another kernel to them. Tell it what K is.",
 )
+ROWS_REORDERED = _M("rows-reordered", "Returned the labels in another order", "Label i belongs to the point test[i].")
 C_IGNORED = _M("c-ignored", "Did not pass C on", "It is right for C = 1, the default.")
 NO_PENALTY = _M("penalty-missing", "Left out the ridge penalty", "That fits y exactly. Where is λ?")
 PENALTY_ON_C = _M("penalty-on-coefficients", "Penalised ‖c‖² in place of cᵀKc", "‖w‖² is cᵀKc, not cᵀc.")
@@ -120,6 +121,8 @@ def check_precomputed_svm(function: object, *, name: str = "the function") -> Ve
 
     mistakes = [Mistake(ROWS_AS_FEATURES, instead(kernel, on_rows=True)) for kernel in ("rbf", "linear")]
     mistakes.append(Mistake(C_IGNORED, instead("linear", on_rows=False)))
+    right = {id(each.arguments["K"]): each.expected for each in examples}
+    mistakes.append(Mistake(ROWS_REORDERED, lambda K, y, train, test, C: right[id(K)][np.argsort(test)]))
     claim = f"{name} predicts as an SVM with the kernel K does"
     verdict = verdict_of(check_function, function, examples, name=name, claim=claim, mistakes=mistakes)
     hint = "Print the shapes of the blocks that you cut from K. With two arrays, K[rows, columns] picks single entries."
