@@ -179,6 +179,8 @@ def make_shell(folder: str) -> Any:
     shell: Any = _Shell.instance(config=config, ipython_dir=folder, compiler_class=_Compiler)
     shell.displayhook.session = shell.display_pub.session = _Messages(username="student")
     shell.kernel = types.SimpleNamespace(shell=shell, eventloop=None)
+    shell.extension_manager.load_extension("storemagic")
+    shell.db.keys()  # IPython may make it on first use, which needs the profile's folder
     agent.prepare()
     skip_unseen_drawing()
     return shell
@@ -195,6 +197,7 @@ def serve_student(shell: Any, channel: Channel, text_limit: int) -> None:
     sys.stdout, sys.stderr = _Stream("stdout"), _Stream("stderr")
     builtins.input = getpass.getpass = _no_input
     shell.starting_dir = os.getcwd()
+    shell.db = type(shell.db)(tempfile.mkdtemp())  # for %store: the profile that the shell was built with is gone
     move_in(channel.receive())
     asyncio.set_event_loop(loop := asyncio.new_event_loop())
     context = contextvars.copy_context()  # one for all cells: NumPy keeps its settings in it

@@ -45,4 +45,6 @@ def warm_up(shell: Any, *, basics_only: bool) -> None:
         shell.run_cell(source)
     gc.freeze()  # or the reset would search all the libraries for garbage
     shell.reset(new_session=False)
+    # The reset took these too, and multiprocessing reads them.
+    shell.user_ns.update(dict.fromkeys(("__doc__", "__loader__", "__package__", "__spec__")))
     shell.execution_count = 1
