@@ -19,7 +19,8 @@ SLICES = "Counter(s[i:i + n] for i in range(len(s) - n + 1))"
 @pytest.mark.parametrize(
     ("cleaned", "features", "wanted"),
     [
-        ("unicodedata.normalize('NFC', text).casefold()", SLICES, "passed"),
+        ("unicodedata.normalize('NFC', text).lower()", SLICES, "passed"),
+        ("unicodedata.normalize('NFC', text).casefold()", SLICES, "[case-mishandled]"),  # it turns ß into ss
         ("clean(text)", f"{{hash(key): -float(count) for key, count in {SLICES}.items()}}", "passed"),
         ("clean(text)", f"pd.Series({SLICES}, dtype=int)", "passed"),
         ("clean(text)", f"{SLICES} | Counter(unused=0)", "passed"),
@@ -60,7 +61,7 @@ def test_ngram_counts(expect, cleaned, features, wanted):
         ("twins", "twins = ['ab' * 10**6, 'ba' * 10**6]", "at most"),
         ("related_refuted", "texts, c = ['চা পাতা', 'চা পাতা সবুজ', 'সবুজ'], [[0.5], [-0.7], [0.5]]", "passed"),
         ("related_refuted", "texts, c = ['tea', 'teapot', 'pot'], [1, 1, 1]", "[one-sign]"),
-        ("related_refuted", "texts, c = ['tea', 'tea'], [0.1 + 0.2, -0.3]", "[zero-form]"),
+        ("related_refuted", "texts, c = ['tea', 'tea'], [0.1 + 0.2, -0.3]", "[psd-sample]"),
         ("related_refuted", "texts, c = ['tea'], [1j]", "[not-real]"),
         ("related_refuted", "texts, c = ['tea', 'pot'], [1]", "2 strings but 1"),
     ],

@@ -115,3 +115,10 @@ PIECES = [*"xyn12()[]{}|+-*/^!,;<=_:.√∈∪ ", "sqrt", "C", "sum", "exp", r"\
 def test_any_text_gets_a_verdict(text):
     assert verdict_of(check_identity, text, "37 x + 41", WHERE).status == "failed"
     assert verdict_of(check_set, text, "[37, 41]").status == "failed"
+
+
+def test_a_solution_from_dsolve_is_read_with_sympys_spelling_of_lambda():
+    rate, f = sp.Symbol("lamda"), sp.Function("f")
+    solution = sp.dsolve(f(x).diff(x) + rate * f(x), ics={f(0): 1})
+    assert verdict_of(check_identity, solution, "exp(-λ x)", "x lambda").status == "passed"
+    assert verdict_of(check_identity, solution, "exp(λ x)", "x lambda").status == "failed"

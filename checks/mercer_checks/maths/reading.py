@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
+from sympy.core.function import AppliedUndef
 
 from mercer_checks.calls import Handle, call_each, kind_of
 from mercer_checks.maths import mistakes
@@ -213,8 +214,8 @@ def _formula(value: Any, names: Names) -> sp.Expr:
     elif isinstance(value, numbers.Complex | Decimal) and not isinstance(value, sp.Basic):
         number, bits = complex(value), 24 if isinstance(value, np.float32 | np.complex64) else 53
         return from_float(number.real, bits) + sp.I * from_float(number.imag, bits)
-    if isinstance(value, sp.Eq) and isinstance(value.lhs, sp.Symbol) and value.lhs.name not in names:
-        value = value.rhs
+    if isinstance(value, sp.Eq) and isinstance(value.lhs, sp.Symbol | AppliedUndef) and value.lhs.name not in names:
+        value = value.rhs  # "f = …", or "y(t) = …" from dsolve
     formula = rebuild(value, names) if isinstance(value, sp.Basic) else None
     if not isinstance(formula, sp.Expr):
         raise Unreadable(f"holds a {kind_of(value)} where a number or a formula belongs.")

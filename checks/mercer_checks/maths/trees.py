@@ -30,7 +30,7 @@ _TOO_LARGE = "holds a number too large to work with."
 
 def plain_name(name: str) -> str:
     r"""One spelling for x1, x_1, x_{1} and x₁, and one for gamma, \gamma and γ."""
-    name = unicodedata.normalize("NFKC", name)
+    name = unicodedata.normalize("NFKC", name).replace("lamda", "lambda")  # as sympy spells it
     return re.sub(r"[\\{}_]", "", "".join(greek_name(letter) or letter for letter in name))
 
 
