@@ -52,6 +52,8 @@ VERDICT = "from mercer_checks.verdict import passed\nassert y\npassed('y is righ
         (judged_test("b-2", VERDICT), "", "b-2 ends in a displayed verdict"),
         (judged_test("b-2", "import warnings\nwarnings.warn('old')\nassert y"), "", "b-2 writes to stderr"),
         (judged_test("a-2", "double(len)"), "", "passes a builtin_function_or_method"),
+        (judged_test("a-2", "import random\nrandom.seed(0)\nassert not double(1)"), "", "remove its tag"),
+        (judged_test("a-2", "row = [1]\ndouble(row)\nassert row == [1]"), "", "a-2 cannot fail at line 3"),
         (locked("plot", "print(y)", tags=["mercer-picture"]), "", "makes plot raise NameError"),
         (text(f"Like this:\n```\n{SOLUTION}\n```"), "", "holds the solution of a"),
         (None, sample("double = abs", "passed"), "is failed, not passed"),
@@ -62,6 +64,35 @@ VERDICT = "from mercer_checks.verdict import passed\nassert y\npassed('y is righ
 )
 def test_a_fault_is_named(problems, extra, samples, says):
     assert says in problems([*SOUND, *([extra] if extra else [])], samples)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "row = [1]\ntwice = double(row)\nassert twice == row + row",
+        "found = []\nassert double(found) == []\nfound.append(double(1))\nassert found == [2]",
+        "row = [1]\nassert len(row) == 1\nassert double(row) == [1, 1]",
+    ],
+)
+def test_an_assertion_that_sees_the_students_result_is_sound(problems, source):
+    assert problems([*SOUND, judged_test("a-2", source)]) == ""
+
+
+def test_an_answer_that_a_setup_cell_hides_is_named(problems):
+    assert "b-1 reads the setup's `y`" in problems([locked("symbols", "y = 0"), *SOUND])
+
+
+@pytest.mark.parametrize(
+    ("slip", "says"),
+    [
+        (plain_test("b-2", "### BEGIN HIDDEN TEST\nassert y == 2\n### END HIDDEN TEST"), "b-2 .* is no marker"),
+        (plain_test("b-2", "assert y == 2", tags=["mercer_judged"]), "b-2 .* has the tag “mercer_judged”"),
+    ],
+)
+def test_a_slip_of_the_pen_stops_the_release(tmp_path, slip, says):
+    with pytest.raises(MercerError, match=says):
+        release(load_course(make_course(tmp_path, *SOUND, slip)), "hw")
+    assert not (tmp_path / "release/hw").exists()
 
 
 def test_a_release_that_is_stale_or_leaks_is_named(problems, tmp_path):

@@ -16,6 +16,7 @@ from traitlets.utils.importstring import import_item
 
 from mercer.course.config import Course
 from mercer.course.master import Assignment, Cell, Master, MasterCell, Notebook, grade_id_of, role_of
+from mercer.course.samples import solutions_of, with_answers
 from mercer.errors import MercerError
 from mercer.names import bound_names
 
@@ -40,6 +41,11 @@ def assemble(course: Course, name: str, prepared: list[Prepared]) -> Assignment:
     files = {p.relative_to(folder).as_posix(): p.read_bytes() for p in course.files(folder) if p.suffix != ".ipynb"}
     editable = course.option("Autograde", "exclude_overwriting", {}).get(name, ())
     return Assignment(name, tuple(each.master for each in prepared), files, tuple(editable))
+
+
+def solved_notebooks(prepared: list[Prepared]) -> dict[str, Notebook]:
+    """Each master as the submission of a student who wrote its solutions."""
+    return {p.master.name: with_answers(p.master.notebook(), solutions_of(p.master, p.solution)) for p in prepared}
 
 
 def prepare(course: Course, name: str) -> list[Prepared]:

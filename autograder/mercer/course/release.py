@@ -5,13 +5,17 @@ import nbformat
 from mercer.course.config import Course
 from mercer.course.load import Prepared, assemble, prepare
 from mercer.course.master import Assignment
+from mercer.course.proofread import slips
 from mercer.course.register import register
+from mercer.errors import MercerError
 from mercer.files import remove_folder, stage_folder, swap_in
 
 
 def release(course: Course, name: str) -> list[str]:
     """Returns what changed since the last release. If anything fails, that one stays in place."""
     prepared = prepare(course, name)
+    if found := [slip for each in prepared for slip in slips(each.master)]:
+        raise MercerError("\n".join([*found, f"{name} was not released."]))
     assignment, folder = assemble(course, name, prepared), course.folder("release", name)
     draft = stage_folder(folder, released_files(assignment, prepared))
     try:

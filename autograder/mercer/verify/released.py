@@ -7,6 +7,7 @@ from typing import Any
 from mercer.course.config import Course
 from mercer.course.load import Prepared
 from mercer.course.master import Assignment
+from mercer.course.proofread import slips
 from mercer.course.release import released_files
 from mercer.course.samples import solutions_of
 from mercer.execution.channel import parse
@@ -17,6 +18,7 @@ _TELLING = 40  # a shorter solution may well appear in the text by chance
 
 
 def release_problems(course: Course, assignment: Assignment, prepared: list[Prepared]) -> Iterator[str]:
+    yield from (slip for master in assignment.masters for slip in slips(master))
     folder = course.folder("release", assignment.name)
     found = {path.relative_to(folder).as_posix(): path.read_bytes() for path in course.files(folder)}
     wanted = released_files(assignment, prepared)

@@ -14,6 +14,7 @@ from mercer.execution import Engine
 from mercer.grading.batch import in_parallel
 from mercer.grading.submission import Graded, grade_submission
 from mercer.intake import Submission
+from mercer.verify.judged import SEEING, blind_spots
 from mercer.verify.mutants import Mutant, mutants
 from mercer.verify.released import RELEASED, release_problems
 from mercer.verify.trials import Trial, basic_trials, outcome, sample_trial
@@ -35,10 +36,13 @@ def verify_assignment(
     prepared, samples = prepare(course, name), read_samples(course, name)
     assignment = assemble(course, name, prepared)
     solutions = {key: code for each in prepared for key, code in solutions_of(each.master, each.solution).items()}
-    for exercise in (
-        {s.exercise for s in samples.answers} | {s.exercise for s in samples.survivors}
-    ) - solutions.keys():
-        raise MercerError(f"{samples_path(course, name)} names {exercise!r}, which is not an answer cell of {name}.")
+    named = {each.exercise for each in samples.answers} | {each.exercise for each in samples.survivors}
+    if strays := [repr(exercise) for exercise in sorted(named - solutions.keys())]:
+        which = "is not an answer cell" if len(strays) == 1 else "are not answer cells"
+        raise MercerError(
+            f"{samples_path(course, name)} names {', '.join(strays)}, which {which} of {name}. "
+            "Delete those entries, or correct their `exercise`."
+        )
     trials = [*basic_trials(assignment, solutions), *(sample_trial(assignment, solutions, s) for s in samples.answers)]
     trials += _mutant_trials(assignment, solutions, samples) if mutate else []
 
@@ -59,6 +63,8 @@ def verify_assignment(
             found[index] = problems
             progress(len(found), len(trials))
     findings = [Finding(RELEASED, 0, list(release_problems(course, assignment, prepared)))]
+    if spots := [spot for master in assignment.masters for spot in blind_spots(master)]:
+        findings.append(Finding(SEEING, 0, spots))
     for claim in dict.fromkeys(trial.claim for trial in trials):
         indices = [index for index, trial in enumerate(trials) if trial.claim == claim]
         findings.append(Finding(claim, len(indices), [problem for index in indices for problem in found[index]]))

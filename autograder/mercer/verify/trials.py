@@ -14,6 +14,10 @@ SOLUTION = "the solution earns everything"
 BLANK = "the blank earns nothing"
 IN_PLACE = "tests give the same marks without the judge"
 SAMPLES = "each sample answer gets its verdict, and moves no other mark"
+_IF_JUDGED = (
+    f"\nIf it passes in Jupyter, remove its tag {JUDGED}. The judge is another process: a seed that it sets, output "
+    "that it captures, a name that it patches and a function that it passes never reach the student's code."
+)
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,8 @@ def _unjudged(master: Master) -> Master:
 
 
 def _lost(graded: Graded) -> list[str]:
-    return [f"{test.id} is {test.status}\n{test.message}" for test in graded.result.tests if test.status != "passed"]
+    lost = (test for test in graded.result.tests if test.status != "passed")
+    return [f"{t.id} is {t.status}\n{t.message}" + _IF_JUDGED * (t.judged and not t.verdicts) for t in lost]
 
 
 def _earned(graded: Graded) -> list[str]:
