@@ -16,10 +16,11 @@ from mercer.errors import NotGradable
 from mercer.execution import Engine, open_engine, outputs
 from mercer.grading import fingerprint, tables
 from mercer.grading.desk import Desk
+from mercer.grading.needs import needs_basics_only
 from mercer.grading.store import Basis, Record, course_lock, save_record, stored_results
 from mercer.grading.submission import Graded, grade_submission
 from mercer.intake import Submission
-from mercer.reports.terminal import describe_protections
+from mercer.reports.terminal import describe_protections, doubted_tests
 from mercer.results import Result
 
 Resources = dict[str, Any]
@@ -57,6 +58,8 @@ class Grade(NbGraderPreprocessor):  # type: ignore[misc]
             raise NotGradable(result.error)
         for repair in result.repairs:
             self.log.warning("Repaired: %s", repair)
+        for warning in doubted_tests([result]):
+            self.log.warning(warning)
         self.log.info(describe_protections(result.protections))
 
 
@@ -93,7 +96,8 @@ def _course_of(step: Any) -> Course:
 def _desk(course: Course, name: str) -> Desk:
     def grader(assignment: Assignment, submission: Submission, student: str) -> Graded:
         if (key := repr((course.settings, course.private_paths()))) not in _engines:
-            _engines[key] = _open.enter_context(open_engine(course.settings, course.private_paths()))
+            engine = open_engine(course.settings, course.private_paths(), basics_only=needs_basics_only(course))
+            _engines[key] = _open.enter_context(engine)
         return grade_submission(_engines[key], course.settings, assignment, submission, student)
 
     key = (course.root, name, fingerprint.of_tests(course, name), fingerprint.of_grader(course))

@@ -25,6 +25,7 @@ class TestResult:
     verdicts: tuple[Verdict, ...] = ()  # of a judged test, in order
     judged: bool = False
     hidden: bool = False  # whether the cell has a hidden part
+    solution_fails: bool = False  # the master's own solution was seen to fail it too, so the test may be at fault
 
     @property
     def misconceptions(self) -> list[Misconception]:

@@ -107,8 +107,9 @@ def test_a_manual_mark_is_flagged_when_the_picture_in_its_answer_changes(tmp_pat
     ):
         work["cells"][-1]["attachments"] = {"a.png": {"image/png": attached}}
         (submit(tmp_path, "s001", work).parent / "b.png").write_text(beside)
-        grade_class(tmp_path, force=True)
+        notices = grade_class(tmp_path, force=True)[0].notices
         assert marks(tmp_path, "s001")["why"][2] == flagged
+        assert any("under your mark for why" in notice for notice in notices) == (flagged and attached != "AAAA")
         mark_by_hand(tmp_path, "s001", "why", 1)
     assert "<img src='b.png'" in load(tmp_path / "autograded/s001/hw/hw.ipynb")["cells"][-1]["source"]
 
@@ -257,6 +258,7 @@ def test_late_penalties_follow_the_policy_manual_marks_and_extensions(tmp_path, 
     with book(tmp_path) as gradebook:
         gradebook.update_or_create_assignment("hw", duedate=datetime(2026, 1, 1))
     assert penalty() == 4 * share
+    assert grade_class(tmp_path)[0].notices == ["hw: a late penalty comes off the score of s001."] * bool(share)
     mark_by_hand(tmp_path, "s001", "why", 2)
     assert penalty() == 6 * share
     with book(tmp_path) as gradebook:
@@ -359,6 +361,7 @@ def test_a_result_in_format_1_opens_whole(tmp_path, grade_class):
     grade_class(tmp_path)
     with closing(sqlite3.connect(tmp_path / "gradebook.db")) as db, db:
         db.execute("UPDATE mercer_result SET record = ?", [json.dumps(record)])
+    test["solution_fails"] = False  # a record need not have it
     assert json.loads(json.dumps(to_json(stored_results(load_course(tmp_path), "hw")["s001"]))) == result
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from mercer.execution.interface import Output
@@ -122,6 +123,10 @@ def stream(name: str, text: str) -> Output:
 def error(name: str, value: str, lines: list[str] | None = None) -> Output:
     name, value = clean_text(name[:100]), clean_text(value[:2000])
     return {"output_type": "error", "ename": name, "evalue": value, "traceback": lines or [f"{name}: {value}"]}
+
+
+def on_stderr(outputs: Iterable[Output]) -> str:
+    return "".join(output["text"] for output in outputs if output.get("name") == "stderr")
 
 
 def describe(content: Any) -> str:

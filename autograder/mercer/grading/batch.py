@@ -15,6 +15,7 @@ from mercer.execution import open_engine
 from mercer.grading import fingerprint, tables
 from mercer.grading.desk import Desk
 from mercer.grading.needs import needs_basics_only
+from mercer.grading.notices import gradebook_notices
 from mercer.grading.store import Basis, course_lock, enrolled, read_records, refresh_penalties
 from mercer.grading.submission import Graded, Grader, grade_submission
 from mercer.inert import clean_text
@@ -80,6 +81,7 @@ def grade_course(
                     progress(done, len(todo))
         for name in names:
             refresh_penalties(course, name)
+            notices += gradebook_notices(course, name)
     results.sort(key=lambda result: (result.assignment, result.student))
     return Run(results, len(todo), sorted(moved, key=lambda pair: (pair[1].assignment, pair[1].student)), notices)
 

@@ -7,10 +7,9 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from mercer.course.config import Course
-from mercer.course.samples import solutions_of, with_answers
 from mercer.errors import GraderFault, NotGradable
 from mercer.grading.autograded import answers_last_graded, read_timestamp, write_autograded
-from mercer.grading.control import with_control
+from mercer.grading.control import Control
 from mercer.grading.store import Basis, Record, read_records, save_record
 from mercer.grading.submission import Graded, Grader, grade_path, not_graded
 from mercer.results import Result
@@ -21,17 +20,14 @@ _STOPS_EVERYONE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
 class Desk:
     def __init__(self, course: Course, name: str, grader: Grader) -> None:
         # These import nbgrader, which a run with nothing to do is spared.
-        from mercer.course.load import assemble, prepare
+        from mercer.course.load import assemble, prepare, solved_notebooks
         from mercer.course.register import require_registered
 
         prepared = prepare(course, name)
         self.assignment = assemble(course, name, prepared)
         edits = ", ".join(require_registered(course, self.assignment))
         self.notice = edits and f"{name} is graded by its master as it is now, not as released: {edits}."
-        solved = {
-            p.master.name: with_answers(p.master.notebook(), solutions_of(p.master, p.solution)) for p in prepared
-        }
-        self._course, self._grader = course, with_control(grader, solved)
+        self._course, self._grader = course, Control(solved_notebooks(prepared)).around(grader)
         self._recorded = set(read_records(course, name))
         self._timestamps: dict[str, datetime | None] = {}
 

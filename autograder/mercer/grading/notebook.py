@@ -1,6 +1,7 @@
 """From a rebuilt notebook to its tests' results. Every way of grading comes through `grade_notebook`."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,8 @@ from mercer.results import TestResult
 from mercer.settings import Settings
 from mercer_checks.display import mime_bundle
 from mercer_checks.verdict import Status
+
+_UNITTEST_FAILED = re.compile(r"^FAILED \((failures|errors)=\d", re.MULTILINE)  # its runner raises nothing
 
 
 @dataclass(frozen=True)
@@ -111,10 +114,10 @@ def _rule(
         run, seen = student.run_test(test.source)
     except OutOfTime as reason:
         return Ruling("undecided", error=str(reason)), []
-    return _ruling_in_place(run, seen), run.outputs
+    return _ruling_in_place(test, run, seen), run.outputs
 
 
-def _ruling_in_place(run: CellRun, seen: dict[str, Any]) -> Ruling:
+def _ruling_in_place(test: MasterCell, run: CellRun, seen: dict[str, Any]) -> Ruling:
     # A magic such as %%capture shows an error without raising it.
     shown = next((outputs.describe(output) for output in run.outputs if output["output_type"] == "error"), None)
     if error := run.error or shown:
@@ -124,6 +127,8 @@ def _ruling_in_place(run: CellRun, seen: dict[str, Any]) -> Ruling:
         )
     if seen.get("reached") is not True:
         return Ruling("failed", error="The test did not run to its end.", stopped=True)
+    if "unittest" in test.source and _UNITTEST_FAILED.search(outputs.on_stderr(run.outputs)):
+        return Ruling("failed", error="unittest reports that a test failed.", stopped=True)
     credit = seen.get("credit")
     return Ruling("passed", credit if credit is None or (type(credit) is float and not math.isnan(credit)) else 0.0)
 

@@ -13,6 +13,7 @@ from typing import TypeVar
 from mercer.course.config import CONFIG_FILE, Course, Step, load_course
 from mercer.course.master import Assignment, grade_id_of
 from mercer.errors import MercerError, NotGradable
+from mercer.grading.control import Control
 from mercer.grading.submission import Graded, Grader, grade_path
 from mercer.intake import Submission, limits, read_notebook
 from mercer.names import imported_modules
@@ -29,6 +30,7 @@ class Work:
     student: str
     path: Path  # the student's folder under submitted/, or else the notebook
     notebook: str  # the name of the master that the notebook answers
+    control: Control
 
 
 class Catalogue:
@@ -64,10 +66,10 @@ class Catalogue:
         owner = self.owner(path)
         if owner and name in (None, owner[0]):
             name, student = owner
-            assignment, folder = self._load(name), self.course.folder("submitted", name, student)
+            (assignment, control), folder = self._load(name), self.course.folder("submitted", name, student)
             notebooks = [master.name for master in assignment.masters]
             closest = self._closest(path, [name]) if path.is_file() else None
-            return Work(self.course, assignment, student, folder, closest[1] if closest else notebooks[0])
+            return Work(self.course, assignment, student, folder, closest[1] if closest else notebooks[0], control)
         if (closest := self._closest(path, [name] if name else self._names)) is None:
             try:
                 _signs(path)
@@ -75,9 +77,9 @@ class Catalogue:
             except NotGradable as error:
                 cause = str(error)
             raise MercerError(f"The assignment of {path} cannot be told. {cause} Name it with --assignment.")
-        whole = self._load(closest[0])
+        whole, control = self._load(closest[0])
         part = replace(whole, masters=tuple(master for master in whole.masters if master.name == closest[1]))
-        return Work(self.course, part, path.name, path, closest[1])
+        return Work(self.course, part, path.name, path, closest[1], control)
 
     def _closest(self, path: Path, names: list[str]) -> tuple[str, str] | None:
         """The assignment and the master: by the notebook's cells, and only where they do not tell, by its name."""
@@ -98,10 +100,12 @@ class Catalogue:
         except NotGradable as cause:
             raise MercerError(f"A master cannot be used: {cause}") from cause
 
-    def _load_afresh(self, name: str) -> Assignment:
-        from mercer.course.load import load_assignment  # it imports nbgrader, which a student does not have
+    def _load_afresh(self, name: str) -> tuple[Assignment, Control]:
+        # It imports nbgrader, which a student does not have.
+        from mercer.course.load import assemble, prepare, solved_notebooks
 
-        return load_assignment(self.course, name)
+        prepared = prepare(self.course, name)
+        return assemble(self.course, name, prepared), Control(solved_notebooks(prepared))
 
 
 def catalogue_around(path: Path) -> Catalogue | None:
@@ -127,7 +131,7 @@ def catalogue_around(path: Path) -> Catalogue | None:
 def grade_work(grader: Grader, work: Work) -> Result:
     def with_neighbours(assignment: Assignment, submission: Submission, student: str) -> Graded:
         files = {} if work.path.is_dir() else dict(_neighbours(work, submission))
-        return grader(assignment, replace(submission, files=submission.files | files), student)
+        return work.control.around(grader)(assignment, replace(submission, files=submission.files | files), student)
 
     return grade_path(with_neighbours, work.assignment, work.path, work.student, work.course.ignore).result
 

@@ -18,7 +18,7 @@ from mercer.grading.submission import Grader
 from mercer.intake.decode import is_pristine
 from mercer.pytest_items.item import Item, fail
 from mercer.reports.ci import Entry
-from mercer.reports.terminal import describe_protections, score_of
+from mercer.reports.terminal import describe_protections, doubted_tests, score_of
 from mercer.results import Result
 from mercer.settings import Settings
 
@@ -76,6 +76,7 @@ class Notebooks:
         for entry in (entries := self.entries()):
             yield f"{os.path.relpath(entry.path)}: {score_of(entry.result)} on {self._kinds[entry.path]}"
             yield from (f"  {repair}" for repair in entry.result.repairs)
+        yield from doubted_tests([entry.result for entry in entries])
         layers = {entry.result.protections for entry in entries if entry.result.error is None}
         yield from (describe_protections(each) for each in sorted(layers) if not is_sandboxed(each))
 

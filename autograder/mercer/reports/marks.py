@@ -72,7 +72,10 @@ class Standing:
             return ["new or changed since `mercer grade`"]
         if self.error:
             return [f"not-graded: {self.error}"]
-        return [f"undecided {name}" for _, name in self.undecided] + [f"unmarked {name}" for _, name in self.unmarked]
+        waiting = [
+            f"{'changed since you marked' if self.marks[k].by_hand else 'unmarked'} {k[1]}" for k in self.unmarked
+        ]
+        return [f"undecided {name}" for _, name in self.undecided] + waiting
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import contextlib
 import statistics
 import textwrap
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from rich.console import Console
@@ -58,8 +59,18 @@ def show_class(results: Sequence[Result]) -> None:
                 say(f"{who} {test.id} is undecided: {_one_line(test.message)}", "yellow")
         if result.repairs:
             say(f"{who} was repaired: {_one_line('; '.join(result.repairs))}", "dim")
+    for warning in doubted_tests(results):
+        say(warning, "red")
     for layers in sorted({result.protections for result in results if result.error is None}):
         say(describe_protections(layers), "dim" if is_sandboxed(layers) else "yellow")
+
+
+def doubted_tests(results: Sequence[Result]) -> Iterator[str]:
+    failures = Counter((r.assignment, test.id) for r in results for test in r.tests if test.solution_fails)
+    for (assignment, test), count in failures.items():
+        whose = "1 submission" if count == 1 else f"{count} submissions"
+        doubt = f"so the mark of {whose} may be wrong"
+        yield f"{assignment} {test} fails the master's own solution too, {doubt}. See `mercer verify`."
 
 
 def describe_protections(layers: Sequence[str]) -> str:
