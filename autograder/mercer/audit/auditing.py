@@ -7,8 +7,8 @@ from pathlib import Path
 
 from mercer.audit import sources
 from mercer.errors import MercerError
+from mercer_checks.cell_source import lines_of
 from mercer_checks.checklist.events import Cell, Gap, Place, Trace
-from mercer_checks.checklist.excerpt import lines_of
 from mercer_checks.checklist.findings import Finding, Judgement
 from mercer_checks.checklist.merge import merge
 from mercer_checks.checklist.rules import RULES, Rule, judge

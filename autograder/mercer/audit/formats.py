@@ -11,8 +11,9 @@ from urllib.parse import quote
 
 from mercer.annotations import annotation, no_commands
 from mercer.audit.auditing import Audit
+from mercer_checks.cell_source import lines_of
 from mercer_checks.checklist.events import Place
-from mercer_checks.checklist.excerpt import characters, describe, harmless, lines_of, printable
+from mercer_checks.checklist.excerpt import characters, describe, harmless, printable
 from mercer_checks.checklist.findings import Finding
 from mercer_checks.checklist.rules import RULES, Rule
 

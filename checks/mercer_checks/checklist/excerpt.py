@@ -5,6 +5,7 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 
+from mercer_checks.cell_source import lines_of
 from mercer_checks.checklist import personal
 from mercer_checks.checklist.events import Cell, Place
 from mercer_checks.checklist.findings import Finding
@@ -39,11 +40,6 @@ def harmless(text: str) -> str:
 
 def printable(text: str) -> str:
     return "".join(char if char.isprintable() else " " if char.isspace() else "\ufffd" for char in text)
-
-
-def lines_of(source: str) -> list[str]:
-    """Lines as Python counts them; `splitlines` also breaks at form feeds."""
-    return source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
 def characters(line: str, column: int) -> int:

@@ -6,10 +6,8 @@ import symtable
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from mercer_checks.cell_source import lines_of, parse_cell, symbols
 from mercer_checks.checklist.events import Cell
-from mercer_checks.checklist.excerpt import lines_of
-
-_MAGIC = re.compile(r"^(\s*)[%!].*")
 
 
 @dataclass(frozen=True)
@@ -36,17 +34,15 @@ def needed_by(name: str, cells: Sequence[Cell]) -> tuple[list[Cell], set[str]]:
     return sliced, needed.difference(*(statement.binds for statement in kept))
 
 
-def _statements(cell: int, source: str) -> Iterator[_Statement]:
-    for text in (source, "\n".join(_MAGIC.sub(r"\1pass", line) for line in lines_of(source))):
-        try:
-            yield from [_statement(cell, node) for node in ast.parse(text).body]
-            return
-        except (SyntaxError, ValueError, RecursionError):  # a cell that cannot be read defined nothing
-            continue
+def _statements(cell: int, source: str) -> list[_Statement]:
+    try:
+        return [_statement(cell, node) for node in parse_cell(source).body]
+    except (SyntaxError, RecursionError):  # a cell that cannot be read defined nothing
+        return []
 
 
 def _statement(cell: int, node: ast.stmt) -> _Statement:
-    table = symtable.symtable(ast.unparse(node), "cell", "exec")
+    table = symbols(node)
     binds = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_assigned() or symbol.is_imported()}
     reads = set(_global_reads(table))
     changes = set()

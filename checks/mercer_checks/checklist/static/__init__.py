@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from mercer_checks.checklist import personal
 from mercer_checks.checklist.events import Cell, Trace
-from mercer_checks.checklist.static.source import parse
+from mercer_checks.checklist.static.source import read_cell
 from mercer_checks.checklist.static.statements import Interpreter
 from mercer_checks.checklist.static.values import METER
 
@@ -21,7 +21,7 @@ def _interpret(cells: Sequence[Cell]) -> Trace:
     interpreter = Interpreter()
     METER.set(interpreter.spend)
     for cell in cells:
-        tree, gaps = parse(cell)
+        tree, gaps = read_cell(cell)
         interpreter.events += gaps
         if tree:
             interpreter.run_cell(cell[0], tree)
