@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # The tests run in two processes, so each keeps its linear algebra to one thread.
 PYTEST := PATH="$(abspath $(BIN)):$$PATH" OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile
 
-.PHONY: demo test e2e lint benchmark
+.PHONY: demo test e2e lint lowest benchmark
 
 demo: $(VENV)/.runtime
 	$(BIN)/mercer demo
@@ -18,7 +18,16 @@ e2e: $(VENV)/.dev
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
+
+# The floors in pyproject.toml must be true: with them, a class is graded, reported and exported.
+lowest: $(VENV)/.dev
+	rm -rf build/lowest
+	$(BIN)/uv venv --quiet --python $(BIN)/python build/lowest/venv
+	$(BIN)/uv pip install --quiet --python build/lowest/venv --resolution lowest-direct --compile-bytecode .
+	cd build/lowest && venv/bin/mercer grade --help >/dev/null && venv/bin/mercer demo
+	cd build/lowest/demo && ../venv/bin/mercer grade && ../venv/bin/mercer export --partial && ../venv/bin/mercer verify 02_psd
 
 benchmark: $(VENV)/.runtime
 	$(BIN)/python benchmarks/grading.py

@@ -15,11 +15,11 @@ import time
 from pathlib import Path
 
 import psutil
-
 from grading import make_class
+
 from mercer.course.config import load_course
-from mercer.grading.batch import grade_course
-from mercer.grading.cluster import Cluster
+from mercer.runs.batch import grade_course
+from mercer.runs.cluster import Cluster
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 WARM_UP = 2  # submissions that are not counted

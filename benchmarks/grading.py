@@ -21,10 +21,10 @@ from pathlib import Path
 import psutil
 from light_course import write_light_course
 
+from mercer.authoring.create import create_course
+from mercer.authoring.release import release
+from mercer.authoring.synthetic import hand_in, synthetic_notebooks
 from mercer.course.config import load_course
-from mercer.course.create import create_course
-from mercer.course.release import release
-from mercer.course.synthetic import hand_in, synthetic_notebooks
 
 CLASSES = {"light": ("light", 100), "maths": ("01_feature_maps", 100), "study": ("06_model_selection", 20)}
 ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

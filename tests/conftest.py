@@ -3,8 +3,8 @@ import functools
 
 import pytest
 
-from mercer.execution import open_engine
-from mercer.settings import Settings
+from mercer.base.settings import Settings
+from mercer.engines import open_engine
 
 
 @pytest.fixture(scope="session")
@@ -18,8 +18,8 @@ def engine():
 def grade_class(engine):
     """`mercer grade` in this process, on the shared engine. Gives the run, and its results by student."""
     from mercer.course.config import load_course
-    from mercer.grading.batch import grade_course
     from mercer.grading.submission import grade_submission
+    from mercer.runs.batch import grade_course
 
     def backend(course):
         return contextlib.nullcontext(functools.partial(grade_submission, engine, course.settings))

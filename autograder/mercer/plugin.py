@@ -10,18 +10,22 @@ from typing import Any
 import nbformat
 from nbgrader.preprocessors import NbGraderPreprocessor
 
+from mercer.base.errors import NotGradable
+from mercer.base.results import Result
 from mercer.course.config import Course, course_from
+from mercer.course.lock import course_lock
 from mercer.course.master import Assignment, Notebook, grade_id_of
-from mercer.errors import NotGradable
-from mercer.execution import Engine, open_engine, outputs
-from mercer.grading import fingerprint, tables
-from mercer.grading.desk import Desk
+from mercer.engines import open_engine
+from mercer.gradebook import tables
+from mercer.gradebook.results import Basis, Record, save_record, stored_results
 from mercer.grading.needs import needs_basics_only
-from mercer.grading.store import Basis, Record, course_lock, save_record, stored_results
 from mercer.grading.submission import Graded, grade_submission
 from mercer.intake import Submission
+from mercer.process import outputs
+from mercer.process.interface import Engine
 from mercer.reports.terminal import describe_protections, doubted_tests
-from mercer.results import Result
+from mercer.runs import fingerprint
+from mercer.runs.assignment import AssignmentRun
 
 Resources = dict[str, Any]
 
@@ -29,7 +33,7 @@ Resources = dict[str, Any]
 _lock = threading.Lock()
 _open = ExitStack()
 _engines: dict[str, Engine] = {}
-_desks: dict[tuple[object, ...], Desk] = {}
+_runs: dict[tuple[object, ...], AssignmentRun] = {}
 _waiting: dict[tuple[object, ...], Notebook] = {}
 atexit.register(_open.close)
 
@@ -45,8 +49,8 @@ class Grade(NbGraderPreprocessor):  # type: ignore[misc]
             basis = Basis(fingerprint.of_work(course, name, student), fingerprint.of_tests(course, name), "")
             # The whole submission is graded with its first notebook, since the next may need its files.
             if (key := (course.root, name, student, basis, notebook)) not in _waiting:
-                desk = _desk(course, name)
-                graded = desk.grade(student)
+                run = _run_of(course, name)
+                graded = run.grade(student)
                 save_record(database, course, Record(graded.result, basis, graded.answers), None)
                 self._report(graded.result)
                 _waiting.clear()
@@ -71,7 +75,7 @@ class HideTests(NbGraderPreprocessor):  # type: ignore[misc]
         course = _course_of(self)
         with _lock:
             known = next(
-                master for master in _desk(course, name).assignment.masters if master.name == notebook
+                master for master in _run_of(course, name).assignment.masters if master.name == notebook
             ).by_grade_id
         result = stored_results(course, name, student).get(student)
         messages = {test.id: test.message for test in result.tests if test.notebook == notebook} if result else {}
@@ -93,7 +97,7 @@ def _course_of(step: Any) -> Course:
     return course_from(config, Path(directory.root))
 
 
-def _desk(course: Course, name: str) -> Desk:
+def _run_of(course: Course, name: str) -> AssignmentRun:
     def grader(assignment: Assignment, submission: Submission, student: str) -> Graded:
         if (key := repr((course.settings, course.private_paths()))) not in _engines:
             engine = open_engine(course.settings, course.private_paths(), basics_only=needs_basics_only(course))
@@ -101,7 +105,7 @@ def _desk(course: Course, name: str) -> Desk:
         return grade_submission(_engines[key], course.settings, assignment, submission, student)
 
     key = (course.root, name, fingerprint.of_tests(course, name), fingerprint.of_grader(course))
-    if key not in _desks:
-        _desks.clear()
-        _desks[key] = Desk(course, name, grader)
-    return _desks[key]
+    if key not in _runs:
+        _runs.clear()
+        _runs[key] = AssignmentRun(course, name, grader)
+    return _runs[key]

@@ -12,9 +12,9 @@ import yaml
 from typer.testing import CliRunner
 
 from checklist_scripts import PRELUDE, SCRIPTS
-from mercer.annotations import annotation
+from mercer.base.annotations import annotation
+from mercer.base.errors import MercerError
 from mercer.cli.audit import command
-from mercer.errors import MercerError
 from mercer_checks.checklist.rules import RULES
 
 LEAK = "Z = StandardScaler().fit_transform(X)\nA, B, a, b = train_test_split(Z, y)"

@@ -5,7 +5,7 @@ import functools
 import pytest
 
 from mercer.audit import run
-from mercer.confinement import is_sandboxed
+from mercer.process.confinement import is_sandboxed
 from mercer_checks.checklist.events import Fit, Gap
 from mercer_checks.checklist.rules import judge
 

@@ -10,8 +10,8 @@ import zipfile
 import pytest
 import sympy
 
+from mercer.authoring.synthetic import synthetic_notebooks
 from mercer.course.config import load_course
-from mercer.course.synthetic import synthetic_notebooks
 from mercer_checks import maths
 from support import ROOT, mercer, run
 

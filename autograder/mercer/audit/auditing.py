@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mercer.audit import sources
-from mercer.errors import MercerError
+from mercer.base.errors import MercerError
 from mercer_checks.cell_source import lines_of
 from mercer_checks.checklist.events import Cell, Gap, Place, Trace
 from mercer_checks.checklist.findings import Finding, Judgement

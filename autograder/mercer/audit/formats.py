@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote
 
-from mercer.annotations import annotation, no_commands
 from mercer.audit.auditing import Audit
+from mercer.base.annotations import annotation, no_commands
 from mercer_checks.cell_source import lines_of
 from mercer_checks.checklist.events import Place
 from mercer_checks.checklist.excerpt import characters, describe, harmless, printable

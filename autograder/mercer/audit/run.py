@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mercer.execution import CellRun, Engine, Session, Stopped, open_engine
+from mercer.base.settings import Settings
+from mercer.engines import open_engine
 from mercer.judge import call_in
-from mercer.settings import Settings
+from mercer.process.interface import CellRun, Engine, Session, Stopped
 from mercer_checks.checklist.events import Cell, Gap, Place, Trace
 from mercer_checks.checklist.plain import from_plain
 from mercer_checks.checklist.runtime import shell
@@ -23,7 +24,7 @@ _MODELLING = re.compile(r"fit|score|predict|cross_val")
 @contextlib.contextmanager
 def observer(seconds: float = SECONDS, warn: Callable[[str], None] = lambda _: None) -> Iterator[Callable[..., Trace]]:
     """Gives `observe(path, cells)`, which shares one engine among all files. `warn` is told if it is no sandbox."""
-    from mercer.confinement import is_sandboxed
+    from mercer.process.confinement import is_sandboxed
 
     with open_engine(Settings(cell_seconds=seconds, notebook_seconds=seconds + 3 * _OWN_SECONDS)) as engine:
         if not is_sandboxed(engine.protections):

@@ -7,7 +7,7 @@ from importlib.util import decode_source
 from pathlib import Path
 from typing import Any
 
-from mercer.errors import NotGradable
+from mercer.base.errors import NotGradable
 from mercer_checks.checklist.events import Cell
 
 _SUFFIXES = (".py", ".ipynb")

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from mercer.errors import MercerError
+from mercer.base.errors import MercerError
 
 COMMANDS = (
     "demo", "init", "new", "release", "verify", "check", "collect", "grade", "report", "export", "package", "audit",

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mercer.errors import MercerError
+from mercer.base.errors import MercerError
 
 
 class Format(enum.StrEnum):

@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
+from mercer.base.settings import Settings
 from mercer.cli.options import Kernel, with_flags
-from mercer.settings import Settings
 
 
 def command(

@@ -17,9 +17,9 @@ def command(
     timezone: Annotated[str | None, typer.Option(help="The zone of times that name none. Default: UTC.")] = None,
 ) -> None:
     """Take in a download from an LMS, or a folder of submissions."""
+    from mercer.base.sanitise import printable
+    from mercer.base.times import parse_time, zone_named
     from mercer.course.config import load_course
-    from mercer.inert import printable
-    from mercer.lms.lateness import parse_time, zone_named
     from mercer.lms.sheets import read_sheet
 
     course = load_course()

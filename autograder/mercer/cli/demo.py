@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from mercer.results import Result, TestResult
+    from mercer.base.results import Result, TestResult
 
 # How many hand each one in. A study with its searches costs as much as several of the others.
 _CLASS = {"01_feature_maps": 8, "02_psd": 4, "03_closure": 4, "04_rbf_taylor": 4, "06_model_selection": 3}
@@ -14,12 +14,12 @@ _NOTE = "Made by `mercer demo`, which replaces this folder when it runs again. N
 
 def command(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new folder.")] = Path("demo")) -> None:
     """Make a course and a synthetic class, grade it, and write the report."""
-    from mercer.course.create import create_course
-    from mercer.course.synthetic import hand_in, synthetic_notebooks
-    from mercer.files import remove_folder
-    from mercer.grading.batch import grade_course, usable_cores
+    from mercer.authoring.create import create_course
+    from mercer.authoring.synthetic import hand_in, synthetic_notebooks
+    from mercer.base.files import remove_folder
     from mercer.reports import write_reports
     from mercer.reports.terminal import progress_bar, say, show_class, show_tests
+    from mercer.runs.batch import grade_course, usable_cores
 
     if (folder / _MARKER).is_file():
         remove_folder(folder)

@@ -12,10 +12,10 @@ def command() -> None:
     """Show what works on this machine, and which protections are active."""
     from importlib.metadata import PackageNotFoundError, version
 
-    from mercer.confinement import LAYERS, is_sandboxed
+    from mercer.base.errors import MercerError, NotGradable
     from mercer.course.config import load_course
-    from mercer.errors import MercerError, NotGradable
-    from mercer.execution import open_engine
+    from mercer.engines import open_engine
+    from mercer.process.confinement import LAYERS, is_sandboxed
     from mercer.reports.terminal import say
 
     course = load_course()

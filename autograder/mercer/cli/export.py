@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mercer.errors import MercerError
+from mercer.base.errors import MercerError
 
 if TYPE_CHECKING:
-    from mercer.reports.marks import ClassMarks
+    from mercer.runs.standings import ClassMarks
 
 
 def command(
@@ -27,9 +27,9 @@ def command(
     missing_zero: Annotated[bool, typer.Option("--missing-zero", help="Write 0 where nothing was handed in.")] = False,
 ) -> None:
     """Write the grades as CSV, or into your LMS's own file."""
+    from mercer.base.files import write_atomic
+    from mercer.base.sanitise import printable
     from mercer.course.config import load_course
-    from mercer.files import write_atomic
-    from mercer.inert import printable
     from mercer.lms.sheets import read_sheet
 
     if into is None and (column or scale is not None):
@@ -39,9 +39,9 @@ def command(
     sheet = read_sheet(into) if into else None
 
     from mercer.lms.export import Policy, filled_file, own_file
-    from mercer.reports.marks import read_marks
+    from mercer.runs.standings import settle_marks
 
-    classes = read_marks(course, names)
+    classes = settle_marks(course, names)
     policy = Policy(partial, missing_zero, scale)
     result = filled_file(sheet, classes, policy, column) if sheet else own_file(classes, policy)
     output = output or (into.with_name(f"{into.stem}-filled.csv") if into else Path("grades.csv"))

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from mercer.base.errors import MercerError
 from mercer.cli.options import Jobs, Kernel, RequireSandbox, with_flags
-from mercer.errors import MercerError
 
 if TYPE_CHECKING:
     from mercer.course.config import Course
-    from mercer.grading.batch import Backend
     from mercer.reports.ci import Entry
+    from mercer.runs.batch import Backend
 
 _write = functools.partial(print, flush=True)
 
@@ -42,11 +42,11 @@ def command(
     ] = 600,
 ) -> None:
     """Grade submitted work into the gradebook, or one notebook without it."""
+    from mercer.base.files import write_atomic
+    from mercer.base.results import document
     from mercer.course.config import load_course
-    from mercer.files import write_atomic
     from mercer.reports import ci
     from mercer.reports.terminal import say, score_of
-    from mercer.results import document
 
     if fail_under is not None and not 0 <= fail_under <= 100:
         raise MercerError(f"--fail-under is a percentage, from 0 to 100, not {fail_under:g}.")
@@ -91,12 +91,12 @@ def _assignments(course: "Course", notebook: Path | None, name: str | None) -> l
 
 
 def _backend(stack: contextlib.ExitStack, address: str | None, wait: float, jobs: int | None) -> "tuple[Backend, int]":
-    from mercer.grading.batch import this_machine, usable_cores
     from mercer.reports.terminal import progress_bar
+    from mercer.runs.batch import this_machine, usable_cores
 
     if address is None:
         return this_machine, jobs or usable_cores()
-    from mercer.grading.cluster import Cluster
+    from mercer.runs.cluster import Cluster
 
     with progress_bar("Waiting for a worker"):
         cluster = stack.enter_context(contextlib.closing(Cluster(address, wait)))
@@ -104,9 +104,9 @@ def _backend(stack: contextlib.ExitStack, address: str | None, wait: float, jobs
 
 
 def _grade_class(course: "Course", backend: "Backend", names: list[str], jobs: int, force: bool) -> "list[Entry]":
-    from mercer.grading.batch import grade_course
     from mercer.reports.ci import Entry
     from mercer.reports.terminal import progress_bar, say, score_of, show_class
+    from mercer.runs.batch import grade_course
 
     with progress_bar("Grading") as progress:
         run = grade_course(course, names, jobs=jobs, force=force, backend=backend, progress=progress)
@@ -124,9 +124,9 @@ def _grade_class(course: "Course", backend: "Backend", names: list[str], jobs: i
 
 
 def _grade_notebook(course: "Course", backend: "Backend", path: Path, name: str | None) -> "Entry":
-    from mercer.grading.single import Catalogue, grade_work
     from mercer.reports.ci import Entry
     from mercer.reports.terminal import progress_bar, say, show_class, show_tests
+    from mercer.runs.single import Catalogue, grade_work
 
     with progress_bar("Grading"), backend(course) as grader:
         work = Catalogue(course).locate(path, name)

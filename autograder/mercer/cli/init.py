@@ -6,7 +6,7 @@ import typer
 
 def command(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
     """Copy out the bundled course, released and ready to grade."""
-    from mercer.course.create import create_course
+    from mercer.authoring.create import create_course
 
     course = create_course(folder)
     print(f"Made a course of {len(course.assignments())} assignments in {folder}.")

@@ -6,7 +6,7 @@ import typer
 
 def command(name: Annotated[str, typer.Argument(metavar="NAME", help="Such as 09_gradients.")]) -> None:
     """Start an assignment of your own, in this course or in this empty folder."""
-    from mercer.course.new import new_assignment
+    from mercer.authoring.new import new_assignment
     from mercer.course.samples import samples_path
 
     course = new_assignment(Path.cwd(), name)

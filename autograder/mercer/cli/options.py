@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mercer.settings import Settings
+from mercer.base.settings import Settings
 
 AssignmentName = Annotated[str | None, typer.Argument(metavar="[ASSIGNMENT]", help="By default, all of them.")]
 Jobs = Annotated[

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from mercer.errors import MercerError
+from mercer.base.errors import MercerError
 
 command = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Build what students, Gradescope or CI need.")
 
@@ -85,7 +85,7 @@ def ci(more: With = None) -> None:
 
 
 def _write(path: Path, files: dict[str, bytes]) -> Path:
-    from mercer.files import write_atomic
+    from mercer.base.files import write_atomic
     from mercer.package.archive import zipped
 
     if path.is_dir():

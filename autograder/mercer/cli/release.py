@@ -8,8 +8,8 @@ def command(assignment: AssignmentName = None) -> None:
     course = load_course()
     names = course.assignments(assignment)
 
-    from mercer.course.release import release
-    from mercer.grading.store import course_lock
+    from mercer.authoring.release import release
+    from mercer.course.lock import course_lock
     from mercer.reports.terminal import say
 
     with course_lock(course):

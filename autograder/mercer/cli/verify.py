@@ -14,13 +14,13 @@ def command(
 ) -> None:
     """Test the course itself: solutions, blanks, sample answers and released files."""
     from mercer.course.config import load_course
-    from mercer.execution import open_engine
+    from mercer.engines import open_engine
     from mercer.reports.terminal import progress_bar, say
 
     course, failed = load_course(), False
     names = course.assignments(assignment)
     with open_engine(with_flags(course.settings, kernel), course.private_paths()) as engine:
-        from mercer.grading.batch import usable_cores
+        from mercer.runs.batch import usable_cores
         from mercer.verify.run import verify_assignment
 
         for name in names:

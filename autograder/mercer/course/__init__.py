@@ -1,1 +1,1 @@
-"""An nbgrader course on disk: its configuration, masters, release and verification."""
+"""An nbgrader course on disk: its configuration, masters and released files."""

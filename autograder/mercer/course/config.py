@@ -17,8 +17,8 @@ from jupyter_core.paths import jupyter_config_path
 from traitlets.config import Config
 from traitlets.config.loader import LazyConfigValue, PyFileConfigLoader
 
-from mercer.errors import MercerError
-from mercer.settings import Settings, read_settings
+from mercer.base.errors import MercerError
+from mercer.base.settings import Settings, read_settings
 
 CONFIG_FILE = "nbgrader_config.py"
 Step = Literal["source", "release", "submitted", "autograded", "feedback"]

@@ -14,11 +14,11 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import InstantiateTests, SaveCells
 from traitlets.utils.importstring import import_item
 
+from mercer.base.errors import MercerError
+from mercer.base.names import bound_names
 from mercer.course.config import Course
 from mercer.course.master import Assignment, Cell, Master, MasterCell, Notebook, grade_id_of, role_of
 from mercer.course.samples import solutions_of, with_answers
-from mercer.errors import MercerError
-from mercer.names import bound_names
 
 _QUIET = logging.Logger("nbgrader", logging.ERROR)
 

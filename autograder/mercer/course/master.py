@@ -1,7 +1,6 @@
 """An assignment as the grader needs it: plain data, with its tests and without its solutions."""
 
 import base64
-import hashlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
@@ -98,14 +97,6 @@ def role_of(metadata: Mapping[str, Any], cell_type: str) -> Role:
 def grade_id_of(cell: Cell) -> str | None:
     grade_id: str | None = cell["metadata"].get("nbgrader", {}).get("grade_id")
     return grade_id
-
-
-def digest(*parts: str | bytes) -> str:
-    hashed = hashlib.sha256()
-    for part in parts:
-        data = part.encode("utf-8", "surrogatepass") if isinstance(part, str) else part
-        hashed.update(len(data).to_bytes(8) + data)
-    return hashed.hexdigest()
 
 
 def assignment_to_json(assignment: Assignment) -> dict[str, Any]:

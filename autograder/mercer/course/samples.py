@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from mercer.base.errors import MercerError
+from mercer.base.results import require_version
 from mercer.course.config import Course
 from mercer.course.master import Master, Notebook, grade_id_of
-from mercer.errors import MercerError
-from mercer.results import require_version
 
 T = TypeVar("T")
 

@@ -1,1 +1,1 @@
-"""From a submission to a result, and from results into the gradebook."""
+"""From one submission to its result. Nothing here opens the gradebook."""

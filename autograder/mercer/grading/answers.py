@@ -3,8 +3,9 @@
 import json
 from dataclasses import dataclass
 
-from mercer.course.master import Cell, Master, Notebook, digest, grade_id_of
-from mercer.execution.interface import Files
+from mercer.base.text import digest
+from mercer.course.master import Cell, Master, Notebook, grade_id_of
+from mercer.process.interface import Files
 
 
 @dataclass(frozen=True)

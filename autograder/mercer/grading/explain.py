@@ -2,10 +2,10 @@
 
 import re
 
+from mercer.base.sanitise import printable
+from mercer.base.settings import Settings
 from mercer.course.master import MasterCell
-from mercer.inert import printable
 from mercer.judge.client import Ruling
-from mercer.settings import Settings
 
 UNANSWERED = "Not answered yet."
 

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mercer.base.errors import MercerError
+from mercer.base.names import imported_modules
+from mercer.base.settings import Settings
 from mercer.course.config import Course
 from mercer.course.master import JUDGED, Assignment
-from mercer.errors import MercerError
-from mercer.names import imported_modules
-from mercer.settings import Settings
 
 _BASICS = {"IPython", "matplotlib", "mpl_toolkits", "nose", "numpy", "pytest", "sympy", *sys.stdlib_module_names}
 

@@ -5,18 +5,19 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from mercer.course.master import SKIP, Cell, Master, MasterCell, Notebook, digest, grade_id_of
-from mercer.execution import CellRun, Engine, outputs
-from mercer.execution.interface import Files, Output
+from mercer.base.names import has_code, read_names
+from mercer.base.results import TestResult
+from mercer.base.sanitise import printable, safe_markdown
+from mercer.base.settings import Settings
+from mercer.base.text import digest
+from mercer.course.master import SKIP, Cell, Master, MasterCell, Notebook, grade_id_of
 from mercer.grading.explain import UNANSWERED, explain, with_advice
 from mercer.grading.scratch import with_changes
 from mercer.grading.student_process import OutOfTime, StudentProcess
-from mercer.inert import inert_markdown, printable
 from mercer.judge.client import Judge, Ruling
 from mercer.judge.plan import plan
-from mercer.names import has_code, read_names
-from mercer.results import TestResult
-from mercer.settings import Settings
+from mercer.process import outputs
+from mercer.process.interface import CellRun, Engine, Files, Output
 from mercer_checks.display import mime_bundle
 from mercer_checks.verdict import Status
 
@@ -73,7 +74,7 @@ def grade_notebook(
     given = {cell.source for cell in master.cells}
     for cell in cells:
         if cell["cell_type"] != "code" and cell["source"] not in given:
-            cell["source"] = inert_markdown(cell["source"])
+            cell["source"] = safe_markdown(cell["source"])
     order = [test.grade_id for test in master.tests]
     if sorted(map(str, order)) != sorted(test.id for test in tests):
         raise ValueError(f"the notebook does not hold each test of {master.name} once")

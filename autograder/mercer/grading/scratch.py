@@ -6,12 +6,11 @@ import re
 import zlib
 from pathlib import PurePosixPath
 
+from mercer.base.errors import NotGradable
 from mercer.course.master import Assignment, Master, Notebook, grade_id_of
-from mercer.errors import NotGradable
-from mercer.execution import Stopped
-from mercer.execution.interface import Files
 from mercer.grading.student_process import OutOfTime, StudentProcess
 from mercer.intake import Submission
+from mercer.process.interface import Files, Stopped
 
 _UNSAFE = re.compile(r"^/|(^|/)\.{1,2}(/|$)|//|[\\:\0\ud800-\udfff]|[^/]{200}|^$")
 

@@ -5,14 +5,14 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from mercer.base.errors import MercerError, NotGradable
+from mercer.base.names import bound_names, has_code, read_names
+from mercer.base.results import Result
+from mercer.base.settings import Settings
 from mercer.course.master import Assignment, Master, MasterCell, Notebook, role_of
-from mercer.errors import MercerError, NotGradable
-from mercer.execution import open_engine
+from mercer.engines import open_engine
 from mercer.grading.submission import grade_submission
 from mercer.intake import Submission, read_notebook
-from mercer.names import bound_names, has_code, read_names
-from mercer.results import Result
-from mercer.settings import Settings
 
 _MOST_BYTES, _MOST_FILES = 64 * 2**20, 2000
 _STUB = re.compile(r"# YOUR CODE HERE\s+raise NotImplementedError\(\)\s*$")

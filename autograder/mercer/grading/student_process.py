@@ -6,11 +6,10 @@ import tempfile
 from contextlib import ExitStack
 from typing import Any
 
-from mercer.errors import GraderFault
-from mercer.execution import CellRun, Engine, Session, Stopped
-from mercer.execution.channel import parse
-from mercer.execution.interface import Files
-from mercer.settings import Settings
+from mercer.base.errors import GraderFault
+from mercer.base.settings import Settings
+from mercer.process.channel import parse
+from mercer.process.interface import CellRun, Engine, Files, Session, Stopped
 
 _RESTART_SECONDS = 2.0  # charged for each, so that they cannot go on for ever
 

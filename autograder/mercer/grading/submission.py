@@ -5,16 +5,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from mercer.base.errors import GraderFault, MercerError, NotGradable
+from mercer.base.results import Result, TestResult
+from mercer.base.settings import Settings
 from mercer.course.master import Assignment, Notebook
-from mercer.errors import GraderFault, MercerError, NotGradable
-from mercer.execution import Engine
-from mercer.execution.interface import Files
 from mercer.grading import scratch
 from mercer.grading.answers import Answer, answers_of
 from mercer.grading.notebook import grade_notebook
 from mercer.intake import Submission, read_submission
-from mercer.results import Result, TestResult
-from mercer.settings import Settings
+from mercer.process.interface import Engine, Files
 
 _ABSENT = "This notebook was not handed in."
 

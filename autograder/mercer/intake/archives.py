@@ -1,6 +1,8 @@
 """Reading archives and folders into memory, within limits. No name in them is ever used as a path unchecked."""
 
 import bz2
+import contextlib
+import functools
 import gzip
 import io
 import lzma
@@ -10,10 +12,10 @@ import tarfile
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from mercer.errors import NotGradable
+from mercer.base.errors import NotGradable
 from mercer.intake import limits
 from mercer.intake.decode import storable
 
@@ -37,6 +39,35 @@ class Budget:
         limits.require_count("The submission", self.files, "files", limits.FILES)
 
 
+@dataclass(frozen=True)
+class Entry:
+    """A file that is read only when it is wanted."""
+
+    path: str
+    size: int
+    read: Callable[[], bytes]
+
+
+def zip_entries(archive: zipfile.ZipFile, prefix: str = "") -> Iterator[Entry]:
+    """Its files under safe names, without links and litter."""
+    for member in archive.infolist():
+        name = member.filename
+        if not member.flag_bits & 0x800:  # many tools write UTF-8 names without the flag that says so
+            with contextlib.suppress(UnicodeError):
+                name = name.encode("cp437").decode()
+        is_file = not name.endswith(("/", "\\")) and not stat.S_ISLNK(member.external_attr >> 16)
+        if is_file and (path := safe_path(name)) and not is_litter(path):
+            yield Entry(prefix + path, member.file_size, functools.partial(_read_member, archive, member))
+
+
+def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    """No more than the size that the member declares, which the caller has checked."""
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise NotImplementedError("compression")  # zipfile unpacks the other kinds without a bound on memory
+    with archive.open(member) as stream:
+        return stream.read(member.file_size + 1)
+
+
 def is_litter(path: str) -> bool:
     """Whether an operating system or a tool made this file, and not the student."""
     return any(part in _LITTER or part.startswith("._") for part in path.split("/"))
@@ -48,19 +79,6 @@ def safe_path(name: str) -> str:
     parts = [re.sub(r'[\x00-\x1f\x7f-\x9f:*?"<>|]', "_", part) for part in re.split(r"[/\\]", name)]
     short = [part if len(part.encode()) <= 240 else f"{part[:35]}~{part[-20:]}" for part in parts]
     return "/".join([part for part in short if part.strip(". ")][-12:])
-
-
-def member_name(member: zipfile.ZipInfo) -> str:
-    """Many tools write UTF-8 names without the flag that says so."""
-    try:
-        name = member.filename if member.flag_bits & 0x800 else member.filename.encode("cp437").decode()
-    except UnicodeError:
-        name = member.filename
-    return safe_path(name)
-
-
-def is_file(member: zipfile.ZipInfo) -> bool:
-    return not member.filename.endswith(("/", "\\")) and not stat.S_ISLNK(member.external_attr >> 16)
 
 
 def is_archive(name: str, data: bytes) -> bool:
@@ -107,21 +125,12 @@ def _plain_tar(data: bytes) -> bytes:
 def _members(data: bytes, budget: Budget) -> Iterator[tuple[str, bytes]]:
     if data.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            for member in archive.infolist():
-                if is_file(member) and (path := member_name(member)) and not is_litter(path):
-                    budget.spend(member.file_size)
-                    yield path, read_member(archive, member)
+            for member in zip_entries(archive):
+                budget.spend(member.size)
+                yield member.path, member.read()
     else:
         with tarfile.open(fileobj=io.BytesIO(_plain_tar(data)), mode="r:") as tar:
             for entry in tar:
                 budget.spend(entry.size)
                 if entry.isreg() and (path := safe_path(entry.name)) and not is_litter(path):
                     yield path, stream.read() if (stream := tar.extractfile(entry)) else b""
-
-
-def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    """No more than the size that the member declares, which the caller has checked."""
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise NotImplementedError("compression")  # zipfile unpacks the other kinds without a bound on memory
-    with archive.open(member) as stream:
-        return stream.read(member.file_size + 1)

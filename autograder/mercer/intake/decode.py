@@ -7,8 +7,9 @@ import json
 import re
 from typing import Any
 
+from mercer.base.errors import NotGradable
+from mercer.base.text import decode
 from mercer.course.master import Cell, Notebook
-from mercer.errors import NotGradable
 from mercer.intake import limits
 
 _OTHER_FORMATS = {
@@ -25,17 +26,9 @@ _PYTHON = re.compile(r"^(import \w|from [\w.]+ import |def \w+\(|# In\[|# %%|#!/
 _CONFLICT = re.compile(r"^<{7}(?: .*)?\n((?s:.*?))^(?:\|{7}.*\n(?s:.*?)^)?={7}\n((?s:.*?))^>{7}.*\n?", re.MULTILINE)
 _TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*[\]}])')
 _UNSTORABLE = re.compile("[\ud800-\udfff\0]")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+_WINDOWS_BYTES = {ord(letter): byte for byte in range(128, 160) for letter in bytes([byte]).decode("cp1252", "ignore")}
 _ADVICE = "Ask for the .ipynb file that Jupyter saves."
-
-
-def _as_windows_does(error: UnicodeError) -> tuple[str | bytes, int]:
-    if isinstance(error, UnicodeDecodeError):
-        return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-    assert isinstance(error, UnicodeEncodeError)  # Windows passes the five unassigned bytes through
-    return error.object[error.start : error.end].encode("latin-1"), error.end
-
-
-codecs.register_error("mercer-cp1252", _as_windows_does)
 
 
 def read_notebook(data: bytes, name: str) -> tuple[Notebook, list[str]]:
@@ -69,21 +62,26 @@ def _text(data: bytes, name: str, repairs: list[str]) -> str:
     for signature, kind in _OTHER_FORMATS.items():
         if re.match(signature, head):
             raise NotGradable(f"{name} is {kind}, not a notebook. {_ADVICE}")
-    encoding: str = json.detect_encoding(data)
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        if not encoding.startswith("utf-8"):
-            raise NotGradable(f"{name} is cut short or corrupt: it is not valid {encoding.upper()}.") from None
-        # Byte by byte, so that UTF-8 with one stray character is read rightly too.
-        text, encoding = data.decode(encoding, "mercer-cp1252"), "Windows-1252"
-    if encoding != "utf-8":
-        repairs.append(f"read {name} as {'UTF-8 with a byte-order mark' if '-sig' in encoding else encoding.upper()}")
-    if not text.isascii():
-        with contextlib.suppress(UnicodeError):  # only UTF-8 that was misread as Windows-1252 survives this
-            text = text.lstrip("\ufeff").encode("cp1252", "mercer-cp1252").decode()
-            repairs += [] if text.isascii() else [f"undid a double encoding of {name}"]
+    text, encoding = decode(data, legacy=("cp1252", "latin_1"))
+    is_legacy = not encoding.startswith("utf")
+    if is_legacy and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise NotGradable(f"{name} is cut short or corrupt: it is not valid UTF-16.")
+    if encoding != "utf_8":
+        repairs.append(f"read {name} as {'WINDOWS-1252' if is_legacy else encoding.upper().replace('_', '-')}")
+    elif data.startswith(codecs.BOM_UTF8):
+        repairs.append(f"read {name} as UTF-8 with a byte-order mark")
+    # UTF-8 that an editor took for Windows-1252. In a file that is valid UTF-8, a part alone may be meant that way.
+    runs = {run: _as_it_was_typed(run) for run in ([] if text.isascii() else _NOT_ASCII.findall(text))}
+    if (any if is_legacy else all)(runs.values()) and runs:
+        text = _NOT_ASCII.sub(lambda run: runs[run[0]] or run[0], text)
+        repairs.append(f"undid a double encoding of {name}")
     return text.lstrip("\ufeff")
+
+
+def _as_it_was_typed(garbled: str) -> str:
+    with contextlib.suppress(UnicodeError):
+        return garbled.translate(_WINDOWS_BYTES).encode("latin-1").decode()
+    return ""
 
 
 def _parse(text: str, name: str, repairs: list[str]) -> Any:

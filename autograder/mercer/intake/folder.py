@@ -10,16 +10,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from mercer.base.errors import NotGradable
 from mercer.course.master import Assignment, Master, Notebook, grade_id_of
-from mercer.errors import NotGradable
 from mercer.intake import limits
 from mercer.intake.archives import Budget, is_archive, is_litter, unpack
+from mercer.intake.cells.draft import ANSWERS, is_blank
+from mercer.intake.cells.restore import blank, rebuild
 from mercer.intake.decode import read_notebook, storable
-from mercer.intake.draft import ANSWERS, is_blank
-from mercer.intake.restore import blank, rebuild
+from mercer.intake.receipt import BOOKKEEPING
 
-TIMESTAMP, SECRET, RECEIPT = "timestamp.txt", "submission_secret.txt", ".collected.json"
-BOOKKEEPING = (TIMESTAMP, SECRET, RECEIPT)  # in a student's folder, but not the student's
 _CHECKPOINTS = ".ipynb_checkpoints"
 _NOTEBOOK_START = re.compile(rb'\W*\{\s*"(cells|metadata|nbformat\w*|worksheets)"')
 _SOUNDS_LATER = re.compile(r"\(\d+\)|final|new|latest|fixed|updated|solved|v\d|-\d+\.ipynb", re.IGNORECASE)

@@ -2,7 +2,7 @@
 
 import math
 
-from mercer.errors import NotGradable
+from mercer.base.errors import NotGradable
 
 MB = 1024 * 1024
 NOTEBOOK_BYTES = 100 * MB  # outputs included

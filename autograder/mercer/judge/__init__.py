@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from mercer.execution import Session
-from mercer.execution.channel import parse
+from mercer.process.channel import parse
+from mercer.process.interface import Session
 
 
 def call_in(session: Session, function: Callable[..., Any], *args: Any, seconds: float) -> Any:

@@ -3,8 +3,8 @@
 import contextlib
 import os
 
-from mercer.execution.channel import Closed, over_pipes
 from mercer.judge.process import serve_judge
+from mercer.process.channel import Closed, over_pipes
 
 requests, replies = os.fdopen(os.dup(0), "rb", 0), os.fdopen(os.dup(1), "wb", 0)
 nothing = os.open(os.devnull, os.O_RDWR)

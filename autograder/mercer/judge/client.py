@@ -6,14 +6,13 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mercer.execution import Engine, Session, Stopped
-from mercer.execution.channel import Closed
-from mercer.execution.clock import Clock, too_long
-from mercer.execution.interface import Files, JudgeProcess
-from mercer.inert import clean_text
+from mercer.base.results import verdict_from_json
+from mercer.base.sanitise import clean_text
+from mercer.base.settings import Settings
 from mercer.judge.plan import Step
-from mercer.results import verdict_from_json
-from mercer.settings import Settings
+from mercer.process.channel import Closed
+from mercer.process.clock import Clock, too_long
+from mercer.process.interface import Engine, Files, JudgeProcess, Session, Stopped
 from mercer_checks.verdict import Status, Verdict
 
 

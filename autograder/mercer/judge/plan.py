@@ -4,8 +4,8 @@ import builtins
 import re
 from dataclasses import dataclass
 
+from mercer.base.names import bound_names, read_names
 from mercer.course.master import PICTURE, Master, MasterCell
-from mercer.names import bound_names, read_names
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The judge's process. It runs the master's setup and judged tests, and never any code of the student's."""
 
-import ast
 import io
 import json
 import traceback
@@ -10,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import mercer_checks
-from mercer.execution.channel import Channel, parse
-from mercer.execution.evidence import Evidence, failing_line, mark_end
-from mercer.execution.workspace import move_in
 from mercer.judge import sympify_guard
 from mercer.judge.remote import Student, StudentError, Unreachable
-from mercer.names import as_python
+from mercer.process.channel import Channel, parse
+from mercer.process.evidence import Evidence, failing_line, mark_end
+from mercer.process.workspace import move_in
 from mercer_checks import CheckFailed, CheckUndecided, Verdict, host
 from mercer_checks.calls import describe_error
+from mercer_checks.cell_source import parse_cell
 
 _CELL = "<cell>"
 _CHECKS = str(Path(mercer_checks.__file__).parent)
@@ -71,7 +70,7 @@ def _run(job: dict[str, Any], student: Student, namespace: dict[str, Any]) -> di
 def _execute(source: str, namespace: dict[str, Any]) -> float | None:
     evidence = Evidence()
     with evidence.collecting():
-        exec(compile(mark_end(ast.parse(as_python(source), _CELL), source), _CELL, "exec"), namespace)
+        exec(compile(mark_end(parse_cell(source, _CELL), source), _CELL, "exec"), namespace)
     return evidence.credit
 
 

@@ -7,21 +7,19 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
 
-from nbgrader import api
-
+from mercer.base.errors import MercerError, NotGradable
 from mercer.course.config import Course
-from mercer.course.register import open_gradebook
-from mercer.errors import MercerError, NotGradable
-from mercer.grading.store import course_lock
+from mercer.course.lock import course_lock
+from mercer.gradebook.deadlines import due_date, set_due_date
+from mercer.gradebook.students import Person, enrol, people_in
 from mercer.intake import limits
-from mercer.intake.folder import TIMESTAMP
-from mercer.lms.lateness import late_by, parse_time, time_in
-from mercer.lms.people import Directory, Person, folder_name
-from mercer.lms.receipt import Receipt, read_receipt
-from mercer.lms.sheets import Sheet
-from mercer.lms.shelve import Outcome, contents, shelve
-from mercer.lms.source import Delivery, Entry, from_lms, open_source, sort_out
-from mercer.reports.marks import people_in, registered
+from mercer.intake.archives import Entry
+from mercer.intake.receipt import TIMESTAMP, Receipt, read_receipt, time_in
+from mercer.lms.people import Directory, folder_name
+from mercer.lms.source import Delivery, open_source, sort_out
+from mercer.lms.store import Outcome, contents, store
+from mercer.lms.systems import origin_of
+from mercer.lms.systems.interface import Sheet
 
 ATTIC = "superseded"
 TOTAL_BYTES = 2048 * limits.MB  # or 20 times the size of the download, if that is more
@@ -42,10 +40,10 @@ def collect(
     if course.folder("submitted", assignment, "any").is_relative_to(source.resolve()):
         raise MercerError(f"{source} holds the course's own submissions. Give the download, or a folder outside.")
     result = Collected()
-    with course_lock(course), open_source(source) as entries, open_gradebook(course) as book:
-        record = registered(book, assignment)
-        record.duedate = due or record.duedate
-        enrolled = people_in(course, book, assignment)
+    with course_lock(course), open_source(source) as entries:
+        stored_due = due_date(course, assignment)
+        due = due or stored_due
+        enrolled = people_in(course, assignment)
         listed = _listed(roster, enrolled) if roster else {}
         known = listed or {person: person.ids[0] for person in enrolled}
         titles = [assignment, *(path.stem for path in course.masters(assignment))]
@@ -55,14 +53,17 @@ def collect(
             raise MercerError(f"{source} holds no files.")
         result.unplaced += [(entry.path, "its name does not say whose it is") for entry in loose]
         placed = _place(deliveries, known, roster is not None, result)
-        times = {student: _time(roster, person, d, record.duedate, zone) for student, (person, d) in placed.items()}
-        _enrol(book, {student: person for person, student in listed.items()} | {s: p for s, (p, _) in placed.items()})
+        times = {student: _time(roster, person, d, due, zone) for student, (person, d) in placed.items()}
+        if due and due != stored_due:
+            set_due_date(course, assignment, due)
+        enrol(course, {student: person for person, student in listed.items()} | {s: p for s, (p, _) in placed.items()})
         room = max(TOTAL_BYTES, 20 * (source.stat().st_size if source.is_file() else sum(e.size for e in entries)))
         for student, (_, delivery) in placed.items():
             room -= _take(course, assignment, student, delivery, *times[student], room, result)
         present = set(course.students(assignment)) | set(placed)
         result.missing = sorted({replace(p, ids=(s,)).label for p, s in known.items() if s not in present})
-        result.notes += _advice(result, assignment, roster, placed, record.duedate, zone)
+        timed = roster and any(roster.lms.time(roster, row, zone) for _, row in roster.people if due)
+        result.notes += _advice(result, assignment, roster, [] if timed else [d for _, d in placed.values()], due)
     return result
 
 
@@ -75,7 +76,7 @@ def _without_other_weeks(entries: list[Entry], course: Course, assignment: str) 
     folders = [entry.path.split("/")[:-1] for entry in entries]
     depths = {parts.index(assignment) for parts in folders if assignment in parts[1:]}
     others = set(course.assignments()) - {assignment}
-    if len(depths) != 1 or any(from_lms(entry.path) for entry in entries):
+    if len(depths) != 1 or any(origin_of(entry.path) for entry in entries):
         return entries
     [depth] = depths
     return [entry for entry, parts in zip(entries, folders, strict=True) if not others & set(parts[depth : depth + 1])]
@@ -91,7 +92,7 @@ def _listed(roster: Sheet, enrolled: list[Person]) -> dict[Person, str]:
         # A name alone is no proof of identity where the roster gives ids of its own.
         by_name = not person.ids and namesakes[person.name] == 1
         found = directory.find(person if by_name else replace(person, first_name="", last_name=""))
-        if roster.kind == "plain" and person.ids:
+        if roster.lms.free_form and person.ids:
             found = [each for each in found if each.ids[0].lstrip("0") == person.ids[0].lstrip("0") or each.lms_id]
         ids[person] = found[0].ids[0] if len(found) == 1 else _new_id(person)
     shared = Counter(student.casefold() for student in ids.values())
@@ -137,7 +138,7 @@ def _place(
             result.unplaced += [(entry.path, why) for _, _, entry in delivery.files]
             continue
         else:
-            person, student = sender if delivery.from_lms else Person(), _new_id(sender)
+            person, student = Person() if delivery.lms.free_form else sender, _new_id(sender)
             if sender.participant and (namesakes[sender.name] > 1 or student in known.values()):
                 student = folder_name(f"{sender.name[:45]} {sender.participant}")
         claims.setdefault(student.casefold(), []).append((student, person, delivery))
@@ -165,22 +166,10 @@ def _time(
         if roster and replace(listed, lms_id=person.lms_id) == person and listed.lms_id in ("", person.lms_id):
             if listed.participant and listed.participant != delivery.sender.participant:
                 break  # another assignment's worksheet
-            if time := time_in(roster, row, zone):
-                return time, time > due if due else bool(delay or late_by(roster, row))
-            delay = late_by(roster, row) or delay
+            if time := roster.lms.time(roster, row, zone):
+                return time, time > due if due else bool(delay or roster.lms.delay(roster, row))
+            delay = roster.lms.delay(roster, row) or delay
     return due + delay if due and delay else None, delay is not None
-
-
-def _enrol(book: api.Gradebook, people: dict[str, Person]) -> None:
-    students = {student.id: student for student in book.db.query(api.Student)}
-    for student_id, person in people.items():
-        if (student := students.get(student_id)) is None:
-            book.db.add(student := api.Student(id=student_id))
-        if person.name and (person.first_name or not student.first_name):
-            student.first_name, student.last_name = person.first_name[:128] or None, person.last_name[:128] or None
-        student.email = person.email[:128] or student.email
-        student.lms_user_id = person.lms_id or student.lms_user_id
-    book.db.commit()
 
 
 def _take(
@@ -193,7 +182,7 @@ def _take(
     room: int,
     result: Collected,
 ) -> int:
-    """Shelve one delivery, and return its size."""
+    """Store one delivery, and return its size."""
     masters = [path.name for path in course.masters(assignment)]
     source = course.folder("source", assignment)
     given = [path.relative_to(source).as_posix() for path in course.files(source)]
@@ -203,12 +192,9 @@ def _take(
         if (size := sum(map(len, files.values()))) > room:
             raise NotGradable("The download unpacks to more than its limit.")
         if TIMESTAMP in files:
-            try:
-                time = time or parse_time(files[TIMESTAMP].decode("utf-8-sig", "replace"), None, TIMESTAMP)
-            except MercerError as error:
-                raise NotGradable(str(error)) from None
+            time = time or time_in(files[TIMESTAMP])
         receipt = Receipt("", max(each[1] for each in delivery.files), delivery.sender.participant, late)
-        result.outcomes[student] = shelve(folder, attic, files, receipt, time)
+        result.outcomes[student] = store(folder, attic, files, receipt, time)
     except NotGradable as error:
         result.unplaced.append((delivery.files[0][2].path, f"from {student}: {error}"))
         return 0
@@ -223,25 +209,10 @@ def _take(
 
 
 def _advice(
-    result: Collected,
-    assignment: str,
-    roster: Sheet | None,
-    placed: dict[str, tuple[Person, Delivery]],
-    due: datetime | None,
-    zone: tzinfo | None,
+    result: Collected, assignment: str, roster: Sheet | None, untimed: list[Delivery], due: datetime | None
 ) -> list[str]:
-    notes = []
-    senders = [delivery.sender for _, delivery in placed.values()]
-    timed = roster is not None and "time" in roster.columns and (roster.kind != "moodle" or zone is not None)
-    if result.late and due is None:
-        notes.append(f"{assignment} has no due date, so no late penalty applies. Collect again with --due to set one.")
-    elif result.late and not timed and any(sender.lms_id for sender in senders):
-        notes.append("Canvas does not say how late, so late work counts as one second late.")
-    if due and not timed and any(sender.participant for sender in senders):
-        own = roster and {p.participant for p, _ in roster.people} & {sender.participant for sender in senders}
-        if not (roster and own and "status" in roster.columns):
-            notes.append(
-                "Nothing here says who was late, so all count as on time. Give this assignment's grading worksheet,"
-                " downloaded in English, as --roster."
-            )
-    return notes
+    if due is None:
+        advice = f"{assignment} has no due date, so no late penalty applies. Collect again with --due to set one."
+        return [advice] if result.late else []
+    systems, senders = dict.fromkeys(each.lms for each in untimed), [each.sender for each in untimed]
+    return list(filter(None, (lms.without_times(roster, senders, bool(result.late)) for lms in systems)))

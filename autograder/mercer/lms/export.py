@@ -4,12 +4,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from mercer.errors import MercerError
-from mercer.inert import printable
-from mercer.lms.people import Directory, Person
-from mercer.lms.sheets import Sheet, squashed
-from mercer.lms.table import Row, as_text, encode, number
-from mercer.reports.marks import ClassMarks, Standing
+from mercer.base.errors import MercerError
+from mercer.base.sanitise import printable
+from mercer.gradebook.students import Person
+from mercer.lms.people import Directory
+from mercer.lms.systems.interface import Sheet
+from mercer.lms.table import as_text, encode, number, squashed
+from mercer.runs.standings import ClassMarks, Standing
 
 _COLUMNS = ("assignment", "student_id", "last_name", "first_name", "email", "timestamp", "late", "raw_score",
             "late_submission_penalty", "score", "max_score", "status", "pending")  # fmt: skip
@@ -55,7 +56,7 @@ def own_file(classes: list[ClassMarks], policy: Policy) -> Exported:
 
 def filled_file(sheet: Sheet, classes: list[ClassMarks], policy: Policy, title: str | None) -> Exported:
     """The instructor's file with our totals in it, and every other cell as it was."""
-    if len(classes) > 1 and (sheet.kind == "moodle" or title):
+    if len(classes) > 1 and (sheet.lms.only_grade_column(sheet) is not None or title):
         raise MercerError(f"Say which assignment this is for: {', '.join(marks.assignment for marks in classes)}.")
     result = Exported()
     width = len(sheet.header.cells)
@@ -63,12 +64,12 @@ def filled_file(sheet: Sheet, classes: list[ClassMarks], policy: Policy, title: 
     used: dict[int, str] = {}
     for marks in classes:
         column = _column(sheet, marks.assignment, title)
-        if column is None and sheet.kind == "plain" and not title:
+        if column is None and sheet.lms.free_form and not title:
             column, width = width, width + 1
             for line, cells in rows.items():
                 cells[column:] = [marks.assignment if line == sheet.header.line else ""]
         if column is None or column in used:
-            titles = ", ".join(repr(sheet.header.get(i)) for i in _grade_columns(sheet)) or "none"
+            titles = ", ".join(repr(sheet.header.get(i)) for i in sheet.lms.grade_columns(sheet)) or "none"
             problem = f"{sheet.path} has no column of its own for {title or marks.assignment}. It has: {titles}."
             if len(classes) == 1:
                 raise MercerError(f"{problem} Choose one with --column.")
@@ -76,30 +77,18 @@ def filled_file(sheet: Sheet, classes: list[ClassMarks], policy: Policy, title: 
             continue
         used[column] = marks.assignment
         _fill(sheet, marks, column, policy, rows, result)
-    # Students choose their names and Moodle's "online text". The LMS reads neither back, as it does the comments.
-    theirs = range(width - 1) if sheet.kind == "moodle" else [i for k, i in sheet.columns.items() if k != "lms"]
     for _, row in sheet.people:
-        for index in theirs:
+        for index in sheet.lms.students_columns(sheet):
             rows[row.line][index] = as_text(rows[row.line][index])
-    delimiter = ";" if sheet.table.delimiter == ";" and sheet.kind != "moodle" else ","
-    result.data = encode(rows.values(), delimiter, sheet.table.has_bom)
+    result.data = encode(rows.values(), sheet.lms.delimiter(sheet), sheet.table.has_bom)
     return result
 
 
-def _grade_columns(sheet: Sheet) -> list[int]:
-    columns = [i for i, title in enumerate(sheet.header.cells) if title.strip() and i not in sheet.columns.values()]
-    if sheet.kind == "canvas":  # an assignment's title ends in its id; totals are read-only
-        return [i for i in columns if re.search(r"\(\d+\)$", sheet.header.get(i)) or number(_points(sheet, i, None))]
-    return columns
-
-
 def _column(sheet: Sheet, assignment: str, title: str | None) -> int | None:
-    if sheet.kind == "moodle" and not title:
-        if "grade" not in sheet.columns:
-            raise MercerError(f"{sheet.path} has no column Grade. Name the one to fill with --column.")
-        return sheet.columns["grade"]
+    if not title and (only := sheet.lms.only_grade_column(sheet)) is not None:
+        return only
     wanted = title or assignment
-    columns = range(len(sheet.header.cells)) if title else _grade_columns(sheet)
+    columns = range(len(sheet.header.cells)) if title else sheet.lms.grade_columns(sheet)
     titles = {i: sheet.header.get(i) for i in columns}
     bare = {i: re.sub(r"\s*\(\d+\)$", "", text) for i, text in titles.items()}
     within = re.compile(r"(?<![^\W_])" + r"[\W_]*".join(re.findall(r"[^\W_]+", wanted)) + r"(?![^\W_])", re.IGNORECASE)
@@ -115,16 +104,10 @@ def _column(sheet: Sheet, assignment: str, title: str | None) -> int | None:
     return None
 
 
-def _points(sheet: Sheet, column: int, row: Row | None) -> str:
-    if sheet.kind == "moodle":
-        return row.get(sheet.columns.get("maximum")) if row else ""
-    return sheet.points.get(column) if sheet.points else ""
-
-
 def _factor(sheet: Sheet, marks: ClassMarks, column: int, policy: Policy) -> float:
-    text = _points(sheet, column, sheet.people[0][1])
+    text = sheet.lms.maximum(sheet, column)
     theirs = number(text)
-    if theirs is None and (policy.scale or (policy.scale is None and (text or sheet.kind != "plain"))):
+    if theirs is None and (policy.scale or (policy.scale is None and (text or not sheet.lms.free_form))):
         raise MercerError(f"{sheet.path} gives no readable maximum to compare with. --no-scale writes plain points.")
     if theirs is None or policy.scale is False or abs(theirs - marks.max_score) < 0.006:
         return 1.0
@@ -141,11 +124,11 @@ def _fill(
 ) -> None:
     factor = _factor(sheet, marks, column, policy)
     numbers = [cell.strip() for row in sheet.body for cell in row.cells if number(cell.strip()) is not None]
-    comma = "," in _points(sheet, column, sheet.people[0][1]) or (
+    comma = "," in sheet.lms.maximum(sheet, column) or (
         sheet.table.delimiter == ";" and not any("." in each for each in numbers)
     )
     owners = _owners(sheet, marks, result)
-    maximum = number(_points(sheet, column, sheet.people[0][1]))
+    maximum = number(sheet.lms.maximum(sheet, column))
     for person, row in sheet.people:
         cells, standing = rows[row.line], owners.get(person)
         if cells[column].strip().upper() == "EX":
@@ -154,8 +137,10 @@ def _fill(
             total = policy.total(standing)
             cells[column] = _text(total and total * factor).replace(".", "," if comma else ".")
             result.written += total is not None
-            if sheet.kind == "moodle" and total and maximum and total * factor > maximum + 0.006:
-                result.problems.append(f"{person.label} has more than the maximum, which Moodle will refuse.")
+            if sheet.lms.refuses_extra_credit and total and maximum and total * factor > maximum + 0.006:
+                result.problems.append(
+                    f"{person.label} has more than the maximum, which {sheet.lms.name.title()} will refuse."
+                )
         elif standing and policy.missing_zero and not cells[column].strip():
             cells[column] = "0"
             result.written += 1

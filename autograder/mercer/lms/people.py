@@ -4,26 +4,8 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-
-@dataclass(frozen=True)
-class Person:
-    ids: tuple[str, ...] = ()  # logins and student numbers; the first names the student's folder
-    first_name: str = ""
-    last_name: str = ""  # or the whole name, where it is not given in parts
-    email: str = ""
-    lms_id: str = ""  # Canvas's user id
-    participant: str = ""  # Moodle's, which holds for one assignment only
-
-    @property
-    def name(self) -> str:
-        return f"{self.first_name} {self.last_name}".strip()
-
-    @property
-    def label(self) -> str:
-        known = next(filter(None, (*self.ids, self.email, self.lms_id, self.participant)), "")
-        return f"{known} ({self.name})" if known and self.name else known or self.name
+from mercer.gradebook.students import Person
 
 
 class Directory:

@@ -2,16 +2,14 @@
 
 import itertools
 import re
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
-from mercer.errors import MercerError
-from mercer.inert import printable
-from mercer.lms.people import Person
-from mercer.lms.table import Row, Table, number, readings
-
-Kind = Literal["canvas", "moodle", "plain"]
+from mercer.base.errors import MercerError
+from mercer.base.sanitise import printable
+from mercer.gradebook.students import Person
+from mercer.lms.systems import SYSTEMS
+from mercer.lms.systems.interface import Layout, Lms, Sheet
+from mercer.lms.table import Row, Table, readings, squashed
 
 # Headers, without case, spaces and punctuation. Earlier ones are preferred.
 _IDS = ("id", "studentid", "sisloginid", "username", "login", "loginid", "netid", "userid", "sisuserid", "idnumber",
@@ -28,97 +26,27 @@ _HEADERS = {
     "grade": ("grade",),
     "maximum": ("maximumgrade",),
 }
-_PARTICIPANT = re.compile(r"(\D+)(\d+)")
 _TITLE_ROWS = 20
 
 
-@dataclass(frozen=True)
-class Sheet:
-    path: Path
-    kind: Kind
-    table: Table
-    header: Row
-    columns: dict[str, int]  # by the keys of _HEADERS
-    people: list[tuple[Person, Row]]
-    points: Row | None  # Canvas's "Points Possible"
-
-    @property
-    def body(self) -> list[Row]:
-        return [row for row in self.table.rows if row.line > self.header.line]
-
-
 def read_sheet(path: Path) -> Sheet:
-    tables = list(readings(path))
-    for start, table in itertools.product(range(_TITLE_ROWS), tables):
-        if start < len(table.rows) and (found := _layout(table, start)):
-            return _sheet(path, table, start, *found)
+    for start, table in itertools.product(range(_TITLE_ROWS), readings(path)):
+        for lms in SYSTEMS if start < len(table.rows) else ():
+            if layout := lms.layout(table.rows[start], table.rows[start + 1 :], _usual_layout(table.rows[start])):
+                return _sheet(path, table, start, lms, layout)
     raise MercerError(
         f"{path} has no header row that names its students. Give Canvas's gradebook export, Moodle's grading"
         " worksheet, or a CSV file with a column `id` (and, if you like, first_name, last_name, email, lms_user_id)."
     )
 
 
-def squashed(title: str) -> str:
-    return re.sub(r"[\W_]+", "", title.casefold())
-
-
-def _layout(table: Table, start: int) -> tuple[Kind, dict[str, int], list[int]] | None:
-    """The kind of sheet whose header is this row, its known columns, and those that hold ids."""
-    titles = [squashed(cell) for cell in table.rows[start].cells]
-    body = table.rows[start + 1 :]
+def _usual_layout(header: Row) -> Layout:
+    titles = [squashed(cell) for cell in header.cells]
     columns = {key: titles.index(t) for key, known in _HEADERS.items() for t in reversed(known) if t in titles}
-    ids = [titles.index(title) for title in _IDS if title in titles]
-    if {"id", "section"} <= set(titles) and ("student" in titles or {"lastname", "firstname"} <= set(titles)):
-        canvas_id = titles.index("id")
-        if "sisloginid" in titles or any(_is_points_row(row) for row in body[:3]) or titles[:2] == ["student", "id"]:
-            return "canvas", columns | {"lms": canvas_id}, [i for i in ids if i != canvas_id]
-    if {"participant", "grade"} <= set(columns) and any(
-        _PARTICIPANT.fullmatch(r.get(columns["participant"])) for r in body
-    ):
-        return "moodle", columns, ids
-    if translated := _translated_worksheet(table.rows[start], body):
-        return "moodle", translated, []
-    if not ids and titles.count("student") == 1 and "email" not in columns:
-        ids = [columns.pop("name")] if columns["name"] == titles.index("student") else [titles.index("student")]
-    if not ids and "participant" in columns:
-        ids = [columns["participant"]]
-    columns.pop("participant", None)
-    return ("plain", columns, ids) if ids or "email" in columns or "lms" in columns else None
+    return Layout(columns, [titles.index(title) for title in _IDS if title in titles])
 
 
-def _translated_worksheet(header: Row, body: list[Row]) -> dict[str, int] | None:
-    """Moodle translates the headers, but the participant comes first and the maximum follows the grade."""
-    body = [row for row in body if sum(map(bool, row.cells)) > 1]
-    matches = [_PARTICIPANT.fullmatch(row.get(0)) for row in body]
-    if len(header.cells) < 6 or not all(matches) or len({match[1] for match in matches if match}) != 1:
-        return None
-    if _PARTICIPANT.fullmatch(header.get(0)) or not header.get(1) or re.fullmatch(r"[A-Za-z]{,3}\d+", body[0].get(0)):
-        return None
-    for column in range(3, len(header.cells) - 2):
-        maxima, grades = {row.get(column) for row in body}, {row.get(column - 1) for row in body} - {""}
-        following = {row.get(column + 1) for row in body}
-        if (
-            len(maxima) != 1
-            or not number(maxima.pop())
-            or any(not each or number(each) is not None for each in following)
-        ):
-            continue
-        if all(number(grade) is not None for grade in grades):
-            emails = [i for i in range(1, column) if any("@" in row.get(i) for row in body)]
-            named = {"name": 1} if column > 3 else {}  # blind marking leaves the names out
-            return (
-                {"participant": 0, "grade": column - 1, "maximum": column}
-                | named
-                | dict(zip(["email"], emails, strict=False))
-            )
-    return None
-
-
-def _is_points_row(row: Row) -> bool:
-    return any(squashed(cell) == "pointspossible" for cell in row.cells)
-
-
-def _sheet(path: Path, table: Table, start: int, kind: Kind, columns: dict[str, int], ids: list[int]) -> Sheet:
+def _sheet(path: Path, table: Table, start: int, lms: Lms, layout: Layout) -> Sheet:
     header, body = table.rows[start], table.rows[start + 1 :]
     people: list[tuple[Person, Row]] = []
     seen: dict[str, tuple[Person, Row]] = {}
@@ -127,11 +55,9 @@ def _sheet(path: Path, table: Table, start: int, kind: Kind, columns: dict[str, 
             continue
         if any(cell.strip() for cell in row.cells[len(header.cells) :]):
             raise MercerError(f"{path}, line {row.line}, has more cells than the header. Quote names with a comma.")
-        person = _person(path, row, columns, ids)
-        key = {"canvas": person.lms_id, "moodle": person.participant}.get(kind)
-        key = next(filter(None, (*person.ids, person.email, person.lms_id)), "") if key is None else key
-        if not key:
-            if kind == "plain" and person.name:
+        person = _person(path, row, layout.columns, layout.ids)
+        if not (key := lms.key(person)):
+            if lms.free_form and person.name:
                 raise MercerError(f"{path}, line {row.line}: {person.name} has no id or email address.")
             continue
         if key in seen and seen[key][0] != person:
@@ -140,7 +66,7 @@ def _sheet(path: Path, table: Table, start: int, kind: Kind, columns: dict[str, 
         people.append((person, row))
     if not people:
         raise MercerError(f"{path} lists no students below its header on line {header.line}.")
-    return Sheet(path, kind, table, header, columns, people, next(filter(_is_points_row, body[:4]), None))
+    return Sheet(path, lms, table, header, layout.columns, people)
 
 
 def _is_remark(row: Row) -> bool:
@@ -173,8 +99,8 @@ def _person(path: Path, row: Row, columns: dict[str, int], ids: list[int]) -> Pe
     if not last:
         last, _, given = (part.strip() for part in cell("name").partition(","))
         first = given or (first if not last else "")
-    participant = _PARTICIPANT.fullmatch(cell("participant"))
+    participant = re.fullmatch(r"\D+(\d+)", cell("participant"))
     known = tuple(filter(None, map(identifier, ids)))
     return Person(
-        known, first, last, cell("email"), identifier(columns.get("lms")), participant[2] if participant else ""
+        known, first, last, cell("email"), identifier(columns.get("lms")), participant[1] if participant else ""
     )

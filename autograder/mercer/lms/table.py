@@ -3,13 +3,13 @@
 import codecs
 import csv
 import io
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mercer.errors import MercerError
+from mercer.base.errors import MercerError
+from mercer.base.text import decode
 
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d{1,2})?")
 
@@ -21,6 +21,9 @@ class Row:
 
     def get(self, column: int | None) -> str:
         return self.cells[column].strip() if column is not None and column < len(self.cells) else ""
+
+    def holds(self, title: str) -> bool:
+        return title in map(squashed, self.cells)
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,9 @@ def readings(path: Path) -> Iterator[Table]:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise MercerError(f"{path} is a workbook or an archive. Save the sheet as CSV.")
     try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", "replace")  # what Excel means by "CSV" in the West
-    text = text.lstrip("\ufeff").rstrip("\0\x1a")
+        text = decode(data)[0].lstrip("\ufeff").rstrip("\0\x1a")
+    except ValueError:
+        raise MercerError(f"{path} is not text in a usual encoding. Save the sheet as CSV UTF-8.") from None
     for delimiter in ",;\t|":
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
         try:
@@ -67,3 +69,7 @@ def encode(rows: Iterable[Sequence[str]], delimiter: str = ",", bom: bool = Fals
     text = io.StringIO(newline="")
     csv.writer(text, delimiter=delimiter).writerows(rows)
     return text.getvalue().encode("utf-8-sig" if bom else "utf-8", "replace")
+
+
+def squashed(title: str) -> str:
+    return re.sub(r"[\W_]+", "", title.casefold())

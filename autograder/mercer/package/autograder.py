@@ -8,16 +8,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from mercer.base.errors import GraderFault, MercerError
+from mercer.base.files import write_atomic
+from mercer.base.results import Result, TestResult, require_version
+from mercer.base.sanitise import printable
+from mercer.base.settings import read_settings
 from mercer.course.master import Assignment, assignment_from_json
-from mercer.errors import GraderFault, MercerError
-from mercer.execution import open_engine
-from mercer.files import write_atomic
+from mercer.engines import open_engine
 from mercer.grading.needs import Needs, unmet
 from mercer.grading.submission import grade_path, grade_submission, not_graded
-from mercer.inert import printable
 from mercer.reports.terminal import describe_protections
-from mercer.results import Result, TestResult, require_version
-from mercer.settings import read_settings
 
 PLAN = "assignment.json"
 FLAG = "NEEDS A PERSON"  # one phrase, so that an instructor can search all results for it

@@ -4,14 +4,14 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
+from mercer.base.results import VERSION
+from mercer.base.settings import Settings
 from mercer.course.master import Assignment, assignment_to_json
 from mercer.grading.needs import needs_of
 from mercer.package.archive import template
 from mercer.package.autograder import PLAN, stopped
 from mercer.package.requirements import PYTHON, requirements
 from mercer.package.wheel import build_wheel
-from mercer.results import VERSION
-from mercer.settings import Settings
 
 OWN_MB = 400  # of the container's memory, what the grader, its warm libraries and the judge take
 _SPARE_SECONDS = 20

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Sequence
 
-from mercer.errors import MercerError
+from mercer.base.errors import MercerError
 from mercer.package.archive import lines
 from mercer.package.wheel import Wheel, pinned, pins
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from mercer.base.errors import MercerError
 from mercer.course.config import Course
 from mercer.course.load import assemble, prepare
-from mercer.errors import MercerError
+from mercer.course.released import release_problems
 from mercer.package.archive import lines, template
 from mercer.package.requirements import requirements
 from mercer.package.wheel import build_wheel
-from mercer.verify.released import release_problems
 
 
 def student_package(course: Course, names: Sequence[str], more: Sequence[str] = ()) -> dict[str, bytes]:

@@ -6,18 +6,18 @@ and not by a build tool, because an installation from a wheel has no source tree
 
 import base64
 import csv
-import functools
 import hashlib
 import importlib.metadata
 import io
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 import mercer
-import mercer_checks
-from mercer.course.master import digest
+from mercer.base.installation import code_digest, code_files
 from mercer.package.archive import zipped
 
 # Only a course's commands need these. On a hub, installing nbgrader could replace the hub's own JupyterLab.
@@ -26,7 +26,6 @@ _COURSE_ONLY = {
     "sqlalchemy",
 }  # fmt: skip
 COURSE_EXTRA = "course"
-_NOT_CODE = (".pyc", ".ipynb", ".answers.toml")
 _WHEEL = "Wheel-Version: 1.0\nGenerator: mercer\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
@@ -38,8 +37,8 @@ class Wheel:
 
 def build_wheel() -> Wheel:
     """Its version names the code, so pip replaces an earlier one that differs."""
-    installed, files = importlib.metadata.distribution("mercer"), _code()
-    version = f"{mercer.__version__}+{_digest(files)}"
+    installed, files = importlib.metadata.distribution("mercer"), code_files()
+    version = f"{mercer.__version__}+{code_digest()}"
     texts = {
         "METADATA": "".join(f"{key}: {value}\n" for key, value in _metadata(installed, version)),
         "WHEEL": _WHEEL,
@@ -52,37 +51,16 @@ def build_wheel() -> Wheel:
     return Wheel(f"mercer-{version}-py3-none-any.whl", zipped(files))
 
 
-@functools.cache
-def code_digest() -> str:
-    return _digest(_code())
-
-
 def pins() -> list[str]:
     """The versions of Mercer's dependencies that are installed here, as lines of a constraints file."""
-    names = (_name(line) for line in importlib.metadata.requires("mercer") or () if "extra ==" not in line)
-    return [pin for name in names if (pin := pinned(name))]
+    return [pin for each in _requirements() if not _is_only_for(each, "dev", "cluster") and (pin := pinned(each.name))]
 
 
 def pinned(name: str) -> str | None:
     try:
-        return f"{name}=={importlib.metadata.version(name).partition('+')[0]}"
+        return f"{name}=={Version(importlib.metadata.version(name)).public}"
     except importlib.metadata.PackageNotFoundError:
         return None
-
-
-def _code() -> dict[str, bytes]:
-    files = {}
-    for folder in (Path(str(package.__file__)).parent for package in (mercer, mercer_checks)):
-        for path in folder.rglob("*"):
-            name = path.relative_to(folder.parent).as_posix()
-            if path.is_file() and not name.endswith(_NOT_CODE) and not re.search(r"/(\.|__pycache__/)", name):
-                files[name] = path.read_bytes()
-    return dict(sorted(files.items()))
-
-
-def _digest(files: dict[str, bytes]) -> str:
-    """The same for a checkout with Windows line ends. A letter first, or a version would lose its leading zeros."""
-    return "c" + digest(*(part for name, data in files.items() for part in (name, data.replace(b"\r\n", b"\n"))))[:11]
 
 
 def _metadata(installed: importlib.metadata.Distribution, version: str) -> Iterator[tuple[str, str]]:
@@ -91,15 +69,20 @@ def _metadata(installed: importlib.metadata.Distribution, version: str) -> Itera
         yield from ((key, value) for value in installed.metadata.get_all(key, ()))
     for extra in sorted({*installed.metadata.get_all("Provides-Extra", ()), COURSE_EXTRA} - {"dev"}):
         yield "Provides-Extra", extra
-    for line in installed.requires or ():
-        if _name(line) in _COURSE_ONLY and ";" not in line:
-            yield "Requires-Dist", f"{line}; extra == '{COURSE_EXTRA}'"
-        elif not re.search(r"extra == .dev.", line):
-            yield "Requires-Dist", line
+    for each in _requirements():
+        if canonicalize_name(each.name) in _COURSE_ONLY and not each.marker:
+            yield "Requires-Dist", f"{each}; extra == '{COURSE_EXTRA}'"
+        elif not _is_only_for(each, "dev"):
+            yield "Requires-Dist", str(each)
 
 
-def _name(requirement: str) -> str:
-    return re.split(r"[^\w.-]", requirement, maxsplit=1)[0].lower().replace("_", "-")
+def _requirements() -> list[Requirement]:
+    return [Requirement(line) for line in importlib.metadata.requires("mercer") or ()]
+
+
+def _is_only_for(requirement: Requirement, *extras: str) -> bool:
+    marker = requirement.marker
+    return bool(marker and not marker.evaluate() and any(marker.evaluate({"extra": extra}) for extra in extras))
 
 
 def _record(files: dict[str, bytes], own_name: str) -> bytes:

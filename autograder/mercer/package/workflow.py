@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mercer.files import stage_folder, swap_in, write_atomic
+from mercer.base.files import stage_folder, swap_in, write_atomic
 from mercer.package.archive import lines, template
 from mercer.package.requirements import PYTHON, requirements
 from mercer.package.wheel import COURSE_EXTRA, build_wheel

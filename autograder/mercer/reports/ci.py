@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
-from mercer.annotations import annotation
+from mercer.base.annotations import annotation
+from mercer.base.results import Result, TestResult
+from mercer.base.sanitise import printable
 from mercer.grading.explain import UNANSWERED
-from mercer.inert import printable
 from mercer.reports.terminal import score_of
-from mercer.results import Result, TestResult
 
 _MOST_ANNOTATIONS = 10  # GitHub shows no more of one kind for a step
 _SUMMARY_BYTES = 1_000_000  # it drops the whole summary of a step past 1 MiB

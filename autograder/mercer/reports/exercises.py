@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mercer.course.master import Master
-from mercer.grading.marks import Key
-from mercer.reports.marks import Standing
+from mercer.gradebook.marks import Key
+from mercer.runs.standings import Standing
 
 State = Literal["passed", "partial", "failed", "pending"]
 

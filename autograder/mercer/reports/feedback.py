@@ -9,12 +9,13 @@ from typing import Any, Literal
 
 from markupsafe import Markup
 
+from mercer.base.results import TestResult
+from mercer.base.sanitise import printable, safe_html
 from mercer.course.master import Cell, Master, MasterCell, grade_id_of
-from mercer.inert import inert_html, printable
+from mercer.gradebook.entries import Mark
 from mercer.reports import markup
 from mercer.reports.exercises import State, state_of
-from mercer.reports.marks import Mark, Standing
-from mercer.results import TestResult
+from mercer.runs.standings import Standing
 
 _OUTPUT_CHARACTERS = 6000
 _EMBEDDED_SVG = re.compile(r'<img src="(data:image/svg\+xml;base64,[A-Za-z0-9+/=]+)">')
@@ -161,7 +162,7 @@ def _output(output: dict[str, Any], hidden: re.Pattern[str] | None) -> Output | 
         return Output("html", markup.maths(latex.strip().strip("$")))
     # Of HTML only tables are kept, for DataFrames: anything else could pass for the grader's own words.
     if (table := re.search(r"<table.*</table>", safe(data.get("text/html"))[:100_000], re.DOTALL)) is not None:
-        return Output("html", Markup(inert_html(re.sub(r"(?i)\bstyle\s*=", "data-style=", table[0]))))
+        return Output("html", Markup(safe_html(re.sub(r"(?i)\bstyle\s*=", "data-style=", table[0]))))
     if text := safe(data.get("text/markdown")):
         return Output("html", markup.markdown(text))
     return plain("text", data.get("text/plain"))

@@ -22,7 +22,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from mercer.inert import printable
+from mercer.base.sanitise import printable
 
 _LONGEST = 50_000  # characters of a cell that are formatted; the rest of a longer one is cut
 _LONGEST_FORMULA = 4000

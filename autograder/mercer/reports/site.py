@@ -8,17 +8,17 @@ from urllib.parse import quote
 
 import jinja2
 
+from mercer.base.errors import MercerError
+from mercer.base.files import write_atomic
+from mercer.base.sanitise import printable
 from mercer.course.config import Course
 from mercer.course.load import load_assignment
-from mercer.errors import MercerError
-from mercer.files import write_atomic
-from mercer.inert import printable
-from mercer.intake.folder import SECRET, TIMESTAMP
+from mercer.intake.receipt import SECRET, TIMESTAMP
 from mercer.reports import markup
 from mercer.reports.exercises import exercises_of
 from mercer.reports.feedback import blocks_of, hidden_lines, read_cells
-from mercer.reports.marks import ClassMarks, Standing, read_marks
 from mercer.reports.summary import Summary, summarise
+from mercer.runs.standings import ClassMarks, Standing, settle_marks
 
 REPORTS = "reports"
 
@@ -26,7 +26,7 @@ REPORTS = "reports"
 def write_site(course: Course, assignments: list[str]) -> Path:
     folder = course.root / REPORTS
     try:
-        summaries = [_write_assignment(course, marks) for marks in read_marks(course, assignments)]
+        summaries = [_write_assignment(course, marks) for marks in settle_marks(course, assignments)]
         fresh = {summary.marks.assignment for summary in summaries}
         earlier = sorted({page.parent.name for page in folder.glob("*/index.html")} - fresh)
         _write(folder / "index.html", "index", course=course.course_id, summaries=summaries, earlier=earlier)

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from mercer.reports.exercises import Exercise, State
-from mercer.reports.marks import ClassMarks, Standing
+from mercer.runs.standings import ClassMarks, Standing
 
 
 @dataclass(frozen=True)

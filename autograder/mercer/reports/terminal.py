@@ -11,9 +11,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from mercer.confinement import is_sandboxed
-from mercer.inert import printable
-from mercer.results import Result, TestResult
+from mercer.base.results import Result, TestResult
+from mercer.base.sanitise import printable
+from mercer.process.confinement import is_sandboxed
 
 STYLES = {"passed": "green", "failed": "red", "undecided": "yellow"}
 _MOST_ROWS = 40

@@ -3,9 +3,10 @@
 import ast
 from collections.abc import Iterator
 
+from mercer.base.names import bound_names, read_names
 from mercer.course.master import Master
 from mercer.judge.plan import plan
-from mercer.names import as_python, bound_names, parse, read_names
+from mercer_checks.cell_source import parse_cell
 
 SEEING = "judged tests read only what reaches the judge"
 _ADDING = ("append", "extend", "insert", "add", "update", "setdefault")
@@ -37,7 +38,7 @@ def _names(node: ast.AST, context: type[ast.expr_context] = ast.Load) -> set[str
 def _unseen_changes(source: str, students: set[str]) -> Iterator[tuple[str, int]]:
     """Assertions about an earlier call's argument, which read nothing that came from the student."""
     try:
-        tree = parse(as_python(source))
+        tree = parse_cell(source)
     except SyntaxError:
         return
     lent: set[str] = set()

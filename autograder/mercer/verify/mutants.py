@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mercer_checks.cell_source import parse
+
 _SWAPS: dict[type, type] = {
     ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult, ast.And: ast.Or, ast.Or: ast.And,
     ast.BitAnd: ast.BitOr, ast.BitOr: ast.BitAnd, ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt,
@@ -30,8 +32,8 @@ def mutants(source: str, stub: str = "") -> list[Mutant]:
     Lines that are also in `stub` were given to the student, and stay as they are.
     """
     try:
-        tree = ast.parse(source)
-    except SyntaxError:  # magics
+        tree = parse(source)
+    except SyntaxError:  # a mutant is written from its tree, which would lose a cell's magics
         return []
     lines, given = source.split("\n"), {line.strip() for line in stub.split("\n")}
     parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}

@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
+from mercer.base.errors import MercerError, NotGradable
 from mercer.course.config import Course
 from mercer.course.load import assemble, prepare
 from mercer.course.master import PICTURE, Assignment, Master
+from mercer.course.released import RELEASED, release_problems
 from mercer.course.samples import Samples, read_samples, samples_path, solutions_of, with_answers
-from mercer.errors import MercerError, NotGradable
-from mercer.execution import Engine
-from mercer.grading.batch import in_parallel
 from mercer.grading.submission import Graded, grade_submission
 from mercer.intake import Submission
+from mercer.process.interface import Engine
+from mercer.runs.batch import in_parallel
 from mercer.verify.judged import SEEING, blind_spots
 from mercer.verify.mutants import Mutant, mutants
-from mercer.verify.released import RELEASED, release_problems
 from mercer.verify.trials import Trial, basic_trials, outcome, sample_trial
 
 MUTANTS = "each change to a solution loses marks, or is recorded as right"

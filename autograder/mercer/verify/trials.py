@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from mercer.base.results import TestResult
 from mercer.course.master import JUDGED, PICTURE, Assignment, Master, MasterCell, grade_id_of
 from mercer.course.samples import Sample
-from mercer.execution.interface import Output
 from mercer.grading.submission import Graded
-from mercer.results import TestResult
+from mercer.process.interface import Output
 
 SOLUTION = "the solution earns everything"
 BLANK = "the blank earns nothing"

@@ -1,0 +1,1 @@
+"""Making a course or an assignment, and releasing it."""

@@ -1,0 +1,37 @@
+"""A made-up class, whose notebooks are put together from the sample answers."""
+
+import json
+import random
+
+from mercer.base.files import write_atomic
+from mercer.course.config import Course
+from mercer.course.load import prepare
+from mercer.course.master import Notebook
+from mercer.course.samples import read_samples, solutions_of, with_answers
+
+
+def synthetic_notebooks(course: Course, name: str, students: int) -> list[dict[str, Notebook]]:
+    """Each student's notebooks, by name. The first makes no mistake, and each next one makes more."""
+    prepared, samples = prepare(course, name), read_samples(course, name).answers
+    rng, work = random.Random(name), []
+    for rank in range(students):
+        notebooks = {}
+        for each in prepared:
+            answers = solutions_of(each.master, each.solution)
+            for exercise in answers:
+                verdict = "failed" if rng.random() < 0.7 * rank / max(students - 1, 1) else "passed"
+                fitting = [
+                    sample.code for sample in samples if (sample.exercise, sample.verdict) == (exercise, verdict)
+                ]
+                if fitting:  # earlier ones are likelier, as some mistakes are commoner than others
+                    answers[exercise] = rng.choices(fitting, [0.5**i for i in range(len(fitting))])[0].strip("\n")
+            notebooks[each.master.name] = with_answers(each.released, answers)
+        work.append(notebooks)
+    return work
+
+
+def hand_in(course: Course, name: str, student: str, notebooks: dict[str, Notebook]) -> None:
+    for notebook_name, notebook in notebooks.items():
+        write_atomic(
+            course.folder("submitted", name, student) / f"{notebook_name}.ipynb", json.dumps(notebook).encode()
+        )

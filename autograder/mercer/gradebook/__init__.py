@@ -1,0 +1,1 @@
+"""nbgrader's database. No other package opens it."""

@@ -1,0 +1,70 @@
+"""Reading an assignment's marks, comments and penalties. Nothing here writes."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from mercer.course.config import Course
+from mercer.gradebook import tables as t
+from mercer.gradebook.marks import Key
+
+
+@dataclass(frozen=True)
+class Mark:
+    score: float  # with extra credit; 0 where there is none yet
+    pending: bool
+    by_hand: bool
+    extra: float
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What the gradebook holds of one submission."""
+
+    timestamp: datetime | None
+    extension: timedelta
+    penalty: float
+    marks: dict[Key, Mark] = field(default_factory=dict)
+    comments: dict[Key, str] = field(default_factory=dict)  # that a person wrote
+
+
+def assignments_with_entries(course: Course) -> set[str]:
+    return {row.name for row in t.rows(course, sa.select(t.assignment.c.name).select_from(t.submissions).distinct())}
+
+
+def read_worth(course: Course, assignment: str) -> dict[Key, float]:
+    worth: dict[Key, float] = {}
+    for kind in (t.grade_cell, t.task_cell):
+        query = sa.select(t.notebook.c.name, t.cell.c.name, kind.c.max_score).where(
+            kind.c.id == t.cell.c.id,
+            t.cell.c.notebook_id == t.notebook.c.id,
+            t.notebook.c.assignment_id == t.assignment.c.id,
+            t.assignment.c.name == assignment,
+        )
+        worth |= {(notebook, name): float(points) for notebook, name, points in t.rows(course, query)}
+    return worth
+
+
+def read_entries(course: Course, assignment: str) -> dict[str, Entry]:
+    """By student, in three queries."""
+    worth, this_one = read_worth(course, assignment), t.assignment.c.name == assignment
+    head = (t.submission.c.student_id, t.submission.c.timestamp, t.submission.c.extension)
+    query = sa.select(*head, sa.func.sum(t.submitted_notebook.c.late_submission_penalty)).group_by(*head)
+    entries = {
+        student: Entry(timestamp, extension or timedelta(), penalty or 0.0)
+        for student, timestamp, extension, penalty in t.rows(
+            course, query.select_from(t.submitted_notebooks).where(this_one)
+        )
+    }
+    names = (t.submission.c.student_id, t.notebook.c.name.label("notebook"), t.cell.c.name)
+    for row in t.rows(course, sa.select(*names, t.grade).select_from(t.named_grades).where(this_one)):
+        key, extra = (row.notebook, row.name), row.extra_credit or 0.0
+        score = row.auto_score if row.manual_score is None else row.manual_score
+        pending = bool(row.needs_manual_grade or score is None) and worth.get(key, 0) > 0
+        total = 0.0 if score is None else score + extra
+        entries[row.student_id].marks[key] = Mark(total, pending, row.manual_score is not None, extra)
+    for row in t.rows(course, sa.select(*names, t.comment).select_from(t.named_comments).where(this_one)):
+        if row.manual_comment:
+            entries[row.student_id].comments[row.notebook, row.name] = row.manual_comment
+    return entries

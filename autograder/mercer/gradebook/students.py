@@ -1,0 +1,63 @@
+"""The class, as the gradebook knows it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from mercer.course.config import Course
+from mercer.gradebook import tables as t
+from mercer.intake.receipt import read_receipt
+
+_LONGEST = 128  # nbgrader's columns
+
+
+@dataclass(frozen=True)
+class Person:
+    ids: tuple[str, ...] = ()  # logins and student numbers; the first names the student's folder
+    first_name: str = ""
+    last_name: str = ""  # or the whole name, where it is not given in parts
+    email: str = ""
+    lms_id: str = ""  # Canvas's user id
+    participant: str = ""  # Moodle's, which holds for one assignment only
+
+    @property
+    def name(self) -> str:
+        return f"{self.first_name} {self.last_name}".strip()
+
+    @property
+    def label(self) -> str:
+        known = next(filter(None, (*self.ids, self.email, self.lms_id, self.participant)), "")
+        return f"{known} ({self.name})" if known and self.name else known or self.name
+
+
+def enrolled(course: Course) -> dict[str, tuple[str, ...]]:
+    """Each student's first name, last name, email address and LMS id."""
+    return {row[0]: tuple(text or "" for text in row[1:]) for row in t.rows(course, sa.select(t.student))}
+
+
+def people_in(course: Course, assignment: str) -> list[Person]:
+    """Everyone who is in the gradebook or has handed this in."""
+    details = dict.fromkeys(course.students(assignment), ("",) * 4) | enrolled(course)
+    excluded = course.option("CourseDirectory", "student_id_exclude", "").split(",")
+    return [
+        Person((student,), first, last, email, lms_id, read_receipt(folder).participant)
+        for student, (first, last, email, lms_id) in sorted(details.items())
+        if student not in excluded and (folder := course.folder("submitted", assignment, student))
+    ]
+
+
+def enrol(course: Course, people: Mapping[str, Person]) -> None:
+    """Add or update students, by id. What is not given stays as it was."""
+    known = enrolled(course)
+    with t.transaction(course) as db:
+        for student, person in people.items():
+            first, last, email, lms_id = known.get(student, ("",) * 4)
+            if person.name and (person.first_name or not first):
+                first, last = person.first_name, person.last_name
+            details = (first, last, person.email or email, person.lms_id or lms_id)
+            row = {column.name: text[:_LONGEST] or None for column, text in zip(t.student.c[1:], details, strict=True)}
+            if student not in known:
+                db.execute(sa.insert(t.student), row | {"id": student})
+            elif details != known[student]:
+                db.execute(sa.update(t.student).where(t.student.c.id == student), row)

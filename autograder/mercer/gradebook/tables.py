@@ -1,0 +1,101 @@
+"""The gradebook's tables, as far as Mercer uses them.
+
+nbgrader's own classes take seconds to import and commit after every row. With these, a submission is one transaction.
+"""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from mercer.base.errors import MercerError
+from mercer.course.config import Course
+
+Database = sa.Engine
+
+
+def _table(name: str, *texts: str, **typed: Any) -> sa.TableClause:
+    columns = (sa.column(text, sa.String) for text in ("id", *texts))
+    return sa.table(name, *columns, *(sa.column(key, kind) for key, kind in typed.items()))
+
+
+assignment = _table("assignment", "name", duedate=sa.DateTime)
+notebook = _table("notebook", "name", "assignment_id")
+cell = _table("base_cell", "name", "notebook_id", "type")
+grade_cell, task_cell = (_table(name, max_score=sa.Float) for name in ("grade_cells", "task_cells"))
+student = _table("student", "first_name", "last_name", "email", "lms_user_id")
+submission = _table("submitted_assignment", "assignment_id", "student_id", timestamp=sa.DateTime, extension=sa.Interval)
+submitted_notebook = _table(
+    "submitted_notebook", "assignment_id", "notebook_id", flagged=sa.Boolean, late_submission_penalty=sa.Float
+)
+grade = _table(
+    "grade",
+    "notebook_id",
+    "cell_id",
+    auto_score=sa.Float,
+    manual_score=sa.Float,
+    extra_credit=sa.Float,
+    needs_manual_grade=sa.Boolean,
+)
+comment = _table("comment", "notebook_id", "cell_id", "auto_comment", "manual_comment")
+# Mercer's one addition. It is in the gradebook so that a result and its marks are committed together.
+result = sa.Table(
+    "mercer_result",
+    sa.MetaData(),
+    sa.Column("assignment", sa.String(128), primary_key=True),
+    sa.Column("student", sa.String(128), primary_key=True),
+    sa.Column("record", sa.Text, nullable=False),
+)
+
+submissions = submission.join(assignment, submission.c.assignment_id == assignment.c.id)
+submitted_notebooks = submissions.join(submitted_notebook, submitted_notebook.c.assignment_id == submission.c.id)
+named_grades, named_comments = (
+    submitted_notebooks.join(table, table.c.notebook_id == submitted_notebook.c.id)
+    .join(cell, table.c.cell_id == cell.c.id)
+    .join(notebook, cell.c.notebook_id == notebook.c.id)
+    for table in (grade, comment)
+)
+
+
+def database_file(course: Course) -> Path | None:
+    """None if the gradebook is on a database server."""
+    return Path(course.db_url.removeprefix("sqlite:///")) if course.db_url.startswith("sqlite:///") else None
+
+
+def has_gradebook(course: Course) -> bool:
+    file = database_file(course)
+    return file is None or file.exists()
+
+
+@contextlib.contextmanager
+def connect(course: Course) -> Iterator[sa.Engine]:
+    engine = sa.create_engine(course.db_url, connect_args={"timeout": 60} if database_file(course) else {})
+    try:
+        with database_errors():
+            yield engine
+    finally:
+        engine.dispose()
+
+
+@contextlib.contextmanager
+def transaction(course: Course) -> Iterator[sa.Connection]:
+    with connect(course) as engine, engine.begin() as db:
+        yield db
+
+
+def rows(course: Course, query: "sa.Select[*tuple[Any, ...]]") -> Sequence[Any]:
+    """None, where there is no gradebook yet."""
+    if not has_gradebook(course):
+        return []
+    with transaction(course) as db:
+        return db.execute(query).all() if sa.inspect(db).has_table(assignment.name) else []
+
+
+@contextlib.contextmanager
+def database_errors() -> Iterator[None]:
+    try:
+        yield
+    except sa.exc.DBAPIError as error:
+        raise MercerError(f"The gradebook cannot be used: {error.orig}. What was already in it is kept.") from error

@@ -1,0 +1,1 @@
+"""Matching a submitted notebook's cells to its master's."""

@@ -1,0 +1,1 @@
+"""What the grader's processes share: their channel, clock, outputs and confinement."""

@@ -1,1 +1,0 @@
-"""What the pytest plugin loads once one of its options is given."""
