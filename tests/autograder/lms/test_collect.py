@@ -114,7 +114,7 @@ def test_a_students_numbered_files_are_not_taken_for_canvas(collect, root, solve
 
 def test_numbers_in_an_assignments_name_are_not_taken_for_canvas():
     [delivery], _ = sort_out([Entry("1234_02_psd.ipynb", 0, bytes)], Directory([]), ["02_psd"])
-    assert (delivery.sender.ids, delivery.from_lms) == (("1234",), False)
+    assert (delivery.sender.ids, delivery.lms.name) == (("1234",), "folders")
 
 
 def test_other_assignments_in_the_folder_are_left_alone(collect, root, solved):
