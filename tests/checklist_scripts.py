@@ -1,4 +1,4 @@
-"""The labelled scripts of tests/checklist/scripts. They are invented, and model-labelled.
+"""The labelled scripts of tests/checks/checklist/scripts. They are invented, and model-labelled.
 
 Each starts with a line `=== title | rule verdict | ... | needs what`, the last only if it cannot be run here.
 """
@@ -40,7 +40,7 @@ class Script:
 
 
 def _scripts():
-    for file in sorted((Path(__file__).parent / "checklist" / "scripts").glob("*.txt")):
+    for file in sorted((Path(__file__).parent / "checks" / "checklist" / "scripts").glob("*.txt")):
         for block in f"\n{file.read_text('utf-8')}".split("\n=== ")[1:]:
             heading, _, code = block.partition("\n")
             title, *claims = heading.split(" | ")

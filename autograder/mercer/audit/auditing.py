@@ -8,7 +8,7 @@ from pathlib import Path
 from mercer.audit import sources
 from mercer.base.errors import MercerError
 from mercer_checks.cell_source import lines_of
-from mercer_checks.checklist.events import Cell, Gap, Place, Trace
+from mercer_checks.checklist.events import Cell, Gap, Place, Skipped, Trace
 from mercer_checks.checklist.findings import Finding, Judgement
 from mercer_checks.checklist.merge import merge
 from mercer_checks.checklist.rules import RULES, Rule, judge
@@ -56,9 +56,9 @@ def audit(path: str, rules: Sequence[str], observe: Observe | None = None) -> Au
     except sources.Unreadable as error:
         return Audit(path, str(error))
     traces = [trace_cells(cells)]
-    skipped = [gap for gap in traces[0].of(Gap) if gap.place.cell == 0 and gap.reason.startswith("Skipped: ")]
-    if skipped:  # a script is one cell, so nothing is left of it
-        return Audit(path, f"Line {skipped[0].place.line}: {skipped[0].reason.replace('Skipped: it', 'It', 1)}")
+    for skipped in traces[0].of(Skipped):
+        if skipped.place.cell == 0:  # a script is one cell, so nothing is left of it
+            return Audit(path, f"Line {skipped.place.line}: {skipped.reason.replace('Skipped: it', 'It', 1)}")
     if observe:
         traces.append(observe(Path(path), cells))
     judgements = merge(*traces) if observe else judge(traces[0])

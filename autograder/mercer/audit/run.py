@@ -11,13 +11,12 @@ from mercer.base.settings import Settings
 from mercer.engines import open_engine
 from mercer.judge import call_in
 from mercer.process.interface import CellRun, Engine, Session, Stopped
-from mercer_checks.checklist.events import Cell, Gap, Place, Trace
+from mercer_checks.checklist.events import Cell, Fault, Gap, Place, Trace
 from mercer_checks.checklist.plain import from_plain
 from mercer_checks.checklist.runtime import shell
 
 SECONDS = 120.0  # for one file
 _OWN_SECONDS = 60.0
-_CLEAN_EXIT = re.compile(r"SystemExit(: (0|None)?)?")
 _MODELLING = re.compile(r"fit|score|predict|cross_val")
 
 
@@ -34,7 +33,7 @@ def observer(seconds: float = SECONDS, warn: Callable[[str], None] = lambda _: N
 
 def _observe(engine: Engine, seconds: float, path: Path, cells: Sequence[Cell]) -> Trace:
     """What the code did. Its faults are gaps in the trace, never errors."""
-    path, gaps = path.resolve(), []
+    path, gaps = path.resolve(), list[Gap]()
     with engine.session(readable=[path.parent]) as session:
         try:
             call_in(session, shell.start, str(path), seconds=_OWN_SECONDS)
@@ -42,21 +41,25 @@ def _observe(engine: Engine, seconds: float, path: Path, cells: Sequence[Cell]) 
             for number, source in cells:
                 call_in(session, shell.enter, number, source, seconds=_OWN_SECONDS)
                 run = session.run(source, max(deadline - session.seconds_used, 0.1))
-                if run.error and not _CLEAN_EXIT.fullmatch(run.error):
-                    gaps.append(_gap(session, number, source, run, seconds if session.seconds_used >= deadline else 0))
+                if run.error:
+                    gaps += _gaps(session, number, source, run, seconds if session.seconds_used >= deadline else 0)
                 if run.stopped:
                     break
             trace = from_plain(call_in(session, shell.finish, seconds=_OWN_SECONDS)) if session.alive else Trace()
         except (Stopped, RuntimeError, ValueError) as error:
-            trace = Trace((Gap(Place(cells[0][0] if cells else 0, 1), f"What the code did was lost: {error}"),))
+            trace = Trace((Fault(Place(cells[0][0] if cells else 0, 1), f"What the code did was lost: {error}"),))
     return replace(trace, events=(*gaps, *trace.events), observed=True)
 
 
-def _gap(session: Session, number: int, source: str, run: CellRun, limit: float) -> Gap:
-    line = call_in(session, shell.reached, seconds=_OWN_SECONDS) if session.alive else 1
-    place = Place(number, line if isinstance(line, int) else 1)
+def _gaps(session: Session, number: int, source: str, run: CellRun, limit: float) -> Iterator[Gap]:
+    match call_in(session, shell.ending, seconds=_OWN_SECONDS) if session.alive else None:
+        case (int(line), str(ending)):
+            place = Place(number, line)
+        case _:
+            place, ending = Place(number, 1), "crashed"
     error = (run.error or "").partition("\n")[0][:200]
     if run.stopped:
-        return Gap(place, f"The code was stopped after {limit:g} s." if limit else error)
-    is_prose = error.startswith(("SyntaxError", "IndentationError")) and not _MODELLING.search(source)
-    return Gap(place, f"The code stopped with {error}", hides=not is_prose)
+        yield Gap(place, f"The code was stopped after {limit:g} s." if limit else error)
+    elif ending != "exited":
+        is_prose = ending == "not Python" and not _MODELLING.search(source)
+        yield Gap(place, f"The code stopped with {error}", hides=not is_prose)

@@ -179,6 +179,18 @@ class Gap(Event):
     hides: bool = True  # False if it is plain that no model is trained or scored there, as in a cell of prose
 
 
+@dataclass(frozen=True)
+class Skipped(Gap):
+    """A whole cell could not be read."""
+
+
+@dataclass(frozen=True)
+class Fault(Gap):
+    """The audit's own work failed here. What the other front end missed too is then no evidence of absence."""
+
+
+SELECTOR_PREDICTS = "A feature selector predicts by the model inside it, which is not judged."
+
 E = TypeVar("E", bound=Event)
 
 

@@ -27,6 +27,7 @@ class Doubt:
     """Something that the rule should judge, and cannot."""
 
     reason: str
+    defers_to: str = ""  # the rule that reports this, if it is a fault: the audit reports one leak once
 
 
 @dataclass(frozen=True)
@@ -44,3 +45,5 @@ class Judgement:
     verdict: Verdict
     findings: tuple[Finding, ...] = ()
     reason: str = ""  # why it is unknown
+    defers_to: str = ""  # as in Doubt
+    broke: bool = False  # it is unknown, and the audit's own work failed

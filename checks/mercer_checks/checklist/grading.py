@@ -16,7 +16,7 @@ from typing import Any
 from mercer_checks import host
 from mercer_checks.calls import Handle, beside, kind_of, not_an_answer
 from mercer_checks.checklist import excerpt, static
-from mercer_checks.checklist.events import Cell, Gap, Place, Trace, Training
+from mercer_checks.checklist.events import Cell, Fault, Gap, Place, Trace, Training
 from mercer_checks.checklist.findings import Judgement
 from mercer_checks.checklist.plain import from_plain
 from mercer_checks.checklist.rules import RULES, judge
@@ -107,7 +107,7 @@ def _decoded(plain: Any) -> Trace:
     try:
         return from_plain(plain)
     except ValueError:
-        return Trace((Gap(Place(0, 1), "What the watcher saw could not be read."),), observed=True)
+        return Trace((Fault(Place(0, 1), "What the watcher saw could not be read."),), observed=True)
 
 
 def _raised(name: str, error: str) -> str:
@@ -150,12 +150,12 @@ def rule_verdict(rule: str, run: Run, required: bool | None = None) -> Verdict:
     required = rule in _STEPS if required is None else required
     if rule == "personal-data":  # it is in the source, where the watcher does not look
         seen = inferred
-    if seen.verdict == "unknown" and "test-held-out" in seen.reason:  # the audit reports one leak once; marks cannot
-        seen = run.seen["test-held-out"] if run.seen["test-held-out"].verdict == "fail" else seen
+    if seen.defers_to and run.seen[seen.defers_to].verdict == "fail":  # marks cannot report one leak only once
+        seen = run.seen[seen.defers_to]
     outcome = inferred if seen.verdict == "unknown" else seen
     if outcome.verdict == "fail":
         return failed(claim, _told(outcome, run), Misconception(rule, f"Broke the checklist's rule {rule}"))
-    if outcome.verdict == "unknown" or (outcome.verdict == "n/a" and outcome is not seen and required):
+    if outcome.verdict == "unknown" or (outcome.verdict == "n/a" and outcome is not seen and (required or seen.broke)):
         return undecided(claim, seen.reason or outcome.reason)
     if outcome.verdict == "n/a" and required:
         step = _STEPS.get(rule, "take the step that this rule is about")

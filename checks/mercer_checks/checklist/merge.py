@@ -20,6 +20,6 @@ def _weigh(inferred: Judgement, seen: Judgement) -> Judgement:
     if unseen:
         return Judgement("fail", unseen)
     if seen.verdict == "unknown":
-        return inferred
+        return seen if seen.broke and inferred.verdict == "n/a" else inferred
     # Seeing nothing to judge is no evidence against a pass: it may rest on arithmetic or on names.
     return inferred if seen.verdict == "n/a" and inferred.verdict == "pass" else seen

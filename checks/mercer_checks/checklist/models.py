@@ -1,26 +1,13 @@
-"""Descriptions of models and grids, and what each library class is for."""
+"""Descriptions of models and grids."""
 
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
-UNKNOWN = "?"  # a parameter's value, or a metric, that cannot be told
-CALLABLE = "callable"  # a parameter's value when it is a function, such as a custom kernel
+from mercer_checks.checklist.sklearn_facts import PREDICTORS, UNKNOWN, Kind, Trait
 
-Kind = Literal[
-    "svm",  # SVC, SVR, NuSVC, NuSVR
-    "linear",  # a linear, logistic or dummy model
-    "predictor",  # any other model that predicts
-    "scaler",
-    "learner",  # any other step that learns from rows: imputer, PCA, selector, vectoriser
-    "resampler",
-    "stateless",  # also "passthrough", and encoders of labels and categories
-    "pipeline",  # its parts run in order
-    "union",  # its parts are steps side by side: ColumnTransformer, FeatureUnion
-    "wrapper",  # its parts are models that get its features: one-vs-rest, calibration, voting, an inner search
-    "unknown",
-]
+CALLABLE = "callable"  # a parameter's value when it is a function, such as a custom kernel
 
 
 @dataclass(frozen=True)
@@ -42,6 +29,7 @@ class Model:
     params: dict[str, "Param"] = field(default_factory=dict)
     # What it is made of, by the names that `set_params` uses. A scaler of the target is no part.
     parts: tuple[tuple[str, "Model"], ...] = ()
+    traits: tuple[Trait, ...] = ()
 
     def walk(self) -> Iterator["Model"]:
         yield self
@@ -64,57 +52,21 @@ class Model:
         return self.given("kernel", "rbf") if self.kind == "svm" else None
 
     @property
+    def default_metric(self) -> str:
+        return "r2" if "regressor" in (*self.traits, *self.core.traits) else "accuracy"
+
+    @property
     def core(self) -> "Model":
         """The estimator at the heart of pipelines and wrappers."""
-        return self.parts[-1][1].core if self.parts and self.kind in ("pipeline", "wrapper") else self
+        parts = [part for _, part in self.parts if self.kind == "pipeline" or part != PASSTHROUGH]  # a dropped voter
+        return parts[-1].core if parts and self.kind in ("pipeline", "wrapper") else self
 
 
 Param: TypeAlias = str | float | bool | Axis | Model | None
 Grid: TypeAlias = dict[str, Axis]  # keys as the search was given them, such as "svc__C"
 
-_CLASSES: dict[Kind, str] = {
-    "svm": "SVC SVR NuSVC NuSVR",
-    "linear": """LinearSVC LinearSVR LogisticRegression LogisticRegressionCV LinearRegression Ridge RidgeCV
-        RidgeClassifier RidgeClassifierCV Lasso LassoCV LassoLars Lars ElasticNet ElasticNetCV SGDClassifier
-        SGDRegressor Perceptron PassiveAggressiveClassifier PassiveAggressiveRegressor BayesianRidge ARDRegression
-        HuberRegressor TheilSenRegressor QuantileRegressor PoissonRegressor DummyClassifier DummyRegressor
-        LinearDiscriminantAnalysis""",
-    "predictor": """KernelRidge OneClassSVM GaussianNB MultinomialNB BernoulliNB ComplementNB CategoricalNB
-        NearestCentroid QuadraticDiscriminantAnalysis IsotonicRegression IsolationForest LocalOutlierFactor
-        EllipticEnvelope LabelPropagation LabelSpreading""",
-    "scaler": """StandardScaler MinMaxScaler MaxAbsScaler RobustScaler QuantileTransformer PowerTransformer""",
-    "learner": """SimpleImputer KNNImputer IterativeImputer Imputer PCA RandomizedPCA KernelPCA IncrementalPCA
-        SparsePCA TruncatedSVD NMF FastICA FactorAnalysis LatentDirichletAllocation SelectKBest SelectPercentile
-        SelectFpr SelectFdr SelectFwe GenericUnivariateSelect SelectFromModel RFE RFECV SequentialFeatureSelector
-        VarianceThreshold CountVectorizer TfidfVectorizer TfidfTransformer KBinsDiscretizer SplineTransformer
-        TargetEncoder Nystroem KernelCenterer KMeans MiniBatchKMeans GaussianMixture Isomap TSNE UMAP
-        LocallyLinearEmbedding NeighborhoodComponentsAnalysis PLSRegression CCA""",
-    "resampler": """SMOTE SMOTENC SMOTEN SVMSMOTE KMeansSMOTE BorderlineSMOTE ADASYN RandomOverSampler
-        RandomUnderSampler NearMiss TomekLinks ClusterCentroids EditedNearestNeighbours SMOTEENN SMOTETomek""",
-    "stateless": """Normalizer Binarizer FunctionTransformer PolynomialFeatures HashingVectorizer FeatureHasher
-        DictVectorizer LabelEncoder LabelBinarizer MultiLabelBinarizer OneHotEncoder OrdinalEncoder RBFSampler
-        AdditiveChi2Sampler SkewedChi2Sampler GaussianRandomProjection SparseRandomProjection MissingIndicator""",
-    "pipeline": "Pipeline",
-    "union": "ColumnTransformer FeatureUnion",
-    "wrapper": """OneVsRestClassifier OneVsOneClassifier OutputCodeClassifier MultiOutputClassifier
-        MultiOutputRegressor ClassifierChain RegressorChain CalibratedClassifierCV FrozenEstimator
-        TransformedTargetRegressor BaggingClassifier BaggingRegressor AdaBoostClassifier AdaBoostRegressor
-        VotingClassifier VotingRegressor StackingClassifier StackingRegressor SelfTrainingClassifier
-        TunedThresholdClassifierCV FixedThresholdClassifier GridSearchCV RandomizedSearchCV HalvingGridSearchCV
-        HalvingRandomSearchCV BayesSearchCV OptunaSearchCV""",
-}
-_KINDS = {name: kind for kind, names in _CLASSES.items() for name in names.split()}
-PREDICTORS: tuple[Kind, ...] = ("svm", "linear", "predictor")
-# The names of library functions that both front ends know.
-SCALING = "scale minmax_scale robust_scale maxabs_scale quantile_transform power_transform zscore"
-DECOMPOSING = "eigvalsh eigvals eigh eig eigsh eigs cholesky cho_factor ldl"
 PASSTHROUGH = Model("passthrough", "stateless")
 _MOST_CANDIDATES = 200
-
-
-def kind_of(class_name: str) -> Kind:
-    """What a class of scikit-learn or its relatives is for."""
-    return _KINDS.get(class_name, "predictor" if class_name.endswith(("Classifier", "Regressor")) else "unknown")
 
 
 def with_param(model: Model, key: str, value: Param) -> Model:

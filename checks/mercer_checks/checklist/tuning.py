@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from mercer_checks.checklist.events import Choice, CrossValidation, Place, Rows, Score, Search, Training
-from mercer_checks.checklist.models import UNKNOWN, Axis, Model, Param, candidates, with_param
+from mercer_checks.checklist.models import Axis, Model, Param, candidates, with_param
+from mercer_checks.checklist.sklearn_facts import UNKNOWN
 
 _NOT_TUNED = {"random_state", "n_jobs", "verbose", "probability", "cache_size", UNKNOWN}
-_KERNEL_MACHINES = {"LinearSVC", "LinearSVR", "KernelRidge", "OneClassSVM"}
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def machines(model: Model, name: str) -> Iterator[Model]:
     """The kernel machines in a model that were given this parameter, and use it."""
     for part in model.walk():
         ignored = name == "gamma" and part.kernel in ("linear", "precomputed")
-        if name in part.params and not ignored and (part.has("svm", "unknown") or part.name in _KERNEL_MACHINES):
+        if name in part.params and not ignored and (part.has("svm", "unknown") or "machine" in part.traits):
             yield part
 
 

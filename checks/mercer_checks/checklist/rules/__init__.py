@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from mercer_checks.checklist.events import Gap, Place, Trace
+from mercer_checks.checklist.events import Fault, Gap, Place, Trace
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Judgement, Sound
 from mercer_checks.checklist.study import Study
 
@@ -38,10 +38,14 @@ RULES = {name: _load(name) for name in _NAMES}
 def judge(trace: Trace) -> dict[str, Judgement]:
     """Every rule's verdict."""
     study = Study(trace)
-    return {name: _conclude(name, list(rule.check(study)), trace) for name, rule in RULES.items()}
+    return {name: _conclude(name, study) for name in RULES}
 
 
-def _conclude(name: str, evidence: list[Evidence], trace: Trace) -> Judgement:
+def _conclude(name: str, study: Study) -> Judgement:
+    try:
+        evidence = list(RULES[name].check(study))
+    except Exception as error:  # one rule's fault must not cost the other verdicts
+        return Judgement("unknown", reason=f"The rule could not be applied ({type(error).__name__}).", broke=True)
     findings: dict[tuple[Place, str], Finding] = {}
     for item in evidence:
         if isinstance(item, Finding):
@@ -50,7 +54,9 @@ def _conclude(name: str, evidence: list[Evidence], trace: Trace) -> Judgement:
         return Judgement("fail", tuple(sorted(findings.values(), key=lambda finding: finding.place)))
     if Sound(conclusive=True) in evidence:
         return Judgement("pass")
-    reasons = [item.reason for item in evidence if isinstance(item, Doubt)]
-    if reasons := [gap.reason for gap in trace.of(Gap) if gap.hides] + reasons:
-        return Judgement("unknown", reason=reasons[0])
+    gaps = [gap for gap in study.trace.of(Gap) if gap.hides]
+    doubts = [item for item in evidence if isinstance(item, Doubt)]
+    if gaps or doubts:
+        other = next((doubt.defers_to for doubt in doubts if doubt.defers_to), "")
+        return Judgement("unknown", (), (gaps or doubts)[0].reason, other, any(study.trace.of(Fault)))
     return Judgement("pass" if evidence else "n/a")

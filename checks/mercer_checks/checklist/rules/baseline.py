@@ -21,7 +21,8 @@ from collections.abc import Iterator
 
 from mercer_checks.checklist.events import Fit, Training
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
-from mercer_checks.checklist.models import UNKNOWN, Axis, Model
+from mercer_checks.checklist.models import Axis, Model
+from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.study import Study
 
 LEVEL = "advice"
@@ -41,7 +42,7 @@ def check(study: Study) -> Iterator[Evidence]:
         yield Doubt("A model's kind, or its data, cannot be told.")
     elif lacking and study.trace.complete:
         training, machine = lacking[0]
-        example = "LogisticRegression()" if machine.name.endswith("C") else "Ridge()"
+        example = "Ridge()" if "regressor" in machine.traits else "LogisticRegression()"
         yield Finding(
             training.place,
             f"No linear, logistic or dummy model is fitted and scored on the same data as this {machine.name}.",

@@ -27,7 +27,8 @@ from collections.abc import Iterator
 
 from mercer_checks.checklist.events import PsdCheck
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
-from mercer_checks.checklist.models import CALLABLE, UNKNOWN
+from mercer_checks.checklist.models import CALLABLE
+from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.study import Study
 
 LEVEL = "error"

@@ -25,7 +25,7 @@ from collections.abc import Iterator
 
 from mercer_checks.checklist.events import CrossValidation, Place, Score, Search
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
-from mercer_checks.checklist.models import UNKNOWN
+from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.study import Study
 
 LEVEL = "advice"

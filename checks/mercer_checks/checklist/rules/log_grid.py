@@ -26,7 +26,8 @@ from collections.abc import Iterator
 from statistics import correlation
 
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
-from mercer_checks.checklist.models import UNKNOWN, Axis
+from mercer_checks.checklist.models import Axis
+from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.study import Study
 from mercer_checks.checklist.tuning import Tuning, is_searched, numbers
 

@@ -51,9 +51,8 @@ def check(study: Study) -> Iterator[Evidence]:
 def _is_margin(study: Study, event: Event) -> bool:
     if not isinstance(event, Predict | Score) or event.method != "decision_function":
         return False
-    # The sigmoid of a logistic regression's margin is its probability.
     model = getattr(study.event(event.fit), "model", None)
-    return not (model and model.core.name.startswith("LogisticRegression"))
+    return not (model and "logistic" in model.core.traits)
 
 
 def _finding(place: Place, how: str, related: tuple[tuple[Place, str], ...]) -> Finding:

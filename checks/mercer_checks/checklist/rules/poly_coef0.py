@@ -19,7 +19,8 @@ model = make_pipeline(StandardScaler(), SVC(kernel="poly", degree=2, coef0=1)).f
 from collections.abc import Iterator
 
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
-from mercer_checks.checklist.models import UNKNOWN, Axis, Param
+from mercer_checks.checklist.models import Axis, Param
+from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.study import Study
 from mercer_checks.checklist.tuning import numbers
 

@@ -27,9 +27,6 @@ from mercer_checks.checklist.study import Study
 
 LEVEL = "error"
 
-# These put rows, not columns, on one scale. That is right for text and counts, and wrong for measurements.
-_ROW_SCALERS = {"Normalizer", "TfidfVectorizer", "TfidfTransformer", "HashingVectorizer"}
-
 
 def check(study: Study) -> Iterator[Evidence]:
     fitted = [(training, *found) for training, model in study.models for found in _machines(model, ())]
@@ -47,7 +44,8 @@ def check(study: Study) -> Iterator[Evidence]:
             yield Doubt("A search tries the SVM both with and without a scaler.")
         elif any(step.kind == "unknown" for step in before):
             yield Doubt("It cannot be told whether a step of the Pipeline scales.")
-        elif not scaler and any(step.name in _ROW_SCALERS for step in (*before, *(s.model for s in outside))):
+        elif not scaler and any("rows" in step.traits for step in (*before, *(s.model for s in outside))):
+            # That is right for text and counts, and wrong for measurements.
             yield Doubt("The rows are normalised, not the columns, which may be right for these features.")
         else:
             yield _finding(training, machine, scaler)

@@ -68,7 +68,7 @@ def _steps(study: Study, inputs: tuple[Data, ...], test: Rows, tested: Place) ->
 
 
 def _learns(model: Model) -> bool:
-    if any(part.name in ("OneHotEncoder", "OrdinalEncoder") for part in model.walk()):
+    if any("categories" in part.traits for part in model.walk()):
         return True  # it learns the categories: harmless before a split, and in order after one
     of_target = (part.params.get("transformer") for part in model.walk())
     return model.has("scaler", "learner", "resampler") or any(isinstance(m, Model) and _learns(m) for m in of_target)
@@ -77,7 +77,7 @@ def _learns(model: Model) -> bool:
 def _inner_steps(use: Use) -> Evidence:
     if use.role == "test":
         return Sound()
-    return Doubt("A whole Pipeline is fitted on test rows: see test-held-out.")
+    return Doubt("A whole Pipeline is fitted on test rows: see test-held-out.", defers_to="test-held-out")
 
 
 def _unused_steps(study: Study, uses: list[Use]) -> Iterator[Evidence]:

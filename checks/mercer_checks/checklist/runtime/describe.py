@@ -7,24 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from mercer_checks.checklist.models import (
-    CALLABLE,
-    PASSTHROUGH,
+from mercer_checks.checklist.models import CALLABLE, PASSTHROUGH, Axis, Grid, Model, Param
+from mercer_checks.checklist.runtime.rewrite import HOOKS_NAME
+from mercer_checks.checklist.runtime.shadows import contents
+from mercer_checks.checklist.runtime.watcher import Watcher
+from mercer_checks.checklist.sklearn_facts import (
+    COMPOUNDS,
+    HOLDERS,
     SCALING,
     UNKNOWN,
-    Axis,
-    Grid,
+    Facts,
     Kind,
-    Model,
-    Param,
-    kind_of,
+    Trait,
+    facts_of,
+    parts_in,
 )
-from mercer_checks.checklist.runtime.rewrite import HOOKS_NAME
-from mercer_checks.checklist.runtime.watcher import Watcher
 
-_INNER = ("estimator", "regressor", "base_estimator", "final_estimator", "remainder")
-_NAMED = ("steps", "transformers", "transformer_list", "estimators")
-_HOLDING = frozenset((*_INNER, *_NAMED))
 _METHODS = ("fit", "transform", "fit_transform", "predict")
 
 
@@ -43,21 +41,16 @@ def is_own_class(cls: Any) -> bool:
     return _library_class(cls) is None and any(is_watched(method) for method in _methods(cls))
 
 
+def has_trait(estimator: Any, trait: Trait) -> bool:
+    return trait in _facts(_library_class(estimator.__class__) or object).traits
+
+
 def is_search(estimator: Any) -> bool:
-    return hasattr(type(estimator), "_run_search")
+    return hasattr(type(estimator), "_run_search") or has_trait(estimator, "search")
 
 
 def parts_of(estimator: Any) -> list[tuple[str, Any]]:
-    """What gets the features inside an estimator, by the names that `set_params` uses."""
-    fields = getattr(estimator, "__dict__", {})
-    if _HOLDING.isdisjoint(fields):
-        return []
-    if "steps" in fields:
-        return list(fields["steps"])
-    parts = [
-        (part[0], part[1]) for name in _NAMED if isinstance(fields.get(name), list | tuple) for part in fields[name]
-    ]
-    return parts + [(name, fields[name]) for name in _INNER if is_estimator(fields.get(name))]
+    return parts_in(getattr(estimator, "__dict__", {}))
 
 
 def walk(estimator: Any) -> Iterator[Any]:
@@ -83,20 +76,31 @@ def model_of(watcher: Watcher, estimator: Any) -> Model:
     cls: type = type(estimator)
     if (library := _library_class(cls)) is None:
         return _by_conduct(watcher, estimator)
-    kind = kind_of(library.__name__)
-    if library.__name__ == "FunctionTransformer":
-        return Model(library.__name__, _function_kind(watcher, estimator.func))
-    if library.__name__ == "StandardScaler" and not estimator.with_std:
+    facts = _facts(library)
+    kind, parts = facts.kind, parts_of(estimator) if facts.kind in COMPOUNDS else []
+    if "function" in facts.traits:
+        return Model(library.__name__, _function_kind(watcher, estimator.func), traits=facts.traits)
+    if kind == "scaler" and not getattr(estimator, "with_std", True):
         kind = "learner"
-    parts = parts_of(estimator) if kind in ("pipeline", "union", "wrapper") else []
+    elif kind == "wrapper" and not parts:  # its default is no SVM
+        kind = "predictor"
+    elif kind == "predictor" and _holds_models(estimator):  # what it does with them is not in the table
+        kind = "unknown"
     params = {
         name: param_of(watcher, value)
         for name, default in _defaults(library).items()
         # A default is that very object, so `coef0=0.0` given by hand is told from it, even after `clone`.
-        if (value := getattr(estimator, name, default)) is not default and name not in _HOLDING
+        if (value := getattr(estimator, name, default)) is not default and name not in HOLDERS
         if not isinstance(value, list | tuple | dict)
     }
-    return Model(library.__name__, kind, params, tuple((name, model_of(watcher, part)) for name, part in parts))
+    models = tuple((name, model_of(watcher, part)) for name, part in parts)
+    return Model(library.__name__, kind, params, models, facts.traits)
+
+
+def _holds_models(estimator: Any) -> bool:
+    given = [getattr(estimator, name, None) for name in _defaults(estimator.__class__)]
+    items = [item for value in given for item in contents(value)]
+    return any(map(is_estimator, (*given, *items, *(inner for item in items for inner in contents(item)))))
 
 
 def _by_conduct(watcher: Watcher, estimator: Any) -> Model:
@@ -131,7 +135,11 @@ def _methods(cls: type) -> list[Any]:
 @functools.lru_cache(256)
 def _library_class(cls: Any) -> type | None:
     libraries = (each for each in cls.__mro__ if not any(map(is_watched, vars(each).values())))
-    return next((each for each in libraries if kind_of(each.__name__) != "unknown" and _is_concrete(each)), None)
+    return next((each for each in libraries if _facts(each).kind != "unknown" and _is_concrete(each)), None)
+
+
+def _facts(cls: type) -> Facts:
+    return facts_of(f"{cls.__module__}.{cls.__name__}")
 
 
 def _is_concrete(cls: type) -> bool:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from mercer_checks.checklist.events import CrossValidation, Fit, Gram, Predict, Search
-from mercer_checks.checklist.models import PREDICTORS, UNKNOWN, Kind, Model
+from mercer_checks.checklist.events import SELECTOR_PREDICTS, CrossValidation, Fit, Gram, Predict, Search
+from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.runtime import describe, scores, searches, tables
 from mercer_checks.checklist.runtime.ledger import FEWEST_ROWS, drawn_from
 from mercer_checks.checklist.runtime.searches import classes_of, metrics_of
@@ -24,12 +24,12 @@ from mercer_checks.checklist.runtime.shadows import (
     merged,
 )
 from mercer_checks.checklist.runtime.watcher import Call, Watcher
+from mercer_checks.checklist.sklearn_facts import CROSS_VALIDATING, PREDICTING, PREDICTORS, UNKNOWN, Kind
 
 Handler = Callable[[Watcher, Call, Any], None]
 
 _FITTING = ("fit", "partial_fit", "fit_transform", "fit_predict", "fit_resample", "fit_sample")
-_PREDICTING = ("predict", "predict_proba", "predict_log_proba", "decision_function")
-_FOLDING = ("cross_val_score", "cross_validate", "cross_val_predict", "learning_curve", "permutation_test_score")
+_PREDICTING = PREDICTING.split()
 _FITTED_PARTS = ("best_estimator_", "regressor_", "estimator_")
 
 
@@ -44,7 +44,9 @@ def handler_for(function: Any, receiver: Any, name: str) -> Handler | None:
     if type(function).__name__.endswith("Scorer"):
         return _scorer
     if (getattr(function, "__module__", None) or "").startswith("sklearn.model_selection"):
-        return _cross_validate if name in _FOLDING else _validation_curve if name == "validation_curve" else None
+        if name in CROSS_VALIDATING.split():
+            return _cross_validate
+        return _validation_curve if name == "validation_curve" else None
     return None
 
 
@@ -61,7 +63,7 @@ def _outside_steps(watcher: Watcher, estimator: Any, frozen_only: bool = False) 
     """Steps of a model that were fitted on their own, before it or since."""
     inner = list(describe.walk(estimator))
     if frozen_only:
-        inner = [each for part in inner if type(part).__name__ == "FrozenEstimator" for each in describe.walk(part)]
+        inner = [each for part in inner if describe.has_trait(part, "frozen") for each in describe.walk(part)]
     return {step: None for part in inner for step in watcher.shadows[part].of(Step) if not step.inside}
 
 
@@ -69,7 +71,7 @@ def _fitted(watcher: Watcher, estimator: Any) -> Fitted | None:
     """The fit behind a model, or behind the last step of a Pipeline put together from fitted parts."""
     if steps := getattr(estimator, "__dict__", {}).get("steps"):
         return _fitted(watcher, steps[-1][1]) or next(iter(watcher.shadows[estimator].of(Fitted)), None)
-    if type(estimator).__name__ == "FrozenEstimator":
+    if describe.has_trait(estimator, "frozen"):
         return _fitted(watcher, estimator.estimator)
     return next(iter(watcher.shadows[estimator].of(Fitted)), None)
 
@@ -119,7 +121,7 @@ def _train(watcher: Watcher, call: Call, model: Model, shadow: Shadow) -> None:
 
 def _mark_parts(watcher: Watcher, call: Call, estimator: Any, fitted: Fitted, shadow: Shadow) -> None:
     """The fitted steps and models inside a model, which the code may take out and use."""
-    if type(estimator).__name__ == "FrozenEstimator":
+    if describe.has_trait(estimator, "frozen"):
         return
     is_step = hasattr(type(estimator), "transform") and not (
         describe.parts_of(estimator) and hasattr(estimator, "predict")
@@ -137,7 +139,7 @@ def _mark_parts(watcher: Watcher, call: Call, estimator: Any, fitted: Fitted, sh
 
 def _base(watcher: Watcher, estimator: Any) -> int | None:
     for part in describe.walk(estimator):
-        is_frozen = type(part).__name__ == "FrozenEstimator" or getattr(part, "__dict__", {}).get("cv") == "prefit"
+        is_frozen = describe.has_trait(part, "frozen") or getattr(part, "__dict__", {}).get("cv") == "prefit"
         if is_frozen and (fitted := _fitted(watcher, part.estimator)):
             return fitted.id
     return None
@@ -155,7 +157,7 @@ def _transform(watcher: Watcher, call: Call, result: Any) -> None:
         marks = {fitted.weights: None}
     if not marks and not watcher.thread.inside:
         model = describe.model_of(watcher, call.receiver)
-        if model.has("scaler", "learner") and model.name != "FunctionTransformer":  # fitted where it was not seen
+        if model.has("scaler", "learner") and "function" not in model.traits:  # fitted where it was not seen
             marks = {Step(call.place, model, None): None}
     _transformed(watcher, _features(watcher, features, call), marks, features, result)
 
@@ -194,9 +196,15 @@ def _is_made_up(watcher: Watcher, features: Any) -> bool:
     return is_even and np.prod([len(values) for values in axes], dtype=float) == len(dense)
 
 
+def _note_selector(watcher: Watcher, estimator: Any) -> None:
+    if any("selects" in step.model.core.traits for step in watcher.shadows[estimator].of(Step)):
+        watcher.gap(SELECTOR_PREDICTS)
+
+
 def _predict(watcher: Watcher, call: Call, result: Any) -> None:
     if watcher.thread.inside:
         return
+    _note_selector(watcher, call.receiver)
     if not _fitted(watcher, call.receiver) and watcher.shadows[call.receiver].of(Step):  # clusters, as a feature
         _transform(watcher, call, result)
         return
@@ -238,6 +246,7 @@ def _scorer(watcher: Watcher, call: Call, result: Any) -> None:
 
 def _scored(watcher: Watcher, call: Call, estimator: Any, features: Any, truth: Any, metric: str, result: Any) -> None:
     if not watcher.thread.inside:
+        _note_selector(watcher, estimator)
         _, prediction = _applied(watcher, call, estimator, features, "predict")
         predicted = Shadow(marks={prediction: None})
         marks = scores.scored(

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mercer_checks.checklist.models import SCALING, Model
+from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.runtime import reports, rows, scores, tables
 from mercer_checks.checklist.runtime.ledger import FEWEST_ROWS
 from mercer_checks.checklist.runtime.shadows import (
@@ -22,12 +22,12 @@ from mercer_checks.checklist.runtime.shadows import (
 )
 from mercer_checks.checklist.runtime.tables import Ids, vocabulary
 from mercer_checks.checklist.runtime.watcher import Call, Watcher
+from mercer_checks.checklist.sklearn_facts import RANKING_COLUMNS, SCALING
 
 _STATISTICS = vocabulary(
-    """mean std var min max amin amax median quantile percentile ptp sum average mode describe agg aggregate cov corr
+    f"""mean std var min max amin amax median quantile percentile ptp sum average mode describe agg aggregate cov corr
     corrcoef corrwith norm value_counts iqr mad median_abs_deviation skew fmean stdev pstdev count_nonzero
-    f_classif f_regression chi2 mutual_info_classif mutual_info_regression r_regression pearsonr spearmanr
-    ttest_ind histogram histogram_bin_edges bincount crosstab pivot_table"""
+    {RANKING_COLUMNS} pearsonr spearmanr ttest_ind histogram histogram_bin_edges bincount crosstab pivot_table"""
 )
 _PRODUCTS = vocabulary("matmul dot einsum svd lstsq pinv")  # statistics when they sum over the rows
 _SCALING = vocabulary(SCALING)

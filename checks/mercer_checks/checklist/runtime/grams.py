@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mercer_checks.checklist.events import Gram, Place, PsdCheck
-from mercer_checks.checklist.models import DECOMPOSING
 from mercer_checks.checklist.runtime import tables
 from mercer_checks.checklist.runtime.shadows import Checked, Operation, Shadow
 from mercer_checks.checklist.runtime.tables import vocabulary
+from mercer_checks.checklist.sklearn_facts import DECOMPOSING
 
 CHECKS = vocabulary(DECOMPOSING)
 _LARGEST = 1500  # of a larger matrix only this corner is decomposed, which can refute but not confirm

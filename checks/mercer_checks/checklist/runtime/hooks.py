@@ -90,8 +90,11 @@ class Hooks:
         return self._wrapped(site, function, None if isinstance(receiver, type(sys)) else receiver, str(name))
 
     def _wrapped(self, site: Site, function: Any, receiver: Any, name: str) -> Any:
-        watcher = self.watcher
-        assert watcher
+        assert self.watcher
+        wrapper = self.watcher.guard(self._wrapper, site, function, receiver, name)
+        return function if wrapper is None else wrapper
+
+    def _wrapper(self, watcher: Watcher, site: Site, function: Any, receiver: Any, name: str) -> Any:
         if isinstance(receiver, super):
             receiver = receiver.__self__  # type: ignore[attr-defined]
         place = self._place(watcher, site)

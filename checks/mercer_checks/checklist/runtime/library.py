@@ -27,9 +27,10 @@ from mercer_checks.checklist.runtime.estimators import Handler
 from mercer_checks.checklist.runtime.ledger import as_set, drawn_from
 from mercer_checks.checklist.runtime.shadows import Calibration, Prediction, Shadow, Step
 from mercer_checks.checklist.runtime.watcher import Call, Watcher
+from mercer_checks.checklist.sklearn_facts import OPTIMISING
 
 _PARTING = ("train_test_split", "shuffle", "resample")
-_OPTIMISING = ("minimize", "curve_fit", "least_squares", "fmin", "fmin_bfgs", "minimize_scalar", "polyfit")
+_OPTIMISING = (*OPTIMISING.split(), "polyfit")
 _ITERATING = ("zip", "enumerate", "map", "filter")
 _ROW_BY_ROW = ("iterrows", "itertuples", "tolist", "to_dict")
 

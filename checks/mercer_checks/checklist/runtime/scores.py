@@ -8,12 +8,12 @@ from typing import Any, TypeGuard
 import numpy as np
 
 from mercer_checks.checklist.events import Choice, Place, Score
-from mercer_checks.checklist.models import UNKNOWN
 from mercer_checks.checklist.runtime import tables
 from mercer_checks.checklist.runtime.ledger import as_set
 from mercer_checks.checklist.runtime.shadows import Calibration, Mark, Marks, Prediction, Result, Shadow, contents
 from mercer_checks.checklist.runtime.tables import vocabulary
 from mercer_checks.checklist.runtime.watcher import Call, Watcher
+from mercer_checks.checklist.sklearn_facts import UNKNOWN
 
 MARGIN = "decision_function"
 

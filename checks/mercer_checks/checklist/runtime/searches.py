@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from mercer_checks.checklist.events import Data, Gram, Place, Search
-from mercer_checks.checklist.models import UNKNOWN, Model, Param
+from mercer_checks.checklist.models import Model, Param
 from mercer_checks.checklist.runtime import describe, scores, tables
 from mercer_checks.checklist.runtime.shadows import Result
 from mercer_checks.checklist.runtime.watcher import Watcher
+from mercer_checks.checklist.sklearn_facts import GRIDS, UNKNOWN
 
 FAILED = -1e300  # the score of a candidate that could not be fitted
 
@@ -26,7 +27,7 @@ def search_in(
     def key_of(key: str) -> str:
         return (path and f"{path}estimator__") + _reaching(searched, key)
 
-    given = describe.grids_of(watcher, getattr(search, "param_grid", getattr(search, "param_distributions", None)))
+    given = describe.grids_of(watcher, next((vars(search)[key] for key in GRIDS if key in vars(search)), None))
     grids = given and tuple({key_of(key): axis for key, axis in grid.items()} for grid in given)
     id, results = watcher.new_id(), []
     if fitted and hasattr(search, "cv_results_"):
@@ -43,7 +44,7 @@ def search_in(
 def _searches(estimator: Any, path: str) -> Iterator[tuple[str, Any]]:
     if describe.is_search(estimator):
         yield path, estimator
-    elif type(estimator).__name__ != "FrozenEstimator":
+    elif not describe.has_trait(estimator, "frozen"):
         for name, part in describe.parts_of(estimator):
             yield from _searches(part, f"{path}{name}__")
 

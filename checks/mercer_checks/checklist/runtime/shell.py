@@ -6,13 +6,15 @@ import os
 import shutil
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from mercer_checks.checklist.events import Place
 from mercer_checks.checklist.plain import to_plain
 from mercer_checks.checklist.runtime.rewrite import rewrite
 from mercer_checks.checklist.runtime.watch import blank_lines_above, watching
 from mercer_checks.checklist.runtime.watcher import Watcher
+
+Ending = Literal["exited", "not Python", "crashed"]
 
 _COPIED_BYTES, _LARGEST_COPY = 32 * 2**20, 4 * 2**20
 _MOST_FILES, _DEEPEST = 2_000, 4
@@ -57,11 +59,14 @@ def enter(number: int, source: str) -> None:
     _cells.watcher.thread.place = Place(number, 1)
 
 
-def reached() -> int:
-    """The line of the present cell that was last seen running."""
+def ending() -> tuple[int, Ending]:
+    """The line of the present cell that was last seen running, and how the cell ended."""
     assert _cells
-    place = _cells.watcher.thread.place
-    return place.line if place.cell == _cells.number else 1
+    place, result = _cells.watcher.thread.place, sys.modules["IPython"].get_ipython().last_execution_result
+    line, error = place.line if place.cell == _cells.number else 1, result and result.error_in_exec
+    if isinstance(error, SystemExit) and error.code in (0, None):
+        return line, "exited"
+    return line, "not Python" if result and isinstance(result.error_before_exec, SyntaxError) else "crashed"
 
 
 def finish() -> dict[str, Any]:

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from mercer_checks.checklist.events import Data, Event, Gap, Place, Trace, Training, Transform
+from mercer_checks.checklist.events import Data, Event, Fault, Gap, Place, Trace, Training, Transform
 from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.runtime import tables
 from mercer_checks.checklist.runtime.grams import Grams
@@ -73,7 +73,7 @@ class Watcher:
         try:
             return work(self, *args)
         except Exception as error:
-            self.gap(f"The watcher lost track here ({type(error).__name__}: {error}).", self.thread.place)
+            self.gap(f"The watcher lost track here ({type(error).__name__}: {error}).", self.thread.place, Fault)
             return None
 
     @contextlib.contextmanager
@@ -99,10 +99,10 @@ class Watcher:
             self.said.add(event)
             self.emit(event)
 
-    def gap(self, reason: str, place: Place | None = None) -> None:
+    def gap(self, reason: str, place: Place | None = None, kind: type[Gap] = Gap) -> None:
         if (key := (reason, place)) not in self.said:
             self.said.add(key)
-            self.events.append(Gap(place or self.thread.place, reason))
+            self.events.append(kind(place or self.thread.place, reason))
 
     def note_conduct(self, model: Model) -> None:
         """Credit the running functions with a step, so that their class can be described as a part of a model."""

@@ -26,4 +26,5 @@ def _interpret(cells: Sequence[Cell]) -> Trace:
         if tree:
             interpreter.run_cell(cell[0], tree)
     interpreter.note_uncalled()
-    return Trace((*interpreter.events, *(record for cell in cells for record in personal.records(cell))))
+    records = (record for cell in cells for record in personal.records(cell))
+    return Trace((*interpreter.events, *dict.fromkeys(interpreter.faults), *records))

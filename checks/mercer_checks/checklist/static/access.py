@@ -151,7 +151,7 @@ def _of_pipeline(owner: Estimator, index: Value) -> Value:
     if not isinstance(steps, list) or not all(isinstance(step, tuple | list) and len(step) == 2 for step in steps):
         return Unknown()
     if isinstance(index, slice) and is_constant([index.start, index.stop, index.step]):
-        return Estimator(owner.name, owner.kind, {"steps": steps[index]}, owner.fitted)
+        return Estimator(owner.name, owner.facts, {"steps": steps[index]}, owner.fitted)
     if isinstance(index, int) and -len(steps) <= index < len(steps):
         return steps[index][1]
     return next((step for name, step in steps if name == index), Unknown())

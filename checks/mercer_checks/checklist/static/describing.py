@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from mercer_checks.checklist.events import Fit, Gram, Transform
-from mercer_checks.checklist.models import CALLABLE, PASSTHROUGH, UNKNOWN, Axis, Grid, Kind, Model, Param
+from mercer_checks.checklist.models import CALLABLE, PASSTHROUGH, Axis, Grid, Model, Param
+from mercer_checks.checklist.sklearn_facts import HOLDERS, UNKNOWN, Kind, facts_of
 from mercer_checks.checklist.static import estimators, rows, scores, tables
 from mercer_checks.checklist.static.machine import Machine
 from mercer_checks.checklist.static.values import (
@@ -19,6 +20,7 @@ from mercer_checks.checklist.static.values import (
     Table,
     Unknown,
     Value,
+    has_trait,
     is_constant,
     marks_of,
     only,
@@ -44,14 +46,8 @@ def describe(machine: Machine, value: Value) -> Description:
     return description
 
 
-def default_metric(model: Model) -> str:
-    name = model.core.name
-    regression = name.endswith(("SVR", "Regressor", "LinearRegression", "Ridge", "RidgeCV", "Lasso", "ElasticNet"))
-    return "r2" if regression else "accuracy"
-
-
 def metrics(model: Model, scoring: Value) -> tuple[str, ...]:
-    return scores.scoring(scoring, default_metric(model))
+    return scores.scoring(scoring, model.default_metric)
 
 
 def _model(machine: Machine, value: Value, into: Description, prefix: str, *, last: bool) -> Model:
@@ -74,20 +70,19 @@ def _model(machine: Machine, value: Value, into: Description, prefix: str, *, la
         )
         for n, (name, part) in enumerate(inner, 1)
     )
-    if estimators.is_search(value):
+    if has_trait(value, "search"):
         grids = estimators.grids(value)
         into.searched, into.scoring = True, value.params.get("scoring")
         into.grids = grids and [grid(machine, each, into, f"{prefix}estimator__") for each in grids[:50]]
-    if parts:
-        target = value.params.get("transformer")  # of the target, so it is no part
-        params = {"transformer": _model(machine, target, into, f"{prefix}y__", last=False)} if target else {}
-        return Model(value.name, value.kind, dict(params), parts)
-    kind: Kind = "predictor" if value.kind == "wrapper" else value.kind  # its default estimator is no SVM
+    kind: Kind = "predictor" if value.kind == "wrapper" and not parts else value.kind  # its default is no SVM
     if not last and kind in ("linear", "predictor"):
         kind = "learner"
-    if value.name == "FunctionTransformer" and isinstance(value.params.get("func"), _CALLABLES):
+    if has_trait(value, "function") and isinstance(value.params.get("func"), _CALLABLES):
         kind = _kind_of_step(machine, into, lambda _, later: machine.call(value.params["func"], [later]))
-    return Model(value.name, kind, {name: _param(machine, name, each, into) for name, each in value.params.items()})
+    params = {name: _param(machine, name, each, into) for name, each in value.params.items() if name not in HOLDERS}
+    if target := value.params.get("transformer"):  # of the target, so it is no part
+        params["transformer"] = _model(machine, target, into, f"{prefix}y__", last=False)
+    return Model(value.name, kind, params, parts, value.facts.traits)
 
 
 def _param(machine: Machine, name: str, value: Value, into: Description) -> Param:
@@ -157,7 +152,7 @@ def _own(machine: Machine, instance: Instance, into: Description, last: bool) ->
     steps = [event.model for event in events if isinstance(event, Transform)]
     fits = [event.model for event in events if isinstance(event, Fit)]
     if not fits:
-        return Model(name, "predictor")
+        return Model(name, "predictor", traits=facts_of(f"__main__.{name}").traits)
     return Model(name, "pipeline", {}, tuple((f"step {n}", model) for n, model in enumerate([*steps, fits[-1]])))
 
 

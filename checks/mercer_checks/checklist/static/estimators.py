@@ -1,9 +1,10 @@
 """Building, changing and copying estimators."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from mercer_checks.checklist.events import Report
-from mercer_checks.checklist.models import UNKNOWN, kind_of
+from mercer_checks.checklist.sklearn_facts import COMPOUNDS, GRIDS, MAKERS, UNKNOWN, Facts, facts_of, parts_in
 from mercer_checks.checklist.static.joining import join
 from mercer_checks.checklist.static.machine import Call, Machine
 from mercer_checks.checklist.static.source import MODELLING
@@ -21,41 +22,32 @@ from mercer_checks.checklist.static.values import (
     Table,
     Unknown,
     Value,
+    has_trait,
     is_constant,
+    leaves,
 )
-
-MAKERS = {"make_pipeline": "Pipeline", "make_union": "FeatureUnion", "make_column_transformer": "ColumnTransformer"}
-
-_LISTS = {"Pipeline": "steps", "FeatureUnion": "transformer_list", "ColumnTransformer": "transformers"}
-_GIVE_PROBABILITIES = ("Calibrated", "Logistic", "RandomForestC", "GradientBoostingC", "KNeighborsC", "Dummy", "MLPC")
-_INNER = ("estimator", "base_estimator", "regressor")
 
 
 def mentioned(code: Sequence[Value]) -> bool:
     return not all(isinstance(each, str) and not MODELLING.search(each) for each in code[:1])
 
 
-def is_search(value: Value) -> bool:
-    return isinstance(value, Estimator) and value.name.endswith("SearchCV")
+def class_made_by(call: Call) -> str:
+    return call.path.removesuffix(call.name) + MAKERS.get(call.name, call.name)
 
 
 def construct(call: Call) -> Estimator:
-    name = MAKERS.get(call.name, call.name)
-    kind = kind_of(name)
+    facts, args = facts_of(class_made_by(call)), call.args
     if call.name in MAKERS:
         parts = [part if isinstance(part, tuple) else (part,) for part in call.args]
         names = [_step_name(part[0]) for part in parts]
         names = [f"{n}-{names[: i + 1].count(n)}" if names.count(n) > 1 else n for i, n in enumerate(names)]
-        steps = [(step, *part) for step, part in zip(names, parts, strict=True)]
-        return Estimator(name, kind, {**call.kwargs, _LISTS[name]: steps})
-    if name in _LISTS:
-        positional: Sequence[str] = (_LISTS[name],)
-    elif kind == "wrapper":
-        first = "estimators" if name.startswith(("Voting", "Stacking")) else "regressor" if "Target" in name else ""
-        positional = (first or "estimator", "param_grid")
-    else:
-        positional = ("C", "kernel") if name == "SVC" else ("kernel",) if name == "SVR" else ("func", "second")
-    return Estimator(name, kind, {**dict(zip(positional, call.args, strict=False)), **call.kwargs})
+        args = [[(step, *part) for step, part in zip(names, parts, strict=True)]]
+    # Any other argument is known by its position alone.
+    params = dict(zip([*facts.positional, *map(str, range(len(args)))], args, strict=False)) | call.kwargs
+    if facts.kind == "predictor" and any(isinstance(leaf, Estimator) for leaf in leaves(params)):
+        facts = Facts("unknown")  # what it does with the models that it holds is not in the table
+    return Estimator(MAKERS.get(call.name, call.name), facts, params)
 
 
 def _step_name(step: Value) -> str:
@@ -64,21 +56,7 @@ def _step_name(step: Value) -> str:
 
 
 def parts(estimator: Estimator) -> list[tuple[str, Value]]:
-    """What it is made of, by the names that `set_params` uses."""
-    params = estimator.params
-    if estimator.kind not in ("pipeline", "union", "wrapper"):
-        return []
-    key = _LISTS.get(estimator.name, "estimators")
-    if key not in params:
-        return [(name, params[name]) for name in _INNER if params.get(name) is not None]
-    steps = params[key] if isinstance(params[key], list | tuple) else [None]
-    found = [
-        (step[0] if isinstance(step[0], str) else UNKNOWN, step[1])
-        if isinstance(step, list | tuple) and len(step) > 1
-        else (UNKNOWN, Unknown())
-        for step in steps[:50]
-    ]
-    return [*found, ("remainder", params["remainder"])] if "remainder" in params else found
+    return parts_in(estimator.params) if estimator.kind in COMPOUNDS else []
 
 
 def within(machine: Machine, value: Value, depth: int = 0) -> Iterator[Value]:
@@ -103,7 +81,7 @@ def set_param(machine: Machine, estimator: Value, key: str, value: Value) -> Non
     elif head in inner and rest:
         set_param(machine, inner[head], rest, value)
     elif head in inner and head not in estimator.params:
-        name = _LISTS.get(estimator.name, "estimators")
+        name = estimator.facts.positional[0]
         steps = [(head, value, *step[2:]) if step[0] == head else step for step in estimator.params[name]]
         machine.store(estimator.params, name, steps)
     else:
@@ -119,9 +97,9 @@ def copy(machine: Machine, value: Value, *, fitted: bool, depth: int = 0) -> Val
         return copy(machine, item, fitted=fitted, depth=depth + 1)
 
     if isinstance(value, Estimator):
-        keep = fitted or value.name == "FrozenEstimator"
-        params = value.params if value.name == "FrozenEstimator" else inner(value.params)
-        return Estimator(value.name, value.kind, params, value.fitted if keep else None)
+        if has_trait(value, "frozen"):
+            return replace(value)
+        return Estimator(value.name, value.facts, inner(value.params), value.fitted if fitted else None)
     if isinstance(value, Instance):
         return Instance(value.cls, inner(value.names))
     if type(value) in (list, tuple):
@@ -130,8 +108,7 @@ def copy(machine: Machine, value: Value, *, fitted: bool, depth: int = 0) -> Val
 
 
 def grids(search: Estimator) -> list[dict[Value, Value]] | None:
-    names = ("param_grid", "param_distributions", "search_spaces")
-    given = next((search.params[name] for name in names if name in search.params), None)
+    given = next((search.params[name] for name in GRIDS if name in search.params), None)
     found: Sequence[Value] = given if isinstance(given, list | tuple) else [given]
     return list(found) if all(isinstance(g, dict) and all(isinstance(key, str) for key in g) for g in found) else None
 
@@ -159,7 +136,7 @@ def best_estimator(machine: Machine, search: Estimator) -> Value:
     for key in sorted(params, key=lambda key: key.count("__")) if isinstance(params, dict) else ():
         set_param(machine, model, key, copy(machine, params[key], fitted=False))
     if not isinstance(model, Estimator):
-        model = Estimator("model", "unknown" if isinstance(model, Unknown) else "predictor", {})
+        model = Estimator("model", Facts("unknown" if isinstance(model, Unknown) else "predictor"), {})
     return _fitted_copy(machine, model, search.fitted)
 
 
@@ -176,13 +153,13 @@ def has(estimator: Estimator, name: str) -> Value:
     core = estimator
     while core.kind == "pipeline" and (steps := parts(core)) and isinstance(steps[-1][1], Estimator):
         core = steps[-1][1]
-    if name == "predict_proba" and core.name.startswith(_GIVE_PROBABILITIES):
+    if name == "predict_proba" and has_trait(core, "probabilities"):
         return True
-    if core.kind != "svm" and not core.name.startswith("LinearSV"):
+    if not has_trait(core, "machine"):
         return Unknown()
     if name == "predict_proba":
         return core.params.get("probability", False)
-    return core.name.endswith("C") if name == "decision_function" else Unknown()
+    return not has_trait(core, "regressor") if name == "decision_function" else Unknown()
 
 
 def attribute(machine: Machine, estimator: Estimator, name: str) -> Value:
@@ -191,12 +168,13 @@ def attribute(machine: Machine, estimator: Estimator, name: str) -> Value:
         return estimator.params[name]
     if name in ("named_steps", "named_transformers_"):
         return Fields(parts(estimator))
-    if name in ("named_estimators_", "estimators_") and estimator.name.startswith(("Voting", "Stacking")):
-        members = Fields({key: _fitted_copy(machine, part, fitted) for key, part in parts(estimator)})
+    if name in ("named_estimators_", "estimators_") and "estimators" in estimator.params:
+        listed = parts_in({"estimators": estimator.params["estimators"]})
+        members = Fields({key: _fitted_copy(machine, part, fitted) for key, part in listed})
         return members if name.startswith("named") else list(members.values())
     if name == "__class__":
         return Unknown(path=f"sklearn.{estimator.name}", parts={"__name__": estimator.name})
-    if is_search(estimator) and fitted and fitted.id:
+    if has_trait(estimator, "search") and fitted and fitted.id:
         if name == "best_score_":
             return Unknown(frozenset({Result(fitted.id), Flag.TUNED}))
         if name in ("best_params_", "best_estimator_"):

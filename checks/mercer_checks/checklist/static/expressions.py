@@ -4,8 +4,8 @@ import ast
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 
-from mercer_checks.checklist.events import Place
-from mercer_checks.checklist.models import UNKNOWN
+from mercer_checks.checklist.events import Place, Split
+from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.static import access, library, operators, rows, scores, text
 from mercer_checks.checklist.static.joining import join
 from mercer_checks.checklist.static.machine import Machine
@@ -68,7 +68,7 @@ class Evaluator(Machine):
         if items is None:
             known = len(self.events)
             yield access.any_item(self, iterable)
-            if any(type(event).__name__ == "Split" for event in self.events[known:]):
+            if any(isinstance(event, Split) for event in self.events[known:]):
                 yield from (access.any_item(self, iterable) for _ in range(2))  # do the partitions differ?
             return
         fuel = self.fuel

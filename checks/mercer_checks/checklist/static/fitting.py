@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from mercer_checks.checklist.events import Data, Fit, Predict, Search
-from mercer_checks.checklist.models import PREDICTORS, SCALING, UNKNOWN, Model
+from mercer_checks.checklist.events import SELECTOR_PREDICTS, Data, Fit, Predict, Search
+from mercer_checks.checklist.models import Model
+from mercer_checks.checklist.sklearn_facts import OPTIMISING, PREDICTING, PREDICTORS, RANKING_COLUMNS, SCALING, UNKNOWN
 from mercer_checks.checklist.static import describing, estimators, rows, scores
 from mercer_checks.checklist.static.machine import Call, Handlers, Machine, Raised
 from mercer_checks.checklist.static.values import (
@@ -21,6 +22,7 @@ from mercer_checks.checklist.static.values import (
     Tool,
     Unknown,
     Value,
+    has_trait,
     marks_of,
     only,
 )
@@ -64,7 +66,7 @@ def _features(call: Call) -> Table:
 
 
 def classes(model: Model, labels: Value) -> tuple[int, ...] | None:
-    return () if describing.default_metric(model) == "r2" else getattr(labels, "classes", None)
+    return () if model.default_metric == "r2" else getattr(labels, "classes", None)
 
 
 def _predicts(model: Model, labelled: bool) -> bool:
@@ -75,7 +77,7 @@ def _predicts(model: Model, labelled: bool) -> bool:
 def _base(machine: Machine, estimator: Estimator) -> Fitted | None:
     """The fitted model that a calibrator leaves as it is."""
     for part in estimators.within(machine, estimator):
-        if isinstance(part, Estimator) and (part.name == "FrozenEstimator" or part.params.get("cv") == "prefit"):
+        if has_trait(part, "frozen") or (isinstance(part, Estimator) and part.params.get("cv") == "prefit"):
             return next((getattr(inner, "fitted", None) for _, inner in estimators.parts(part)), None)
     return None
 
@@ -128,9 +130,9 @@ def _applied(estimator: Estimator, table: Table) -> Marks:
 @METHODS("transform")
 def _transform(call: Call) -> Value:
     estimator, table = call.args[0], _features(call)
-    if function := estimator.params.get("func") if estimator.name == "FunctionTransformer" else None:
+    if function := estimator.params.get("func") if has_trait(estimator, "function") else None:
         return call.machine.call(function, [table])
-    if estimator.name.startswith("Label"):
+    if has_trait(estimator, "labels"):
         return table.but()
     return table.but(marks=_applied(estimator, table), columns={}, frame=False, bits=None, classes=None, name="")
 
@@ -146,10 +148,17 @@ def _fit_resample(call: Call) -> Value:
     machine, estimator, table = call.machine, call.args[0], _features(call)
     _fit(call, as_step=True)
     table = table.but(marks=_applied(estimator, table))
-    if any(word in estimator.name for word in ("SMOTE", "ADASYN", "Over")):  # new rows are copies, or nearly
+    if has_trait(estimator, "copies"):
         table = rows.stacked(machine, [table, rows.select(machine, table, slice(None, None, 2))])
     table.exact = False
     return table, Table(table.rows, name="target", classes=getattr(call.get(2, "y"), "classes", None))
+
+
+def _is_step(machine: Machine, fitted: Fitted | None) -> bool:
+    """Whether what is asked to predict was fitted as a step, and not as a model."""
+    if fitted and "selects" in fitted.lesson.model.core.traits:
+        machine.gap(SELECTOR_PREDICTS)
+    return fitted is not None and fitted.id is None
 
 
 def _given(machine: Machine, table: Table, fitted: Fitted | None) -> Data:
@@ -158,13 +167,13 @@ def _given(machine: Machine, table: Table, fitted: Fitted | None) -> Data:
     return rows.data(machine, table, fitted.table if fitted else None)
 
 
-@METHODS("predict predict_proba predict_log_proba decision_function predict_classes")
+@METHODS(f"{PREDICTING} predict_classes")
 def _predict(call: Call) -> Value:
     machine, estimator, table = call.machine, call.args[0], _features(call)
     fitted = estimator.fitted
     if machine.trying and estimators.has(estimator, call.name) is False:
         raise Raised("AttributeError")
-    if fitted and fitted.id is None:  # clusters
+    if _is_step(machine, fitted):  # clusters
         return _transform(call)
     data = _given(machine, table, fitted)
     name = call.name if call.name in ("predict_proba", "decision_function") else "predict"
@@ -186,10 +195,10 @@ def score(call: Call, metric: str = "") -> Value:
             scores.scored(machine, machine.call(machine.attribute(estimator, "predict"), call.args[1:2]), metric)
         )
     fitted = estimator.fitted
-    if fitted and fitted.id is None:
+    if _is_step(machine, fitted):
         return Unknown()
     if not metric:
-        scoring = estimator.params.get("scoring") if estimators.is_search(estimator) else None
+        scoring = estimator.params.get("scoring") if has_trait(estimator, "search") else None
         metric = describing.metrics(fitted.lesson.model, scoring)[0] if fitted else UNKNOWN
     table, labels = _features(call), call.get(2, "y")
     if isinstance(labels, Table) and any(f.condition.startswith(f"{labels.name}==") for f in only(table.marks, Filter)):
@@ -233,14 +242,14 @@ def _normalize(call: Call) -> Value:
     return _scale(call) if call.kwargs.get("axis") == 0 else rows.as_table(call.machine, call.get(0, "X")).but()
 
 
-@FUNCTIONS("f_classif f_regression chi2 mutual_info_classif mutual_info_regression r_regression")
+@FUNCTIONS(RANKING_COLUMNS)
 def _relevance(call: Call) -> Value:
     table = rows.as_table(call.machine, call.get(0, "X"))
     lesson = Lesson(call.place, Model(f"{call.name}()", "learner"), rows.row_set(table.rows))
     return Unknown(marks_of(table) | {Statistic(lesson)})
 
 
-@FUNCTIONS("minimize curve_fit minimize_scalar fmin")
+@FUNCTIONS(OPTIMISING)
 def _optimum(call: Call) -> Value:
     call.machine.call(call.get(0, "fun", "f"), [], {UNKNOWN: Unknown()})
     return Unknown(frozenset({Flag.FITTED, Flag.TUNED}))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from mercer_checks.checklist.sklearn_facts import Facts
 from mercer_checks.checklist.static.values import (
     NO_MARKS,
     SCALARS,
@@ -69,11 +70,11 @@ def _items(dicts: Sequence[dict[Value, Value]], marks: Marks, depth: int) -> dic
 def _estimators(values: Sequence[Estimator], marks: Marks, depth: int) -> Estimator:
     if len({_shape(value, 0) for value in values}) > 1:
         if Flag.TUNED not in marks:
-            return Estimator("model", "unknown", {}, values[-1].fitted)
+            return Estimator("model", Facts("unknown"), {}, values[-1].fitted)
         shape = max((_shape(value, 0) for value in reversed(values)), key=lambda names: "SV" in names)
         values = [value for value in values if _shape(value, 0) == shape]
     last = values[-1]
-    return Estimator(last.name, last.kind, _items([value.params for value in values], marks, depth - 2), last.fitted)
+    return Estimator(last.name, last.facts, _items([value.params for value in values], marks, depth - 2), last.fitted)
 
 
 def _shape(value: Value, depth: int) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mercer_checks.checklist.models import UNKNOWN, kind_of
+from mercer_checks.checklist.sklearn_facts import UNKNOWN, Facts, facts_of
 from mercer_checks.checklist.static import (
     access,
     arrays,
@@ -122,7 +122,8 @@ def call(machine: Machine, function: Value, args: Sequence[Value], kwargs: dict[
         if isinstance(function, Unknown) and function.via and isinstance(function.via[1], str):
             return _method(Call(machine, machine.place, function.via[1], [function.via[0], *args], kwargs, path))
         return _foreign(request, function)
-    except _ERRORS:
+    except _ERRORS as error:
+        machine.fault(error)
         return lost(args, kwargs)
 
 
@@ -132,7 +133,7 @@ def _function(call: Call) -> Value:
         raise Raised("SystemExit")
     if name in ("exec", "eval") and root == "builtins":
         call.machine.gap(f"The code given to {name} is not followed.", hides=estimators.mentioned(call.args))
-    if kind_of(name) != "unknown" or name in estimators.MAKERS:
+    if facts_of(estimators.class_made_by(call)).kind != "unknown":
         return estimators.construct(call)
     if root in _SHOWING or call.path in _PRINTING:
         return _show(call)
@@ -208,7 +209,8 @@ def _of_unknown(call: Call, owner: Unknown) -> Value:
     name = call.name
     if name in fitting.METHODS and len(call.args) + len(call.kwargs) > 1 and not only(owner.marks, Result):
         made_by = owner.parts.get("made by", "")
-        model = Estimator(made_by.rpartition(".")[2] or "a step", "predictor" if "keras" in made_by else "unknown", {})
+        facts = Facts("predictor" if "keras" in made_by else "unknown")
+        model = Estimator(made_by.rpartition(".")[2] or "a step", facts, {})
         return fitting.method(replace(call, args=[owner.parts.setdefault("estimator", model), *call.args[1:]]))
     if name in ("map", "imap", "starmap") and isinstance(call.get(1), Function | Partial) and len(call.args) > 2:
         return builtin.FUNCTIONS["map"](call.shifted())  # a pool of workers

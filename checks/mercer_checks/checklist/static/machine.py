@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
-from mercer_checks.checklist.events import Event, Gap, Place
+from mercer_checks.checklist.events import Event, Fault, Gap, Place
 from mercer_checks.checklist.static.values import Unknown, Value, derived
 
 # "loaded" rows are a data set; "made" ones are literal or random; "vague" ones may be any rows under a new number.
@@ -28,6 +28,7 @@ class Raised(Exception):
 class Machine(ABC):
     def __init__(self) -> None:
         self.events: list[Event] = []
+        self.faults: list[Fault] = []
         self.place = Place(0, 1)
         self.fuel = 0
         self.doubt = 0  # how many branches that may not be taken enclose the current code
@@ -60,6 +61,10 @@ class Machine(ABC):
 
     def gap(self, reason: str, *, hides: bool = True) -> None:
         self.events.append(Gap(self.place, reason, hides))
+
+    def fault(self, error: Exception) -> None:
+        """Note an error of the interpreter's own. Unlike other events, it is kept even while probing."""
+        self.faults.append(Fault(self.place, f"This could not be followed ({type(error).__name__})."))
 
     def remember(self, key: Hashable, make: Callable[[], Value]) -> Value:
         """The same value whenever the key is the same, as with one file that is read twice."""

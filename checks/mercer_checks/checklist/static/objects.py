@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 
 from mercer_checks.checklist.events import Place
-from mercer_checks.checklist.models import UNKNOWN, kind_of
+from mercer_checks.checklist.sklearn_facts import UNKNOWN, Facts, facts_of
 from mercer_checks.checklist.static import library, text
 from mercer_checks.checklist.static.expressions import Evaluator
 from mercer_checks.checklist.static.joining import join
@@ -138,11 +138,11 @@ class Caller(Evaluator):
 
     def _instantiate(self, cls: Class, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
         for base in cls.bases:
-            kind = kind_of(base.path.rpartition(".")[2]) if isinstance(base, Unknown) else "unknown"
+            kind = facts_of(base.path).kind if isinstance(base, Unknown) else "unknown"
             if kind == "svm" and not cls.lookup("__init__"):
                 return self.call(base, args, kwargs)
             if kind != "unknown":  # a library's estimator with changes that cannot be weighed
-                return Estimator(cls.name, kind if kind in ("scaler", "learner") else "unknown", {})
+                return Estimator(cls.name, Facts(kind if kind in ("scaler", "learner") else "unknown"), {})
         instance = Instance(cls)
         if initialiser := cls.lookup("__init__"):
             self.call(initialiser, [instance, *args], kwargs)

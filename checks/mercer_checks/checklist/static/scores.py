@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mercer_checks.checklist.events import Choice, Data, Score
-from mercer_checks.checklist.models import UNKNOWN
+from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.static import rows
 from mercer_checks.checklist.static.joining import join
 from mercer_checks.checklist.static.machine import Call, Machine

@@ -5,6 +5,7 @@ import math
 
 from mercer_checks.checklist.events import CrossValidation, Fit, Predict, Report, Search
 from mercer_checks.checklist.models import Axis, Grid
+from mercer_checks.checklist.sklearn_facts import CROSS_VALIDATING
 from mercer_checks.checklist.static import describing, fitting, rows, scores, splitting
 from mercer_checks.checklist.static.machine import Call, Handlers
 from mercer_checks.checklist.static.values import (
@@ -32,7 +33,7 @@ def _results(id: int) -> Unknown:
     return Unknown(frozenset({Result(id)}))
 
 
-@FUNCTIONS("cross_val_score cross_validate cross_val_predict learning_curve permutation_test_score validation_curve")
+@FUNCTIONS(f"{CROSS_VALIDATING} validation_curve")
 def _cross_validate(call: Call) -> Value:
     machine, place = call.machine, call.place
     table = rows.as_table(machine, call.get(1, "X"))

@@ -4,7 +4,7 @@ import ast
 import re
 
 from mercer_checks.cell_source import ForeignCell, lines_of, parse, parse_cell
-from mercer_checks.checklist.events import Cell, Gap, Place
+from mercer_checks.checklist.events import Cell, Gap, Place, Skipped
 
 # Text that holds none of these cannot train or score a model.
 MODELLING = re.compile(r"\.(fit|score|predict)\w*\s*\(|_(score|split)\s*\(|cross_val|SV[CR]\s*\(|Scaler\s*\(")
@@ -18,7 +18,7 @@ def read_cell(cell: Cell) -> tuple[ast.Module | None, list[Gap]]:
     """The cell's tree, if it has one, and what the user should know about how it was read."""
     number, source = cell
     if len(source) > _LONGEST:
-        return None, [Gap(Place(number, 1), f"Skipped: it is longer than {_LONGEST:,} characters.")]
+        return None, [Skipped(Place(number, 1), f"Skipped: it is longer than {_LONGEST:,} characters.")]
     notes: dict[str, Gap] = {}
 
     def mend(lines: list[str], error: SyntaxError) -> bool:
@@ -37,12 +37,12 @@ def read_cell(cell: Cell) -> tuple[ast.Module | None, list[Gap]]:
     try:
         tree = parse_cell(source, mend=mend)
     except ForeignCell as error:
-        gap = Gap(Place(number, error.lineno or 1), f"Skipped: {error.msg}.", hides=False)
+        gap = Skipped(Place(number, error.lineno or 1), f"Skipped: {error.msg}.", hides=False)
         return None, [gap] if MODELLING.search(source) else []
     except SyntaxError as error:
         if not error.lineno:
-            return None, [Gap(Place(number, 1), f"Skipped: {error.msg}.")]
-        return None, [Gap(Place(number, error.lineno), f"Skipped: {_not_python(error)}", _once_ran(source))]
+            return None, [Skipped(Place(number, 1), f"Skipped: {error.msg}.")]
+        return None, [Skipped(Place(number, error.lineno), f"Skipped: {_not_python(error)}", _once_ran(source))]
     runs = (n for n, line in enumerate(lines_of(source), 1) if re.match(r"\s*%run\b", line))
     unfollowed = [Gap(Place(number, n), "The file that %run runs is not followed.", hides=False) for n in runs]
     return tree, [*notes.values(), *unfollowed]

@@ -74,15 +74,16 @@ class Interpreter(Caller):
                     self.gap(f"The code seems to raise {signal.name or 'an error'} here.")
                 return
             except (OutOfFuel, RecursionError):
-                self._give_up(statement, "This would take too long to follow.")
+                self._give_up(statement)
+                self.gap("This would take too long to follow.")
             except Exception as error:  # code that Python would reject can ask anything of a library's stand-in
-                self._give_up(statement, f"This could not be followed ({type(error).__name__}).")
+                self._give_up(statement)
+                self.fault(error)
             finally:
                 self._allowance -= granted - max(self.fuel, 0)
 
-    def _give_up(self, statement: ast.stmt, reason: str) -> None:
+    def _give_up(self, statement: ast.stmt) -> None:
         self.at(statement)
-        self.gap(reason)
         self._journal = None
         for node in ast.walk(statement):
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):

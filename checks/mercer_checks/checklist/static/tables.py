@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from mercer_checks.checklist.events import PsdCheck
-from mercer_checks.checklist.models import DECOMPOSING
+from mercer_checks.checklist.sklearn_facts import DECOMPOSING
 from mercer_checks.checklist.static import access, chance, operators, pairs, reductions, rows, scores, text
 from mercer_checks.checklist.static.machine import Call, Handlers, Machine
 from mercer_checks.checklist.static.values import (

@@ -12,7 +12,8 @@ from enum import Enum
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from mercer_checks.checklist.events import Data, Place, Rows
-from mercer_checks.checklist.models import Axis, Kind, Model
+from mercer_checks.checklist.models import Axis, Model
+from mercer_checks.checklist.sklearn_facts import Facts, Kind, Trait
 
 Value: TypeAlias = Any
 Marks: TypeAlias = frozenset[object]
@@ -174,9 +175,17 @@ class Fitted:
 @dataclass(eq=False)
 class Estimator:
     name: str
-    kind: Kind
+    facts: Facts
     params: dict[str, Value]
     fitted: Fitted | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return self.facts.kind
+
+
+def has_trait(value: Value, trait: Trait) -> bool:
+    return isinstance(value, Estimator) and trait in value.facts.traits
 
 
 @dataclass(eq=False)

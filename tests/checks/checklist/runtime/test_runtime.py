@@ -16,7 +16,7 @@ from mercer_checks.checklist.rules import judge
 from mercer_checks.checklist.runtime import flow
 from mercer_checks.checklist.runtime.watch import compiled, watching
 
-FOLDER = Path(__file__).with_name("runtime_cases")
+FOLDER = Path(__file__).with_name("cases")
 PRELUDE = (FOLDER / "prelude.txt").read_text("utf-8")
 CASES = [
     pytest.param(code, dict(label.split("=") for label in labels.split()), id=name)

@@ -127,4 +127,4 @@ def test_each_rule_fails_its_wrong_example_and_passes_its_right_one(name):
 
 
 def test_the_rules_page_is_current():
-    assert (Path(__file__).parents[2] / "docs" / "rules.md").read_text("utf-8") == manual.page()
+    assert (Path(__file__).parents[3] / "docs" / "rules.md").read_text("utf-8") == manual.page()

@@ -230,7 +230,7 @@ def test_sarif_locates_findings_and_reports_what_was_silenced_or_unreadable():
 
 
 def test_the_pre_commit_hook_runs_without_any_heavy_import():
-    (hook,) = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
+    (hook,) = yaml.safe_load((Path(__file__).parents[3] / ".pre-commit-hooks.yaml").read_text())
     arguments = ["-X", "importtime", "-m", *hook["entry"].split(), write("a.ipynb", notebook(LEAK, RESULT))]
     done = subprocess.run([sys.executable, *arguments], capture_output=True, encoding="utf-8", errors="replace")
     imported = set(re.findall(r"(?m)\| +(\w+)$", done.stderr))
