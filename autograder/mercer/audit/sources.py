@@ -1,13 +1,15 @@
 """Finding notebooks and scripts, and reading their code."""
 
+import contextlib
 import json
 import os
 from collections.abc import Iterator, Sequence
-from importlib.util import decode_source
 from pathlib import Path
 from typing import Any
 
 from mercer.base.errors import NotGradable
+from mercer.base.text import decode
+from mercer_checks.cell_source import lines_of
 from mercer_checks.checklist.events import Cell
 
 _SUFFIXES = (".py", ".ipynb")
@@ -84,13 +86,7 @@ def _code_cells(notebook: dict[str, Any]) -> list[Cell]:
 
 
 def _script(data: bytes) -> str:
-    encoding = json.detect_encoding(data)
-    try:
-        # Python's own rules honour a coding line. Editors on Windows also save UTF-16, and Windows-1252 without one.
-        text = decode_source(data) if encoding.startswith("utf-8") else data.decode(encoding)
-    except (UnicodeError, SyntaxError, LookupError):
-        text = data.decode("cp1252", "replace")
-    text = text.rstrip("\0\x1a")
-    if "\0" in text:
-        raise Unreadable("It is a binary file, not Python source.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    with contextlib.suppress(ValueError):
+        if "\0" not in (text := decode(data)[0].rstrip("\0\x1a")):
+            return "\n".join(lines_of(text))
+    raise Unreadable("It is a binary file, not Python source.")

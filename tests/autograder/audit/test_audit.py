@@ -191,6 +191,15 @@ def test_scripts_are_read_however_they_were_saved(encoding):
     assert files(write("a.py", text.encode(encoding)))[0]["rules"]["split-first"] == "pass"
 
 
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [("latin-1", "café"), ("shift_jis", "表示"), ("gbk", "准确率"), ("koi8-r", "точность"), ("euc-kr", "정확도")],
+)
+def test_a_script_that_declares_its_encoding_is_read(encoding, word):
+    text = f"# coding: {encoding}\n{SOUND}print('{word}')  # {word}\n"
+    assert files(write("a.py", text.encode(encoding)))[0]["rules"]["split-first"] == "pass"
+
+
 @pytest.mark.parametrize("format", FORMATS)
 def test_personal_details_are_masked_wherever_they_would_show(format):
     record = "('Quux Sample', 'quux@example.com', '+1 202-555-0199', '4111111111111111')"

@@ -74,6 +74,14 @@ def test_a_crash_is_a_gap_and_later_cells_still_run(observe):
     assert (verdicts["scale-in-pipeline"], verdicts["split-first"]) == ("fail", "unknown")
 
 
+@pytest.mark.parametrize(
+    ("code", "complete"),
+    [("raise SystemExit(0)", True), ("raise SystemExit('0')", False), ("eval('no Python')", False)],
+)
+def test_how_a_cell_ended_is_not_told_from_its_message(observe, code, complete):
+    assert observe(IMPORTS, code).complete == complete
+
+
 def test_a_time_limit_keeps_what_was_seen(observe):
     trace = observe(IMPORTS + "SVC().fit(X, y)\nwhile True: pass", seconds=1)
     assert [gap.reason for gap in trace.of(Gap)] == ["The code was stopped after 1 s."]
