@@ -189,7 +189,7 @@ class Fault(Gap):
     """The audit's own work failed here. What the other front end missed too is then no evidence of absence."""
 
 
-SELECTOR_PREDICTS = "A feature selector predicts by the model inside it, which is not judged."
+SELECTOR_PREDICTS = "A feature selector predicts by the SVM inside it, which is not judged."
 
 E = TypeVar("E", bound=Event)
 

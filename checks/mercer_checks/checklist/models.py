@@ -52,6 +52,11 @@ class Model:
         return self.given("kernel", "rbf") if self.kind == "svm" else None
 
     @property
+    def hides_svm(self) -> bool:
+        """Whether it is a step, such as RFE, that would predict by an SVM which is none of its parts."""
+        return any(isinstance(value, Model) and value.has("svm") for value in self.core.params.values())
+
+    @property
     def default_metric(self) -> str:
         return "r2" if "regressor" in (*self.traits, *self.core.traits) else "accuracy"
 

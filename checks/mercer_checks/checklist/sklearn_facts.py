@@ -24,7 +24,6 @@ Trait = Literal[
     "machine",  # its C or gamma is that of an SVM
     "search",
     "frozen",  # fitting it leaves the model inside as it is
-    "selects",  # a step that can also predict, by the model inside it
     "function",  # it applies its `func`
     "labels",  # it encodes the target
     "categories",  # it learns only which categories there are
@@ -84,7 +83,7 @@ _TABLE = {
         SplineTransformer TargetEncoder KernelCenterer .decomposition.PCA RandomizedPCA KernelPCA IncrementalPCA
         SparsePCA MiniBatchSparsePCA TruncatedSVD NMF MiniBatchNMF FastICA FactorAnalysis LatentDirichletAllocation
         DictionaryLearning MiniBatchDictionaryLearning .feature_selection.SelectKBest SelectPercentile SelectFpr
-        SelectFdr SelectFwe GenericUnivariateSelect SelectFromModel SequentialFeatureSelector
+        SelectFdr SelectFwe GenericUnivariateSelect SelectFromModel RFE RFECV SequentialFeatureSelector
         VarianceThreshold .feature_extraction.text.CountVectorizer .kernel_approximation.Nystroem .cluster.KMeans
         MiniBatchKMeans BisectingKMeans AffinityPropagation AgglomerativeClustering FeatureAgglomeration Birch DBSCAN
         HDBSCAN OPTICS MeanShift SpectralClustering SpectralBiclustering SpectralCoclustering .mixture.GaussianMixture
@@ -93,7 +92,6 @@ _TABLE = {
         KernelDensity .covariance.EmpiricalCovariance ShrunkCovariance LedoitWolf OAS MinCovDet GraphicalLasso
         GraphicalLassoCV .cross_decomposition.PLSSVD .ensemble.RandomTreesEmbedding .neural_network.BernoulliRBM
         umap.UMAP mlxtend.feature_selection.SequentialFeatureSelector""",
-    _of("learner", "selects"): ".feature_selection.RFE RFECV",
     _of("learner", "regressor"): ".cross_decomposition.PLSRegression PLSCanonical CCA",
     _of("learner", "rows"): ".feature_extraction.text.TfidfVectorizer TfidfTransformer",
     _of("resampler", "copies"): """imblearn.over_sampling.SMOTE SMOTENC SMOTEN SVMSMOTE KMeansSMOTE BorderlineSMOTE

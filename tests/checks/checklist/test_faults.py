@@ -61,3 +61,18 @@ def test_reading_nothing_does_not_make_up_for_the_watchers_fault(kind, verdict, 
     assert merge(Trace(), observed)["poly-coef0"].verdict == verdict
     run = Run(observed=observed, cells=[(1, "pass")], driver=[(0, ""), (2, "")])
     assert rule_verdict("poly-coef0", run).status == status
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import tensorflow as tf; tf.constant(value=X)",
+        "from sklearn.base import clone; clone(estimator=SVC())",
+        "np.random.permutation(x=5); np.split(ary=X, indices_or_sections=2)",
+        "np.log([0, 1]); np.sqrt(-1); np.exp(1000)",
+        "z = []; fill(z); z.pop(); z.remove(2); z.insert(place(), 3)",
+        "dict(pair(n) for n in range(3))",
+    ],
+)
+def test_sound_python_is_no_fault(code):
+    assert trace_cells([(0, PRELUDE + code)]).complete

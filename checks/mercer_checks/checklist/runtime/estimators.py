@@ -197,7 +197,7 @@ def _is_made_up(watcher: Watcher, features: Any) -> bool:
 
 
 def _note_selector(watcher: Watcher, estimator: Any) -> None:
-    if any("selects" in step.model.core.traits for step in watcher.shadows[estimator].of(Step)):
+    if any(step.model.hides_svm for step in watcher.shadows[estimator].of(Step)):
         watcher.gap(SELECTOR_PREDICTS)
 
 

@@ -1,5 +1,6 @@
 """Stand-ins for NumPy on constants: enough to know a grid's numbers and an index's positions."""
 
+import contextlib
 import math
 from collections.abc import Callable
 
@@ -85,12 +86,13 @@ def _space(call: Call) -> Value:
 def _unary(call: Call) -> Value:
     digits = call.get(1, "decimals", default=0)
     function = _UNARY.get(call.name) or (lambda x: round(float(x), digits))
-    value = call.args[0]
-    if is_number(plain(value)):
-        return Guess(function(value.value)) if isinstance(value, Guess) else function(value)
-    if isinstance(value, list | tuple) and _numbers(*value):
-        call.machine.spend(len(value) // 20)
-        return as_array(map(function, value), getattr(value, "guessed", False))
+    value = call.get(0, "a", "x")
+    with contextlib.suppress(ValueError, OverflowError):  # where `math` raises, NumPy gives nan or inf
+        if is_number(plain(value)):
+            return Guess(function(value.value)) if isinstance(value, Guess) else function(value)
+        if isinstance(value, list | tuple) and _numbers(*value):
+            call.machine.spend(len(value) // 20)
+            return as_array(map(function, value), getattr(value, "guessed", False))
     if call.name in ("exp", "exp2") and isinstance(value, Unknown) and value.axis:
         return operators.binary(call.machine, "**", function(1), value)
     return value if isinstance(value, Unknown) and call.name not in _UNARY else call.unknown()

@@ -108,7 +108,7 @@ def _next(call: Call) -> Value:
 def _dict(call: Call) -> Value:
     source = call.get(0, default={})
     pairs = list(source.items()) if isinstance(source, dict) else access.items_of(call.machine, source)
-    if pairs is None:
+    if pairs is None or not all(isinstance(pair, list | tuple) for pair in pairs):
         return call.unknown()
     for key, value in call.kwargs.items():
         text.name(call.machine, key, value)

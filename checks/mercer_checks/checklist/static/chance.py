@@ -75,7 +75,7 @@ def shuffled(call: Call, value: Value, seed: Value) -> Value:
 
 @METHODS("permutation")
 def _permutation(call: Call) -> Value:
-    value = call.args[1]
+    value = call.get(1, "x")
     if isinstance(value, Unknown) and not value.table:
         value = Guess(rows.STAND_INS)
     return shuffled(call, value, rows.seed_key(call.machine, call.args[0]))
@@ -83,7 +83,7 @@ def _permutation(call: Call) -> Value:
 
 @METHODS("shuffle")
 def _shuffle(call: Call) -> Value:
-    value = call.args[1]
+    value = call.get(1, "x")
     if isinstance(value, Table | list):
         result = shuffled(call, value, rows.seed_key(call.machine, call.args[0]))
         if isinstance(value, Table):

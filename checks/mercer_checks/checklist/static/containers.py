@@ -1,5 +1,6 @@
 """Stand-ins for the methods of strings, lists and dicts."""
 
+import contextlib
 from dataclasses import replace
 
 from mercer_checks.checklist.static import access, builtin, scores, text
@@ -73,7 +74,7 @@ def _of_list(call: Call, owner: list[Value]) -> Value:
     if name in ("append", "add", "extend", "update", "insert"):
         given = call.args[-1]
         added = access.items_of(machine, given) if name in ("extend", "update") else [given]
-        position = call.args[0] if name == "insert" else len(owner)
+        position = call.args[0] if name == "insert" and isinstance(call.args[0], int) else len(owner)
         if len(owner) < LONGEST:
             owner[position:position] = [given] if added is None else added
         return None
@@ -88,5 +89,7 @@ def _of_list(call: Call, owner: list[Value]) -> Value:
     if name == "pop" and not isinstance(call.get(0, default=0), int):
         return join(owner)
     if name in ("pop", "copy", "reverse", "clear") or (name == "remove" and isinstance(call.args[0], SCALARS)):
-        return getattr(owner, name)(*call.args)
+        with contextlib.suppress(IndexError, ValueError):  # code that was not followed may have added the item
+            return getattr(owner, name)(*call.args)
+        return call.unknown()
     return NotImplemented

@@ -79,9 +79,14 @@ def _model(machine: Machine, value: Value, into: Description, prefix: str, *, la
         kind = "learner"
     if has_trait(value, "function") and isinstance(value.params.get("func"), _CALLABLES):
         kind = _kind_of_step(machine, into, lambda _, later: machine.call(value.params["func"], [later]))
-    params = {name: _param(machine, name, each, into) for name, each in value.params.items() if name not in HOLDERS}
-    if target := value.params.get("transformer"):  # of the target, so it is no part
-        params["transformer"] = _model(machine, target, into, f"{prefix}y__", last=False)
+    params = {
+        # A model here is no part: it ranks features, say, or scales the target.
+        name: _model(machine, each, Description(), f"{prefix}{name}__", last=name != "transformer")
+        if isinstance(each, Estimator) or name == "transformer"
+        else _param(machine, name, each, into)
+        for name, each in value.params.items()
+        if not (parts and name in HOLDERS)
+    }
     return Model(value.name, kind, params, parts, value.facts.traits)
 
 

@@ -156,9 +156,11 @@ def _fit_resample(call: Call) -> Value:
 
 def _is_step(machine: Machine, fitted: Fitted | None) -> bool:
     """Whether what is asked to predict was fitted as a step, and not as a model."""
-    if fitted and "selects" in fitted.lesson.model.core.traits:
+    if not fitted or fitted.id is not None:
+        return False
+    if fitted.lesson.model.hides_svm:
         machine.gap(SELECTOR_PREDICTS)
-    return fitted is not None and fitted.id is None
+    return True
 
 
 def _given(machine: Machine, table: Table, fitted: Fitted | None) -> Data:
@@ -224,7 +226,7 @@ def _scorer(call: Call) -> Value:
 
 @FUNCTIONS("clone")
 def _clone(call: Call) -> Value:
-    return estimators.copy(call.machine, call.args[0], fitted=False)
+    return estimators.copy(call.machine, call.get(0, "estimator"), fitted=False)
 
 
 @FUNCTIONS(SCALING)

@@ -71,9 +71,9 @@ def attribute(machine: Machine, table: Table, name: str) -> Value:
 
 def _done(call: Call, result: Table) -> Value:
     """Honour `inplace=True`."""
-    table = call.args[0]
     if call.kwargs.get("inplace") is not True:
         return result
+    table = call.args[0]
     if table.owner and table.name:
         access.set_item(call.machine, table.owner, table.name, result)
     table.rows, table.marks, table.columns, table.exact = result.rows, result.marks, result.columns, result.exact
@@ -330,7 +330,7 @@ def _concatenate(call: Call) -> Value:
 
 @ANY_DATA("split array_split")
 def _split(call: Call) -> Value:
-    value, cuts = call.args[0], call.get(1, "indices_or_sections")
+    value, cuts = call.get(0, "ary"), call.get(1, "indices_or_sections")
     size = access.size_of(value)
     if not call.path or call.get(2, "axis") == 1:  # a string's method, or a cut between columns
         return row_by_row(call)
