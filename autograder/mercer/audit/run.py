@@ -12,8 +12,8 @@ from mercer.engines import open_engine
 from mercer.judge import call_in
 from mercer.process.interface import CellRun, Engine, Session, Stopped
 from mercer_checks.checklist.events import Cell, Fault, Gap, Place, Trace
-from mercer_checks.checklist.plain import from_plain
 from mercer_checks.checklist.runtime import shell
+from mercer_checks.checklist.serialise import from_plain
 
 SECONDS = 120.0  # for one file
 _OWN_SECONDS = 60.0

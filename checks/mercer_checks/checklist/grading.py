@@ -18,9 +18,9 @@ from mercer_checks.calls import Handle, beside, kind_of, not_an_answer
 from mercer_checks.checklist import excerpt, static
 from mercer_checks.checklist.events import Cell, Fault, Gap, Place, Trace, Training
 from mercer_checks.checklist.findings import Judgement
-from mercer_checks.checklist.plain import from_plain
 from mercer_checks.checklist.rules import RULES, judge
 from mercer_checks.checklist.runtime.function import surroundings, watch_call
+from mercer_checks.checklist.serialise import from_plain
 from mercer_checks.checklist.slicing import needed_by
 from mercer_checks.display import settle
 from mercer_checks.verdict import Misconception, Verdict, failed, passed, undecided

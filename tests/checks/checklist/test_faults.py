@@ -10,9 +10,10 @@ from mercer_checks.checklist.grading import Run, rule_verdict
 from mercer_checks.checklist.merge import merge
 from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.rules import RULES, judge
-from mercer_checks.checklist.runtime import estimators
+from mercer_checks.checklist.runtime.libraries import estimators
 from mercer_checks.checklist.runtime.watch import compiled, watching
-from mercer_checks.checklist.static import fitting, trace_cells
+from mercer_checks.checklist.static import trace_cells
+from mercer_checks.checklist.static.libraries import fitting
 
 HERE = Place(0, 1)
 OWN_MODEL = """

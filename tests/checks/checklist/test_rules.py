@@ -12,8 +12,8 @@ from mercer.audit import manual
 from mercer_checks.checklist.events import Data, Fit, Gap, Gram, Place, PsdCheck, Search, Trace
 from mercer_checks.checklist.merge import merge
 from mercer_checks.checklist.models import Axis, Model
-from mercer_checks.checklist.plain import from_plain, to_plain
 from mercer_checks.checklist.rules import RULES, judge
+from mercer_checks.checklist.serialise import from_plain, to_plain
 from mercer_checks.checklist.static import trace_cells
 
 HERE = Place(0, 1)

@@ -10,12 +10,13 @@ from typing import Any
 
 from mercer_checks.calls import call_each
 from mercer_checks.checklist.events import Cell, Trace
-from mercer_checks.checklist.plain import to_plain
-from mercer_checks.checklist.runtime import reports, tables
-from mercer_checks.checklist.runtime.shadows import Shadow
+from mercer_checks.checklist.runtime.libraries.workers import own_generators
+from mercer_checks.checklist.runtime.operations import reports
+from mercer_checks.checklist.runtime.state import tables
+from mercer_checks.checklist.runtime.state.shadows import Shadow
+from mercer_checks.checklist.runtime.state.watcher import Call
 from mercer_checks.checklist.runtime.watch import rewritten_functions, watching
-from mercer_checks.checklist.runtime.watcher import Call
-from mercer_checks.checklist.runtime.workers import own_generators
+from mercer_checks.checklist.serialise import to_plain
 
 last: tuple[object, Trace, Any] | None = None  # the function last watched, its trace and its result, for pictures
 

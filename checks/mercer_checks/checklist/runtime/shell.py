@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from mercer_checks.checklist.events import Place
-from mercer_checks.checklist.plain import to_plain
-from mercer_checks.checklist.runtime.rewrite import rewrite
+from mercer_checks.checklist.runtime.instrumenting.rewrite import rewrite
+from mercer_checks.checklist.runtime.state.watcher import Watcher
 from mercer_checks.checklist.runtime.watch import blank_lines_above, watching
-from mercer_checks.checklist.runtime.watcher import Watcher
+from mercer_checks.checklist.serialise import to_plain
 
 Ending = Literal["exited", "not Python", "crashed"]
 

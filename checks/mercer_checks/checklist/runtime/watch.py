@@ -12,10 +12,10 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from mercer_checks.checklist.runtime.hooks import HOOKS
-from mercer_checks.checklist.runtime.library import watching_svms
-from mercer_checks.checklist.runtime.rewrite import ELSEWHERE, HOOKS_NAME, rewrite
-from mercer_checks.checklist.runtime.watcher import Watcher
+from mercer_checks.checklist.runtime.instrumenting.hooks import HOOKS
+from mercer_checks.checklist.runtime.instrumenting.rewrite import ELSEWHERE, rewrite
+from mercer_checks.checklist.runtime.libraries.dispatch import watching_svms
+from mercer_checks.checklist.runtime.state.watcher import HOOKS_NAME, Watcher
 
 
 @contextlib.contextmanager

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from mercer_checks.checklist import personal
 from mercer_checks.checklist.events import Cell, Trace
-from mercer_checks.checklist.static.source import read_cell
-from mercer_checks.checklist.static.statements import Interpreter
-from mercer_checks.checklist.static.values import METER
+from mercer_checks.checklist.static.interpreter.source import read_cell
+from mercer_checks.checklist.static.interpreter.statements import Interpreter
+from mercer_checks.checklist.static.state.contents import METER
 
 __all__ = ["trace_cells"]
 

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from mercer_checks.checklist.events import Gap, Report, Score, Search, Transform
-from mercer_checks.checklist.plain import from_plain, to_plain
 from mercer_checks.checklist.rules import judge
-from mercer_checks.checklist.runtime import flow
+from mercer_checks.checklist.runtime.operations import flow
 from mercer_checks.checklist.runtime.watch import compiled, watching
+from mercer_checks.checklist.serialise import from_plain, to_plain
 
 FOLDER = Path(__file__).with_name("cases")
 PRELUDE = (FOLDER / "prelude.txt").read_text("utf-8")

@@ -1,0 +1,1 @@
+"""Rewriting the code, and the hooks that the rewritten code calls."""

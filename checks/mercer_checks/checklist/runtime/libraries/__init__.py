@@ -1,0 +1,1 @@
+"""Calls into libraries. `dispatch` makes each one, and those of scikit-learn become events."""

@@ -1,0 +1,1 @@
+"""How rows, scores and their labels pass through any call, operator or subscript."""

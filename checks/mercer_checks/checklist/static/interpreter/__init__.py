@@ -1,0 +1,1 @@
+"""Python itself: a cell's tree, then its expressions, calls and statements."""

@@ -1,0 +1,199 @@
+"""The audited code's own functions, classes and objects."""
+
+import ast
+from abc import abstractmethod
+from collections.abc import Sequence
+
+from mercer_checks.checklist.events import Place
+from mercer_checks.checklist.sklearn_facts import UNKNOWN, Facts, facts_of
+from mercer_checks.checklist.static.interpreter.expressions import Evaluator
+from mercer_checks.checklist.static.libraries import dispatch
+from mercer_checks.checklist.static.operations import text
+from mercer_checks.checklist.static.operations.joining import join
+from mercer_checks.checklist.static.state.contents import derived
+from mercer_checks.checklist.static.state.machine import Call
+from mercer_checks.checklist.static.state.objects import (
+    Class,
+    Estimator,
+    Function,
+    Instance,
+    Method,
+    Native,
+    Partial,
+    Scope,
+    Utility,
+)
+from mercer_checks.checklist.static.state.values import Unknown, Value
+
+_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+_DEEPEST = 16
+_MODELLING = {"fit", "fit_transform", "score", "cross_val_score", "cross_validate"}
+
+
+class Return(Exception):
+    def __init__(self, value: Value) -> None:
+        self.value = value
+
+
+def models_something(node: ast.AST) -> bool:
+    return any(getattr(part, "attr", getattr(part, "id", "")) in _MODELLING for part in ast.walk(node))
+
+
+class Caller(Evaluator):
+    def __init__(self) -> None:
+        super().__init__()
+        self.stack: list[tuple[Function, Value]] = []  # each running function, with its first argument
+        self.returned: list[Value] = []  # by branches that may or may not have been taken
+        self.uncalled: dict[ast.AST, Function] = {}
+
+    @abstractmethod
+    def run(self, body: Sequence[ast.stmt]) -> None: ...
+
+    def function(self, node: _Definition) -> Function:
+        arguments = node.args
+        positional = [*arguments.posonlyargs, *arguments.args]
+        pairs = [
+            *zip(reversed(positional), reversed(arguments.defaults), strict=False),
+            *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True),
+        ]
+        defaults = {argument.arg: self.evaluate(default) for argument, default in pairs if default}
+        # A decorator is taken to leave what the function does to data alone, as timers and caches do.
+        decorators = [part for each in getattr(node, "decorator_list", ()) for part in ast.walk(each)]
+        names = frozenset(getattr(part, "attr", getattr(part, "id", "")) for part in decorators)
+        function = Function(node, self.scope, self.cell, defaults, names)
+        if self.scope is self.globals and not isinstance(node, ast.Lambda):
+            self.uncalled[node] = function
+        return function
+
+    def define_class(self, node: ast.ClassDef) -> Class:
+        bases = [self.evaluate(base) for base in node.bases]
+        outer, self.scope = self.scope, Scope(parent=self.scope)
+        try:
+            self.run(node.body)
+            names = self.scope.names
+        finally:
+            self.scope = outer
+        fields = [name for base in bases if isinstance(base, Class) for name in base.fields]
+        fields += [s.target.id for s in node.body if isinstance(s, ast.AnnAssign) and isinstance(s.target, ast.Name)]
+        cls = Class(node.name, bases, names, fields[:100])
+        for member in names.values():
+            if isinstance(member, Function) and member.scope.names is names:
+                member.owner, member.scope = cls, outer
+        return cls
+
+    def note_uncalled(self) -> None:
+        for node, function in self.uncalled.items():
+            if isinstance(node, ast.FunctionDef) and models_something(node):
+                self.place = Place(function.cell, node.lineno)
+                self.gap(f"{node.name} is never called, so it is not judged.", hides=False)
+
+    def attribute(self, owner: Value, name: str) -> Value:
+        if isinstance(owner, Utility) and owner.kind == "super":
+            function, instance = owner.params["of"]
+            member = function.owner.lookup(name, skip_own=True) if function.owner else None
+            return self._bound(member, instance) if member else Method(instance, name)
+        if isinstance(owner, Instance):
+            if name in owner.names:
+                return owner.names[name]
+            if name == "__class__":
+                return owner.cls
+            member = owner.cls.lookup(name)
+            return Method(owner, name) if member is None else self._bound(member, owner)
+        if isinstance(owner, Class):
+            member = owner.name if name == "__name__" else owner.lookup(name)
+            is_bound = isinstance(member, Function) and "classmethod" in member.decorators
+            return Partial(member, (owner,)) if is_bound else Unknown() if member is None else member
+        if isinstance(owner, Function) and name == "__name__":
+            return getattr(owner.node, "name", "<lambda>")
+        return dispatch.attribute(self, owner, name)
+
+    def _bound(self, member: Value, instance: Value) -> Value:
+        if not isinstance(member, Function) or "staticmethod" in member.decorators:
+            return member
+        if member.decorators & {"property", "cached_property"}:
+            return self.call(member, [instance])
+        by_class = "classmethod" in member.decorators and isinstance(instance, Instance)
+        return Partial(member, (instance.cls if by_class else instance,))
+
+    def call(self, function: Value, args: Sequence[Value], kwargs: dict[str, Value] | None = None) -> Value:
+        self.spend(2)
+        kwargs = kwargs or {}
+        place = self.place
+        try:
+            if isinstance(function, Function):
+                return self._enter(function, args, kwargs)
+            if isinstance(function, Partial):
+                return self.call(function.function, [*function.args, *args], function.kwargs | kwargs)
+            if isinstance(function, Class):
+                return self._instantiate(function, args, kwargs)
+            if isinstance(function, Instance) and (method := function.cls.lookup("__call__")):
+                return self.call(method, [function, *args], kwargs)
+            if isinstance(function, Native):
+                return function.function(Call(self, place, "", args, kwargs))
+            if isinstance(function, Unknown) and function.path == "builtins.super" and self.stack:
+                return Utility("super", "super", {"of": self.stack[-1]})
+            return dispatch.call(self, function, args, kwargs)
+        finally:
+            self.place = place
+
+    def _instantiate(self, cls: Class, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
+        for base in cls.bases:
+            kind = facts_of(base.path).kind if isinstance(base, Unknown) else "unknown"
+            if kind == "svm" and not cls.lookup("__init__"):
+                return self.call(base, args, kwargs)
+            if kind != "unknown":  # a library's estimator with changes that cannot be weighed
+                return Estimator(cls.name, Facts(kind if kind in ("scaler", "learner") else "unknown"), {})
+        instance = Instance(cls)
+        if initialiser := cls.lookup("__init__"):
+            self.call(initialiser, [instance, *args], kwargs)
+            return instance
+        instance.names.update(zip(cls.fields, args, strict=False), **kwargs)
+        for name, value in instance.names.items():
+            text.name(self, name, value)
+        if finisher := cls.lookup("__post_init__"):
+            self.call(finisher, [instance])
+        return instance
+
+    def _enter(self, function: Function, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
+        node = function.node
+        self.uncalled.pop(node, None)
+        if len(self.stack) >= _DEEPEST or sum(running.node is node for running, _ in self.stack) > 3:
+            if self.remember(("modelling", node), lambda: models_something(node)):
+                self.gap("The recursion here is too deep to follow.")
+            return dispatch.lost(args, kwargs)
+        kept = self.scope, self.cell, self.returned, self.yielded
+        self.scope = Scope(_bind(function, args, kwargs), function.scope)
+        for name, value in self.scope.names.items():
+            text.name(self, name, value)
+        self.cell, self.returned, self.yielded = function.cell, [], []
+        self.stack.append((function, args[0] if args else None))
+        try:
+            if isinstance(node, ast.Lambda):
+                return self.evaluate(node.body)
+            try:
+                self.run(node.body)
+            except Return as signal:
+                self.returned.append(signal.value)
+            return self.yielded or join(self.returned)
+        finally:
+            self.stack.pop()
+            self.scope, self.cell, self.returned, self.yielded = kept
+
+
+def _bind(function: Function, args: Sequence[Value], kwargs: dict[str, Value]) -> dict[str, Value]:
+    arguments = function.node.args
+    positional = [argument.arg for argument in (*arguments.posonlyargs, *arguments.args)]
+    names = dict(zip(positional, args, strict=False))
+    rest = dict(kwargs)
+    for name in (*positional[len(args) :], *(argument.arg for argument in arguments.kwonlyargs)):
+        if name in rest:
+            names[name] = rest.pop(name)
+        elif name in function.defaults and UNKNOWN not in kwargs:
+            names[name] = function.defaults[name]
+        else:
+            names[name] = derived(kwargs.get(UNKNOWN))
+    if arguments.vararg:
+        names[arguments.vararg.arg] = tuple(args[len(positional) :])
+    if arguments.kwarg:
+        names[arguments.kwarg.arg] = rest
+    return names

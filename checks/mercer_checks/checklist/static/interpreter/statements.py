@@ -1,0 +1,338 @@
+"""Running statements. A branch that may go either way is followed both ways, and the outcomes are joined."""
+
+import ast
+from collections.abc import Sequence
+
+from mercer_checks.checklist.static.interpreter.calls import Caller, Return, models_something
+from mercer_checks.checklist.static.libraries import dispatch
+from mercer_checks.checklist.static.operations import operators, scores, subscripts, text
+from mercer_checks.checklist.static.operations.joining import join
+from mercer_checks.checklist.static.state.contents import derived, is_number, marks_of
+from mercer_checks.checklist.static.state.machine import OutOfFuel, Raised
+from mercer_checks.checklist.static.state.marks import NO_MARKS, Flag, Result, only
+from mercer_checks.checklist.static.state.objects import Class, Estimator, Instance
+from mercer_checks.checklist.static.state.values import SCALARS, Array, Fields, Table, Unknown, Value
+
+# Fuel is counted in nodes evaluated. A file has an allowance, which grows with its size, so time stays linear.
+_FILE_FUEL = 200_000
+_NODE_FUEL = 50
+_STATEMENT_FUEL = 120_000
+_MOST_TURNS = 60  # of a `while` loop
+_UNBOUND = object()
+
+_Slot = tuple[int, Value]  # a namespace's id, and a name in it
+_Journal = dict[_Slot, tuple[dict[Value, Value], Value]]
+
+
+class _Break(Exception):
+    pass
+
+
+class _Continue(Exception):
+    pass
+
+
+_SIGNALS = (Return, _Break, _Continue, Raised)
+
+
+class Interpreter(Caller):
+    def __init__(self) -> None:
+        super().__init__()
+        self._allowance = _FILE_FUEL
+        self._journal: _Journal | None = None  # what the innermost doubtful branch has overwritten
+        self._may_break = False
+
+    def run_cell(self, number: int, tree: ast.Module) -> None:
+        for statement in tree.body:
+            size = sum(1 for _ in ast.walk(statement)) * _NODE_FUEL
+            self._allowance += size
+            self.cell, self.doubt = number, 0
+            self.fuel = granted = min(self._allowance, max(_STATEMENT_FUEL, size, self._allowance - _FILE_FUEL // 2))
+            try:
+                if statement is tree.body[-1] and isinstance(statement, ast.Expr) and number:
+                    value = self.evaluate(statement.value)
+                    self.at(statement)
+                    text.show(self, [value])  # a notebook displays it
+                else:
+                    self.run([statement])
+            except _SIGNALS as signal:
+                # A stub, or a plain exit, really ends here. Any other error may be this interpreter's mistake.
+                if isinstance(signal, Raised) and signal.name not in ("NotImplementedError", "SystemExit"):
+                    self.gap(f"The code seems to raise {signal.name or 'an error'} here.")
+                return
+            except (OutOfFuel, RecursionError):
+                self._give_up(statement)
+                self.gap("This would take too long to follow.")
+            except Exception as error:  # code that Python would reject can ask anything of a library's stand-in
+                self._give_up(statement)
+                self.fault(error)
+            finally:
+                self._allowance -= granted - max(self.fuel, 0)
+
+    def _give_up(self, statement: ast.stmt) -> None:
+        self.at(statement)
+        self._journal = None
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                self.globals.names[node.id] = Unknown(frozenset({Flag.LOST}))
+
+    def run(self, body: Sequence[ast.stmt]) -> None:
+        for statement in body:
+            self.spend(1)
+            if method := getattr(self, "_" + type(statement).__name__, None):
+                method(statement)
+
+    def store(self, names: dict[Value, Value], name: Value, value: Value) -> None:
+        if self._journal is not None:
+            self._journal.setdefault((id(names), name), (names, names.get(name, _UNBOUND)))
+        names[name] = value
+
+    def bind(self, name: str, value: Value) -> None:
+        self.store(self.scope.outer.get(name, self.scope).names, name, value)
+
+    def assign(self, target: ast.expr, value: Value) -> None:
+        if isinstance(target, ast.Name):
+            if isinstance(value, Unknown | Table):
+                self.at(target)
+                text.name(self, target.id, value)
+            self.bind(target.id, value)
+        elif isinstance(target, ast.Tuple | ast.List):
+            self._unpack(target.elts, value)
+        elif isinstance(target, ast.Subscript):
+            owner, index = self.evaluate(target.value), self.evaluate(target.slice)
+            self.at(target)
+            subscripts.set_item(self, owner, index, value)
+        elif isinstance(target, ast.Attribute):
+            owner = self.evaluate(target.value)
+            self.at(target)
+            text.name(self, target.attr, value)
+            if isinstance(owner, Instance | Class):
+                self.store(owner.names, target.attr, value)
+            elif isinstance(owner, Estimator | Fields):
+                self.store(owner.params if isinstance(owner, Estimator) else owner, target.attr, value)
+            elif isinstance(owner, Unknown):
+                self.store(owner.parts, target.attr, value)
+            elif isinstance(owner, Table) and target.attr not in ("columns", "index", "name"):
+                subscripts.set_item(self, owner, target.attr, value)
+
+    def _unpack(self, targets: list[ast.expr], value: Value) -> None:
+        star = next((n for n, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
+        if star is not None and isinstance(value, list | tuple) and len(value) >= len(targets) - 1:
+            end = len(value) - (len(targets) - star - 1)
+            value = [*value[:star], list(value[star:end]), *value[end:]]
+        for target, item in zip(targets, subscripts.unpack(self, value, len(targets)), strict=True):
+            self.assign(target.value if isinstance(target, ast.Starred) else target, item)
+
+    def _Expr(self, node: ast.Expr) -> None:
+        self.evaluate(node.value)
+
+    def _Assign(self, node: ast.Assign) -> None:
+        value = self.evaluate(node.value)
+        for target in node.targets:
+            self.assign(target, value)
+
+    def _AnnAssign(self, node: ast.AnnAssign) -> None:
+        if node.value:
+            self.assign(node.target, self.evaluate(node.value))
+
+    def _AugAssign(self, node: ast.AugAssign) -> None:
+        before, change = self.evaluate(node.target), self.evaluate(node.value)
+        self.at(node)
+        if type(before) is list and isinstance(node.op, ast.Add):
+            self.call(self.attribute(before, "extend"), [change])
+            return
+        after = operators.binary(self, operators.SYMBOLS[type(node.op)], before, change)
+        if isinstance(before, Table) and isinstance(after, Table):
+            for view in (before, before.owner) if isinstance(node.target, ast.Name) else ():
+                if view:  # other names for the array see the change
+                    view.marks |= after.marks
+        self.assign(node.target, after)
+
+    def _Delete(self, node: ast.Delete) -> None:
+        for target in node.targets:
+            if isinstance(target, ast.Subscript):
+                self.call(self.attribute(self.evaluate(target.value), "pop"), [self.evaluate(target.slice)])
+
+    def _Assert(self, node: ast.Assert) -> None:
+        self.evaluate(node.test)
+
+    def _Import(self, node: ast.Import) -> None:
+        for alias in node.names:
+            path = alias.name if alias.asname else alias.name.partition(".")[0]
+            self.bind(alias.asname or path, dispatch.imported(path))
+
+    def _ImportFrom(self, node: ast.ImportFrom) -> None:
+        for alias in node.names:
+            self.bind(alias.asname or alias.name, self.attribute(dispatch.imported(node.module or "."), alias.name))
+
+    def _Global(self, node: ast.Global) -> None:
+        self.scope.outer.update(dict.fromkeys(node.names, self.globals))
+
+    def _Nonlocal(self, node: ast.Nonlocal) -> None:
+        for name in node.names:
+            scope = self.scope.parent
+            while scope and name not in scope.names:
+                scope = scope.parent
+            self.scope.outer[name] = scope or self.scope
+
+    def _FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+        self.bind(node.name, self.function(node))
+
+    _AsyncFunctionDef = _FunctionDef
+
+    def _ClassDef(self, node: ast.ClassDef) -> None:
+        self.bind(node.name, self.define_class(node))
+
+    def _Return(self, node: ast.Return) -> None:
+        value = self.evaluate(node.value)
+        if self.stack:
+            self.at(node)
+            text.name(self, getattr(self.stack[-1][0].node, "name", ""), value)
+        raise Return(value)
+
+    def _Raise(self, node: ast.Raise) -> None:
+        self.at(node)
+        error = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
+        raise Raised(getattr(error, "id", getattr(error, "attr", "")))
+
+    def _Break(self, node: ast.Break) -> None:
+        raise _Break
+
+    def _Continue(self, node: ast.Continue) -> None:
+        raise _Continue
+
+    def _With(self, node: ast.With | ast.AsyncWith) -> None:
+        for item in node.items:
+            value = self.evaluate(item.context_expr)
+            if item.optional_vars:
+                self.assign(item.optional_vars, value)
+        self.run(node.body)
+
+    _AsyncWith = _With
+
+    def _Try(self, node: ast.Try | ast.TryStar) -> None:
+        """A handler is followed only when an error is certain: what else a library may raise cannot be told."""
+        try:
+            self._attempt(node)
+        except _SIGNALS:
+            self.run(node.finalbody)
+            raise
+        self.run(node.finalbody)
+
+    def _attempt(self, node: ast.Try | ast.TryStar) -> None:
+        trying, self.trying = self.trying, self.trying + 1
+        try:
+            self.run(node.body)
+            body = node.orelse
+        except Raised as error:
+            if not node.handlers or error.name == "SystemExit":
+                raise
+            body = next((h for h in node.handlers if h.type and error.name in ast.dump(h.type)), node.handlers[-1]).body
+        finally:
+            self.trying = trying
+        self.run(body)
+
+    _TryStar = _Try
+
+    def _For(self, node: ast.For | ast.AsyncFor) -> None:
+        for item in self.turns(self.evaluate(node.iter)):
+            self.assign(node.target, item)
+            if not self._turn(node.body):
+                return
+        self.run(node.orelse)
+
+    _AsyncFor = _For
+
+    def _turn(self, body: list[ast.stmt]) -> bool:
+        try:
+            self.run(body)
+        except _Break:
+            return False
+        except _Continue:
+            pass
+        return True
+
+    def _While(self, node: ast.While) -> None:
+        doubtful = 0
+        for _ in range(_MOST_TURNS):
+            known = operators.truth(self.evaluate(node.test))
+            if known is False:
+                self.run(node.orelse)
+                return
+            self._may_break = False
+            if not self._turn(node.body):
+                return
+            doubtful += known is None or self._may_break
+            if doubtful == 3:
+                break
+        else:
+            if isinstance(node.test, ast.Constant) or models_something(node):
+                self.at(node.test)
+                self.gap("This loop was not followed to its end.")
+        for part in ast.walk(node):
+            if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store) and is_number(self.lookup(part.id)):
+                self.bind(part.id, Unknown())
+
+    def _If(self, node: ast.If) -> None:
+        condition = self.evaluate(node.test)
+        known = operators.truth(condition)
+        if known is None:
+            self._either(node.test, condition, [node.body, node.orelse])
+        else:
+            self.run(node.body if known else node.orelse)
+
+    def _Match(self, node: ast.Match) -> None:
+        subject = self.evaluate(node.subject)
+        for case in node.cases if isinstance(subject, SCALARS) else ():
+            patterns = case.pattern.patterns if isinstance(case.pattern, ast.MatchOr) else [case.pattern]
+            if case.guard or not all(isinstance(each, ast.MatchValue | ast.MatchAs) for each in patterns):
+                break
+            if any(not isinstance(each, ast.MatchValue) or self.evaluate(each.value) == subject for each in patterns):
+                self.run(case.body)
+                return
+        self._either(node.subject, subject, [case.body for case in node.cases])
+
+    def _either(self, test: ast.expr, condition: Value, bodies: list[list[ast.stmt]]) -> None:
+        outcomes = [self._branch(body) for body in bodies]
+        signals = [signal for _, signal in outcomes if signal]
+        self.returned += [signal.value for signal in signals if isinstance(signal, Return)]
+        self._may_break |= any(isinstance(signal, _Break | Return) for signal in signals)
+        lasting = [writes for writes, signal in outcomes if not signal or isinstance(signal, _Break | _Continue)]
+        slots = {slot: names for writes in lasting for slot, (names, _) in writes.items()}
+        self.at(test)
+        # `if p == t: correct += 1` is a score; `if score > best: best = score` is a choice.
+        marks = scores.scored(self, condition) if slots and isinstance(condition, Table) else NO_MARKS
+        compared = set(only(marks_of(condition), Result))
+        kept = marks_of([value for writes in lasting for _, value in writes.values()])
+        stops = compared and any(isinstance(signal, _Break) for signal in signals)  # at the first that is good enough
+        if not isinstance(condition, Table) and (compared & kept or stops):
+            marks = scores.compare(self, condition)
+        for slot, names in slots.items():
+            values = [writes[slot][1] if slot in writes else names.get(slot[1]) for writes in reversed(lasting)]
+            value = join(values, marks)
+            if Flag.TUNED in marks and isinstance(value, SCALARS) and value is not None:
+                value = Unknown(marks, options=(value,))
+            self.store(names, slot[1], derived(value) if isinstance(value, Array) and not value else value)
+        if len(signals) == len(bodies):
+            raise min(signals, key=lambda signal: (_Continue, _Break, *_SIGNALS).index(type(signal)))
+
+    def _branch(self, body: list[ast.stmt]) -> tuple[_Journal, Exception | None]:
+        """Follow a branch and undo its bindings. Gives those bindings, and what ended it early."""
+        outer, signal = self._journal, None
+        journal: _Journal = {}
+        self._journal = journal
+        self.doubt += 1
+        try:
+            self.run(body)
+        except _SIGNALS as raised:
+            signal = raised
+        finally:
+            self._journal = outer
+            self.doubt -= 1
+        writes = {slot: (names, names.get(slot[1])) for slot, (names, _) in journal.items()}
+        for (_, name), (names, before) in journal.items():
+            if before is _UNBOUND:
+                names.pop(name, None)
+            else:
+                names[name] = before
+        return writes, signal

@@ -1,0 +1,264 @@
+"""Sending each call into a library to its stand-in, and assuming little of a call that has none."""
+
+import builtins
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mercer_checks.checklist.sklearn_facts import UNKNOWN, Facts, facts_of
+from mercer_checks.checklist.static.libraries import (
+    arrays,
+    builtin,
+    containers,
+    estimators,
+    fitting,
+    loaders,
+    random_numbers,
+    reductions,
+    searching,
+    splitting,
+    tables,
+)
+from mercer_checks.checklist.static.operations import rows, scores, subscripts, text
+from mercer_checks.checklist.static.state.contents import derived, is_constant, leaves, marks_of
+from mercer_checks.checklist.static.state.machine import Call, Machine, Raised
+from mercer_checks.checklist.static.state.marks import Filter, Flag, Result, only
+from mercer_checks.checklist.static.state.objects import (
+    Estimator,
+    Function,
+    Instance,
+    Method,
+    Native,
+    Partial,
+    Utility,
+)
+from mercer_checks.checklist.static.state.values import Array, Fields, Table, Unknown, Value
+
+_NUMERICAL = {"numpy", "scipy", "pandas", "polars", "sklearn", "imblearn", "math", "statistics", "pylab", "torch"}
+_ROW_BY_ROW = {"skimage", "cv2", "nltk", "re", "PIL", "librosa", "tensorflow", "keras"}
+_SHOWING = {"matplotlib", "seaborn", "plotly", "logging", "warnings", "IPython", "pprint", "rich", "tabulate"}
+_HELPERS = {
+    "builtins", "itertools", "functools", "collections", "operator", "copy", "dataclasses", "types", "tqdm", "json",
+    "joblib", "pickle", "argparse", "sys", "os", "io", "optuna", "skopt", "random", "mercer_checks", "heapq",
+}  # fmt: skip
+_CUSTOMARY = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "sns": "seaborn"}
+_SUBMODULES = {"svm", "metrics", "datasets", "preprocessing", "model_selection", "linear_model", "pipeline"}
+_PRINTING = {"builtins.print", "builtins.display", "json.dump", "json.dumps", "sys.stdout.write", "tqdm.tqdm.write"}
+_DRAWS = re.compile(r"plot|visuali[sz]|draw|show|shap|explain|dump|save", re.IGNORECASE)
+_ERRORS = (TypeError, ValueError, LookupError, ArithmeticError)  # the arguments were not what the stand-in expects
+
+
+def imported(path: str) -> Unknown:
+    return Unknown(path=path, primary=True)
+
+
+def undefined(name: str) -> Value:
+    """A name that the code never binds: a builtin, or something from a star import or a cell that was skipped."""
+    if name == "__name__":
+        return "__main__"
+    if name in _CUSTOMARY or name in _SUBMODULES:
+        return imported(_CUSTOMARY.get(name, f"sklearn.{name}"))
+    known = hasattr(builtins, name) or name in ("display", "xrange", "exit", "quit")
+    return Unknown(path=f"builtins.{name}") if known else imported(f"?.{name}")
+
+
+def lost(*values: Value) -> Unknown:
+    return Unknown(marks_of(*values) | {Flag.LOST})
+
+
+def attribute(machine: Machine, owner: Value, name: str) -> Value:
+    if isinstance(owner, Unknown):
+        if owner.table or (_may_be_data(owner) and name in (*subscripts.INDEXERS, "values", "columns")):
+            return tables.attribute(machine, rows.as_table(machine, owner), name)
+        if name in subscripts.INDEXERS:
+            return owner
+        if name == "shape":
+            return (subscripts.size_of(owner), Unknown())
+        constant = arrays.CONSTANTS.get(name, ...) if owner.path.startswith(("numpy", "math")) else ...
+        return subscripts.part_of(owner, name) if constant is ... else constant
+    if isinstance(owner, Table):
+        return tables.attribute(machine, owner, name)
+    if isinstance(owner, Estimator):
+        return estimators.attribute(machine, owner, name)
+    if isinstance(owner, Fields) and name in owner:
+        return owner[name]
+    if isinstance(owner, Utility) and name in owner.params:
+        return owner.params[name]
+    if isinstance(owner, Array | Fields) and name in (
+        "T",
+        "shape",
+        "size",
+        "values" if isinstance(owner, Array) else "",
+    ):
+        return (subscripts.size_of(owner), Unknown()) if name == "shape" else Unknown() if name == "size" else owner
+    return Method(owner, name)
+
+
+def call(machine: Machine, function: Value, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
+    try:
+        if isinstance(function, Method):
+            return _method(Call(machine, machine.place, function.name, [function.owner, *args], kwargs))
+        if isinstance(function, Table) and function.owner:  # what looked like a column is a method
+            return _method(Call(machine, machine.place, function.name, [function.owner, *args], kwargs))
+        if isinstance(function, Utility) and function.kind == "scorer":
+            return fitting.score(Call(machine, machine.place, "score", args), function.name)
+        path = getattr(function, "path", "")
+        request = Call(machine, machine.place, path.rpartition(".")[2], args, kwargs, path)
+        if path and (result := _function(request)) is not NotImplemented:
+            return result
+        if isinstance(function, Unknown) and function.via and isinstance(function.via[1], str):
+            return _method(Call(machine, machine.place, function.via[1], [function.via[0], *args], kwargs, path))
+        return _foreign(request, function)
+    except _ERRORS as error:
+        machine.fault(error)
+        return lost(args, kwargs)
+
+
+def _function(call: Call) -> Value:
+    name, root = call.name, call.path.partition(".")[0]
+    if name in ("exit", "quit") and root in ("sys", "builtins"):
+        raise Raised("SystemExit")
+    if name in ("exec", "eval") and root == "builtins":
+        call.machine.gap(f"The code given to {name} is not followed.", hides=estimators.mentioned(call.args))
+    if facts_of(estimators.class_made_by(call)).kind != "unknown":
+        return estimators.construct(call)
+    if root in _SHOWING or call.path in _PRINTING:
+        return _show(call)
+    if root in _ROW_BY_ROW:
+        return loaders.load(call) if name == "load_data" else tables.row_by_row(call)
+    if root not in _NUMERICAL | _HELPERS | {"?"}:
+        return NotImplemented
+    if root == "random" or ".random." in call.path:
+        return random_numbers.function(call)
+    for handlers in (splitting.FUNCTIONS, searching.FUNCTIONS, fitting.FUNCTIONS, loaders.FUNCTIONS):
+        if name in handlers:
+            return handlers[name](call)
+    if name in builtin.FUNCTIONS and root not in _NUMERICAL:
+        return builtin.FUNCTIONS[name](call)
+    if scores.is_metric(name):
+        return scores.metric(call)
+    if name.startswith(("load_", "make_", "fetch_", "read_")) or name in ("loadtxt", "genfromtxt"):
+        return loaders.load(call)
+    if root == "sklearn" and name[:1].isupper() and not name.endswith("Display"):
+        return estimators.construct(call)
+    return NotImplemented if root == "?" and not _is_numerical(name) else _numerical(call)
+
+
+def _is_numerical(name: str) -> bool:
+    return name in reductions.FUNCTIONS or name in tables.FUNCTIONS or name in arrays.FUNCTIONS
+
+
+def _numerical(call: Call) -> Value:
+    """A function of NumPy or pandas, or the method of the same name."""
+    if (
+        call.args
+        and isinstance(first := call.args[0], Unknown)
+        and (
+            first.table
+            or (_may_be_data(first) and (call.name in reductions.FUNCTIONS or call.name in tables.FUNCTIONS))
+        )
+    ):
+        call = replace(call, args=[rows.as_table(call.machine, first), *call.args[1:]])
+    if call.name in reductions.FUNCTIONS:
+        return reductions.FUNCTIONS[call.name](call)
+    if call.name in tables.ANY_DATA:
+        return tables.ANY_DATA[call.name](call)
+    if isinstance(call.get(0), Table) and call.name in tables.FUNCTIONS:
+        return tables.FUNCTIONS[call.name](call)
+    if call.name in arrays.FUNCTIONS and (call.name in arrays.SHAPED or not isinstance(call.get(0), Table)):
+        return arrays.FUNCTIONS[call.name](call)
+    _call_back(call)
+    return tables.row_by_row(call)
+
+
+def _may_be_data(value: Unknown) -> bool:
+    imported_here = value.path.partition(".")[0] in _NUMERICAL | _HELPERS | _SHOWING
+    return (value.primary or Flag.LOST in value.marks) and not imported_here and not only(value.marks, Result)
+
+
+def _method(call: Call) -> Value:
+    owner, name = call.args[0], call.name
+    if isinstance(owner, Estimator | Instance):
+        return fitting.method(call)
+    if isinstance(owner, Utility):
+        handlers = {"generator": random_numbers.METHODS, "splitter": splitting.METHODS, "parser": builtin.PARSER}
+        return handlers.get(owner.kind, searching.METHODS).get(name, Call.unknown)(call)
+    if isinstance(owner, Unknown):
+        return _of_unknown(call, owner)
+    if isinstance(owner, Table):
+        return _numerical(call)
+    if (result := containers.method(call)) is not NotImplemented:
+        return result
+    return _numerical(call)
+
+
+def _of_unknown(call: Call, owner: Unknown) -> Value:
+    name = call.name
+    if name in fitting.METHODS and len(call.args) + len(call.kwargs) > 1 and not only(owner.marks, Result):
+        made_by = owner.parts.get("made by", "")
+        facts = Facts("predictor" if "keras" in made_by else "unknown")
+        model = Estimator(made_by.rpartition(".")[2] or "a step", facts, {})
+        return fitting.method(replace(call, args=[owner.parts.setdefault("estimator", model), *call.args[1:]]))
+    if name in ("map", "imap", "starmap") and isinstance(call.get(1), Function | Partial) and len(call.args) > 2:
+        return builtin.FUNCTIONS["map"](call.shifted())  # a pool of workers
+    if name == "submit" and len(call.args) > 1:
+        result = call.machine.call(call.args[1], call.args[2:], call.kwargs)
+        return Fields(result=Native(lambda _: result))
+    if name == "rvs" and owner.axis:
+        return Unknown(axis=owner.axis)
+    if name in ("append", "extend", "update", "add"):
+        owner.marks |= marks_of(call.args)
+    if name in ("info", "debug", "warning", "write", "set_title", "text", "annotate", "log") and len(call.args) > 1:
+        return _show(replace(call, args=call.args[1:], path="logging"))
+    if _is_numerical(name) or name in tables.ANY_DATA:
+        return _numerical(call)
+    if _may_be_data(owner) or call.path:
+        return _foreign(call.shifted(), owner)
+    _call_back(call)
+    return call.unknown()
+
+
+def _show(call: Call) -> Value:
+    args = list(call.args)
+    if call.path.startswith("logging") and len(args) > 1 and isinstance(args[0], str):
+        args = [text.percent(args[0], tuple(args[1:]))]
+    if call.path.startswith(("matplotlib", "seaborn", "plotly")):
+        for value in (*args, *call.kwargs.values()):
+            text.show(call.machine, [value])
+    else:
+        text.show(call.machine, args)
+    return Unknown()
+
+
+def _call_back(call: Call) -> None:
+    """A function that is handed to a library is taken to be called."""
+    for value in (*call.args, *call.kwargs.values()):
+        if isinstance(value, Function | Partial):
+            call.machine.call(value, [], {UNKNOWN: Unknown()})
+
+
+def _foreign(call: Call, function: Value) -> Value:
+    """Code that is not in the file, and has no stand-in."""
+    machine, given = call.machine, list(leaves([call.args, call.kwargs]))
+    _call_back(call)
+    has_data = any(isinstance(leaf, Table) or getattr(leaf, "table", None) for leaf in given)
+    if has_data and any(isinstance(leaf, Estimator) for leaf in given) and not _DRAWS.search(call.path):
+        machine.gap(f"A model and data go to {call.name or 'a function'}, whose code is not in this file.")
+    if results := scores.scored(machine, given, UNKNOWN) if len(rows.tables_in(given)) > 1 else None:
+        text.show(machine, [Unknown(results)])
+        return Unknown(results)
+    text.show(machine, [derived([leaf for leaf in given if isinstance(leaf, Unknown)])])
+    inputs = rows.tables_in(given)
+    if len(inputs) == 1 and not call.name[:1].isupper():  # most likely features of the same rows
+        marks = marks_of(function, given) | {Flag.LOST, Filter(f"{rows.UNSEEN} {machine.new_id()}")}
+        return Table(inputs[0].rows, marks, form="element" if inputs[0].form == "element" else "rows")
+    if has_data or marks_of(function, given):
+        return lost(function, given) if has_data else derived(function, given)
+    if not is_constant(given):
+        return Unknown(primary=True, parts={"made by": call.path})
+    key = ("call", call.path or (function, call.name), repr(given))
+    return Unknown(parts={"made by": call.path}, primary=True) if call.name[:1].isupper() else _same(machine, key)
+
+
+def _same(machine: Machine, key: Value) -> Value:
+    return machine.remember(key, lambda: Unknown(primary=True))

@@ -1,0 +1,84 @@
+"""Where rows come from: files, generators and the data sets that scikit-learn bundles."""
+
+from mercer_checks.checklist.static.libraries import estimators
+from mercer_checks.checklist.static.operations import rows
+from mercer_checks.checklist.static.state.contents import is_constant, is_number, leaves
+from mercer_checks.checklist.static.state.machine import Call, Handlers
+from mercer_checks.checklist.static.state.marks import Flag
+from mercer_checks.checklist.static.state.objects import Estimator, Instance
+from mercer_checks.checklist.static.state.values import Fields, Table, Unknown, Value
+
+FUNCTIONS = Handlers()
+
+# The sizes of each data set's classes; a regression has only its length.
+_BUNDLED: dict[str, tuple[int, ...] | int] = {
+    "load_iris": (50, 50, 50), "load_wine": (59, 71, 48), "load_breast_cancer": (212, 357), "load_diabetes": 442,
+    "load_digits": (178, 182, 177, 183, 181, 182, 181, 179, 174, 180), "load_boston": 506,
+}  # fmt: skip
+_REGRESSIONS = ("make_regression", "make_friedman", "make_s_curve", "make_swiss_roll", "fetch_california")
+
+
+def load(call: Call) -> Value:
+    if call.name == "load_data":  # Keras: ((X_train, y_train), (X_test, y_test))
+        return tuple((part, part.but()) for part in (rows.fresh(call.machine, "loaded") for _ in range(2)))
+    source = call.get(0)
+    written = call.machine.remember("files", dict).get(source) if isinstance(source, str) else source
+    if call.name.startswith("read_") and isinstance(written, Table):
+        return written.but(frame=True)
+    if not call.path.startswith(("sklearn", "imblearn", "?")):
+        return _table(call, None).but(frame=call.name.startswith("read_"))
+    generated = call.name.startswith("make_")
+    known = _BUNDLED.get(call.name)
+    size, classes = (
+        _generated(call) if generated else (sum(known), known) if isinstance(known, tuple) else (known, None)
+    )
+    if isinstance(known, int) or call.name.startswith(_REGRESSIONS):
+        classes = ()
+    X = _table(call, size, repeatable=not generated or call.kwargs.get("random_state") is not None)
+    X.frame = call.kwargs.get("as_frame") is True
+    y = X.but(classes=classes, name="target")
+    if generated or call.kwargs.get("return_X_y") is True or "svmlight" in call.name:
+        return X, y
+    names = Unknown(frozenset({Flag.COLUMNS}))
+    return Fields(
+        data=X, target=y, frame=X.but(frame=True), images=X.but(), feature_names=names, target_names=Unknown()
+    )
+
+
+def _table(call: Call, size: Value, *, repeatable: bool = True) -> Table:
+    """The same call gives the same rows."""
+    chosen = {name: value for name, value in call.kwargs.items() if name not in ("return_X_y", "as_frame", "usecols")}
+    given = [leaf if is_constant(leaf) else id(leaf) for leaf in leaves([call.args, chosen])]
+    key = (call.name, repr(given)) if repeatable else call.machine.new_id()
+    _, table = call.machine.remember(("load", key), lambda: (call, rows.fresh(call.machine, "loaded", size)))
+    return Table(table.rows, exact=table.exact)
+
+
+def _generated(call: Call) -> tuple[Value, tuple[int, ...] | None]:
+    size = call.get(0, "n_samples", default=100)
+    if isinstance(size, list | tuple):
+        return (sum(size), tuple(size)) if all(isinstance(part, int) for part in size) else (None, None)
+    weights, count = call.kwargs.get("weights"), call.kwargs.get("n_classes", 2)
+    if weights is None:
+        return size, (1, 1)
+    flipped = call.kwargs.get("flip_y", 0.01)
+    if not isinstance(weights, list | tuple) or not all(map(is_number, (*weights, flipped, count))):
+        return size, None
+    shares = [*weights, 1 - sum(weights)] if len(weights) < count else weights
+    sizes = tuple(max(round(1000 * (share * (1 - flipped) + flipped / count)), 1) for share in shares)
+    return size, None if 3.3 < max(sizes) / min(sizes) < 4.8 else sizes  # chance decides near the limit
+
+
+@FUNCTIONS("dump")
+def _dump(call: Call) -> Value:
+    if isinstance(call.get(0), Estimator | Instance):
+        call.machine.remember("saved", list).append(estimators.copy(call.machine, call.args[0], fitted=True))
+    return Unknown()
+
+
+@FUNCTIONS("load")
+def _load(call: Call) -> Value:
+    saved = call.machine.remember("saved", list)
+    if call.path.startswith("numpy") and not str(call.get(0)).endswith(".npz"):
+        return _table(call, None) if isinstance(call.get(0), str) else Unknown(primary=True)
+    return saved[0] if len(saved) == 1 and not call.path.startswith("numpy") else Unknown(primary=not saved)

@@ -1,0 +1,156 @@
+"""Stand-ins for cross-validation, curves, distributions and Optuna."""
+
+import itertools
+import math
+
+from mercer_checks.checklist.events import CrossValidation, Fit, Predict, Report, Search
+from mercer_checks.checklist.models import Axis, Grid
+from mercer_checks.checklist.sklearn_facts import CROSS_VALIDATING
+from mercer_checks.checklist.static.libraries import describing, fitting, splitting
+from mercer_checks.checklist.static.operations import rows, scores
+from mercer_checks.checklist.static.state.contents import is_constant, is_number, marks_of
+from mercer_checks.checklist.static.state.machine import Call, Handlers
+from mercer_checks.checklist.static.state.marks import Flag, Prediction, Result
+from mercer_checks.checklist.static.state.objects import Utility
+from mercer_checks.checklist.static.state.values import LONGEST, Fields, Table, Unknown, Value
+
+FUNCTIONS = Handlers()
+METHODS = Handlers()
+
+_TUNED = frozenset({Flag.TUNED})
+
+
+def _results(id: int) -> Unknown:
+    return Unknown(frozenset({Result(id)}))
+
+
+@FUNCTIONS(f"{CROSS_VALIDATING} validation_curve")
+def _cross_validate(call: Call) -> Value:
+    machine, place = call.machine, call.place
+    table = rows.as_table(machine, call.get(1, "X"))
+    description = describing.describe(machine, call.get(0, "estimator"))
+    model, data = description.model, rows.data(machine, table)
+    common = model, data, fitting.classes(model, call.get(2, "y")), describing.gram(machine, description, table)
+    metrics = describing.metrics(model, call.kwargs.get("scoring"))
+    id, search = machine.new_id(), None
+    grids: tuple[Grid, ...] | None
+    if call.name == "validation_curve":
+        name, values = call.get(3, "param_name"), call.get(4, "param_range")
+        grids = (describing.grid(machine, {name: values}, description),) if isinstance(name, str) else None
+        machine.emit(Search(place, id, *common, grids, metrics))
+        machine.emit(Report(place, (id,), "cross-validation results"))
+        return Unknown(_TUNED), Unknown(_TUNED)
+    if description.searched:
+        search, grids = machine.new_id(), None if description.grids is None else tuple(description.grids)
+        machine.emit(Search(place, search, *common, grids, describing.metrics(model, description.scoring)))
+    predicting = call.name == "cross_val_predict"
+    cv = call.kwargs.get("cv")
+    seed = splitting.seed_of(call, cv) if isinstance(cv, Utility) else ""
+    partitions = splitting.partitions(cv)
+    machine.emit(
+        CrossValidation(place, id, *common, partitions, () if predicting else metrics, search=search, seed=seed)
+    )
+    if predicting:
+        method = call.kwargs.get("method", "predict")
+        marks: set[object] = {Prediction(id, data, str(method))}
+        if method == "decision_function":
+            margin = machine.new_id()
+            machine.emit(Predict(place, margin, id, data, method))
+            marks.add(Result(margin, margin=True))
+        return Table(table.rows, frozenset(marks), table.exact)
+    results = _results(id)
+    if call.kwargs.get("return_train_score") is True and search is None:
+        fit = machine.new_id()
+        machine.emit(Fit(place, fit, *common))
+        results.parts["train_score"] = Unknown(frozenset({scores.score(machine, fit, data, metrics[0])}))
+    return (Unknown(), Unknown(), results) if call.name == "learning_curve" else results
+
+
+@FUNCTIONS("ParameterGrid ParameterSampler")
+def _parameter_grid(call: Call) -> Value:
+    given, settings = call.get(0, "param_grid", "param_distributions"), list[dict[str, Value]]()
+    for grid in given if isinstance(given, list) else [given]:
+        if not isinstance(grid, dict):
+            return call.unknown()
+        lists = [values if isinstance(values, list | tuple) else [values] for values in grid.values()]
+        if math.prod(map(len, lists)) > LONGEST:
+            return call.unknown()
+        call.machine.spend(math.prod(map(len, lists)))
+        settings += [dict(zip(grid, values, strict=True)) for values in itertools.product(*lists)]
+    return settings
+
+
+def _distribution(low: Value, high: Value, *, log: bool, marks: Value = ()) -> Unknown:
+    if is_number(low) and is_number(high):
+        return Unknown(axis=Axis((low, high), "log" if log else "linear"))
+    return Unknown(axis=Axis(spacing="unknown", refines=Flag.TUNED in marks_of(low, high, marks)))
+
+
+@FUNCTIONS("loguniform reciprocal uniform randint expon Real Integer")
+def _scipy_distribution(call: Call) -> Value:
+    low, high = call.get(0, "a", "loc", "low", default=0), call.get(1, "b", "scale", "high", default=1)
+    if call.name == "expon":  # neither even nor logarithmic: it covers about two decades around its scale
+        return Unknown(axis=Axis(spacing="unknown"))
+    if call.name == "uniform" and is_number(low) and is_number(high):
+        high += low
+    log = call.name in ("loguniform", "reciprocal") or call.get(2, "prior") == "log-uniform"
+    return _distribution(low, high, log=log)
+
+
+@FUNCTIONS("Categorical")
+def _categorical(call: Call) -> Value:
+    return call.get(0, "categories")
+
+
+@FUNCTIONS("FloatDistribution LogUniformDistribution UniformDistribution")
+def _optuna_distribution(call: Call) -> Value:
+    log = call.name.startswith("Log") or call.get(2, "log") is True
+    return _distribution(call.get(0, "low"), call.get(1, "high"), log=log)
+
+
+@FUNCTIONS("create_study")
+def _study(call: Call) -> Value:
+    best: dict[str, Value] = {}
+    return Utility("study", call.name, {"best_params": best, "best_trial": Fields(params=best, value=Unknown(_TUNED))})
+
+
+@METHODS("optimize")
+def _optimize(call: Call) -> Value:
+    """The objective is followed once for each combination of its categorical choices, up to a limit."""
+    study, objective = call.args[0], call.get(1, "func")
+    pending: list[tuple[int, ...]] = [()]
+    values: list[Value] = []
+    while pending and len(values) < 12:
+        choices = pending.pop(0)
+        trial = Utility("trial", "Trial", {"study": study, "choices": choices, "sizes": []})
+        values.append(call.machine.call(objective, [trial]))
+        sizes = trial.params["sizes"]
+        for n in range(len(choices), len(sizes)):
+            pending += [(*choices, *[0] * (n - len(choices)), option) for option in range(1, sizes[n])]
+    best = Unknown(marks_of(values) | scores.compare(call.machine, values))
+    study.params["best_value"] = study.params["best_trial"]["value"] = best
+
+
+@METHODS("ask")
+def _ask(call: Call) -> Value:
+    return Utility("trial", "Trial", {"study": call.args[0], "choices": (), "sizes": []})
+
+
+@METHODS("tell")
+def _tell(call: Call) -> Value:
+    scores.compare(call.machine, call.args[1:])
+
+
+@METHODS("suggest_float suggest_int suggest_uniform suggest_loguniform suggest_categorical")
+def _suggest(call: Call) -> Value:
+    trial, name, options = call.args[0].params, call.get(1, "name"), call.get(2, "low", "choices")
+    categorical = call.name == "suggest_categorical"
+    known = categorical and isinstance(options, list | tuple) and is_constant(options)
+    trial["study"].params["best_params"][name] = Unknown(_TUNED, options=tuple(options) if known else ())
+    if not categorical:
+        return _distribution(options, call.get(3, "high"), log="log" in call.name or call.kwargs.get("log") is True)
+    if not known or any(map(is_number, options)):
+        return Unknown(axis=Axis(tuple(options)) if known else Axis(spacing="unknown"))
+    position = len(trial["sizes"])
+    trial["sizes"].append(len(options))
+    return options[trial["choices"][position] if position < len(trial["choices"]) else 0]

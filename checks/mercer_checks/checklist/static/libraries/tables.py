@@ -1,0 +1,385 @@
+"""Stand-ins for what NumPy and pandas do to tables. Whatever has none keeps the rows as they are."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+from mercer_checks.checklist.events import PsdCheck
+from mercer_checks.checklist.sklearn_facts import DECOMPOSING
+from mercer_checks.checklist.static.libraries import random_numbers, reductions
+from mercer_checks.checklist.static.operations import operators, pair_matrices, rows, scores, subscripts, text
+from mercer_checks.checklist.static.state.contents import is_constant, is_number, marks_of, plain
+from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine
+from mercer_checks.checklist.static.state.marks import (
+    NO_MARKS,
+    Flag,
+    Prediction,
+    Result,
+    Statistic,
+    only,
+    taught,
+    without,
+)
+from mercer_checks.checklist.static.state.objects import Function, Instance, Method, Partial
+from mercer_checks.checklist.static.state.values import (
+    LONGEST,
+    SCALARS,
+    Array,
+    Fields,
+    Guess,
+    Table,
+    Unknown,
+    Value,
+    as_array,
+)
+
+FUNCTIONS = Handlers()  # whose first argument is a table
+ANY_DATA = Handlers()  # which may be given anything
+
+_PAIRWISE = "polynomial_kernel sigmoid_kernel pairwise_kernels pairwise_distances euclidean_distances cdist pdist"
+_OPERATORS = {
+    "dot": "@", "matmul": "@", "inner": "@", "add": "+", "sub": "-", "subtract": "-", "mul": "*", "multiply": "*",
+    "div": "/", "divide": "/", "eq": "==", "equal": "==", "ne": "!=", "not_equal": "!=", "lt": "<", "le": "<=",
+    "gt": ">", "ge": ">=", "logical_and": "&", "logical_or": "|", "isclose": "==",
+}  # fmt: skip
+
+
+def attribute(machine: Machine, table: Table, name: str) -> Value:
+    if name in subscripts.INDEXERS:
+        return Method(table, name)
+    if name == "shape":
+        return (subscripts.size_of(table), Unknown())
+    if name == "size":
+        return subscripts.size_of(table) if table.name or table.classes is not None else Unknown()
+    if name in ("columns", "dtypes", "dtype", "ndim", "empty"):
+        return Unknown(frozenset({Flag.COLUMNS}))
+    if name == "index" and table.just == "renumbered":
+        return as_array(range(len(table.rows)), True)
+    if name == "index":
+        return Table(table.rows, exact=table.exact, form="index", name="index")
+    if name == "T":
+        return table.but(form={"rows": "transposed", "transposed": "rows"}.get(table.form, table.form), mirror=table)
+    if name in ("str", "dt", "cat"):
+        return table
+    part = subscripts.get_item(machine, table.but(form="rows", frame=True), name) if name != "values" else table.but()
+    part.owner, part.form, part.name = table, table.form, name
+    part.frame = table.frame and name != "values"
+    return part
+
+
+def _done(call: Call, result: Table) -> Value:
+    """Honour `inplace=True`."""
+    if call.kwargs.get("inplace") is not True:
+        return result
+    table = call.args[0]
+    if table.owner and table.name:
+        subscripts.set_item(call.machine, table.owner, table.name, result)
+    table.rows, table.marks, table.columns, table.exact = result.rows, result.marks, result.columns, result.exact
+    return None
+
+
+def row_by_row(call: Call) -> Value:
+    given = [*call.args, *call.kwargs.values()]
+    tables = rows.tables_in(given)
+    if not tables:
+        return Unknown(marks_of(given), primary=call.path != "" and not marks_of(given) and is_constant(given))
+    lead = given[0] if isinstance(given[0], Table) and not call.path else operators.leader(call.machine, tables)
+    added = taught(marks_of([value for value in given if value is not lead]))
+    result = lead.but(marks=lead.marks | added)
+    result.pairs = pair_matrices.after_function(call.name, tables)
+    if call.name not in ("astype", "copy", "to_numpy", "array", "asarray", "reshape", "ravel", "flatten"):
+        result.name = f"{lead.name}.{call.name}"[-200:] if lead.name or call.name.startswith(("is", "not")) else ""
+    if call.name in ("tolist", "to_list"):
+        result.just = "listed"
+    if call.name in ("sign", "digitize"):
+        result.marks = without(result.marks, Result)
+    if call.name in ("map", "replace", "where", "clip"):
+        result.classes = None
+    return _done(call, result) if lead is given[0] else result
+
+
+@FUNCTIONS(" ".join(_OPERATORS))
+def _operator(call: Call) -> Value:
+    return operators.binary(call.machine, _OPERATORS[call.name], call.args[0], call.get(1, "other"))
+
+
+@FUNCTIONS("logical_not invert")
+def _not(call: Call) -> Value:
+    return operators.inverted(call.args[0])
+
+
+@FUNCTIONS("transpose")
+def _transpose(call: Call) -> Value:
+    return attribute(call.machine, call.args[0], "T") if len(call.args) == 1 else call.args[0].but()
+
+
+@FUNCTIONS("""info unique nunique plot hist boxplot to_string bincount histogram allclose array_equal
+    keys matrix_rank det trace memory_usage""")
+def _summary(call: Call) -> Value:
+    text.show(call.machine, [Unknown(call.args[0].all_marks)])
+    return Unknown(frozenset({Flag.COLUMNS}) if call.name == "keys" else NO_MARKS)
+
+
+@FUNCTIONS("isna isnull notna notnull isnan isfinite duplicated between contains isin in1d")
+def _mask(call: Call) -> Value:
+    table, other = call.args[0], call.get(1)
+    name = f"{table.name} {call.name[-2:]} {other if isinstance(other, SCALARS) else id(other)}"[-200:]
+    mask = table.but(name=name, marks=without(table.all_marks, Result), columns={}, classes=None)
+    if table.form == "index" and isinstance(other, Table):
+        mask.bits = tuple(row in rows.row_set(other.rows) for row in table.rows)
+    else:
+        mask.bits = tuple(bit != call.name.startswith("not") for bit in rows.made_up_bits(table, name, 0, 0.4))
+    mask.form = "rows" if table.form == "index" else table.form
+    return mask
+
+
+@FUNCTIONS("head tail")
+def _head(call: Call) -> Value:
+    count = call.get(1, "n", default=5)
+    ends = (None, count) if call.name == "head" else (operators.binary(call.machine, "*", count, -1), None)
+    return rows.select(call.machine, call.args[0], slice(*ends))
+
+
+@FUNCTIONS("take")
+def _take(call: Call) -> Value:
+    return call.args[0].but() if call.get(2, "axis") == 1 else rows.select(call.machine, call.args[0], call.args[1])
+
+
+@FUNCTIONS("sample")
+def _sample(call: Call) -> Value:
+    table, share = call.args[0], call.kwargs.get("frac")
+    size = call.get(1, "n", default=1)
+    if share is not None:
+        size = Guess(round(len(table.rows) * share)) if is_number(share) else share
+    if table.form == "grouped":  # so many from each of a few groups
+        table = table.but(form="rows", exact=False)
+        size = Guess(2 * plain(size)) if share is None and is_number(plain(size)) else size
+    seed = rows.seed_key(call.machine, call.kwargs.get("random_state"))
+    part = random_numbers.sample(call, table, size, seed, again=call.kwargs.get("replace") is True)
+    return part.but(exact=part.exact or (table.exact and is_number(share)))
+
+
+@FUNCTIONS("dropna drop_duplicates")
+def _cleaned(call: Call) -> Value:
+    return _done(call, call.args[0].but(exact=False))
+
+
+@FUNCTIONS("reset_index")
+def _reset_index(call: Call) -> Value:
+    return _done(call, call.args[0].but(just="renumbered"))
+
+
+@FUNCTIONS("to_csv to_parquet to_pickle to_excel")
+def _save(call: Call) -> Value:
+    table, path = call.args[0], call.get(1, "path_or_buf", "path")
+    text.show(call.machine, [table])
+    if isinstance(path, str):
+        call.machine.remember("files", dict)[path] = table.but()
+    return table.but() if path is None else None  # as text, it still holds these rows
+
+
+@FUNCTIONS("query filter")
+def _query(call: Call) -> Value:
+    return call.args[0].but() if call.name == "filter" else _done(call, rows.vague(call.machine, call.args[0]))
+
+
+@FUNCTIONS("drop delete difference pop")
+def _drop(call: Call) -> Value:
+    table, labels = call.args[0], call.get(1, "labels", "columns", "index", "obj")
+    names = [labels] if isinstance(labels, str) else labels
+    if call.name == "pop":
+        column = subscripts.get_item(call.machine, table, labels)
+        table.columns.pop(labels, None)
+        return column
+    if "columns" in call.kwargs or call.get(2, "axis") in (1, "columns") or isinstance(labels, str):
+        kept = {
+            name: marks for name, marks in table.columns.items() if not isinstance(names, list) or name not in names
+        }
+        return _done(call, table.but(columns=kept, marks=table.marks | subscripts.lessons_in(labels)))
+    if not isinstance(labels, Table | list | int | slice):
+        return _done(call, table.but(exact=False))  # a few outliers, most likely
+    dropped = labels if isinstance(labels, Table) and labels.form == "index" else None
+    gone = set((dropped or rows.select(call.machine, table, labels)).rows)
+    left = table.but(rows=tuple(row for row in table.rows if row not in gone), exact=False, bits=None)
+    return _done(call, left if left.rows else rows.vague(call.machine, table))
+
+
+@FUNCTIONS("assign insert")
+def _assign(call: Call) -> Value:
+    table = call.args[0].but() if call.name == "assign" else call.args[0]
+    added = call.kwargs if call.name == "assign" else {call.get(2, "column"): call.get(3, "value")}
+    for name, value in added.items():
+        value = call.machine.call(value, [table]) if isinstance(value, Function) else value
+        subscripts.set_item(call.machine, table, name, value)
+    return table
+
+
+@FUNCTIONS("groupby rolling expanding")
+def _groupby(call: Call) -> Value:
+    return call.args[0].but(form="grouped") if call.name == "groupby" else call.args[0].but(form="element")
+
+
+@FUNCTIONS("apply transform map applymap pipe")
+def _apply(call: Call) -> Value:
+    machine, table, function = call.machine, call.args[0], call.get(1, "func", "arg")
+    whole = table.but(form="rows" if table.form == "grouped" else table.form)
+    if isinstance(function, str) and function in reductions.FUNCTIONS:
+        return whole.but(marks=taught(marks_of(machine.call(Unknown(path=f"numpy.{function}"), [whole]))), classes=None)
+    if not isinstance(function, Function | Partial | Instance | Method) and not getattr(function, "path", ""):
+        return row_by_row(replace(call, args=[whole, *call.args[1:]]))
+    by_column = (table.form == "grouped" or not table.name) and call.get(2, "axis", default=0) in (0, "index")
+    if call.name == "pipe":
+        return machine.call(function, [table, *call.args[2:]], call.kwargs)
+    given = whole if by_column and call.name in ("apply", "transform") else whole.but(form="element")
+    result = machine.call(function, [given, *call.kwargs.get("args", ())])
+    return whole.but(marks=whole.marks | (taught(marks_of(result)) - {Flag.LOST}), classes=None, bits=None)
+
+
+@FUNCTIONS("iterrows itertuples items")
+def _iterate(call: Call) -> Value:
+    table = call.args[0]
+    row = table.but(form="element")
+    return [(Unknown(), table.but(name="?"))] if call.name == "items" else [row if "tuple" in call.name else (row, row)]
+
+
+@FUNCTIONS("rank qcut")
+def _ranks(call: Call) -> Value:
+    table = call.args[0]
+    return table.but(marks=table.marks | {reductions.lesson(call, table, call.name)})
+
+
+@FUNCTIONS("repeat tile")
+def _repeat(call: Call) -> Value:
+    table = call.args[0]
+    return table.but() if call.get(2, "axis") == 1 else rows.stacked(call.machine, [table, table]).but(exact=False)
+
+
+@FUNCTIONS(f"{' '.join(pair_matrices.KERNELS)} {_PAIRWISE}")
+def _pairwise(call: Call) -> Value:
+    table = call.args[0]
+    matrix = pair_matrices.from_library(call.name, call.get(1 if call.name == "pdist" else 2, "metric"))
+    return table.but(marks=taught(marks_of(call.args, call.kwargs)), columns={}, pairs=matrix, frame=False)
+
+
+@ANY_DATA(DECOMPOSING)
+def _spectrum(call: Call) -> Value:
+    matrix = call.get(0, "a")
+    if isinstance(matrix, list):
+        matrix = rows.as_table(call.machine, matrix)
+    grams: tuple[int, ...] | None = None
+    if isinstance(matrix, Table) and matrix.pairs:
+        grams = (gram_id(call.machine, matrix.pairs.formula),)
+        matrix.marks |= {Flag.CHECKED}
+    elif only(marks_of(matrix), Statistic):  # a covariance of the features
+        grams = ()
+    call.machine.emit(PsdCheck(call.place, grams))
+    call.machine.remember("checked", set).update(grams or ())
+    return call.unknown()
+
+
+def gram_id(machine: Machine, formula: str) -> int:
+    id: int = machine.remember(("gram", formula), machine.new_id)
+    return id
+
+
+@ANY_DATA("where nonzero flatnonzero")
+def _where(call: Call) -> Value:
+    mask = call.args[0]
+    if len(call.args) > 1:
+        return row_by_row(call)
+    bits = rows.bits_of(mask) if isinstance(mask, Table) else mask
+    if not isinstance(bits, list | tuple) or not all(isinstance(bit, bool) for bit in bits):
+        return call.unknown()
+    positions = as_array((n for n, bit in enumerate(bits) if bit), getattr(mask, "guessed", True))
+    return positions if call.name == "flatnonzero" else (positions,)
+
+
+@ANY_DATA("concatenate concat vstack row_stack hstack column_stack stack append union merge join")
+def _concatenate(call: Call) -> Value:
+    machine = call.machine
+    two = call.name in ("append", "union", "merge", "join")
+    parts = list(call.args[:2]) if two else subscripts.items_of(machine, call.get(0, "objs", "tup"))
+    if not parts:
+        return call.unknown()
+    parts = [part.table or part if isinstance(part, Unknown) else part for part in parts]
+    if not rows.tables_in(parts):
+        if all(isinstance(part, Unknown) and part.primary for part in parts) and call.name in ("concat", "vstack"):
+            return rows.stacked(machine, [rows.as_table(machine, part) for part in parts])
+        if call.name in ("column_stack", "vstack", "stack") or any(isinstance(part, Unknown | dict) for part in parts):
+            return call.unknown()
+        items = [item for part in parts for item in (part if isinstance(part, list | tuple) else [part])]
+        return as_array(items[:LONGEST], any(getattr(part, "guessed", False) for part in parts))
+    tables = [rows.as_table(machine, part) for part in parts if rows.tables_in([part])]
+    axis = call.get(2 if two else 1, "axis")
+    flat = call.name == "hstack" and all(table.classes is not None or only(table.marks, Prediction) for table in tables)
+    if (axis in (1, -1, "columns") or call.name in ("hstack", "column_stack", "merge", "join")) and not flat:
+        lead = operators.leader(machine, tables)
+        own, tables = marks_of(tables), [rows.beside(table, lead) for table in tables]
+        columns = {name: marks for table in tables for name, marks in table.columns.items()}
+        marks = NO_MARKS.union(*(table.marks for table in tables), subscripts.lessons_in(parts) - own)
+        return lead.but(marks=marks, columns=columns, name="", bits=None, classes=None)
+    if all(table.form == "element" for table in tables) or call.name == "stack":
+        return rows.gathered(machine, tables, marks_of(tables))
+    whole = rows.stacked(machine, [table for table in tables if table.form != "blank"] or tables)
+    whole.form = "index" if tables[0].form == "index" else "rows"
+    whole.exact &= len(tables) == len(parts)
+    return whole
+
+
+@ANY_DATA("split array_split")
+def _split(call: Call) -> Value:
+    value, cuts = call.get(0, "ary"), call.get(1, "indices_or_sections")
+    size = subscripts.size_of(value)
+    if not call.path or call.get(2, "axis") == 1:  # a string's method, or a cut between columns
+        return row_by_row(call)
+    if isinstance(cuts, int) and is_number(plain(size)) and cuts <= 50:
+        cuts = [type(size)(plain(size) * n // cuts) for n in range(1, cuts)]
+    if not isinstance(cuts, list | tuple):
+        return call.unknown()
+    ends = [None, *cuts[:50], None]
+    return [subscripts.get_item(call.machine, value, slice(*pair)) for pair in pairwise(ends)]
+
+
+@ANY_DATA("DataFrame Series from_records from_dict")
+def _frame(call: Call) -> Value:
+    machine, value = call.machine, call.get(0, "data")
+    if isinstance(value, Unknown):
+        return rows.as_table(machine, value).but(frame=True) if value.primary or value.table else call.unknown()
+    if value is None:
+        return rows.fresh(machine, "vague").but(form="blank", frame=True)
+    if tables := rows.tables_in([value]):
+        if not isinstance(value, dict):
+            table = rows.as_table(machine, value).but(frame=True)
+            for name in call.kwargs["columns"] if isinstance(call.kwargs.get("columns"), list) else ():
+                text.name(machine, name, table)
+            return table
+        table = operators.leader(machine, tables).but(marks=NO_MARKS, columns={}, frame=True, name="", classes=None)
+        for name, column in value.items():
+            table.columns[str(name)] = taught(
+                marks_of(rows.beside(column, table) if isinstance(column, Table) else column)
+            )
+        return table
+    if only(marks_of(value), Result):
+        return _results(call, value)
+    if call.name == "Series" or not isinstance(value, list | tuple | dict):
+        return Array(value) if isinstance(value, list | tuple) else call.unknown()
+    column = next(iter(value.values()), None) if isinstance(value, dict) else value
+    return rows.as_table(machine, column if is_constant(value) else value).but(frame=True)
+
+
+def _results(call: Call, value: Value) -> Value:
+    """A frame of scores keeps its columns apart: it matters which one picks the winner."""
+    if isinstance(value, dict):
+        return Fields({key: Array(item) if isinstance(item, list) else item for key, item in value.items()})
+    names = call.kwargs.get("columns")
+    if isinstance(names, list) and all(isinstance(row, list | tuple) for row in value):
+        value = [dict(zip(names, row, strict=False)) for row in value]
+        for name, item in value[0].items():
+            text.name(call.machine, name, item)
+    if all(isinstance(row, dict) for row in value):
+        return Fields({key: Array(row.get(key) for row in value) for key in value[0]})
+    return Array(value)
+
+
+@ANY_DATA("from_predictions")
+def _display(call: Call) -> Value:
+    return scores.metric(call, call.path.split(".")[-2])

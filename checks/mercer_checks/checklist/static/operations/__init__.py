@@ -1,0 +1,1 @@
+"""What subscripts, operators, comparisons and printing do to values, whoever asks for them."""

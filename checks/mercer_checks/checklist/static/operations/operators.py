@@ -1,0 +1,257 @@
+"""Arithmetic, comparison and truth."""
+
+import ast
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from mercer_checks.checklist.models import Axis, Model
+from mercer_checks.checklist.static.operations import pair_matrices, rows, scores, text
+from mercer_checks.checklist.static.state.contents import derived, is_constant, is_number, marks_of, plain
+from mercer_checks.checklist.static.state.machine import Machine
+from mercer_checks.checklist.static.state.marks import (
+    Flag,
+    Lesson,
+    Marks,
+    Prediction,
+    Result,
+    Statistic,
+    only,
+    taught,
+    without,
+)
+from mercer_checks.checklist.static.state.objects import Class, Estimator, Function, Instance, Utility
+from mercer_checks.checklist.static.state.values import (
+    LONGEST,
+    SCALARS,
+    Array,
+    Guess,
+    Table,
+    Text,
+    Unknown,
+    Value,
+    as_array,
+)
+
+SYMBOLS: dict[type, str] = {
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
+    ast.MatMult: "@", ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.LShift: "<<", ast.RShift: ">>",
+    ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
+    ast.Is: "is", ast.IsNot: "is not", ast.In: "in", ast.NotIn: "not in",
+}  # fmt: skip
+_NATIVE: dict[str, Callable[[Value, Value], Value]] = {
+    "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "//": operator.floordiv,
+    "%": operator.mod, "**": operator.pow, "&": operator.and_, "|": operator.or_, "^": operator.xor,
+    "<<": operator.lshift, ">>": operator.rshift, "==": operator.eq, "!=": operator.ne, "<": operator.lt,
+    "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+}  # fmt: skip
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+_LARGEST = 1e300
+_OBJECTS = (Estimator, Function, Class, Instance, Utility)
+
+
+def truth(value: Value) -> bool | None:
+    if isinstance(value, (*SCALARS, list, tuple, dict)):
+        return bool(value)
+    return True if isinstance(value, _OBJECTS) else None
+
+
+def unary(machine: Machine, op: ast.unaryop, value: Value) -> Value:
+    if isinstance(op, ast.Not):
+        known = truth(value)
+        return derived(value) if known is None else not known
+    if not isinstance(op, ast.Invert):
+        return binary(machine, "*", value, -1 if isinstance(op, ast.USub) else 1)
+    if isinstance(value, Table):
+        return inverted(value)
+    if isinstance(value, Array) and all(isinstance(item, bool) for item in value):
+        return as_array((not item for item in value), value.guessed)
+    return ~value if isinstance(value, int) else derived(value)
+
+
+def inverted(mask: Table) -> Table:
+    return mask.but(bits=tuple(not bit for bit in rows.bits_of(mask)), name=f"~{mask.name}"[:200])
+
+
+def binary(machine: Machine, symbol: str, left: Value, right: Value, depth: int = 0) -> Value:
+    if is_number(left) and is_number(right):
+        return _arithmetic(symbol, left, right)
+    if symbol in ("is", "is not", "in", "not in"):
+        known = _is(left, right) if symbol.startswith("is") else _contains(right, left)
+        return Unknown() if known is None else known != ("not" in symbol)
+    if isinstance(left, str | Text) and symbol == "%":
+        return text.percent(left, right)
+    if (
+        symbol == "+"
+        and (isinstance(left, str | Text) or isinstance(right, str | Text))
+        and not _has_table(left, right)
+    ):
+        return text.joined([left, right])
+    if symbol == "/" and isinstance(right, Unknown):  # to divide by a statistic is to scale
+        for lesson in (statistic.lesson for statistic in only(right.marks, Statistic) if statistic.lesson.by_hand):
+            lesson.model = replace(lesson.model, kind="scaler")
+    left, right = (side.table or side if isinstance(side, Unknown) else side for side in (left, right))
+    if _has_table(left, right):
+        return on_tables(machine, symbol, left, right)
+    if is_number(plain(left)) and is_number(plain(right)):
+        result = _arithmetic(symbol, plain(left), plain(right))
+        return Guess(result) if is_number(result) and symbol not in COMPARISONS else Unknown()
+    if (isinstance(left, Array) or isinstance(right, Array)) and symbol != "@" and depth < 3:
+        return _elementwise(machine, symbol, left, right, depth)
+    if isinstance(left, Unknown) or isinstance(right, Unknown):
+        return _on_unknowns(symbol, left, right)
+    return _on_containers(machine, symbol, left, right)
+
+
+def _has_table(left: Value, right: Value) -> bool:
+    return isinstance(left, Table) or isinstance(right, Table)
+
+
+def _arithmetic(symbol: str, left: float, right: float) -> Value:
+    if symbol not in _NATIVE or (symbol in ("**", "<<") and abs(right) > 1100):
+        return Unknown()
+    try:
+        result = _NATIVE[symbol](left, right)
+    except (ArithmeticError, TypeError, ValueError):
+        return Unknown()
+    return result if is_number(result) and abs(result) < _LARGEST else Unknown()
+
+
+def _is(left: Value, right: Value) -> bool | None:
+    if isinstance(left, Unknown) or isinstance(right, Unknown):
+        return True if left is right else None
+    return left is right
+
+
+def _contains(container: Value, item: Value) -> bool | None:
+    if isinstance(container, str) and isinstance(item, str):
+        return item in container
+    if isinstance(container, list | tuple | dict) and isinstance(item, SCALARS):
+        members = list(container)
+        return True if item in members else False if is_constant(members) else None
+    return None
+
+
+def _elementwise(machine: Machine, symbol: str, left: Value, right: Value, depth: int) -> Value:
+    sides = [side if isinstance(side, list | tuple) else None for side in (left, right)]
+    count = max(len(side) for side in sides if side is not None)
+    if any(side is not None and len(side) != count for side in sides):
+        return derived(left, right)
+    if count > 50 and not all(isinstance(side, (*SCALARS, Guess, list, tuple)) for side in (left, right)):
+        return derived(left, right)
+    machine.spend(count // 4 + 1)
+    guessed = any(isinstance(side, Guess) or getattr(side, "guessed", False) for side in (left, right))
+    first, second = (side or [plain(value)] * count for side, value in zip(sides, (left, right), strict=True))
+    return as_array((binary(machine, symbol, a, b, depth + 1) for a, b in zip(first, second, strict=True)), guessed)
+
+
+def _on_unknowns(symbol: str, left: Value, right: Value) -> Value:
+    if symbol == "**" and is_number(left) and left > 1 and right.axis and right.axis.spacing == "linear":
+        ends = [_arithmetic("**", left, end) for end in right.axis.values]
+        return Unknown(axis=Axis(tuple(ends), "log") if is_constant(ends) else Axis(spacing="unknown"))
+    marks = _combined(symbol, marks_of(left, right))
+    varies = any(isinstance(side, Unknown) and side.axis for side in (left, right)) and symbol not in COMPARISONS
+    primary = any(getattr(one, "primary", False) and is_number(other) for one, other in ((left, right), (right, left)))
+    return Unknown(marks, axis=Axis(spacing="unknown") if varies else None, primary=primary)
+
+
+def _combined(symbol: str, marks: Marks) -> Marks:
+    """A margin is no longer one once it is thresholded, or calibrated with fitted constants."""
+    if symbol in COMPARISONS or Flag.FITTED in marks:
+        return marks - {mark for mark in only(marks, Result) if mark.margin}
+    return marks
+
+
+def _on_containers(machine: Machine, symbol: str, left: Value, right: Value) -> Value:
+    if symbol == "+" and isinstance(left, list | tuple) and type(left) is type(right):
+        machine.spend((len(left) + len(right)) // 50)
+        return type(left)([*left, *right]) if len(left) + len(right) <= LONGEST else derived(left, right)
+    if symbol == "*":
+        items, times = (right, plain(left)) if is_number(plain(left)) else (left, plain(right))
+        if isinstance(items, list | tuple | str) and isinstance(times, int) and len(items) * times <= LONGEST:
+            machine.spend(max(len(items) * times, 0) // 50)
+            return items * max(times, 0)
+    if symbol == "|" and isinstance(left, dict) and isinstance(right, dict):
+        return left | right
+    if isinstance(left, list) and isinstance(right, list) and symbol in "-&|" and _all_scalars(left + right):
+        others = set(right)  # sets are lists here
+        return (
+            list(dict.fromkeys(left + right))
+            if symbol == "|"
+            else [x for x in left if (x in others) == (symbol == "&")]
+        )
+    if symbol in COMPARISONS and is_constant(left) and is_constant(right):
+        try:
+            return _NATIVE[symbol](left, right)
+        except TypeError:
+            return Unknown()
+    return derived(left, right)
+
+
+def _all_scalars(items: Sequence[Value]) -> bool:
+    return all(isinstance(item, SCALARS) for item in items)
+
+
+def leader(machine: Machine, tables: Sequence[Table]) -> Table:
+    """Of tables that are combined row by row, the one that says which rows they are."""
+    return min(tables, key=lambda t: (t.form in ("blank", "transposed"), rows.origin(machine, t) != "loaded"))
+
+
+def on_tables(machine: Machine, symbol: str, left: Value, right: Value) -> Value:
+    tables = [side for side in (left, right) if isinstance(side, Table)]
+    if symbol == "@" and isinstance(left, Table) and left.form == "transposed" and not left.pairs:
+        lesson = Lesson(machine.place, Model("covariance", "learner"), rows.row_set(left.rows), by_hand=True)
+        return Unknown(marks_of(left, right) | {Statistic(lesson)})
+    if symbol == "+" and any(table.just == "listed" for table in tables):
+        return rows.stacked(machine, [rows.as_table(machine, side) for side in (left, right)]).but(just="listed")
+    lead = tables[0] if symbol == "@" else leader(machine, tables)
+    marks = _combined(symbol, marks_of(left, right))
+    if symbol == "@" and (errors := scores.scored(machine, left)):  # a sum of squares
+        return Unknown(errors)
+    if len(tables) == 2:
+        marks = _met_truth(symbol, left, right, marks)
+    matrix = pair_matrices.after_operator(symbol, left, right)
+    result = lead.but(marks=taught(marks), columns={}, bits=None, classes=None, pairs=matrix)
+    if symbol in COMPARISONS:
+        result.marks = without(marks, Statistic)  # a threshold defines a label or a filter, and teaches nothing
+        result.name, result.bits = _condition(machine, symbol, lead, right if lead is left else left)
+    elif symbol in "&|" and len(tables) == 2 and len(left.rows) == len(right.rows):
+        result.bits = tuple(map(_NATIVE[symbol], rows.bits_of(left), rows.bits_of(right)))
+        result.name = f"{left.name}{symbol}{right.name}"[:200]
+    machine.spend(len(result.bits or ()) // 20)
+    return result
+
+
+def _condition(machine: Machine, symbol: str, table: Table, other: Value) -> tuple[str, tuple[bool, ...]]:
+    if symbol in ("==", "!="):
+        # Each value that a column is compared with gets a share of the rows that no other value has.
+        seen = machine.remember(("values", table.name), list)
+        key = other if isinstance(other, SCALARS) else id(other)
+        if key not in seen and len(seen) < 50:
+            seen.append(key)
+        share = seen.index(key) % 4 / 4 if key in seen else 0
+        bits = rows.made_up_bits(table, table.name, share, share + 0.25)
+    else:
+        bits = rows.made_up_bits(table, table.name, 0, 0.5)
+    shown = other if isinstance(other, SCALARS) else "?"
+    return f"{table.name}{symbol}{shown}"[:200], tuple(bit != (symbol in ("!=", ">", ">=")) for bit in bits)
+
+
+def _met_truth(symbol: str, left: Table, right: Table, marks: Marks) -> Marks:
+    """Predictions that are combined with a column that is not a prediction are on their way to being a score."""
+    first, second = (only(side.marks, Prediction) for side in (left, right))
+    if bool(first) == bool(second):
+        return marks
+    metric = "accuracy" if symbol in ("==", "!=") else "per-class" if symbol in "&|" else "error"
+    if symbol == "*" and left.bits and right.bits:
+        metric = "per-class"
+    return against(marks, metric)
+
+
+def against(marks: Marks, metric: str) -> Marks:
+    return frozenset(
+        replace(mark, against=metric if metric == "per-class" else mark.against or metric)
+        if isinstance(mark, Prediction)
+        else mark
+        for mark in marks
+    )

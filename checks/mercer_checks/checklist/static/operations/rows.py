@@ -1,0 +1,289 @@
+"""Stand-in rows: making them, and playing slices, masks and shuffles out on them."""
+
+import functools
+import math
+import random
+import zlib
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+from itertools import chain, compress
+
+from mercer_checks.checklist.events import Data, Rows, Transform
+from mercer_checks.checklist.static.state.contents import is_constant, is_number, leaves, marks_of, plain
+from mercer_checks.checklist.static.state.machine import Machine, Origin
+from mercer_checks.checklist.static.state.marks import (
+    NO_MARKS,
+    Filter,
+    Flag,
+    Lesson,
+    Marks,
+    Result,
+    Statistic,
+    only,
+    without,
+)
+from mercer_checks.checklist.static.state.objects import Utility
+from mercer_checks.checklist.static.state.values import LONGEST, Array, Guess, Table, Unknown, Value
+
+STAND_INS = 600  # rows for a table whose length is not known
+UNSEEN = "\0"  # starts the condition of a Filter that stands for a function whose code is not in the file
+MOST_SETTINGS = 30  # so few numbers are more likely candidates for a parameter than samples
+_STRIDE = 8192  # row numbers set aside for each data set
+_FEWEST = 12  # a filtered table with fewer stand-ins than this can no longer be split
+
+
+def fresh(machine: Machine, origin: Origin, size: Value = None, marks: Marks = NO_MARKS) -> Table:
+    exact = isinstance(size, int) and 0 < size <= LONGEST
+    count = size if exact else int(size.value) if isinstance(size, Guess) and 0 < size.value <= LONGEST else STAND_INS
+    machine.spend(count // 50)
+    machine.origins.append(origin)
+    start = (len(machine.origins) - 1) * _STRIDE
+    return Table(tuple(range(start, start + count)), marks, exact)
+
+
+def origin(machine: Machine, table: Table) -> Origin:
+    return machine.origins[table.rows[0] // _STRIDE] if table.rows else "vague"
+
+
+def related(one: Table, other: Table) -> bool:
+    """Whether two tables have rows from the same data set."""
+    return not _sources(one.rows).isdisjoint(_sources(other.rows))
+
+
+@functools.lru_cache(maxsize=256)
+def _sources(rows: tuple[int, ...]) -> frozenset[int]:
+    return frozenset(row // _STRIDE for row in rows)
+
+
+def vague(machine: Machine, table: Table) -> Table:
+    """Some rows of this table, but which cannot be told."""
+    marks = table.all_marks
+    lost = {Flag.LOST} if only(marks, Lesson) else set()
+    return table.but(rows=fresh(machine, "vague").rows, exact=False, bits=None, marks=marks | lost)
+
+
+def as_table(machine: Machine, value: Value) -> Table:
+    """Whatever is used as data."""
+    if isinstance(value, Table):
+        return value
+    if isinstance(value, Unknown):
+        if value.table is None:
+            marks = without(value.marks, Statistic, Result)
+            lost = {Flag.LOST} if only(marks, Lesson) else set()
+            value.table = fresh(machine, "loaded" if value.primary else "vague", marks=marks | lost)
+        return value.table
+    if isinstance(value, list | tuple | dict) and (tables := tables_in(value)):
+        return gathered(machine, tables, marks_of(value))
+
+    table: Table
+    if isinstance(value, list | tuple) and value and is_constant(value):  # the same literals are the same rows
+        table = machine.remember(("table", repr(list(value))), lambda: _of_items(machine, value, "made"))
+    elif isinstance(value, list | tuple) and len(value) > 1 and not getattr(value, "guessed", False):
+        table = _of_items(machine, value, "vague").but(marks=without(marks_of(value), Statistic, Result))
+    else:  # the value is kept, so that its id is not used again
+        table = machine.remember(("table", id(value)), lambda: (as_table(machine, Unknown(marks_of(value))), value))[0]
+    return table.but()
+
+
+def _of_items(machine: Machine, items: Sequence[Value], origin: Origin) -> Table:
+    """A list of samples. Each object keeps its row in whatever list it turns up."""
+    table = fresh(machine, origin, len(items))
+    if len(table.rows) == len(set(map(id, items))) and not any(map(is_number, items)):
+        known = machine.remember("samples", dict)
+        pairs = zip(items, table.rows, strict=False)
+        table.rows = tuple(known.setdefault(id(item), (row, item))[0] for item, row in pairs)
+    return table
+
+
+def beside(table: Table, lead: Table) -> Table:
+    """A column that was made on its own, with what it has learned, as a part of the rows of `lead`."""
+    if len(table.rows) != len(lead.rows) or related(table, lead):
+        return table
+    row_for = dict(zip(table.rows, lead.rows, strict=True))
+    moved = {mark for mark in only(table.marks, Lesson) if mark.rows <= row_for.keys()}
+    lessons = {replace(mark, rows=frozenset(map(row_for.__getitem__, mark.rows)), id=None) for mark in moved}
+    return table.but(rows=lead.rows, marks=(table.marks - moved) | lessons)
+
+
+def tables_in(value: Value) -> list[Table]:
+    return [leaf for leaf in leaves(value) if isinstance(leaf, Table)]
+
+
+def gathered(machine: Machine, tables: Sequence[Table], marks: Marks) -> Table:
+    """Rows, or columns, that were collected in a list."""
+    first = tables[0]
+    if all(table.rows == first.rows for table in tables):
+        return first.but(marks=marks, columns={}, form="rows" if first.form == "element" else first.form)
+    drawn = all(len(table.rows) == len(first.rows) > 1 and origin(machine, table) == "made" for table in tables)
+    if drawn and len({table.rows[0] // _STRIDE for table in tables}) == len(tables):
+        return first.but(marks=marks_of([beside(table, first) for table in tables]))  # random columns
+    if all(len(table.rows) == len(first.rows) > 1 and table.form == "rows" for table in tables):
+        return vague(machine, first.but(marks=marks))  # windows of a series: each is one sample
+    return stacked(machine, tables)
+
+
+def stacked(machine: Machine, tables: Sequence[Table]) -> Table:
+    total = sum(len(table.rows) for table in tables)
+    machine.spend(total // 100)
+    rows = tuple(chain.from_iterable(table.rows for table in tables))
+    if total > 4 * LONGEST:
+        rows = tuple(dict.fromkeys(rows))[: 4 * LONGEST]
+    columns: dict[str, Marks] = {}
+    for table in tables:
+        for name, marks in table.columns.items():
+            columns[name] = columns.get(name, NO_MARKS) | marks
+    marks = NO_MARKS.union(*(table.marks for table in tables))
+    exact = all(table.exact for table in tables) and len(rows) == total
+    return Table(rows, marks, exact, frame=tables[0].frame, columns=columns, pairs=tables[0].pairs)
+
+
+@functools.lru_cache(maxsize=256)
+def row_set(rows: tuple[int, ...]) -> Rows:
+    return frozenset(rows)
+
+
+def length(table: Table) -> Value:
+    return len(table.rows) if table.exact else Guess(len(table.rows))
+
+
+def seed_key(machine: Machine, seed: Value) -> Value:
+    """What decides a shuffle: the same key gives the same order."""
+    if isinstance(seed, Unknown | Table):
+        return machine.remember(("seed", seed), lambda: f"unknown {machine.new_id()}")
+    if is_number(plain(seed)):
+        return plain(seed)
+    state = (seed if isinstance(seed, Utility) else global_generator(machine)).params
+    state["draws"] = state.get("draws", 0) + 1  # a generator moves on with each use
+    return f"{state.get('seed')}.{state['draws']}"
+
+
+def global_generator(machine: Machine) -> Utility:
+    generator: Utility = machine.remember("generator", lambda: Utility("generator", "random"))
+    return generator
+
+
+def permutation(machine: Machine, count: int, key: Hashable) -> tuple[int, ...]:
+    machine.spend(count // 20)
+    return _permutation(count, str(key))
+
+
+@functools.lru_cache(maxsize=256)
+def _permutation(count: int, key: str) -> tuple[int, ...]:
+    order = list(range(count))
+    random.Random(key).shuffle(order)
+    return tuple(order)
+
+
+def with_repeats(count: int, total: int) -> list[int]:
+    """Positions drawn with replacement. About 63% of the items turn up in a sample of their own number."""
+    distinct = max(min(count, total) * 63 // 100, 1)
+    return [n % distinct for n in range(min(count, LONGEST))]
+
+
+def take(machine: Machine, table: Table, positions: Iterable[int]) -> Table:
+    rows = tuple(map(table.rows.__getitem__, positions))
+    machine.spend(len(rows) // 100)
+    return table.but(rows=rows, bits=None)
+
+
+def made_up_bits(table: Table, condition: str, low: float = 0, high: float = 0.7) -> tuple[bool, ...]:
+    """An outcome for a condition on values: the same for a row wherever it turns up."""
+    salt = zlib.crc32(condition.encode(errors="replace")) | 1
+    return tuple(low <= (((row + 1) * salt) % 1_000_003 * 0.6180339887) % 1 < high for row in table.rows)
+
+
+def bits_of(mask: Table) -> tuple[bool, ...]:
+    return mask.bits if mask.bits is not None else made_up_bits(mask, mask.name)
+
+
+def select(machine: Machine, table: Table, index: Value) -> Table:
+    """The rows that a slice, a mask, positions or another table's index picks."""
+    if isinstance(index, slice):
+        return _sliced(machine, table, index)
+    if isinstance(index, Table):
+        return _by_table(machine, table, index)
+    count = len(table.rows)
+    if isinstance(index, list | tuple) and index and set(map(type, index)) <= {int, bool}:
+        if isinstance(index[0], bool) and len(index) == count:
+            return take(machine, table, compress(range(count), index))
+        if not isinstance(index[0], bool) and -count <= min(index) and max(index) < count:
+            part = take(machine, table, index)
+            part.exact = not (isinstance(index, Array) and index.guessed)
+            return part
+    if isinstance(index, list | tuple) and (tables := tables_in(index)):
+        return _by_table(machine, table, gathered(machine, tables, NO_MARKS))
+    if is_number(plain(index)) and count:
+        return table.but(rows=(table.rows[int(plain(index)) % count],), form="element", bits=None, exact=True)
+    rows = machine.remember(("rows", id(index), table.rows[:1], count), lambda: (index, vague(machine, table)))[1]
+    return table.but(rows=rows.rows, marks=table.marks | (rows.marks & {Flag.LOST}), exact=False, bits=None)
+
+
+def _by_table(machine: Machine, table: Table, index: Table) -> Table:
+    if index.just == "drawn" and len(table.rows) > MOST_SETTINGS:
+        order = permutation(machine, len(table.rows), index.name)
+        return take(machine, table, (order[n] for n in with_repeats(len(index.rows), len(order)))).but(
+            exact=index.exact
+        )
+    if index.form == "element":  # the position of any one row, as in `for i in range(len(X))`
+        rows = index.rows if row_set(index.rows) <= row_set(table.rows) else table.rows
+        return table.but(rows=rows, form="element", bits=None)
+    if index.form == "index" and row_set(index.rows) <= row_set(table.rows):
+        return table.but(rows=index.rows, exact=index.exact, bits=None)
+    if index.form == "index" or len(index.rows) != len(table.rows):
+        return select(machine, table, Unknown())
+    part = take(machine, table, compress(range(len(table.rows)), bits_of(index)))
+    part.exact, part.classes, part.marks = False, None, part.marks | {Filter(index.name)}
+    return part if len(part.rows) >= min(_FEWEST, len(table.rows) // 4 + 1) else vague(machine, part)
+
+
+def _sliced(machine: Machine, table: Table, index: slice) -> Table:
+    ends = (index.start, index.stop)
+    if ends == (None, None) and index.step is None:
+        return table.but()
+    unknown = [end for end in ends if end is not None and not is_number(plain(end))]
+    if len(unknown) > 1 or not isinstance(index.step, int | None) or index.step == 0:
+        return vague(machine, table)
+    start, stop = (_position(table, end) for end in ends)
+    rows = table.rows[start : stop : index.step]
+    if not rows or (unknown and None not in ends):
+        return vague(machine, table)
+    exact = table.exact and not unknown and not any(isinstance(end, Guess) for end in ends)
+    return table.but(rows=rows, exact=exact, bits=None, classes=None)
+
+
+def _position(table: Table, end: Value) -> int | None:
+    count = len(table.rows)
+    if end is None:
+        return None
+    if isinstance(end, Guess):
+        return int(end.value)
+    if not is_number(end):
+        return count * 7 // 10  # wherever the cut is, both sides of it agree
+    if table.exact or abs(end) <= 0.4 * count:
+        return int(end)
+    # A literal position in a table of unknown length: keep the order of such positions, and keep them inside.
+    beyond = math.log(abs(end) / (0.4 * count))
+    return int(count * (0.4 + min(0.025 * beyond, 0.2))) if end > 0 else -int(count * 0.4)
+
+
+def data(machine: Machine, table: Table, trained: Table | None = None) -> Data:
+    """A table as an event describes it. Its rows are withheld if how they overlap those `trained` on is made up."""
+    marks = table.all_marks
+    lessons = sorted(only(marks, Lesson), key=lambda lesson: (lesson.place, lesson.id or 0))
+    steps = tuple(announce(machine, lesson) for lesson in lessons)
+    rows: Rows | None = row_set(table.rows) or None
+    if rows and trained:
+        if rows.isdisjoint(trained.rows):
+            if not related(table, trained) and "vague" in (origin(machine, table), origin(machine, trained)):
+                rows = None
+        elif differences := set(only(marks, Filter)) ^ set(only(trained.marks, Filter)):
+            unseen = any(each.condition.startswith(UNSEEN) for each in differences)
+            rows = None if unseen or (len(differences) > 1 and rows != row_set(trained.rows)) else rows
+    return Data(rows, steps, Flag.LOST not in marks)
+
+
+def announce(machine: Machine, lesson: Lesson) -> int:
+    if lesson.id is None:
+        lesson.id = machine.new_id()
+        machine.emit(Transform(lesson.place, lesson.id, lesson.model, lesson.rows or None, lesson.by_hand))
+    return lesson.id

@@ -1,0 +1,84 @@
+"""Scores, and choosing by them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mercer_checks.checklist.events import Choice, Data, Score
+from mercer_checks.checklist.sklearn_facts import UNKNOWN
+from mercer_checks.checklist.static.operations import rows
+from mercer_checks.checklist.static.operations.joining import join
+from mercer_checks.checklist.static.state.contents import leaves, marks_of
+from mercer_checks.checklist.static.state.machine import Call, Machine
+from mercer_checks.checklist.static.state.marks import Flag, Marks, Prediction, Result, only
+from mercer_checks.checklist.static.state.values import Table, Unknown, Value
+
+_METRICS = {
+    "confusion_matrix", "multilabel_confusion_matrix", "classification_report", "classification_report_imbalanced",
+    "matthews_corrcoef", "roc_curve", "det_curve", "precision_recall_curve", "precision_recall_fscore_support",
+    "calibration_curve", "class_likelihood_ratios", "crosstab", "pearsonr", "spearmanr",
+}  # fmt: skip
+_OF_CLUSTERS = ("silhouette", "calinski", "davies")
+
+
+def is_metric(name: str) -> bool:
+    by_ending = name.endswith(("_score", "_error", "_loss", "_deviance")) and not name.startswith(_OF_CLUSTERS)
+    return by_ending or name in _METRICS
+
+
+def metric(call: Call, name: str = "") -> Value:
+    """A function of the truth and predictions."""
+    machine, arguments = call.machine, [*call.args, *call.kwargs.values()]
+    if scores := scored(machine, arguments, name or call.name):
+        return Unknown(scores)
+    if call.name == "crosstab" or "sklearn" not in call.path:
+        return call.unknown()
+    if Flag.LOST not in marks_of(arguments) and not any(isinstance(leaf, Unknown) for leaf in leaves(arguments[:2])):
+        return Unknown()  # no model made these predictions: a constant guess, say
+    return Unknown(frozenset({score(machine, None, Data(None), name or call.name)}))
+
+
+def score(machine: Machine, fit: int | None, data: Data, name: str, method: str = "predict") -> Result:
+    id = machine.new_id()
+    machine.emit(Score(machine.place, id, fit, data, name, method))
+    return Result(id)
+
+
+def scored(machine: Machine, value: Value, name: str = "") -> Marks:
+    """Score the predictions in a value by the named metric, or else by how they met the truth."""
+    results = set()
+    for leaf in leaves(value):
+        marks = marks_of(leaf)
+        margins = any(result.margin for result in only(marks, Result))
+        for prediction in sorted(only(marks, Prediction), key=lambda each: each.fit or 0):
+            if not name and not prediction.against:
+                continue
+            data = prediction.data
+            by_class = prediction.against == "per-class"
+            if isinstance(leaf, Table) and leaf.form != "element" and data.rows and not by_class:
+                data = replace(data, rows=part) if (part := rows.row_set(leaf.rows)) < data.rows else data
+            method = "predict" if prediction.method == "decision_function" and not margins else prediction.method
+            kind = prediction.against if not name or (by_class and name == "accuracy_score") else name
+            results.add(score(machine, prediction.fit, data, kind, method))
+    return frozenset(results)
+
+
+def scoring(value: Value, default: str) -> tuple[str, ...]:
+    """The metrics that a `scoring=` argument names."""
+    if value is None:
+        return (default,)
+    names = [leaf if isinstance(leaf, str) else getattr(leaf, "name", UNKNOWN) for leaf in leaves(value)]
+    return tuple(names[:20]) or (UNKNOWN,)
+
+
+def compare(machine: Machine, keys: Value) -> Marks:
+    """Note that a winner is picked by these values. Gives the marks of whatever is picked."""
+    marks = keys if isinstance(keys, frozenset) else marks_of(keys)
+    if ids := sorted(result.id for result in only(marks, Result) if not result.margin):
+        machine.spend(len(ids) // 10)
+        machine.emit(Choice(machine.place, tuple(ids)))
+        return frozenset({Flag.TUNED})
+    return marks & {Flag.TUNED}
+
+
+def winner(machine: Machine, items: Sequence[Value], keys: Value) -> Value:
+    return join(items, compare(machine, keys))

@@ -1,0 +1,86 @@
+"""Marks say what a table or an unknown value was computed from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum
+from typing import TypeAlias, TypeVar
+
+from mercer_checks.checklist.events import Data, Place, Rows
+from mercer_checks.checklist.models import Model
+
+Marks: TypeAlias = frozenset[object]
+T = TypeVar("T")
+
+NO_MARKS: Marks = frozenset()
+
+
+class Flag(Enum):
+    LOST = "passed through code that was not followed"
+    TUNED = "computed from the winner of a search"
+    FITTED = "computed from what a model learned"
+    COLUMNS = "names columns"
+    ADDED = "a column that was appended to its frame"
+    CHECKED = "computed from a matrix whose eigenvalues were taken"
+
+
+@dataclass(eq=False)
+class Lesson:
+    """Mark: shaped by something that was learned from rows. It becomes a Transform once it reaches a model."""
+
+    place: Place
+    model: Model
+    rows: Rows
+    by_hand: bool = False
+    id: int | None = None
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """Mark: a summary of rows. It teaches its lesson to any table that it is combined with."""
+
+    lesson: Lesson
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Mark: a model's output. `against` is the metric that a sum would make of it, once it has met the truth."""
+
+    fit: int | None
+    data: Data
+    method: str
+    against: str = ""
+
+
+@dataclass(frozen=True)
+class Result:
+    """Mark: computed from the score, or the margins, of this event."""
+
+    id: int
+    margin: bool = False
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Mark: taken from a search's `cv_results_`, whose greatest score is its `best_score_`."""
+
+    search: int
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Mark: rows were chosen by a condition on values, whose outcome is made up."""
+
+    condition: str
+
+
+def only(marks: Iterable[object], kind: type[T]) -> list[T]:
+    return [mark for mark in marks if isinstance(mark, kind)]
+
+
+def without(marks: Marks, *kinds: type) -> Marks:
+    return frozenset(mark for mark in marks if not isinstance(mark, kinds))
+
+
+def taught(marks: Marks) -> Marks:
+    """The marks that a table gets from a value that it is combined with."""
+    return frozenset(mark.lesson if isinstance(mark, Statistic) else mark for mark in marks)
