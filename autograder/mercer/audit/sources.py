@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -87,6 +88,7 @@ def _code_cells(notebook: dict[str, Any]) -> list[Cell]:
 
 def _script(data: bytes) -> str:
     with contextlib.suppress(ValueError):
-        if "\0" not in (text := decode(data)[0].rstrip("\0\x1a")):
+        text = decode(data)[0].rstrip("\0\x1a")
+        if b"\0" not in data or not re.search("[\0-\x08]", text):  # UTF-16 has null bytes, but no such characters
             return "\n".join(lines_of(text))
     raise Unreadable("It is a binary file, not Python source.")

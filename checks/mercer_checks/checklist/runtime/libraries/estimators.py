@@ -44,7 +44,7 @@ def handler_for(function: Any, receiver: Any, name: str) -> Handler | None:
             return _fit
         return _predict if name in _PREDICTING else {"transform": _transform, "score": _score}.get(name)
     if type(function).__name__.endswith("Scorer"):
-        return _scorer
+        return _score
     if (getattr(function, "__module__", None) or "").startswith("sklearn.model_selection"):
         if name in CROSS_VALIDATING.split():
             return _cross_validate
@@ -61,12 +61,16 @@ def _features(watcher: Watcher, value: Any, call: Call) -> Shadow:
     return replace(shadow, marks=merged(shadow.marks, {replace(step, rows=shadow.rows): None for step in fresh}))
 
 
-def _outside_steps(watcher: Watcher, estimator: Any, frozen_only: bool = False) -> dict[Mark, None]:
-    """Steps of a model that were fitted on their own, before it or since."""
-    inner = list(describing.walk(estimator))
-    if frozen_only:
-        inner = [each for part in inner if describing.has_trait(part, "frozen") for each in describing.walk(part)]
-    return {step: None for part in inner for step in watcher.shadows[part].of(Step) if not step.inside}
+def _with_outside_steps(watcher: Watcher, shadow: Shadow, *models: Any) -> Shadow:
+    """Features after those steps of the models that were fitted on their own, before them or since."""
+    parts = (part for model in models for part in describing.walk(model))
+    steps: Marks = {step: None for part in parts for step in watcher.shadows[part].of(Step) if not step.inside}
+    return replace(shadow, marks=merged(shadow.marks, steps))
+
+
+def _with_frozen_steps(watcher: Watcher, shadow: Shadow, estimator: Any) -> Shadow:
+    frozen = (part for part in describing.walk(estimator) if describing.has_trait(part, "frozen"))
+    return _with_outside_steps(watcher, shadow, *frozen)
 
 
 def _fitted(watcher: Watcher, estimator: Any) -> Fitted | None:
@@ -88,8 +92,7 @@ def _fit(watcher: Watcher, call: Call, result: Any) -> None:
     is_known = model.core.kind in PREDICTORS or describing.is_search(estimator)  # a Pipeline's `hasattr` is slow
     predicts = is_known or (hasattr(estimator, "predict") and model.kind != "learner")
     if predicts and call.name not in ("fit_transform", "fit_predict"):
-        frozen = _outside_steps(watcher, estimator, frozen_only=True)
-        _train(watcher, call, model, replace(shadow, marks=merged(shadow.marks, frozen)))
+        _train(watcher, call, model, _with_frozen_steps(watcher, shadow, estimator))
         return
     marks: dict[Mark, None] = {}
     if model.may_learn:
@@ -179,7 +182,7 @@ def _resampled(watcher: Watcher, features: Any, shadow: Shadow, marks: dict[Mark
 def _applied(watcher: Watcher, call: Call, estimator: Any, features: Any, method: str) -> tuple[Shadow, Prediction]:
     is_made_up = call.name in _PREDICTING and _is_made_up(watcher, features)
     shadow = Shadow() if is_made_up else _features(watcher, features, call)
-    shadow = replace(shadow, marks=merged(shadow.marks, _outside_steps(watcher, estimator)))
+    shadow = _with_outside_steps(watcher, shadow, estimator)
     fitted = _fitted(watcher, estimator)
     return shadow, Prediction(watcher.new_id(), fitted.id if fitted else None, watcher.data(shadow), method)
 
@@ -220,41 +223,19 @@ def _predict(watcher: Watcher, call: Call, result: Any) -> None:
 
 
 def _score(watcher: Watcher, call: Call, result: Any) -> None:
-    estimator = call.receiver
-    scoring = getattr(estimator, "scoring", None) if describing.is_search(estimator) else None
-    _scored(
-        watcher,
-        call,
-        estimator,
-        call.argument(0, "X"),
-        call.argument(1, "y"),
-        metrics_of(estimator, scoring)[0],
-        result,
-    )
-
-
-def _scorer(watcher: Watcher, call: Call, result: Any) -> None:
-    estimator = call.argument(0, "estimator")
-    _scored(
-        watcher,
-        call,
-        estimator,
-        call.argument(1, "X"),
-        call.argument(2, "y_true"),
-        metrics_of(estimator, call.function)[0],
-        result,
-    )
-
-
-def _scored(watcher: Watcher, call: Call, estimator: Any, features: Any, truth: Any, metric: str, result: Any) -> None:
-    if not watcher.thread.inside:
-        _note_selector(watcher, estimator)
-        _, prediction = _applied(watcher, call, estimator, features, "predict")
-        predicted = Shadow(marks={prediction: None})
-        marks = scores.scored(
-            watcher, call.place, predicted, result, scores.against(watcher, predicted, truth, metric), 1
-        )
-        watcher.shadows.add(result, marks)
+    """`model.score(X, y)`, or `scorer(model, X, y)`."""
+    if watcher.thread.inside:
+        return
+    if by_scorer := not describing.is_estimator(call.receiver):
+        estimator, scoring = call.argument(0, "estimator"), call.function
+    else:
+        estimator = call.receiver
+        scoring = getattr(estimator, "scoring", None) if describing.is_search(estimator) else None
+    features, truth = call.argument(int(by_scorer), "X"), call.argument(by_scorer + 1, "y", "y_true")
+    _note_selector(watcher, estimator)
+    predicted = Shadow(marks={_applied(watcher, call, estimator, features, "predict")[1]: None})
+    metric = scores.against(watcher, predicted, truth, metrics_of(estimator, scoring)[0])
+    watcher.shadows.add(result, scores.scored(watcher, call.place, predicted, result, metric, 1))
 
 
 def _arguments(call: Call) -> dict[str, Any]:
@@ -269,9 +250,7 @@ def _cross_validate(watcher: Watcher, call: Call, result: Any) -> None:
         watcher.note_behaviour(model)
         return
     shadow = watcher.table(given["X"])
-    data = watcher.data(
-        replace(shadow, marks=merged(shadow.marks, _outside_steps(watcher, estimator, frozen_only=True)))
-    )
+    data = watcher.data(_with_frozen_steps(watcher, shadow, estimator))
     gram = _gram(watcher)
     if search := searches.search_in(watcher, call.place, estimator, data, labels, gram, fitted=False):
         watcher.emit(search)
@@ -279,20 +258,10 @@ def _cross_validate(watcher: Watcher, call: Call, result: Any) -> None:
     held_out = list(_held_out_scores(call.name, result))
     value = float(np.mean(held_out[0])) if held_out and np.isfinite(held_out[0]).all() else None
     metrics = metrics_of(estimator, given.get("scoring")) if held_out else ()
-    classes, partitions = classes_of(estimator, labels), _partitions(given, held_out)
-    run = CrossValidation(
-        call.place,
-        watcher.new_id(),
-        model,
-        data,
-        classes,
-        gram,
-        partitions,
-        metrics,
-        value,
-        search.id if search else None,
-    )
-    run = replace(run, seed=_seed(given.get("cv"), run.id))
+    id = watcher.new_id()
+    partitions, seed = _partitions(given, held_out), _seed(given.get("cv"), id)
+    training = call.place, id, model, data, classes_of(estimator, labels), gram
+    run = CrossValidation(*training, partitions, metrics, value, search.id if search else None, seed)
     watcher.emit(run)
     for values in held_out:
         watcher.shadows.add(values, {Result(run.id, () if value is None else (value,)): None})

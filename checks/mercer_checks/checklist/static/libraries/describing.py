@@ -48,16 +48,10 @@ def _model(machine: Machine, value: Value, into: Description, prefix: str, *, la
         made_by = value.parts.get("made by", "") if isinstance(value, Unknown) else ""
         return Model(made_by.rpartition(".")[2] or "a step", "unknown")
     inner = estimators.parts(value)
-    predicts = value.kind == "wrapper" or (value.kind == "pipeline" and last)
-    parts = tuple(
-        (
-            name,
-            _model(
-                machine, part, into, f"{prefix}{name}__", last=predicts and (value.kind == "wrapper" or n == len(inner))
-            ),
-        )
-        for n, (name, part) in enumerate(inner, 1)
-    )
+    parts = []
+    for n, (name, part) in enumerate(inner, 1):
+        predicts = value.kind == "wrapper" or (value.kind == "pipeline" and last and n == len(inner))
+        parts.append((name, _model(machine, part, into, f"{prefix}{name}__", last=predicts)))
     if has_trait(value, "search"):
         grids = estimators.grids(value)
         into.searched, into.scoring = True, value.params.get("scoring")
@@ -75,7 +69,7 @@ def _model(machine: Machine, value: Value, into: Description, prefix: str, *, la
         for name, each in value.params.items()
         if not (parts and name in HOLDERS)
     }
-    return Model(value.name, kind, params, parts, value.facts.traits)
+    return Model(value.name, kind, params, tuple(parts), value.facts.traits)
 
 
 def _param(machine: Machine, name: str, value: Value, into: Description) -> Param:

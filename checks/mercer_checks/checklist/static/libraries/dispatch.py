@@ -23,15 +23,7 @@ from mercer_checks.checklist.static.operations import rows, scores, subscripts, 
 from mercer_checks.checklist.static.state.contents import derived, is_constant, leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Call, Machine, Raised
 from mercer_checks.checklist.static.state.marks import Filter, Flag, Result, only
-from mercer_checks.checklist.static.state.objects import (
-    Estimator,
-    Function,
-    Instance,
-    Method,
-    Native,
-    Partial,
-    Utility,
-)
+from mercer_checks.checklist.static.state.objects import Estimator, Function, Instance, Method, Native, Partial, Utility
 from mercer_checks.checklist.static.state.values import Array, Fields, Table, Unknown, Value
 
 _NUMERICAL = {"numpy", "scipy", "pandas", "polars", "sklearn", "imblearn", "math", "statistics", "pylab", "torch"}
@@ -84,21 +76,17 @@ def attribute(machine: Machine, owner: Value, name: str) -> Value:
         return owner[name]
     if isinstance(owner, Utility) and name in owner.params:
         return owner.params[name]
-    if isinstance(owner, Array | Fields) and name in (
-        "T",
-        "shape",
-        "size",
-        "values" if isinstance(owner, Array) else "",
-    ):
-        return (subscripts.size_of(owner), Unknown()) if name == "shape" else Unknown() if name == "size" else owner
+    if isinstance(owner, Array | Fields) and name in ("shape", "size"):
+        return (subscripts.size_of(owner), Unknown()) if name == "shape" else Unknown()
+    if (isinstance(owner, Array) and name in ("T", "values")) or (isinstance(owner, Fields) and name == "T"):
+        return owner
     return Method(owner, name)
 
 
 def call(machine: Machine, function: Value, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
     try:
-        if isinstance(function, Method):
-            return _method(Call(machine, machine.place, function.name, [function.owner, *args], kwargs))
-        if isinstance(function, Table) and function.owner:  # what looked like a column is a method
+        # What looked like a column may be a method.
+        if isinstance(function, Method) or (isinstance(function, Table) and function.owner):
             return _method(Call(machine, machine.place, function.name, [function.owner, *args], kwargs))
         if isinstance(function, Utility) and function.kind == "scorer":
             return fitting.score(Call(machine, machine.place, "score", args), function.name)
@@ -150,14 +138,8 @@ def _is_numerical(name: str) -> bool:
 
 def _numerical(call: Call) -> Value:
     """A function of NumPy or pandas, or the method of the same name."""
-    if (
-        call.args
-        and isinstance(first := call.args[0], Unknown)
-        and (
-            first.table
-            or (_may_be_data(first) and (call.name in reductions.FUNCTIONS or call.name in tables.FUNCTIONS))
-        )
-    ):
+    first, takes_rows = call.get(0), call.name in reductions.FUNCTIONS or call.name in tables.FUNCTIONS
+    if isinstance(first, Unknown) and (first.table or (takes_rows and _may_be_data(first))):
         call = replace(call, args=[rows.as_table(call.machine, first), *call.args[1:]])
     if call.name in reductions.FUNCTIONS:
         return reductions.FUNCTIONS[call.name](call)
@@ -185,8 +167,6 @@ def _method(call: Call) -> Value:
         return handlers.get(owner.kind, searching.METHODS).get(name, Call.unknown)(call)
     if isinstance(owner, Unknown):
         return _of_unknown(call, owner)
-    if isinstance(owner, Table):
-        return _numerical(call)
     if (result := containers.method(call)) is not NotImplemented:
         return result
     return _numerical(call)
@@ -254,11 +234,6 @@ def _foreign(call: Call, function: Value) -> Value:
         return Table(inputs[0].rows, marks, form="element" if inputs[0].form == "element" else "rows")
     if has_data or marks_of(function, given):
         return lost(function, given) if has_data else derived(function, given)
-    if not is_constant(given):
+    if call.name[:1].isupper() or not is_constant(given):
         return Unknown(primary=True, parts={"made by": call.path})
-    key = ("call", call.path or (function, call.name), repr(given))
-    return Unknown(parts={"made by": call.path}, primary=True) if call.name[:1].isupper() else _same(machine, key)
-
-
-def _same(machine: Machine, key: Value) -> Value:
-    return machine.remember(key, lambda: Unknown(primary=True))
+    return machine.remember(("call", call.path or (function, call.name), repr(given)), lambda: Unknown(primary=True))

@@ -41,9 +41,7 @@ def _inherited(call: Call, owner: Instance) -> Value:
         machine.call(machine.attribute(owner, "fit"), call.args[1:], call.kwargs)
         return machine.call(machine.attribute(owner, "transform"), call.args[1:2])
     if call.name == "score":
-        return Unknown(
-            scores.scored(machine, machine.call(machine.attribute(owner, "predict"), call.args[1:2]), UNKNOWN)
-        )
+        return score(call, UNKNOWN)
     return owner if call.name == "fit" else call.unknown()
 
 
@@ -179,9 +177,8 @@ def _predict(call: Call) -> Value:
 def score(call: Call, metric: str = "") -> Value:
     machine, estimator = call.machine, call.args[0]
     if not isinstance(estimator, Estimator):
-        return Unknown(
-            scores.scored(machine, machine.call(machine.attribute(estimator, "predict"), call.args[1:2]), metric)
-        )
+        predictions = machine.call(machine.attribute(estimator, "predict"), call.args[1:2])
+        return Unknown(scores.scored(machine, predictions, metric))
     fitted = estimator.fitted
     if _is_step(machine, fitted):
         return Unknown()

@@ -113,14 +113,9 @@ def _resample(call: Call) -> Value:
 def _splitter(call: Call) -> Value:
     folds = call.get(0, "n_splits", default=10 if "Shuffle" in call.name else 5)
     if "cross_validation" in call.path:  # before 0.18 the rows came first, and the splitter was itself iterable
-        splitter = Utility(
-            "splitter", call.name, {**call.kwargs, "n_splits": call.get(1, "n_folds", "n_iter", default=3)}
-        )
-        return _folds(
-            call,
-            splitter,
-            rows.fresh(call.machine, "made", subscripts.size_of(folds) if isinstance(folds, Table) else folds),
-        )
+        options = {**call.kwargs, "n_splits": call.get(1, "n_folds", "n_iter", default=3)}
+        table = rows.fresh(call.machine, "made", subscripts.size_of(folds) if isinstance(folds, Table) else folds)
+        return _folds(call, Utility("splitter", call.name, options), table)
     return Utility("splitter", call.name, {**call.kwargs, "n_splits": folds})
 
 

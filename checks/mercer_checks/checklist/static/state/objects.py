@@ -5,13 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from mercer_checks.checklist.sklearn_facts import Facts, Kind, Trait
-from mercer_checks.checklist.static.state.marks import (
-    Lesson,
-)
-from mercer_checks.checklist.static.state.values import (
-    Table,
-    Value,
-)
+from mercer_checks.checklist.static.state.marks import Lesson
+from mercer_checks.checklist.static.state.values import Table, Value
 
 
 @dataclass(frozen=True)
