@@ -1,5 +1,6 @@
 """What both front ends know of scikit-learn and its relatives. None of them is imported: that would take a second."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -143,6 +144,8 @@ SCALING = "scale minmax_scale robust_scale maxabs_scale quantile_transform power
 RANKING_COLUMNS = "f_classif f_regression chi2 mutual_info_classif mutual_info_regression r_regression"
 OPTIMISING = "minimize minimize_scalar curve_fit least_squares fmin fmin_bfgs"
 DECOMPOSING = "eigvalsh eigvals eigh eig eigsh eigs cholesky cho_factor ldl"
+# Text that holds none of these cannot train or score a model.
+MODELLING = re.compile(r"\.(fit|score|predict)\w*\s*\(|_(score|split)\s*\(|cross_val|SV[CR]\s*\(|Scaler\s*\(")
 
 
 def _qualified() -> dict[str, Facts]:

@@ -5,9 +5,7 @@ import re
 
 from mercer_checks.cell_source import ForeignCell, lines_of, parse, parse_cell
 from mercer_checks.checklist.events import Cell, Gap, Place, Skipped
-
-# Text that holds none of these cannot train or score a model.
-MODELLING = re.compile(r"\.(fit|score|predict)\w*\s*\(|_(score|split)\s*\(|cross_val|SV[CR]\s*\(|Scaler\s*\(")
+from mercer_checks.checklist.sklearn_facts import MODELLING
 
 _PRINT = re.compile(r"(^\s*|.*:\s*)print\s+(?=[^\s=])")
 _PYTHON_2 = re.compile(r"^\s*(print [^\s(=]|exec [^\s(=]|except [\w.]+, \w+:|raise \w+, )|<>|\bur['\"]", re.MULTILINE)

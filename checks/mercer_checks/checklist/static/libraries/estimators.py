@@ -4,8 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mercer_checks.checklist.events import Report
-from mercer_checks.checklist.sklearn_facts import COMPOUNDS, GRIDS, MAKERS, UNKNOWN, Facts, facts_of, parts_in
-from mercer_checks.checklist.static.interpreter.source import MODELLING
+from mercer_checks.checklist.sklearn_facts import (
+    COMPOUNDS,
+    GRIDS,
+    MAKERS,
+    MODELLING,
+    UNKNOWN,
+    Facts,
+    facts_of,
+    parts_in,
+)
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import is_constant, leaves
 from mercer_checks.checklist.static.state.machine import Call, Machine
