@@ -1,33 +1,38 @@
 """Checks of mathematical answers. Each `check_*` function displays its verdict, then returns None or raises."""
 
 from mercer_checks.maths import rules
-from mercer_checks.maths.closure import check_kernel_or_not, check_refutation
+from mercer_checks.maths.algebra.reading import read_expression, read_matrix, read_vector
 from mercer_checks.maths.deciding import Mistake, check_that, verdict_of
-from mercer_checks.maths.duality import (
+from mercer_checks.maths.problems import maximise, minimise
+from mercer_checks.maths.topics.closure import check_kernel_or_not, check_refutation
+from mercer_checks.maths.topics.duality import (
     check_dual_constraint,
     check_dual_function,
     check_lagrangian,
     check_multiplier_range,
     check_stationary,
 )
-from mercer_checks.maths.feature_functions import check_feature_function, table
-from mercer_checks.maths.feature_maps import check_feature_map, check_separable, check_series_feature
-from mercer_checks.maths.functions import Example, check_function
-from mercer_checks.maths.identities import check_expansion, check_identity, check_taylor_term
-from mercer_checks.maths.multiclass import check_macro_recall, check_one_vs_one, check_one_vs_rest, check_score_table
-from mercer_checks.maths.optima import check_kkt, check_minimiser, check_optimal
-from mercer_checks.maths.problems import maximise, minimise
-from mercer_checks.maths.psd import check_gram_factor, check_not_psd, check_psd, check_psd_range, check_witness
-from mercer_checks.maths.psd_examples import float_psd_examples, whole_psd_examples
-from mercer_checks.maths.reading import read_expression, read_matrix, read_vector
-from mercer_checks.maths.sets import check_set
-from mercer_checks.maths.strings import (
+from mercer_checks.maths.topics.feature_functions import check_feature_function, table
+from mercer_checks.maths.topics.feature_maps import check_feature_map, check_separable, check_series_feature
+from mercer_checks.maths.topics.functions import Example, check_function
+from mercer_checks.maths.topics.identities import check_expansion, check_identity, check_taylor_term
+from mercer_checks.maths.topics.multiclass import (
+    check_macro_recall,
+    check_one_vs_one,
+    check_one_vs_rest,
+    check_score_table,
+)
+from mercer_checks.maths.topics.optima import check_kkt, check_minimiser, check_optimal
+from mercer_checks.maths.topics.psd import check_gram_factor, check_not_psd, check_psd, check_psd_range, check_witness
+from mercer_checks.maths.topics.psd_examples import float_psd_examples, whole_psd_examples
+from mercer_checks.maths.topics.sets import check_set
+from mercer_checks.maths.topics.strings import (
     check_normalised_gram,
     check_same_features,
     check_string_features,
     check_string_refutation,
 )
-from mercer_checks.maths.svm import (
+from mercer_checks.maths.topics.svm import (
     check_decision_function,
     check_kernel_ridge,
     check_kkt_checker,

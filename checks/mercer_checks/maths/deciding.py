@@ -11,7 +11,7 @@ import numpy as np
 
 from mercer_checks.calls import not_an_answer
 from mercer_checks.display import settle
-from mercer_checks.maths import showing
+from mercer_checks.maths.algebra import showing
 from mercer_checks.timing import OutOfTime, within
 from mercer_checks.verdict import Misconception, Verdict, failed, passed, undecided
 

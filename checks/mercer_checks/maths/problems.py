@@ -8,10 +8,10 @@ from typing import Any
 
 import sympy as sp
 
-from mercer_checks.maths import reading
+from mercer_checks.maths.algebra import reading
+from mercer_checks.maths.algebra.domains import domain_of
 from mercer_checks.maths.deciding import CannotTell, Unreadable, attempt, instructors
-from mercer_checks.maths.domains import domain_of
-from mercer_checks.maths.trees import Names, plain_name
+from mercer_checks.maths.parsing.trees import Names, plain_name
 
 # Each constraint is text with one of <=, >= and =, or a sympy relation. A mapping names their multipliers.
 Constraints = Mapping[str, object] | Sequence[object]

@@ -7,7 +7,7 @@ import numpy as np
 
 from mercer_checks import shop
 from mercer_checks.datasets import split
-from mercer_checks.maths.reading import float_array
+from mercer_checks.maths.algebra.reading import float_array
 from mercer_checks.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, result_of, scatter_classes
 from mercer_checks.plots.formulas import evaluate
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mercer_checks.maths.closure import derived_kernel
+from mercer_checks.maths.topics.closure import derived_kernel
 from mercer_checks.plots.canvas import BLUE, GREY, ORANGE, result_of
 from mercer_checks.plots.formulas import evaluate, numbers
 

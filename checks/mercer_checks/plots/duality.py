@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from mercer_checks.datasets import rings
-from mercer_checks.maths.domains import domain_of
+from mercer_checks.maths.algebra.domains import domain_of
+from mercer_checks.maths.algebra.reading import float_array
 from mercer_checks.maths.problems import in_order
-from mercer_checks.maths.reading import float_array
 from mercer_checks.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, result_of, scatter_classes, shade
 from mercer_checks.plots.formulas import evaluate, numbers
 

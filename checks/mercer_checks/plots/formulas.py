@@ -7,10 +7,10 @@ import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
-from mercer_checks.maths import reading
+from mercer_checks.maths.algebra import reading
+from mercer_checks.maths.algebra.domains import domain_of
 from mercer_checks.maths.deciding import CHECK_SECONDS
-from mercer_checks.maths.domains import domain_of
-from mercer_checks.maths.values import mp, real, value_at
+from mercer_checks.maths.parsing.evaluation import mp, real, value_at
 from mercer_checks.timing import within
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import sympy as sp
 
 from mercer_checks.datasets import rings
-from mercer_checks.maths.sets import condition
-from mercer_checks.maths.values import mp, value_at
+from mercer_checks.maths.parsing.evaluation import mp, value_at
+from mercer_checks.maths.topics.sets import condition
 from mercer_checks.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, result_of, shade
 from mercer_checks.plots.formulas import evaluate, numbers
 

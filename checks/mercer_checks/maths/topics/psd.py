@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from mercer_checks.maths import mistakes as known
-from mercer_checks.maths import reading, sets, showing
+from mercer_checks.maths import misconceptions as known
+from mercer_checks.maths.algebra import reading, showing
+from mercer_checks.maths.algebra.domains import Where, domain_of, search
+from mercer_checks.maths.algebra.proving import confirmed
 from mercer_checks.maths.deciding import Unreadable, attempt, check, instructors
-from mercer_checks.maths.domains import Where, domain_of, search
-from mercer_checks.maths.identities import mismatch, refuted, values_of
-from mercer_checks.maths.proving import confirmed
-from mercer_checks.maths.trees import build
-from mercer_checks.maths.values import Number, Point, mp, real, rounding, tolerance, value_at
+from mercer_checks.maths.parsing.evaluation import Number, Point, mp, real, rounding, tolerance, value_at
+from mercer_checks.maths.parsing.trees import build
+from mercer_checks.maths.topics import sets
+from mercer_checks.maths.topics.identities import mismatch, refuted, values_of
 from mercer_checks.verdict import Verdict, failed, passed, undecided
 
 Rows = list[list[Any]]

@@ -7,12 +7,12 @@ from typing import Any
 
 import sympy as sp
 
-from mercer_checks.maths import mistakes as known
-from mercer_checks.maths import reading, showing
+from mercer_checks.maths import misconceptions as known
+from mercer_checks.maths.algebra import reading, showing
+from mercer_checks.maths.algebra.domains import Domain, Where, domain_of, search
+from mercer_checks.maths.algebra.proving import confirmed, is_zero, rounded_constants
 from mercer_checks.maths.deciding import Mistake, attempt, check, instructors
-from mercer_checks.maths.domains import Domain, Where, domain_of, search
-from mercer_checks.maths.proving import confirmed, is_zero, rounded_constants
-from mercer_checks.maths.values import Number, Point, mp, noise_in, tolerance, value_at
+from mercer_checks.maths.parsing.evaluation import Number, Point, mp, noise_in, tolerance, value_at
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 Target = Callable[[Point], list[Number]]

@@ -12,13 +12,13 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from mercer_checks.calls import kind_of
-from mercer_checks.maths import mistakes as known
-from mercer_checks.maths import reading, showing
+from mercer_checks.maths import misconceptions as known
+from mercer_checks.maths.algebra import reading, showing
+from mercer_checks.maths.algebra.domains import landmarks
 from mercer_checks.maths.deciding import CannotTell, Unreadable, attempt, check, instructors
-from mercer_checks.maths.domains import landmarks
-from mercer_checks.maths.text import as_condition, parse
-from mercer_checks.maths.trees import between, membership, one_of, rebuild
-from mercer_checks.maths.values import NOISE, Number, TooCostly, mp, real, rounding, tolerance, value_at
+from mercer_checks.maths.parsing.evaluation import NOISE, Number, TooCostly, mp, real, rounding, tolerance, value_at
+from mercer_checks.maths.parsing.grammar import as_condition, parse
+from mercer_checks.maths.parsing.trees import between, membership, one_of, rebuild
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 # Says why a number is in the set or not: (the number, whether it belongs) to a clause and formulas in LaTeX.

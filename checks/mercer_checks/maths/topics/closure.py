@@ -8,16 +8,16 @@ import numpy as np
 import sympy as sp
 
 from mercer_checks.calls import kind_of
-from mercer_checks.maths import mistakes as known
-from mercer_checks.maths import reading, showing
+from mercer_checks.maths import misconceptions as known
+from mercer_checks.maths.algebra import reading, showing
+from mercer_checks.maths.algebra.domains import Domain, Space, Where, search, space_of, to_point
+from mercer_checks.maths.algebra.proving import confirmed
 from mercer_checks.maths.deciding import CannotTell, Unreadable, check
-from mercer_checks.maths.domains import Domain, Space, Where, search, space_of, to_point
-from mercer_checks.maths.feature_maps import read_kernel
-from mercer_checks.maths.identities import mismatch, refuted, values_of
-from mercer_checks.maths.proving import confirmed
-from mercer_checks.maths.psd import negative_form
-from mercer_checks.maths.trees import build, rebuild
-from mercer_checks.maths.values import Number, Point, TooCostly, real, value_at
+from mercer_checks.maths.parsing.evaluation import Number, Point, TooCostly, real, value_at
+from mercer_checks.maths.parsing.trees import build, rebuild
+from mercer_checks.maths.topics.feature_maps import read_kernel
+from mercer_checks.maths.topics.identities import mismatch, refuted, values_of
+from mercer_checks.maths.topics.psd import negative_form
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 _MAX_STEPS = 200

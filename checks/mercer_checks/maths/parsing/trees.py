@@ -15,7 +15,7 @@ from sympy.functions.combinatorial.factorials import CombinatorialFunction
 from sympy.logic.boolalg import Boolean, BooleanFunction
 
 from mercer_checks.maths.deciding import CannotTell, Unreadable, attempt
-from mercer_checks.maths.values import TooCostly, mp, value_at
+from mercer_checks.maths.parsing.evaluation import TooCostly, mp, value_at
 
 Names = Mapping[str, Any]  # the symbols that an answer may use, by plain name
 

@@ -5,8 +5,10 @@ from pathlib import Path
 import nbformat
 import pytest
 
+from support import ROOT
+
 HERE = Path(__file__).parent
-SOLUTIONS = HERE.parents[1] / "solutions"
+SOLUTIONS = ROOT / "solutions"
 
 
 @pytest.fixture(scope="session")

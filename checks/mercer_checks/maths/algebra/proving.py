@@ -6,7 +6,7 @@ from fractions import Fraction
 import sympy as sp
 
 from mercer_checks.maths.deciding import attempt
-from mercer_checks.maths.values import rounding
+from mercer_checks.maths.parsing.evaluation import rounding
 from mercer_checks.verdict import Verdict, passed
 
 _NEAR = 0.011  # 1.4 for √2

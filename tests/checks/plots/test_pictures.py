@@ -1,8 +1,15 @@
 import contextlib
 
+import nbformat
 import pytest
 
+from support import ROOT
+
 NAMES = ["01_feature_maps", "02_psd", "03_closure", "04_rbf_taylor"]
+
+
+def cells_of(name):
+    return nbformat.read(ROOT / "solutions" / name / f"{name}.ipynb", 4).cells
 
 
 def picture_outputs(cells, capfd, spoil=lambda value: value):
@@ -31,14 +38,14 @@ def undefined(value):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_solution_is_drawn(name, masters, capfd):
-    printed = picture_outputs(masters[name], capfd)
+def test_the_solution_is_drawn(name, capfd):
+    printed = picture_outputs(cells_of(name), capfd)
     assert len(printed) >= 3
     assert all(text.startswith("[") for text in printed)
 
 
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize(("spoil", "says"), [(undefined, "No answer yet"), (lambda _: "(", "Your answer cannot")])
-def test_a_missing_or_malformed_answer_is_excused(name, spoil, says, masters, capfd):
-    cells = [cell for cell in masters[name] if cell.id != "picture_rbf_limits"]  # that one shows no answer
+def test_a_missing_or_malformed_answer_is_excused(name, spoil, says, capfd):
+    cells = [cell for cell in cells_of(name) if cell.id != "picture_rbf_limits"]  # that one shows no answer
     assert all(text.startswith(says) for text in picture_outputs(cells, capfd, spoil))

@@ -10,8 +10,8 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from mercer_checks.maths.deciding import Unreadable
-from mercer_checks.maths.notation import tokens
-from mercer_checks.maths.trees import Names, between, build, from_float, one_of, symbol_named, work_out
+from mercer_checks.maths.parsing.notation import tokens
+from mercer_checks.maths.parsing.trees import Names, between, build, from_float, one_of, symbol_named, work_out
 
 # A product without * binds like one with it, so a/b c is (a/b)·c. A function without brackets takes one power.
 _GRAMMAR = """

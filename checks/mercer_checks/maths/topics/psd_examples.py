@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mercer_checks.maths import mistakes as known
-from mercer_checks.maths.functions import MAX_CALLS, Example
+from mercer_checks.maths import misconceptions as known
+from mercer_checks.maths.topics.functions import MAX_CALLS, Example
 from mercer_checks.verdict import Misconception
 
 _EPSILON = float(np.finfo(float).eps)

@@ -7,16 +7,17 @@ from fractions import Fraction
 import numpy as np
 import sympy as sp
 
-from mercer_checks.maths import mistakes as known
-from mercer_checks.maths import problems, reading, showing
+from mercer_checks.maths import misconceptions as known
+from mercer_checks.maths import problems
+from mercer_checks.maths.algebra import reading, showing
+from mercer_checks.maths.algebra.domains import Domain, domain_of, search
+from mercer_checks.maths.algebra.proving import confirmed
 from mercer_checks.maths.deciding import CannotTell, Unreadable, attempt, check, verdict_of
-from mercer_checks.maths.domains import Domain, domain_of, search
-from mercer_checks.maths.identities import agrees, mismatch, refuted, values_of
+from mercer_checks.maths.parsing.evaluation import Point, value_at
+from mercer_checks.maths.parsing.trees import plain_name
 from mercer_checks.maths.problems import Constraint, Problem, in_order, names_of, relation
-from mercer_checks.maths.proving import confirmed
-from mercer_checks.maths.sets import check_set
-from mercer_checks.maths.trees import plain_name
-from mercer_checks.maths.values import Point, value_at
+from mercer_checks.maths.topics.identities import agrees, mismatch, refuted, values_of
+from mercer_checks.maths.topics.sets import check_set
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 Cause = tuple[Misconception | None, str]

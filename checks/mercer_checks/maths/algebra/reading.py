@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from sympy.core.function import AppliedUndef
 
 from mercer_checks.calls import Handle, call_each, kind_of
-from mercer_checks.maths import mistakes
+from mercer_checks.maths import misconceptions as known
+from mercer_checks.maths.algebra.domains import Where, domain_of
 from mercer_checks.maths.deciding import Unreadable, reader
-from mercer_checks.maths.domains import Where, domain_of
-from mercer_checks.maths.text import Group, parse
-from mercer_checks.maths.trees import Names, from_float, rebuild
-from mercer_checks.maths.values import TooCostly, real, value_at
+from mercer_checks.maths.parsing.evaluation import TooCostly, real, value_at
+from mercer_checks.maths.parsing.grammar import Group, parse
+from mercer_checks.maths.parsing.trees import Names, from_float, rebuild
 
 MAX_ENTRIES = 2500
 _MAX_DEPTH = 8
@@ -55,9 +55,9 @@ def expression(answer: object, names: Names) -> sp.Expr:
 def vector(answer: object, names: Names, length: int | None = None) -> list[sp.Expr]:
     found = entries(answer, names)
     if found.size != max(found.shape, default=1):
-        raise Unreadable(f"must be a vector, but its shape is {found.shape}.", mistakes.WRONG_SHAPE)
+        raise Unreadable(f"must be a vector, but its shape is {found.shape}.", known.WRONG_SHAPE)
     if length is not None and found.size != length:
-        raise Unreadable(f"must have {length} entries, but it has {found.size}.", mistakes.WRONG_SHAPE)
+        raise Unreadable(f"must have {length} entries, but it has {found.size}.", known.WRONG_SHAPE)
     refuse_strays(found.flat, names)
     return list(found.flat)
 
@@ -68,7 +68,7 @@ def matrix(answer: object, names: Names, shape: tuple[int, int] | None = None) -
         found = found.squeeze(found.shape.index(1))
     if found.ndim != 2 or (shape and found.shape != shape):
         wanted = f"a {shape[0]} × {shape[1]} matrix" if shape else "a matrix"
-        raise Unreadable(f"must be {wanted}, but its shape is {found.shape}.", mistakes.WRONG_SHAPE)
+        raise Unreadable(f"must be {wanted}, but its shape is {found.shape}.", known.WRONG_SHAPE)
     refuse_strays(found.flat, names)
     return sp.Matrix(found.tolist())
 
@@ -91,7 +91,7 @@ def entries(answer: object, names: Names, *, ordered: bool = True) -> NDArray[An
     nested = nest(called(answer, names), 0)
     flat = list(_flatten(nested))
     if not flat:
-        raise Unreadable("is empty.", mistakes.NO_ANSWER)
+        raise Unreadable("is empty.", known.NO_ANSWER)
     found = np.empty(len(flat), dtype=object)
     found[:] = flat
     return found.reshape(_shape(nested)) if ordered else found
@@ -117,7 +117,7 @@ def called(answer: object, names: Names) -> object:
 
 def refuse_blank(value: object) -> None:
     if value is None or value is ... or value is NotImplemented or (isinstance(value, str) and not value.strip(" .\n")):
-        raise Unreadable("has not been filled in yet.", mistakes.NO_ANSWER)
+        raise Unreadable("has not been filled in yet.", known.NO_ANSWER)
 
 
 def strays(formulas: Iterable[sp.Basic], names: Names) -> list[sp.Symbol]:
@@ -128,7 +128,7 @@ def strays(formulas: Iterable[sp.Basic], names: Names) -> list[sp.Symbol]:
 def refuse_strays(formulas: Iterable[sp.Basic], names: Names) -> None:
     if found := strays(formulas, names):
         allowed = ", ".join(name for name, symbol in names.items() if isinstance(symbol, sp.Symbol)) or "numbers"
-        raise Unreadable(f"uses {', '.join(map(str, found))}, but may use only {allowed}.", mistakes.STRAY_SYMBOL)
+        raise Unreadable(f"uses {', '.join(map(str, found))}, but may use only {allowed}.", known.STRAY_SYMBOL)
 
 
 def real_number(formula: sp.Expr) -> Any:
@@ -138,14 +138,14 @@ def real_number(formula: sp.Expr) -> Any:
     except TooCostly:
         raise Unreadable("holds a number that cannot be worked out.") from None
     if value is None:
-        raise Unreadable(f"holds {formula}, which is not a real number.", mistakes.NOT_REAL)
+        raise Unreadable(f"holds {formula}, which is not a real number.", known.NOT_REAL)
     return value
 
 
 def float_array(value: Any) -> NDArray[Any]:
     """What a student's function returned, as real floats. float32 stays float32, since it gets more tolerance."""
     if value is None:
-        raise Unreadable("returned None.", mistakes.NO_RETURN)
+        raise Unreadable("returned None.", known.NO_RETURN)
     if isinstance(value, Iterator | Mapping):
         value = list(itertools.islice(value.values() if isinstance(value, Mapping) else value, MAX_ENTRIES))
     if _package(value) == "scipy" and np.prod(value.shape, dtype=float) <= _MAX_ARRAY:
@@ -163,7 +163,7 @@ def float_array(value: Any) -> NDArray[Any]:
         raise problem
     if array.dtype.kind == "c":
         if np.any(np.abs(array.imag) > 1e-12 * np.abs(array.real).max(initial=0)):
-            raise Unreadable("returned complex numbers.", mistakes.NOT_REAL)
+            raise Unreadable("returned complex numbers.", known.NOT_REAL)
         array = array.real
     return array if array.dtype == np.float32 else array.astype(float)
 
@@ -250,5 +250,5 @@ def _shape(nested: Any) -> tuple[int, ...]:
         return ()
     shapes = {_shape(part) for part in nested}
     if len(shapes) > 1 and any(np.prod(shape) != 1 for shape in shapes):
-        raise Unreadable("has rows of different lengths.", mistakes.WRONG_SHAPE)
+        raise Unreadable("has rows of different lengths.", known.WRONG_SHAPE)
     return (len(nested), *min(shapes, default=()))

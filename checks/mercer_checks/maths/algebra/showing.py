@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from mercer_checks.maths.values import Number, Point, mp
+from mercer_checks.maths.parsing.evaluation import Number, Point, mp
 
 _SLASH_THEN_PRODUCT = re.compile(r"/\s*[\d.]+[^\W\d_]")
 _MAX_WIDTH = 300

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from mercer_checks.calls import Handle, beside, call_each, kind_of
-from mercer_checks.maths import mistakes as known
-from mercer_checks.maths import reading, showing
+from mercer_checks.maths import misconceptions as known
+from mercer_checks.maths.algebra import reading, showing
 from mercer_checks.maths.deciding import CALLING_SECONDS, Mistake, Unreadable, check, verdict_of
-from mercer_checks.maths.functions import Example, check_function
+from mercer_checks.maths.topics.functions import Example, check_function
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 Array = Any

@@ -9,8 +9,8 @@ import sympy as sp
 from sympy.logic.boolalg import BooleanAtom
 
 from mercer_checks.calls import Outcome, call_each, kind_of
-from mercer_checks.maths import mistakes as known
-from mercer_checks.maths import reading, showing
+from mercer_checks.maths import misconceptions as known
+from mercer_checks.maths.algebra import reading, showing
 from mercer_checks.maths.deciding import CALLING_SECONDS, Mistake, Unreadable, check
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 

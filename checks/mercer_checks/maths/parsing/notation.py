@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Collection, Iterator
 
 from mercer_checks.maths.deciding import Unreadable
-from mercer_checks.maths.trees import greek_name
-from mercer_checks.maths.worded import as_inequalities
+from mercer_checks.maths.parsing.ranges_in_words import as_inequalities
+from mercer_checks.maths.parsing.trees import greek_name
 
 Token = tuple[str, str]  # a terminal of the grammar, and its text
 

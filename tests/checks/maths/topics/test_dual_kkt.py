@@ -159,7 +159,7 @@ def test_kkt_checkers(expect, old, new, wanted):
 
 
 def test_the_checkers_examples_are_psd_and_labelled_as_the_duality_gap_says():
-    from mercer_checks.maths.svm import _kkt_drawn, _kkt_traps
+    from mercer_checks.maths.topics.svm import _kkt_drawn, _kkt_traps
 
     for example in (*_kkt_traps(), *_kkt_drawn()):
         K, y, alpha, b, C, tol = example.arguments.values()

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from mercer_checks.maths import mistakes as known
-from mercer_checks.maths import reading, showing
+from mercer_checks.maths import misconceptions as known
+from mercer_checks.maths.algebra import reading, showing
+from mercer_checks.maths.algebra.domains import Domain, Space, Where, search, space_of
+from mercer_checks.maths.algebra.proving import confirmed, rounded_constants
 from mercer_checks.maths.deciding import Unreadable, attempt, check, instructors
-from mercer_checks.maths.domains import Domain, Space, Where, search, space_of
-from mercer_checks.maths.proving import confirmed, rounded_constants
-from mercer_checks.maths.values import Number, Point, TooCostly, mp, noise_in, real, tolerance, value_at
+from mercer_checks.maths.parsing.evaluation import Number, Point, TooCostly, mp, noise_in, real, tolerance, value_at
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 Cause = tuple[Misconception | None, str]

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from mercer_checks.maths import mistakes as known
-from mercer_checks.maths import problems, reading, showing
+from mercer_checks.maths import misconceptions as known
+from mercer_checks.maths import problems
+from mercer_checks.maths.algebra import reading, showing
 from mercer_checks.maths.deciding import CALLING_SECONDS, Mistake, Unreadable, check
-from mercer_checks.maths.functions import Arguments, call, describe
+from mercer_checks.maths.parsing.evaluation import Number, Point, mp, real, rounding, value_at
 from mercer_checks.maths.problems import Constraint, Problem, in_order
-from mercer_checks.maths.values import Number, Point, mp, real, rounding, value_at
+from mercer_checks.maths.topics.functions import Arguments, call, describe
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 Fault = tuple[str, Misconception]

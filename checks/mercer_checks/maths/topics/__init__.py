@@ -1,0 +1,1 @@
+"""The `check_*` functions, a module to a topic."""
