@@ -83,6 +83,11 @@ def describe_error(error: BaseException) -> str:
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 
+def is_unwritten(error: str | None) -> bool:
+    """Whether an outcome's error is that of the released stub."""
+    return (error or "").startswith("NotImplementedError")
+
+
 def beside(function: Callable[..., T], *args: Any) -> T:
     """Run a module-level function of this package where the student's objects live. Its result is their word."""
     if host.current:

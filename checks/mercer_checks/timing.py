@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
+_ATTEMPT_SECONDS = 1.5
 _REPEAT = 0.2  # raise again this often, in case the first was swallowed
 
 
@@ -29,6 +30,14 @@ def within(seconds: float, work: Callable[[], T], *, cpu: bool = True) -> T:
             return work()
     except Expired:
         raise OutOfTime(f"not finished after {seconds:g} s") from None
+
+
+def attempt(work: Callable[[], T]) -> T | None:
+    """The result of optional work, such as a proof by sympy, or None if it fails or takes long."""
+    try:
+        return within(_ATTEMPT_SECONDS, work)
+    except Exception:
+        return None
 
 
 @contextmanager

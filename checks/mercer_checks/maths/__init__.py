@@ -1,8 +1,8 @@
 """Checks of mathematical answers. Each `check_*` function displays its verdict, then returns None or raises."""
 
+from mercer_checks.checking import Mistake, check_that, verdict_of
 from mercer_checks.maths import rules
 from mercer_checks.maths.algebra.reading import read_expression, read_matrix, read_vector
-from mercer_checks.maths.deciding import Mistake, check_that, verdict_of
 from mercer_checks.maths.problems import maximise, minimise
 from mercer_checks.maths.topics.closure import check_kernel_or_not, check_refutation
 from mercer_checks.maths.topics.duality import (

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from mercer_checks.checking import Mistake
 from mercer_checks.maths import misconceptions as known
-from mercer_checks.maths.deciding import Mistake
 from mercer_checks.verdict import Misconception
 
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import sympy as sp
 
+from mercer_checks.checking import CannotTell, Unreadable, from_the_test
 from mercer_checks.maths.algebra import reading
 from mercer_checks.maths.algebra.domains import domain_of
-from mercer_checks.maths.deciding import CannotTell, Unreadable, attempt, instructors
 from mercer_checks.maths.parsing.trees import Names, plain_name
+from mercer_checks.timing import attempt
 
 # Each constraint is text with one of <=, >= and =, or a sympy relation. A mapping names their multipliers.
 Constraints = Mapping[str, object] | Sequence[object]
@@ -147,7 +148,7 @@ def _problem(objective: object, sense: int, over: str, subject_to: Constraints) 
         subject_to = {f"multiplier{number}": each for number, each in enumerate(listed, 1)}
     constraints = []
     for name, stated in subject_to.items():
-        with instructors(f"constraint {stated}"):
+        with from_the_test(f"constraint {stated}"):
             difference, sign = relation(stated, domain.names)
             if sign not in _SIDES:
                 raise Unreadable("must use <=, >= or =.")
@@ -157,7 +158,7 @@ def _problem(objective: object, sense: int, over: str, subject_to: Constraints) 
         multiplier = sp.Symbol(plain_name(name), **{"nonnegative" if side else "real": True})
         text = f"{stated.lhs} = {stated.rhs}" if isinstance(stated, sp.Eq) else str(stated)
         constraints.append(Constraint(text, (side or 1) * difference, multiplier, not side))
-    with instructors("objective"):
+    with from_the_test("objective"):
         return Problem(reading.expression(objective, domain.names), sense, domain.symbols, tuple(constraints))
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mercer_checks.calls import call_each, describe_error
+from mercer_checks.calls import call_each, describe_error, is_unwritten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,8 +50,7 @@ def picture(description: str, panels: int = 1, *, size: tuple[float, float] = (3
     """
     import matplotlib
 
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         figure, axes = _frame(panels, size)
         try:
             yield axes[0] if panels == 1 else axes
@@ -91,7 +90,11 @@ def scatter_classes(ax: "Axes", X: ArrayLike, y: ArrayLike, names: Sequence[str]
 def shade(ax: "Axes", score: Callable[[Any], ArrayLike], limit: float, steps: int = 61) -> None:
     """Tint the square |x1|, |x2| ≤ limit by the sign of `score(points)`, and draw the curve where it is 0."""
     u, v = np.meshgrid(*[np.linspace(-limit, limit, steps)] * 2)
-    values = np.asarray(score(np.column_stack([u.ravel(), v.ravel()])), dtype=float).reshape(u.shape)
+    shade_grid(ax, u, v, score(np.column_stack([u.ravel(), v.ravel()])))
+
+
+def shade_grid(ax: "Axes", u: Any, v: Any, scores: ArrayLike) -> None:
+    values = np.asarray(scores, dtype=float).reshape(u.shape)
     ax.contourf(u, v, values, levels=[-np.inf, 0, np.inf], colors=[BLUE, ORANGE], alpha=0.13)
     ax.contour(u, v, values, levels=[0], colors="black", linewidths=1.2)
 
@@ -127,6 +130,6 @@ def _show(figure: "Figure", description: str) -> None:
 
 def _excuse(error: Exception) -> str:
     cause = str(error) if type(error).__module__.startswith("mercer_checks") else describe_error(error)
-    if isinstance(error, NameError) or cause.startswith("NotImplementedError"):
+    if isinstance(error, NameError) or is_unwritten(cause):
         return "No answer yet: the picture appears once you have written and run the answer cell above."
     return f"Your answer cannot be drawn yet ({cause})."

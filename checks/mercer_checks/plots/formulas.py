@@ -7,9 +7,9 @@ import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
+from mercer_checks.checking import CHECK_SECONDS
 from mercer_checks.maths.algebra import reading
 from mercer_checks.maths.algebra.domains import domain_of
-from mercer_checks.maths.deciding import CHECK_SECONDS
 from mercer_checks.maths.parsing.evaluation import mp, real, value_at
 from mercer_checks.timing import within
 
@@ -20,8 +20,7 @@ def evaluate(answer: object, names: str, points: Any) -> NDArray[Any]:
     rows = np.asarray(points, dtype=float).reshape(-1, len(domain.symbols))
 
     def work() -> NDArray[Any]:
-        formulas = reading.entries(answer, domain.names, ordered=False)
-        reading.refuse_strays(formulas, domain.names)
+        formulas = reading.formulas(answer, domain.names, ordered=False)
         return np.array([_row(formulas, domain.symbols, row) for row in rows.tolist()])
 
     return within(CHECK_SECONDS, work)
@@ -29,8 +28,7 @@ def evaluate(answer: object, names: str, points: Any) -> NDArray[Any]:
 
 def numbers(answer: object) -> NDArray[Any]:
     """An array of constants, in the shape that it was given."""
-    table = within(CHECK_SECONDS, lambda: reading.entries(answer, {}))
-    reading.refuse_strays(table.flat, {})
+    table = within(CHECK_SECONDS, lambda: reading.formulas(answer, {}))
     return np.array([float(reading.real_number(entry)) for entry in table.flat]).reshape(table.shape)
 
 

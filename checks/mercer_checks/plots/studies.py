@@ -9,8 +9,8 @@ from mercer_checks.checklist.runtime import function as watched
 from mercer_checks.checklist.study import Study
 from mercer_checks.checklist.tuning import Tuning, machines, numbers
 from mercer_checks.datasets import rings, split
-from mercer_checks.plots.canvas import BLUE, GREY, ORANGE, picture, result_of, scatter_classes, shade
-from mercer_checks.studies import study as studies
+from mercer_checks.plots.canvas import BLUE, GREY, ORANGE, picture, result_of, scatter_classes, shade, shade_grid
+from mercer_checks.studies import behaviour
 from mercer_checks.studies.tasks import Task
 
 __all__ = ["boundaries", "claimed", "flattery", "luck", "orders", "reliability", "search", "split_parts", "units"]
@@ -37,17 +37,19 @@ def split_parts(parts: Callable[[], tuple[Any, Any, Any, Any]]) -> None:
 
 
 def units(task: Task) -> None:
+    with picture("Unscaled, the SVM draws horizontal bands. Scaled, it draws a ring", 2) as axes:
+        for ax, (name, model) in zip(axes, _default_svms().items(), strict=True):
+            model.fit(task.X_train, task.y_train)
+            _boundary(ax, model, task)
+            ax.set_title(f"{name} columns: {model.score(task.X_new, task.y_new):.0%} of new orders right")
+
+
+def _default_svms() -> dict[str, Any]:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
     from sklearn.svm import SVC
 
-    with picture("Unscaled, the SVM draws horizontal bands. Scaled, it draws a ring", 2) as axes:
-        for ax, name, model in zip(
-            axes, ("raw", "scaled"), (SVC(), make_pipeline(StandardScaler(), SVC())), strict=True
-        ):
-            model.fit(task.X_train, task.y_train)
-            _boundary(ax, model, task)
-            ax.set_title(f"{name} columns: {model.score(task.X_new, task.y_new):.0%} of new orders right")
+    return {"raw": SVC(), "scaled": make_pipeline(StandardScaler(), SVC())}
 
 
 def _boundary(ax: Any, model: Any, task: Task) -> None:
@@ -55,8 +57,7 @@ def _boundary(ax: Any, model: Any, task: Task) -> None:
     points = np.column_stack([u.ravel(), v.ravel()])
     is_smooth = hasattr(model, "decision_function")
     margins = result_of(model.decision_function, points) if is_smooth else result_of(model.predict, points) - 0.5
-    ax.contourf(u, v, margins.reshape(u.shape), levels=[-np.inf, 0, np.inf], colors=[BLUE, ORANGE], alpha=0.13)
-    ax.contour(u, v, margins.reshape(u.shape), levels=[0], colors="black", linewidths=1.2)
+    shade_grid(ax, u, v, margins)
     scatter_classes(ax, task.X_train, task.y_train)
     ax.set(**_AXES)
 
@@ -90,7 +91,7 @@ def search(study: Callable[[], Any], task: Task) -> None:
     ) as axes:
         function = study()
         is_fresh = watched.last and watched.last[0] is function  # the checks have just run it
-        if not is_fresh and (error := studies.watched(function, task).error):
+        if not is_fresh and (error := behaviour.watched(function, task).error):
             raise NotImplementedError if "not written" in error else ValueError(error)
         assert watched.last
         _, trace, parts = watched.last
@@ -123,13 +124,9 @@ def _tried(tuning: Tuning) -> Any:
 
 def reliability(function: Callable[[], Any], task: Task) -> None:
     """How often new rows are of class 1, against the probability that a squashed margin and `function()` give them."""
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
-    from sklearn.svm import SVC
-
     with picture("Stated probability against observed frequency", size=(4.4, 3.5)) as ax:
         yours = np.ravel(result_of(function(), task.X_train, task.y_train, task.X_new))
-        margins = make_pipeline(StandardScaler(), SVC()).fit(task.X_train, task.y_train).decision_function(task.X_new)
+        margins = _default_svms()["scaled"].fit(task.X_train, task.y_train).decision_function(task.X_new)
         ax.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1)
         for name, stated, colour in (("squashed margin", 1 / (1 + np.exp(-margins)), ORANGE), ("yours", yours, BLUE)):
             groups = np.array_split(np.argsort(stated), 8)

@@ -1,9 +1,9 @@
 """Checks of whole studies: by what they do with their rows, by how they behave, and by what their claims rest on."""
 
+from mercer_checks.studies.behaviour import check_result, check_scrambled, check_study_rule, check_test_score
 from mercer_checks.studies.claims import check_claim
-from mercer_checks.studies.parts import check_kernel_value, check_probabilities, check_split
 from mercer_checks.studies.review import check_faults, check_flattery, check_repair
-from mercer_checks.studies.study import check_result, check_scrambled, check_study_rule, check_test_score
+from mercer_checks.studies.steps import check_kernel_value, check_probabilities, check_split
 from mercer_checks.studies.tasks import Task
 
 __all__ = [

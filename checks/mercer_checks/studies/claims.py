@@ -1,18 +1,16 @@
 """Claims about SVMs, each with the experiment that settles it. An experiment says what the evidence shows."""
 
 import functools
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from mercer_checks.calls import not_an_answer
+from mercer_checks.checking import Wrong, check, claiming
 from mercer_checks.datasets import rings
-from mercer_checks.display import settle
-from mercer_checks.studies import answers
-from mercer_checks.studies.answers import Floats, Refused, verdict_of
-from mercer_checks.verdict import Misconception
+from mercer_checks.studies import reading
+from mercer_checks.studies.reading import Floats
+from mercer_checks.verdict import Misconception, Verdict, passed
 
 Shown = tuple[bool, str]  # whether the claim is true, and what was seen
 
@@ -26,30 +24,25 @@ _MOST_ROWS, _MOST_COLUMNS, _LARGEST = 400, 2_000, 1e3
 _MOST_ITERATIONS = 200_000
 
 
-@not_an_answer
-def check_claim(name: str, answer: Any) -> None:
+@check(seconds=None)
+def check_claim(name: str, answer: Any) -> Verdict:
     """Check an answer `(True or False, evidence)` to one of the claims, by running the evidence."""
     if name not in _EXPERIMENTS:
         raise ValueError(f"{name!r} is not a claim. The claims are {', '.join(_EXPERIMENTS)}.")
-    settle(verdict_of("your evidence settles the claim your way", _settled, _EXPERIMENTS[name], answer))
-
-
-def _settled(experiment: Callable[[Any], Shown], answer: Any) -> str:
-    verdict, evidence = answers.items(answer, "True or False, evidence", "The answer")
-    if not isinstance(verdict, bool | np.bool_):
-        raise Refused("The first item should be True or False.")
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
-        is_true, seen = experiment(evidence)
-    if is_true != verdict:
-        raise Refused(f"{seen} That shows the opposite of your verdict.", AGAINST_EVIDENCE)
-    return seen
+    with claiming("your evidence settles the claim your way") as claim:
+        verdict, evidence = reading.items(answer, "True or False, evidence", "The answer")
+        if not isinstance(verdict, bool | np.bool_):
+            raise Wrong("The first item should be True or False.")
+        is_true, seen = _EXPERIMENTS[name](evidence)
+        if is_true != verdict:
+            raise Wrong(f"{seen} That shows the opposite of your verdict.", AGAINST_EVIDENCE)
+        return passed(claim, "tested", seen)
 
 
 def _table(value: Any, what: str) -> Floats:
-    table = answers.array(value, what, 2)
+    table = reading.array(value, what, 2)
     if len(table) > _MOST_ROWS or table.shape[1] > _MOST_COLUMNS or np.abs(table).max() > _LARGEST:
-        raise Refused(
+        raise Wrong(
             f"Keep {what} to {_MOST_ROWS} rows and {_MOST_COLUMNS} columns, and its values within ±{_LARGEST:g}."
         )
     return table
@@ -57,15 +50,15 @@ def _table(value: Any, what: str) -> Floats:
 
 def _data(X: Any, y: Any) -> tuple[Floats, Floats]:
     """The rows, and their labels as -1 and 1."""
-    rows, labels = _table(X, "X"), answers.labels(y, "y")
+    rows, labels = _table(X, "X"), reading.labels(y, "y")
     if len(rows) != len(labels) or len(np.unique(labels)) != 2:
-        raise Refused(f"y should hold one of two labels for each of the {len(rows)} rows.")
+        raise Wrong(f"y should hold one of two labels for each of the {len(rows)} rows.")
     return rows, np.where(labels == labels.max(), 1.0, -1.0)
 
 
 def _positive(value: Any, what: str) -> float:
-    if not 1e-6 <= (read := answers.number(value, what)) <= 1e6:
-        raise Refused(f"{what} is {read:g}, but it should be positive, from 1e-6 to 1e6.")
+    if not 1e-6 <= (read := reading.number(value, what)) <= 1e6:
+        raise Wrong(f"{what} is {read:g}, but it should be positive, from 1e-6 to 1e6.")
     return read
 
 
@@ -75,9 +68,9 @@ def _fit(X: Floats, y: Any, **params: Any) -> Any:
     try:
         svm = SVC(max_iter=_MOST_ITERATIONS, tol=1e-6, **params).fit(X, y)
     except ValueError as error:
-        raise Refused(f"No SVM can be fitted on this: {error}") from None
+        raise Wrong(f"No SVM can be fitted on this: {error}") from None
     if svm.fit_status_:
-        raise Refused("The solver does not converge on this.", hint="A smaller example will do.")
+        raise Wrong("The solver does not converge on this.", hint="A smaller example will do.")
     return svm
 
 
@@ -85,29 +78,29 @@ def _is_kernel(kernel: Callable[[Floats, Floats], Floats], evidence: Any) -> Sho
     """Evidence for: features that reproduce the kernel on any points. Evidence against: points."""
     if not callable(evidence):
         listed = list(evidence) if isinstance(evidence, set) else evidence
-        points = answers.array(_table(listed, "the points"), "The points", 1)
+        points = reading.array(_table(listed, "the points"), "The points", 1)
         if points.min() <= 0:
-            raise Refused("The claim is about positive numbers, and your points are not all positive.")
+            raise Wrong("The claim is about positive numbers, and your points are not all positive.")
         eigenvalues = np.linalg.eigvalsh(kernel(points[:, None], points))
         seen = f"The least eigenvalue of the Gram matrix on your points is {eigenvalues[0]:.3g}"
         if eigenvalues[0] >= -1e-9 * np.abs(eigenvalues).max():
-            raise Refused(f"{seen}: it is PSD, to within rounding, which settles nothing.", SAMPLE_AS_PROOF)
+            raise Wrong(f"{seen}: it is PSD, to within rounding, which settles nothing.", SAMPLE_AS_PROOF)
         return False, f"{seen}."
     rng = np.random.default_rng(0)
     samples = [np.array([1.0, 2.0]), np.array([3.0, 1.0, 2.0]), np.array([1.0, 1.0]), np.array([2.0, 0.5, 2.0])]
     samples += [rng.uniform(0.05, 5, size) for size in (1, 4, 7, 12)]
     for points in samples:
         try:
-            [value] = answers.results(evidence, "features", [(points,)])
-        except Refused as refusal:
+            [value] = reading.results(evidence, "features", [(points,)])
+        except Wrong as error:
             hint = "A repeated point makes the matrix singular, which PSD allows." * (len(set(points)) < len(points))
-            raise Refused(f"With the points {np.round(points, 2).tolist()}, {refusal.detail}", hint=hint) from None
-        features, gram = answers.array(value, "The result of features", 2), kernel(points[:, None], points)
+            raise Wrong(f"With the points {np.round(points, 2).tolist()}, {error}", hint=hint) from None
+        features, gram = reading.array(value, "The result of features", 2), kernel(points[:, None], points)
         if len(features) != len(points):
-            raise Refused(f"For {len(points)} points, features gives {len(features)} rows.")
+            raise Wrong(f"For {len(points)} points, features gives {len(features)} rows.")
         i, j = np.unravel_index(np.abs(features @ features.T - gram).argmax(), gram.shape)
         if abs((product := features[i] @ features[j]) - gram[i, j]) > 1e-6:
-            raise Refused(
+            raise Wrong(
                 f"Among the points {np.round(points, 2).tolist()}, the features of {points[i]:.3g} and {points[j]:.3g}"
                 f" have the inner product {product:.4g}, but the formula gives {gram[i, j]:.4g}."
             )
@@ -119,12 +112,12 @@ def _same_svm(
 ) -> Shown:
     """The evidence is a function that gives the setting with which two SVMs agree."""
     if not callable(evidence):
-        raise Refused(f"The evidence should be a function that returns the {name} that comes closest.")
-    for case, value in zip(cases, answers.results(evidence, "The function", cases), strict=True):
+        raise Wrong(f"The evidence should be a function that returns the {name} that comes closest.")
+    for case, value in zip(cases, reading.results(evidence, "The function", cases), strict=True):
         given = f"{name} = {case[0]:g} and {factor} = {case[1]:g}"
         setting = _positive(value, f"The value for {given}")
         if (gap := float(np.abs(pair(*case, setting)).max())) > 1e-3:
-            raise Refused(
+            raise Wrong(
                 f"For {given} you give {setting:.4g}. The two SVMs' margins then differ by up to {gap:.2g}.",
                 hint=f"That settles nothing, since another {name} comes closer. Write out what each SVM computes.",
             )
@@ -144,31 +137,29 @@ def _other_units(gamma: float, factor: float, other_gamma: float) -> Floats:
 
 
 def _coef0_caps(evidence: Any) -> Shown:
-    X, y, C, coef0 = answers.items(evidence, "X, y, C, coef0", "The evidence")
+    X, y, C, coef0 = reading.items(evidence, "X, y, C, coef0", "The evidence")
     C, coef0 = _positive(C, "C"), _positive(coef0, "coef0")
     largest = float(np.abs(_fit(*_data(X, y), kernel="poly", degree=2, C=C, coef0=coef0).dual_coef_).max())
     seen = f"With C = {C:g} and coef0 = {coef0:g}, the largest α is {largest:.4g}"
     if largest <= coef0 * (1 + 1e-6):
         detail = f"{seen}. One run that agrees with a claim does not settle it."
         if coef0 >= C:
-            raise Refused(detail, hint="If another number caps α, which must be the larger for that to show?")
-        raise Refused(
-            detail, hint="A multiplier grows until it meets its cap when its row cannot be classified rightly."
-        )
+            raise Wrong(detail, hint="If another number caps α, which must be the larger for that to show?")
+        raise Wrong(detail, hint="A multiplier grows until it meets its cap when its row cannot be classified rightly.")
     return False, f"{seen}."
 
 
 def _never_straight(evidence: Any) -> Shown:
-    X, y, degree = answers.items(evidence, "X, y, degree", "The evidence")
-    (X, y), degree = _data(X, y), answers.number(degree, "The degree")
+    X, y, degree = reading.items(evidence, "X, y, degree", "The evidence")
+    (X, y), degree = _data(X, y), reading.number(degree, "The degree")
     if X.shape[1] != 2 or degree not in range(2, 8):
-        raise Refused("X should have two columns, and the degree should be a whole number from 2 to 7.")
+        raise Wrong("X should have two columns, and the degree should be a whole number from 2 to 7.")
     svm, reach = _fit(X, y, kernel="poly", degree=int(degree), coef0=0), 2 * np.abs(X).max()
     # Points of the boundary, by bisection between points of a wide square that lie on different sides.
     points = np.random.default_rng(0).uniform(-reach, reach, (600, 2))
     low, high = (points[svm.predict(points) == label] for label in (-1, 1))
     if (count := min(len(low), len(high), 60)) < 10:
-        raise Refused("This SVM puts nearly the whole plane in one class, so it has no boundary to speak of.")
+        raise Wrong("This SVM puts nearly the whole plane in one class, so it has no boundary to speak of.")
     low, high = low[:count], high[:count]
     for _ in range(25):
         middle = (low + high) / 2
@@ -176,7 +167,7 @@ def _never_straight(evidence: Any) -> Shown:
         low, high = np.where(above, low, middle), np.where(above, middle, high)
     along, off = np.linalg.svd(low - low.mean(axis=0), compute_uv=False)
     if off > 0.005 * along:
-        raise Refused(
+        raise Wrong(
             "This SVM's boundary is not one straight line. One run that agrees with a claim does not settle it.",
             hint="At an even degree f(−x) = f(x), so a boundary has a mirror image." if degree % 2 == 0 else "",
         )
@@ -184,30 +175,30 @@ def _never_straight(evidence: Any) -> Shown:
 
 
 def _one_optimum(evidence: Any) -> Shown:
-    X, y, *given = answers.items(evidence, "X, y, alpha_1, alpha_2", "The evidence")
+    X, y, *given = reading.items(evidence, "X, y, alpha_1, alpha_2", "The evidence")
     X, y = _data(X, y)
     svm = _fit(X, y, kernel="linear", C=1)
     optimum = float(np.abs(svm.dual_coef_).sum() - (svm.coef_**2).sum() / 2)
-    alphas = [answers.array(each, f"alpha_{number}", 1) for number, each in enumerate(given, 1)]
+    alphas = [reading.array(each, f"alpha_{number}", 1) for number, each in enumerate(given, 1)]
     for number, alpha in enumerate(alphas, 1):
         if len(alpha) != len(y):
-            raise Refused(f"alpha_{number} has {len(alpha)} entries for {len(y)} rows.")
+            raise Wrong(f"alpha_{number} has {len(alpha)} entries for {len(y)} rows.")
         if alpha.min() < -1e-9 or alpha.max() > 1 + 1e-9 or abs(alpha @ y) > 1e-6 * optimum:
-            raise Refused(f"alpha_{number} is not feasible: it needs 0 ≤ α ≤ 1 and Σ αᵢyᵢ = 0.")
+            raise Wrong(f"alpha_{number} is not feasible: it needs 0 ≤ α ≤ 1 and Σ αᵢyᵢ = 0.")
         if (value := alpha.sum() - (((alpha * y) @ X) ** 2).sum() / 2) < optimum * (1 - 1e-5):
-            raise Refused(f"alpha_{number} gives the dual the value {value:.6g}, but its optimum is {optimum:.6g}.")
+            raise Wrong(f"alpha_{number} gives the dual the value {value:.6g}, but its optimum is {optimum:.6g}.")
     # Two that are close could be one optimum and its rounding, unless the dual is exactly flat from one to the other.
     gap, step = np.abs(alphas[0] - alphas[1]).max(), alphas[0] - alphas[1]
     is_flat = max(abs(step.sum()), np.abs((step * y) @ X).max() / (np.abs(X).max() or 1)) <= 1e-6 * gap
     if gap <= (1e-6 if is_flat else 0.05) * np.max(alphas):
-        raise Refused("They are the same, or too close to tell apart from one optimum and its rounding.")
+        raise Wrong("They are the same, or too close to tell apart from one optimum and its rounding.")
     return False, f"Two different α both reach the dual's optimum, {optimum:.4g}."
 
 
 def _cannot_overfit(evidence: Any) -> Shown:
-    X, y = _data(*answers.items(evidence, "X, y", "The evidence"))
+    X, y = _data(*reading.items(evidence, "X, y", "The evidence"))
     if min((y > 0).sum(), (y < 0).sum()) < 30:
-        raise Refused("Give at least 30 rows of each class, so that the scores mean something.")
+        raise Wrong("Give at least 30 rows of each class, so that the scores mean something.")
     scores = []
     for seed in range(3):
         train, test = np.array_split(np.random.default_rng(seed).permutation(len(y)), 2)
@@ -216,7 +207,7 @@ def _cannot_overfit(evidence: Any) -> Shown:
     on_train, on_test = np.mean(scores, axis=0)
     seen = f"Fitted on a random half, it scores {on_train:.2f} on that half and {on_test:.2f} on the other"
     if on_train - on_test < 0.3:
-        raise Refused(f"{seen}. That gap is under 0.3, and one run that agrees with a claim does not settle it.")
+        raise Wrong(f"{seen}. That gap is under 0.3, and one run that agrees with a claim does not settle it.")
     return False, f"{seen}."
 
 

@@ -1,17 +1,16 @@
 """Checks of a review of someone else's script: the faults found, the repair, and the flattery measured."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from mercer_checks.calls import kind_of, not_an_answer
+from mercer_checks.calls import kind_of
+from mercer_checks.checking import Wrong, check, claiming
 from mercer_checks.checklist.grading import NOT_DONE, rule_verdict
 from mercer_checks.checklist.rules import RULES
-from mercer_checks.display import settle
-from mercer_checks.studies import answers, study
-from mercer_checks.studies.answers import Refused, verdict_of
+from mercer_checks.studies import behaviour, reading
 from mercer_checks.studies.tasks import Task
 from mercer_checks.studies.winner import require_winner
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
@@ -38,33 +37,34 @@ _SAFEGUARDS = ("split-first", "scale-in-pipeline", "test-held-out", "train-score
 _TOLERANCE = 0.0006
 
 
-@not_an_answer
+@check()
 def check_faults(
     found: Any, planted: Mapping[str, Collection[int]] | None = None, *, arguable: Collection[str | int] = ()
-) -> None:
+) -> Verdict:
     """Check a dict from each broken rule to the step that breaks it. Without `planted`, check only its form.
 
     `planted` gives the steps that may be named for each fault, under its rule or under "this-rule or that-rule".
     A rule in `arguable` may be named or not, and so may a step in it, beside one that is planted.
     """
     claim = "the faults are listed as {rule: step}" if planted is None else "every fault is found, and nothing else"
-    settle(verdict_of(claim, _faults, found, planted, arguable))
+    with claiming(claim):
+        return passed(claim, "tested", _faults(found, planted, arguable))
 
 
 def _faults(found: Any, planted: Mapping[str, Collection[int]] | None, arguable: Collection[str | int]) -> str:
     if not isinstance(found, dict) or not found:
-        raise Refused(
+        raise Wrong(
             f"This should be a dict with at least one entry, such as {{'log-grid': 3}}, not this {kind_of(found)}."
         )
     named = {re.sub(r"[\s_]+", "-", str(rule).strip().lower()): _steps(steps) for rule, steps in found.items()}
     if unknown := [rule for rule in named if rule not in RULES]:
-        raise Refused(f"{unknown[0]!r} is not the name of a rule.", hint="The names are in the table above.")
+        raise Wrong(f"{unknown[0]!r} is not the name of a rule.", hint="The names are in the table above.")
     if planted is None:
         return "Whether they are the right ones is checked when you hand in."
     faults = [(key.split(" or "), steps) for key, steps in planted.items()]
     allowed = {*arguable, *(rule for rules, _ in faults for rule in rules)}
     if innocent := [rule for rule in named if rule not in allowed]:
-        raise Refused(f"The script does not break {innocent[0]}.", INNOCENT)
+        raise Wrong(f"The script does not break {innocent[0]}.", INNOCENT)
     missed = [f"The script also breaks {rules[0]}." for rules, _ in faults if named.keys().isdisjoint(rules)]
     misplaced = [
         f"The script does break {rule}, but not in step {min(wrong):g}."
@@ -73,62 +73,60 @@ def _faults(found: Any, planted: Mapping[str, Collection[int]] | None, arguable:
         if (wrong := named[rule] if named[rule].isdisjoint(steps) else named[rule].difference(steps, arguable))
     ]
     if missed or misplaced:
-        raise Refused(" ".join((*misplaced, *missed)), MISSED if missed else MISPLACED)
+        raise Wrong(" ".join((*misplaced, *missed)), MISSED if missed else MISPLACED)
     return ""
 
 
 def _steps(given: Any) -> set[float]:
     several = given if isinstance(given, list | tuple | set) and given else [given]
-    return {answers.number(s.lower().removeprefix("step") if isinstance(s, str) else s, "A step") for s in several}
+    return {reading.number(s.lower().removeprefix("step") if isinstance(s, str) else s, "A step") for s in several}
 
 
-@not_an_answer
-def check_repair(script: Callable[..., Any], task: Task, *, at_least: float, steps: Sequence[str] = ()) -> None:
+@check(seconds=None)
+def check_repair(script: Callable[..., Any], task: Task, *, at_least: float, steps: Sequence[str] = ()) -> Verdict:
     """Check that `script(X_train, y_train, X_test, y_test)` returns (model, test score), soundly, and does its job.
 
     It must keep the rules on leaks and scaling, take the further `steps` (rules such as "log-grid"), use the winner of
     any search, report its true test score, ignore scrambled test rows, and score `at_least` so much on new rows.
     """
-    settle(_repair(script, task, at_least, steps))
-
-
-def _repair(script: Callable[..., Any], task: Task, at_least: float, steps: Sequence[str]) -> Verdict:
-    run, claim = study.with_linear_svms(study.watched(script, task)), "the script is sound, and still does its job"
+    run = behaviour.with_linear_svms(behaviour.watched(script, task))
+    claim = "the script is sound, and still does its job"
     if run.error:
         return failed(claim, run.error)
     rules = [rule_verdict(rule, run) for rule in _SAFEGUARDS]
     rules += [rule_verdict(rule, run, required=True) for rule in steps]
     broken = [verdict for verdict in rules if verdict.status == "failed"]
+    # A cause comes before its symptoms: a leak before the step that it replaced, and the score that it spoils.
+    if faults := [verdict for verdict in broken if verdict.misconception != NOT_DONE]:
+        return faults[0]
+    with claiming(claim):
+        behaviour.result_of(run, task)
+    with claiming("the model is the one that a fair search chose"):
+        require_winner(run.observed)
+    if broken:
+        return broken[0]
+    with claiming("the repaired script still does its job"):
+        seen = behaviour.does_its_job(run, task, at_least)
+    with claiming("the model does not depend on the test rows"):
+        behaviour.ignores_test_rows(script, run, task)
+    with claiming("the reported score is the model's on the test rows"):
+        behaviour.reports_true_score(run, task)
+    return next((verdict for verdict in rules if not verdict), passed(claim, "tested", seen))
 
-    def in_turn() -> Iterator[Verdict]:
-        """A cause comes before its symptoms: a leak before the step that it replaced, and the score that it spoils."""
-        yield from (verdict for verdict in broken if verdict.misconception != NOT_DONE)
-        yield verdict_of(claim, study.is_readable, run, task)
-        yield verdict_of("the model is the one that a fair search chose", require_winner, run.observed)
-        yield from broken
-        yield (job := verdict_of("the repaired script still does its job", study.does_its_job, run, task, at_least))
-        yield verdict_of("the model does not depend on the test rows", study.unmoved, script, run, task)
-        yield verdict_of("the reported score is the model's on the test rows", study.recomputed, run, task)
-        yield from rules
-        yield passed(claim, "tested", job.detail)
 
-    for verdict in in_turn():
-        if not verdict:
-            break
-    return verdict
-
-
-@not_an_answer
-def check_flattery(value: Any, script: Callable[..., Any], draw: Callable[[int], Task], seeds: Sequence[int]) -> None:
+@check(seconds=None)
+def check_flattery(
+    value: Any, script: Callable[..., Any], draw: Callable[[int], Task], seeds: Sequence[int]
+) -> Verdict:
     """Check the mean, over `draw(seed)`, of the score that `script` reports minus its model's score on new rows."""
-    claim = f"the flattery of {script.__name__} is right to three decimals"
-    settle(verdict_of(claim, _flattery, value, script, draw, seeds))
+    with claiming(f"the flattery of {script.__name__} is right to three decimals") as claim:
+        return passed(claim, "tested", _flattery(value, script, draw, seeds))
 
 
 def _flattery(value: Any, script: Callable[..., Any], draw: Callable[[int], Task], seeds: Sequence[int]) -> str:
-    given = answers.number(value, "The flattery")
+    given = reading.number(value, "The flattery")
     tasks = [draw(seed) for seed in seeds]
-    runs = list(zip(tasks, answers.results(script, script.__name__, [task.given for task in tasks]), strict=True))
+    runs = list(zip(tasks, reading.results(script, script.__name__, [task.given for task in tasks]), strict=True))
     gaps = [reported - task.score(task.y_new, model.predict(task.X_new)) for task, (model, reported) in runs]
     if abs(given - np.mean(gaps)) <= _TOLERANCE:
         return f"It reports {np.mean(gaps):.3f} more than it delivers."
@@ -140,7 +138,7 @@ def _flattery(value: Any, script: Callable[..., Any], draw: Callable[[int], Task
         (gaps, "is the gap for one seed alone", ONE_SEED),
     ):
         if any(abs(given - each) <= _TOLERANCE * (100 if abs(each) > 1 else 1) for each in wrong):
-            raise Refused(f"{given:.3f} {detail}.", misconception)
+            raise Wrong(f"{given:.3f} {detail}.", misconception)
     hint = f"Run the script as it was given, on the seeds {', '.join(map(str, seeds))}, and score by {tasks[0].metric}."
     hint += " `task.score` takes the truth first."
-    raise Refused(f"It is not {given:.3f}.", hint=hint)
+    raise Wrong(f"It is not {given:.3f}.", hint=hint)

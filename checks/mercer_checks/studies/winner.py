@@ -2,11 +2,11 @@
 
 import math
 
+from mercer_checks.checking import Wrong
 from mercer_checks.checklist.events import Fit, Score, Trace, Training
 from mercer_checks.checklist.models import Model, Param
 from mercer_checks.checklist.study import Study
 from mercer_checks.checklist.tuning import Tuning, is_searched, numbers
-from mercer_checks.studies.answers import Refused
 from mercer_checks.verdict import Misconception
 
 BY_TRAINING_SCORE = Misconception(
@@ -24,22 +24,21 @@ _ROUNDING = 0.05  # a winner's value may have been copied by hand
 _DEFAULTS: dict[str, Param] = {"C": 1.0, "gamma": "scale"}
 
 
-def require_winner(trace: Trace) -> str:
+def require_winner(trace: Trace) -> None:
     """Refuses only what the run plainly shows. Whether there is a search at all is for the rule `log-grid`."""
     study = Study(trace)
     searches = [each for each in study.tunings if _searched(each)]
     fair = [each for each in searches if not _on_training_rows(each)]
     self_scored = {repr(use.training.model) for use in study.with_role("training") if use.scored and use.training}
     if trace.complete and not fair and (searches or len(self_scored) > 2):
-        raise Refused("The candidates are compared on the very rows that they were fitted on.", BY_TRAINING_SCORE)
+        raise Wrong("The candidates are compared on the very rows that they were fitted on.", BY_TRAINING_SCORE)
     tested = [use.training for use in study.with_role("test") if use.training and use.training.model.has("svm")]
     if not (trace.complete and fair and tested and all(map(_is_plain, tested)) and all(each.results for each in fair)):
-        return ""
+        return
     # A baseline may be tested too, so it is enough that one of the models won one of the searches.
     if not any(_won(each.model, search) for each in tested for search in fair):
         best, used = (_shown(model, _searched(fair[-1])) for model in (fair[-1].results[0][0], tested[-1].model))
-        raise Refused(f"The search prefers {best}, but the model that is tested has {used}.", NOT_THE_WINNER)
-    return ""
+        raise Wrong(f"The search prefers {best}, but the model that is tested has {used}.", NOT_THE_WINNER)
 
 
 def _searched(search: Tuning) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from mercer_checks.maths.deciding import CannotTell
+from mercer_checks.checking import CannotTell
 from mercer_checks.maths.parsing.evaluation import Point, TooCostly, mp, rounding
 from mercer_checks.maths.parsing.grammar import Group
 from mercer_checks.maths.parsing.trees import plain_name

@@ -1,12 +1,11 @@
 """What sympy adds once the search for a counterexample is over: a proof, or the cause of a near miss."""
 
 from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
 
 import sympy as sp
 
-from mercer_checks.maths.deciding import attempt
 from mercer_checks.maths.parsing.evaluation import rounding
+from mercer_checks.timing import attempt
 from mercer_checks.verdict import Verdict, passed
 
 _NEAR = 0.011  # 1.4 for √2
@@ -40,7 +39,7 @@ def _meant(number: sp.Expr) -> sp.Expr | None:
     if (number.is_Rational and number.q <= 4) or not 1e-3 < abs(number) < 1e3:
         return None
     size = abs(float(number))
-    roots = (sp.sqrt(sp.Rational(Fraction(size**2).limit_denominator(limit))) for limit in (1, 2, 3, 4, 6, 9))
+    roots = (sp.sqrt(sp.Rational(size**2).limit_denominator(limit)) for limit in (1, 2, 3, 4, 6, 9))
     near = [constant for constant in (*roots, sp.E, sp.pi) if abs(float(constant) - size) < _NEAR * size]
     return sp.sign(number) * min(near, key=lambda constant: abs(float(constant) - size)) if near else None
 

@@ -2,7 +2,7 @@
 
 import itertools
 import numbers
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from decimal import Decimal
 from typing import Any
 
@@ -12,36 +12,45 @@ from numpy.typing import NDArray
 from sympy.core.function import AppliedUndef
 
 from mercer_checks.calls import Handle, call_each, kind_of
+from mercer_checks.checking import Unreadable, guarded
+from mercer_checks.display import settle
 from mercer_checks.maths import misconceptions as known
+from mercer_checks.maths.algebra import showing
 from mercer_checks.maths.algebra.domains import Where, domain_of
-from mercer_checks.maths.deciding import Unreadable, reader
 from mercer_checks.maths.parsing.evaluation import TooCostly, real, value_at
 from mercer_checks.maths.parsing.grammar import Group, parse
 from mercer_checks.maths.parsing.trees import Names, from_float, rebuild
+from mercer_checks.verdict import Verdict
 
 MAX_ENTRIES = 2500
 _MAX_DEPTH = 8
 _MAX_ARRAY = 20_000_000
 
 
-@reader
 def read_expression(answer: object, where: Where = "", *, name: str = "the answer") -> sp.Expr:
     """One formula in the symbols of `where`. A malformed answer fails the test."""
-    return expression(answer, domain_of(where).names)
+    return _read(lambda: expression(answer, domain_of(where).names), answer, name)
 
 
-@reader
 def read_vector(answer: object, where: Where = "", *, length: int | None = None, name: str = "the answer") -> sp.Matrix:
     """A column of formulas, from a row, a column or text. A malformed answer fails the test."""
-    return sp.Matrix(vector(answer, domain_of(where).names, length))
+    return _read(lambda: sp.Matrix(vector(answer, domain_of(where).names, length)), answer, name)
 
 
-@reader
 def read_matrix(
     answer: object, where: Where = "", *, shape: tuple[int, int] | None = None, name: str = "the answer"
 ) -> sp.Matrix:
     """A matrix of formulas. A malformed answer fails the test."""
-    return matrix(answer, domain_of(where).names, shape)
+    return _read(lambda: matrix(answer, domain_of(where).names, shape), answer, name)
+
+
+def _read(read: Callable[[], Any], answer: object, name: str) -> Any:
+    """Fails the test as a check would. It shows how it read text, since the next check sees only the formula."""
+    if isinstance(value := guarded(read, name), Verdict):
+        settle(value)
+    if line := showing.as_read(answer, value, name):
+        print(line)
+    return value
 
 
 def expression(answer: object, names: Names) -> sp.Expr:
@@ -71,6 +80,13 @@ def matrix(answer: object, names: Names, shape: tuple[int, int] | None = None) -
         raise Unreadable(f"must be {wanted}, but its shape is {found.shape}.", known.WRONG_SHAPE)
     refuse_strays(found.flat, names)
     return sp.Matrix(found.tolist())
+
+
+def formulas(answer: object, names: Names, *, ordered: bool = True) -> NDArray[Any]:
+    """As `entries`, for an answer that may use no other symbols than `names`."""
+    found = entries(answer, names, ordered=ordered)
+    refuse_strays(found.flat, names)
+    return found
 
 
 def entries(answer: object, names: Names, *, ordered: bool = True) -> NDArray[Any]:

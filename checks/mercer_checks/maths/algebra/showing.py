@@ -45,8 +45,8 @@ def tuple_of(values: Iterable[Number]) -> str:
     return shown[0] if len(shown) == 1 else f"({', '.join(shown)})"
 
 
-def assignments(point: Point, symbols: Iterable[sp.Symbol]) -> list[str]:
-    return [f"{symbol} = {number(point[symbol], 12)}" for symbol in symbols]
+def assignments(point: Point, symbols: Iterable[sp.Symbol]) -> str:
+    return ", ".join(f"{symbol} = {number(point[symbol], 12)}" for symbol in symbols)
 
 
 def equations(*lines: tuple[str, str]) -> str:

@@ -54,6 +54,14 @@ def real(value: Number) -> Number | None:
     return value.real
 
 
+def real_at(expression: sp.Basic, point: Point) -> Number | None:
+    """The value at the point, if it can be worked out and is a finite real number."""
+    try:
+        return real(value_at(expression, point))
+    except TooCostly:
+        return None
+
+
 def rounding(expressions: Iterable[sp.Basic]) -> float:
     """The machine precision of the floats in the expressions, or 0 if they are exact."""
     precisions = {number._prec for expression in expressions for number in expression.atoms(sp.Float)}

@@ -9,7 +9,7 @@ import lark
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from mercer_checks.maths.deciding import Unreadable
+from mercer_checks.checking import Unreadable
 from mercer_checks.maths.parsing.notation import tokens
 from mercer_checks.maths.parsing.trees import Names, between, build, from_float, one_of, symbol_named, work_out
 

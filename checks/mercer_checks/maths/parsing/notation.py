@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 
-from mercer_checks.maths.deciding import Unreadable
+from mercer_checks.checking import Unreadable
 from mercer_checks.maths.parsing.ranges_in_words import as_inequalities
 from mercer_checks.maths.parsing.trees import greek_name
 

@@ -2,7 +2,7 @@
 
 import re
 
-from mercer_checks.maths.deciding import Unreadable
+from mercer_checks.checking import Unreadable
 
 _COMPARISONS = {
     "at most|no (?:more|greater|larger) than|(?:less|smaller) than or equal to": "<=",

@@ -14,8 +14,9 @@ from sympy.core.relational import Relational
 from sympy.functions.combinatorial.factorials import CombinatorialFunction
 from sympy.logic.boolalg import Boolean, BooleanFunction
 
-from mercer_checks.maths.deciding import CannotTell, Unreadable, attempt
+from mercer_checks.checking import CannotTell, Unreadable
 from mercer_checks.maths.parsing.evaluation import TooCostly, mp, value_at
+from mercer_checks.timing import attempt
 
 Names = Mapping[str, Any]  # the symbols that an answer may use, by plain name
 

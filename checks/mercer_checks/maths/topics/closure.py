@@ -8,26 +8,20 @@ import numpy as np
 import sympy as sp
 
 from mercer_checks.calls import kind_of
+from mercer_checks.checking import CannotTell, Unreadable, Wrong, check, claiming
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import reading, showing
+from mercer_checks.maths.algebra.comparing import mismatch, refuted, values_of
 from mercer_checks.maths.algebra.domains import Domain, Space, Where, search, space_of, to_point
 from mercer_checks.maths.algebra.proving import confirmed
-from mercer_checks.maths.deciding import CannotTell, Unreadable, check
-from mercer_checks.maths.parsing.evaluation import Number, Point, TooCostly, real, value_at
+from mercer_checks.maths.parsing.evaluation import Number, Point, real, real_at, value_at
 from mercer_checks.maths.parsing.trees import build, rebuild
 from mercer_checks.maths.topics.feature_maps import read_kernel
-from mercer_checks.maths.topics.identities import mismatch, refuted, values_of
 from mercer_checks.maths.topics.psd import negative_form
-from mercer_checks.verdict import Misconception, Verdict, failed, passed
+from mercer_checks.verdict import Misconception, Verdict, passed
 
 _MAX_STEPS = 200
 _MAX_POINTS = 50
-
-
-class _BrokenRule(Exception):
-    def __init__(self, detail: str, misconception: Misconception) -> None:
-        super().__init__(detail)
-        self.misconception = misconception
 
 
 @check()
@@ -44,12 +38,9 @@ def check_kernel_or_not(
         return _refutation(claim, answer["points"], answer["coefficients"], wanted, space)
     if isinstance(answer, bool | str):
         raise Unreadable("must be a derivation or a refutation: a yes or a no is not evidence.", known.NO_EVIDENCE)
-    claim = f"{name} derives {kernel} from the rules"
     derivation = _Derivation(space)
-    try:
+    with claiming(f"{name} derives {kernel} from the rules") as claim:
         built = derivation.kernel(answer, list(space.x))
-    except _BrokenRule as error:
-        return failed(claim, str(error), error.misconception)
     found, points = mismatch([built], values_of([wanted]), space.domain, [wanted])
     if found:
         note = f"Every step is allowed, but together they build {showing.formula(built)}."
@@ -88,8 +79,7 @@ def _refutation(
     claim: str, points: object, coefficients: object, kernel: sp.Expr, space: Space, hint: str = ""
 ) -> Verdict:
     dimension = len(space.x)
-    table = reading.entries(points, {})
-    reading.refuse_strays(table.flat, {})
+    table = reading.formulas(points, {})
     if (table.size != max(table.shape, default=1)) if dimension == 1 else table.shape[-1:] != (dimension,):
         each = "one number" if dimension == 1 else f"{dimension} coordinates"
         raise Unreadable(f"needs {each} for each point, but the points have shape {table.shape}.", known.WRONG_SHAPE)
@@ -104,16 +94,13 @@ def _refutation(
     settings = to_point({symbol: space.parameters.simple(symbol)[0] for symbol in space.parameters.symbols})
 
     def entry(x: list[Number], z: list[Number]) -> Number:
-        try:
-            value = real(value_at(kernel, {**settings, **dict(zip((*space.x, *space.z), x + z, strict=True))}))
-        except TooCostly:
-            value = None
+        value = real_at(kernel, {**settings, **dict(zip((*space.x, *space.z), x + z, strict=True))})
         if value is None:
             raise Unreadable(f"uses the point {showing.tuple_of(x)}, where the formula has no usable value.")
         return value
 
     K = [[entry(x, z) for z in rows] for x in rows]
-    notes = showing.assignments(settings, settings)
+    notes = [showing.assignments(settings, settings)] if settings else []
     if len(K) <= 4:
         notes.append(f"K = [{', '.join('[' + ', '.join(showing.number(k, 4) for k in row) + ']' for row in K)}]")
     shown = f"Your points give {', '.join(notes)}." if notes else ""
@@ -172,7 +159,7 @@ class _Derivation:
     def constant(self, written: Any, rule: str) -> sp.Expr:
         a = reading.expression(written, self.space.two_points)
         if a.free_symbols & {*self.space.x, *self.space.z}:
-            raise _BrokenRule(f"{rule} needs a constant, but {a} depends on the points.", known.NOT_A_CONSTANT)
+            raise Wrong(f"{rule} needs a constant, but {a} depends on the points.", known.NOT_A_CONSTANT)
         self.require(a, self.space.parameters, lambda v: real(v) is not None and v.real >= 0, rule, known.NEGATIVE)
         if a.free_symbols and not a.is_nonnegative:
             self.unsigned.append(a)
@@ -181,7 +168,7 @@ class _Derivation:
     def exponent(self, written: Any) -> sp.Expr:
         p = reading.expression(written, self.space.parameters.names)
         if not (p.is_integer and p.is_nonnegative):
-            raise _BrokenRule(f"power needs a whole number of at least 0, not {p}.", known.POWER_NOT_WHOLE)
+            raise Wrong(f"power needs a whole number of at least 0, not {p}.", known.POWER_NOT_WHOLE)
         return p
 
     def functions(self, written: Any, image: list[sp.Expr], rule: str) -> list[sp.Expr]:
@@ -189,7 +176,7 @@ class _Derivation:
         names = inner.one_point | parameters.names | {"x1": inner.x[0]}
         formulas = list(reading.entries(written, names).flat)
         if any(symbol.name.startswith("z") for symbol in reading.strays(formulas, names)):
-            raise _BrokenRule(f"{rule} needs a function of x alone, but yours uses z.", known.FEATURE_OF_TWO_POINTS)
+            raise Wrong(f"{rule} needs a function of x alone, but yours uses z.", known.FEATURE_OF_TWO_POINTS)
         reading.refuse_strays(formulas, names)
         sent = parameters.names | {symbol.name: value for symbol, value in zip(inner.x, image, strict=True)}
         composed = [rebuild(formula, sent) for formula in formulas]
@@ -207,10 +194,10 @@ class _Derivation:
             value = value_at(formula, point)
             if holds(value):
                 return None
-            at = ", ".join(showing.assignments(point, [s for s in domain.symbols if formula.has(s)]))
+            at = showing.assignments(point, [s for s in domain.symbols if formula.has(s)])
             return f", which is {showing.number(value)} at {at}" if at else ""
 
         used = Domain(tuple(symbol for symbol in domain.symbols if formula.has(symbol)), domain.listed)
         if (found := search(used, [formula], fault)[0]) is not None:
             needs = "a constant of at least 0" if otherwise is known.NEGATIVE else "a real function"
-            raise _BrokenRule(f"{rule} needs {needs}, but you gave it {showing.formula(formula)}{found}.", otherwise)
+            raise Wrong(f"{rule} needs {needs}, but you gave it {showing.formula(formula)}{found}.", otherwise)

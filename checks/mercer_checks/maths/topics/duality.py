@@ -2,22 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import sympy as sp
 
+from mercer_checks.checking import CannotTell, Unreadable, check, verdict_of
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths import problems
 from mercer_checks.maths.algebra import reading, showing
+from mercer_checks.maths.algebra.comparing import agrees, mismatch, refuted, values_of
 from mercer_checks.maths.algebra.domains import Domain, domain_of, search
 from mercer_checks.maths.algebra.proving import confirmed
-from mercer_checks.maths.deciding import CannotTell, Unreadable, attempt, check, verdict_of
 from mercer_checks.maths.parsing.evaluation import Point, value_at
 from mercer_checks.maths.parsing.trees import plain_name
 from mercer_checks.maths.problems import Constraint, Problem, in_order, names_of, relation
-from mercer_checks.maths.topics.identities import agrees, mismatch, refuted, values_of
 from mercer_checks.maths.topics.sets import check_set
+from mercer_checks.timing import attempt
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 Cause = tuple[Misconception | None, str]
@@ -144,8 +145,9 @@ def check_dual_constraint(answer: object, problem: Problem, *, name: str = "the 
     domain, claim = Domain(problem.multipliers, {}), f"{name} is what stationarity demands of the multipliers"
     yours = [_equation(part, problem) for part in (answer if isinstance(answer, list | tuple) and answer else [answer])]
     read = f"It was read as {' and '.join(f'{showing.formula(formula)} = 0' for formula in yours)}."
+    at = partial(showing.assignments, symbols=problem.multipliers)
     if found := _mismatch(yours, [sp.S.Zero] * len(yours), problem):
-        detail = f"At {_at(found, problem)} the Lagrangian has a stationary point, but your equation is false."
+        detail = f"At {at(found)} the Lagrangian has a stationary point, but your equation is false."
         flipped = ([formula.xreplace(flip) for formula in yours] for flip in _flips(problem))
         signs = any(_same_plane(each, problem) for each in flipped)
         return failed(claim, showing.paragraphs(detail, read), SIGNS_LOST if signs else None)
@@ -157,7 +159,7 @@ def check_dual_constraint(answer: object, problem: Problem, *, name: str = "the 
         return point if holds and any(value_at(formula, point) for formula in problems.restrictions(problem)) else None
 
     if found := search(domain, yours, too_lenient)[0]:
-        detail = f"At {_at(found, problem)} your equation holds, but the Lagrangian has no stationary point."
+        detail = f"At {at(found)} your equation holds, but the Lagrangian has no stationary point."
     elif all(_is_linear(formula, problem.multipliers) for formula in yours):
         detail = "It is true, but stationarity demands more."
     else:
@@ -178,7 +180,7 @@ def check_multiplier_range(answer: object, problem: Problem, multiplier: str, *,
         end = linprog(sign * unit, A_eq=np.array(left, float), b_eq=np.array(right, float).ravel(), bounds=bounds)
         if end.status not in (0, 3):  # 3: unbounded
             raise ValueError("the dual of the test's problem has no feasible point")
-        ends.append(-sign * sp.oo if end.status else sp.Rational(Fraction(sign * end.fun).limit_denominator(10**6)))
+        ends.append(-sign * sp.oo if end.status else sp.Rational(sign * end.fun).limit_denominator(10**6))
     claim = f"{name} is the set of values that {symbol} can take in the dual"
     # With one multiplier in question, "0 ≤ α" is as clear as "0 ≤ α₁".
     for variable in (symbol.name.rstrip("0123456789"), symbol.name):
@@ -245,10 +247,6 @@ def _flips(problem: Problem) -> list[dict[sp.Symbol, sp.Expr]]:
     symbols = problem.multipliers[:_MOST_FLIPS]
     groups = [group for i in range(len(symbols)) for group in (symbols[i : i + 1], symbols[i:], symbols[:i]) if group]
     return [{symbol: -symbol for symbol in group} for group in dict.fromkeys(groups)]
-
-
-def _at(point: Point, problem: Problem) -> str:
-    return ", ".join(showing.assignments(point, problem.multipliers))
 
 
 def _restricted(formulas: Sequence[sp.Expr], problem: Problem) -> list[sp.Expr]:

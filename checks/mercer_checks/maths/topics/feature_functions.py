@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mercer_checks.calls import Outcome
+from mercer_checks.checking import CALLING_SECONDS, Mistake, Unreadable, check
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import reading, showing
-from mercer_checks.maths.deciding import CALLING_SECONDS, Mistake, Unreadable, check
 from mercer_checks.maths.topics.functions import Arguments, call, describe
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 

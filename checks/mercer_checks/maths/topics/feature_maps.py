@@ -7,12 +7,22 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from mercer_checks.checking import Unreadable, check, from_the_test
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import reading, showing
 from mercer_checks.maths.algebra.domains import Domain, Space, Where, search, space_of
 from mercer_checks.maths.algebra.proving import confirmed, rounded_constants
-from mercer_checks.maths.deciding import Unreadable, attempt, check, instructors
-from mercer_checks.maths.parsing.evaluation import Number, Point, TooCostly, mp, noise_in, real, tolerance, value_at
+from mercer_checks.maths.parsing.evaluation import (
+    Number,
+    Point,
+    mp,
+    noise_in,
+    real,
+    real_at,
+    tolerance,
+    value_at,
+)
+from mercer_checks.timing import attempt
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 Cause = tuple[Misconception | None, str]
@@ -70,7 +80,7 @@ def check_series_feature(answer: object, term: object, where: Where = "", *, nam
         return here if (value_at(feature, here) * value_at(feature, plain)).real < 0 else None
 
     if moved := search(space.parameters, [feature], sign_moves)[0]:
-        at = ", ".join(showing.assignments(moved, space.parameters.symbols))
+        at = showing.assignments(moved, space.parameters.symbols)
         return failed(claim, f"The product is right, but the sign may depend on n alone, and it flips at {at}.")
     return confirmed(claim, [_inner_product([feature], space) - wanted], [feature], points)
 
@@ -105,15 +115,12 @@ def check_separable(answer: object, points: Any, labels: Any, *, name: str = "th
 def read_kernel(kernel: object, dimension: int, where: Where, extra: Sequence[sp.Symbol] = ()) -> tuple[Space, sp.Expr]:
     space = space_of(dimension, where)
     space = replace(space, parameters=space.parameters.adding(extra))
-    with instructors("kernel"):
+    with from_the_test("kernel"):
         return space, reading.expression(kernel, space.two_points)
 
 
 def _float_at(feature: sp.Expr, space: Space, row: Any) -> float:
-    try:
-        value = real(value_at(feature, dict(zip(space.x, map(mp.mpf, row), strict=True))))
-    except TooCostly:
-        value = None
+    value = real_at(feature, dict(zip(space.x, map(mp.mpf, row), strict=True)))
     if value is None or abs(value) > 1e300:
         raise Unreadable(f"has no real value at x = {showing.tuple_of(row)}.", known.NOT_REAL)
     return float(value)
@@ -213,14 +220,13 @@ def _series_cause(feature: sp.Expr, term: sp.Expr, space: Space, n: sp.Symbol) -
 def _refuted(claim: str, names: tuple[str, str], fault: _Fault, space: Space, cause: Cause, read: str) -> Verdict:
     point, parameters = fault.point, space.parameters.symbols
     x, z = (showing.tuple_of(point[symbol] for symbol in coordinates) for coordinates in (space.x, space.z))
-    settings = showing.assignments(point, parameters)
+    settings = f", {showing.assignments(point, parameters)}" if parameters else ""
     if fault.unreal is not None:
-        at, value = ", ".join([f"x = {x}", *settings]), showing.number(fault.yours)
-        detail = f"At {at}, the feature {showing.formula(fault.unreal)} is {value}."
+        detail = f"At x = {x}{settings}, the feature {showing.formula(fault.unreal)} is {showing.number(fault.yours)}."
         return failed(claim, showing.paragraphs(detail, read), cause[0])
     yours, wanted = showing.apart(fault.yours, fault.wanted)
     values = showing.equations((f"{names[0]}(x)·{names[0]}(z)", yours), (names[1], wanted))
-    detail = showing.paragraphs(f"At {', '.join([f'x = {x}', f'z = {z}', *settings])}:", values, cause[1], read)
+    detail = showing.paragraphs(f"At x = {x}, z = {z}{settings}:", values, cause[1], read)
     latex = [
         r",\quad ".join(filter(None, [f"x = {x}", f"z = {z}", showing.latex_assignments(point, parameters)])),
         rf"\varphi(x) \cdot \varphi(z) = {showing.latex_number(yours)} \ne {showing.latex_number(wanted)}",

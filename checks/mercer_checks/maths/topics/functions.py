@@ -8,10 +8,10 @@ import numpy as np
 import sympy as sp
 from sympy.logic.boolalg import BooleanAtom
 
-from mercer_checks.calls import Outcome, call_each, kind_of
+from mercer_checks.calls import Outcome, call_each, is_unwritten, kind_of
+from mercer_checks.checking import CALLING_SECONDS, Mistake, Unreadable, check
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import reading, showing
-from mercer_checks.maths.deciding import CALLING_SECONDS, Mistake, Unreadable, check
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 Arguments = Mapping[str, Any]  # passed by position, in this order; the names appear in messages
@@ -66,13 +66,21 @@ def call(function: Any, calls: Sequence[Arguments]) -> list[Outcome]:
     """The outcome of each call, up to the first that raises."""
     if not 0 < len(calls) <= MAX_CALLS:
         raise ValueError(f"a check makes from 1 to {MAX_CALLS} calls, not {len(calls)}")
-    reading.refuse_blank(function)
-    if not callable(function):
-        raise Unreadable(f"must be a function, but it is a {kind_of(function)}.")
+    require_function(function)
     outcomes = call_each(function, [tuple(arguments.values()) for arguments in calls])
-    if (outcomes[0].error or "").startswith("NotImplementedError"):
-        raise Unreadable("has not been written yet.", known.NO_ANSWER)
+    refuse_stub(outcomes[0].error)
     return outcomes
+
+
+def require_function(answer: object) -> None:
+    reading.refuse_blank(answer)
+    if not callable(answer):
+        raise Unreadable(f"must be a function, but it is a {kind_of(answer)}.")
+
+
+def refuse_stub(error: str | None) -> None:
+    if is_unwritten(error):
+        raise Unreadable("has not been written yet.", known.NO_ANSWER)
 
 
 def describe(arguments: Arguments) -> str:

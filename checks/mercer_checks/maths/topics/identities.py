@@ -1,31 +1,22 @@
 """Formulas that must equal a target: identities, expansions and Taylor terms."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
 import sympy as sp
 
+from mercer_checks.checking import Mistake, check, from_the_test
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import reading, showing
-from mercer_checks.maths.algebra.domains import Domain, Where, domain_of, search
+from mercer_checks.maths.algebra.comparing import Target, agrees, mismatch, refuted, values_of
+from mercer_checks.maths.algebra.domains import Domain, Where, domain_of
 from mercer_checks.maths.algebra.proving import confirmed, is_zero, rounded_constants
-from mercer_checks.maths.deciding import Mistake, attempt, check, instructors
-from mercer_checks.maths.parsing.evaluation import Number, Point, mp, noise_in, tolerance, value_at
+from mercer_checks.maths.parsing.evaluation import Number, Point, mp, value_at
+from mercer_checks.timing import attempt
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
-Target = Callable[[Point], list[Number]]
-
 _TAYLOR_TERMS = 12
-
-
-@dataclass(frozen=True)
-class Mismatch:
-    point: Point
-    entry: int
-    yours: Number
-    wanted: Number
 
 
 @check()
@@ -49,7 +40,7 @@ def check_identity(
     if _is_function(target):
         wanted, yours = None, [reading.expression(answer, domain.names)]
     else:
-        with instructors("target"):
+        with from_the_test("target"):
             table = reading.entries(target, domain.names)
         wanted = list(table.flat)
         if table.ndim == 2 and 1 not in table.shape:
@@ -74,7 +65,7 @@ def check_identity(
 def check_expansion(answer: object, target: object, where: Where, *, name: str = "the answer") -> Verdict:
     """The answer equals the polynomial `target`, and is a sum of products with no bracket left to multiply out."""
     domain = domain_of(where)
-    with instructors("target"):
+    with from_the_test("target"):
         wanted = reading.expression(target, domain.names)
     claim = f"{name} is {target} written out term by term"
     yours = reading.expression(answer, domain.names)
@@ -98,7 +89,7 @@ def check_taylor_term(
     n, about = sp.Symbol("n", integer=True, nonnegative=True), sp.Symbol(variable, real=True)
     others = domain_of(where).adding([about])
     domain = Domain((n, *others.symbols), {**others.listed, n: tuple(map(Fraction, range(_TAYLOR_TERMS)))})
-    with instructors("function"):
+    with from_the_test("function"):
         derivative = reading.expression(function, others.names)
     terms = []
     for order in range(_TAYLOR_TERMS):
@@ -123,51 +114,6 @@ def check_taylor_term(
     return refuted(claim, found, domain, (name, "it should be"), cause, showing.as_read(answer, yours))
 
 
-def mismatch(
-    yours: Sequence[sp.Expr], target: Target, domain: Domain, also: Sequence[sp.Expr] = ()
-) -> tuple[Mismatch | None, int]:
-    """The simplest point where the formulas differ from the target. `also` lends its landmarks to the search."""
-    allowed = tolerance([*yours, *also])
-
-    def fault(point: Point) -> Mismatch | None:
-        for entry, (formula, wanted) in enumerate(zip(yours, target(point), strict=True)):
-            if not mp.isfinite(wanted):
-                continue
-            terms = [value_at(term, point) for term in sp.Add.make_args(formula)]
-            value = mp.fsum(terms)
-            error, size = abs(value - wanted), mp.fsum([wanted, *terms], absolute=True)
-            if not mp.isfinite(value) or (error > allowed * size and error > noise_in([formula], point)):
-                return Mismatch(point, entry, value, wanted)
-        return None
-
-    return search(domain, [*yours, *also], fault)
-
-
-def agrees(yours: Sequence[sp.Expr], target: Target, domain: Domain) -> bool:
-    return bool(attempt(lambda: mismatch(yours, target, domain)[0] is None))
-
-
-def values_of(formulas: Sequence[sp.Expr]) -> Target:
-    return lambda point: [value_at(formula, point) for formula in formulas]
-
-
-def refuted(
-    claim: str,
-    found: Mismatch,
-    domain: Domain,
-    labels: tuple[str, str],
-    misconception: Misconception | None,
-    *notes: str,
-) -> Verdict:
-    """The verdict that shows a mismatch: the point, both values, and any notes."""
-    yours, wanted = showing.apart(found.yours, found.wanted)
-    at = ", ".join(showing.assignments(found.point, domain.symbols))
-    detail = showing.paragraphs(at and f"At {at}:", showing.equations((labels[0], yours), (labels[1], wanted)), *notes)
-    values = rf"\text{{yours}} = {showing.latex_number(yours)} \ne {showing.latex_number(wanted)}"
-    latex = [line for line in (showing.latex_assignments(found.point, domain.symbols), values) if line]
-    return failed(claim, detail, misconception, latex=latex)
-
-
 def _is_function(target: object) -> bool:
     return callable(target) and not isinstance(target, sp.Basic)
 
@@ -177,10 +123,8 @@ def _target(target: Any, domain: Domain) -> Target:
         if set(domain.symbols) - set(domain.listed):
             raise ValueError("a target that is a function needs a range of integers for each symbol")
         return lambda point: [mp.convert(target(*(int(point[symbol]) for symbol in domain.symbols)))]
-    with instructors("target"):
-        formulas = list(reading.entries(target, domain.names).flat)
-        reading.refuse_strays(formulas, domain.names)
-    return values_of(formulas)
+    with from_the_test("target"):
+        return values_of(list(reading.formulas(target, domain.names).flat))
 
 
 def _diagnose(

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from mercer_checks.calls import Handle, beside, call_each, kind_of
+from mercer_checks.calls import Handle, beside, call_each
+from mercer_checks.checking import CALLING_SECONDS, Mistake, Unreadable, check, verdict_of
 from mercer_checks.maths import misconceptions as known
-from mercer_checks.maths.algebra import reading, showing
-from mercer_checks.maths.deciding import CALLING_SECONDS, Mistake, Unreadable, check, verdict_of
-from mercer_checks.maths.topics.functions import Example, check_function
+from mercer_checks.maths.algebra import showing
+from mercer_checks.maths.topics.functions import Example, check_function, refuse_stub, require_function
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 Array = Any
@@ -154,9 +154,7 @@ def check_score_table(function: object, models: int, *, name: str = "the functio
 
 
 def _reduction(function: object, scheme: _Scheme, claim: str, name: str) -> Verdict:
-    reading.refuse_blank(function)
-    if not callable(function):
-        raise Unreadable(f"must be a function, but it is a {kind_of(function)}.")
+    require_function(function)
     rng = np.random.default_rng(0)
     for classes in _CLASSES:
         labels, code = np.array(classes), scheme.code(len(classes))
@@ -164,8 +162,7 @@ def _reduction(function: object, scheme: _Scheme, claim: str, name: str) -> Verd
         scores = rng.choice(_SCORES, (_POINTS, code.shape[1])) * rng.choice([1, -1], (_POINTS, code.shape[1]))
         value, error, trained = beside(_rehearse, function, labels[members], code[members], scores)
         start = f"With y = {showing.argument(labels[members])},\n"
-        if error and error.startswith("NotImplementedError"):
-            raise Unreadable("has not been written yet.", known.NO_ANSWER)
+        refuse_stub(error)
         if error:
             return failed(claim, f"{start}{name} raised {error}")
         if fault := next(_training_faults(trained, code, members, classes), None):

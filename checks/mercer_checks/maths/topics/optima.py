@@ -1,16 +1,15 @@
 """Optima, known by the conditions that they meet, so that every one of them passes."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
+from mercer_checks.checking import CALLING_SECONDS, Mistake, Unreadable, check
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths import problems
 from mercer_checks.maths.algebra import reading, showing
-from mercer_checks.maths.deciding import CALLING_SECONDS, Mistake, Unreadable, check
 from mercer_checks.maths.parsing.evaluation import Number, Point, mp, real, rounding, value_at
 from mercer_checks.maths.problems import Constraint, Problem, in_order
 from mercer_checks.maths.topics.functions import Arguments, call, describe
@@ -88,7 +87,7 @@ def check_optimal(answer: object, problem: Problem, *, other_than: object = None
         if all(abs(_float(values[key]) - _float(other[key])) <= _ABSOLUTE for key in values):
             return failed(claim, "It is optimal, but it is the same point again.")
     found = _balance(problem, _point(values))[0]
-    exact = {key: sp.Rational(Fraction(value).limit_denominator(10**6)) for key, value in found.items()}
+    exact = {key: sp.Rational(value).limit_denominator(10**6) for key, value in found.items()}
     return passed(claim, "proved" if _is_exact(problem, {**values, **exact}) else "tested")
 
 
@@ -154,7 +153,7 @@ def _widened(value: sp.Expr) -> sp.Expr:
     """The simple fraction that a float32 stands for, if there is one: its own rounding would count as a miss."""
     if not value.is_Float or rounding([value]) < _RELATIVE:
         return value
-    near = sp.Rational(Fraction(float(value)).limit_denominator(1000))
+    near = sp.Rational(float(value)).limit_denominator(1000)
     return near if abs(near - value) <= rounding([value]) * abs(near) else value
 
 
@@ -167,7 +166,7 @@ def _point(values: Values) -> Point:
 
 
 def _at(values: Values) -> str:
-    return f"At {', '.join(showing.assignments(_point(values), values))}:"
+    return f"At {showing.assignments(_point(values), values)}:"
 
 
 def _value(formula: sp.Expr, point: Point) -> Number:
@@ -254,7 +253,7 @@ def _is_rounded(values: Values, is_right: Callable[[Values], bool]) -> bool:
     """Whether the decimals among the values are near simple fractions that are right."""
     tried = [values]
     for limit in (3, 5, 8, 12, 24, 64):
-        near = {key: sp.Rational(Fraction(_float(value)).limit_denominator(limit)) for key, value in values.items()}
+        near = {key: sp.Rational(_float(value)).limit_denominator(limit) for key, value in values.items()}
         if near not in tried and all(abs(_float(near[key] - values[key])) < _HALF_A_DIGIT for key in values):
             if is_right(near):
                 return True

@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from mercer_checks.checking import Unreadable, check, from_the_test
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import reading, showing
+from mercer_checks.maths.algebra.comparing import mismatch, refuted, values_of
 from mercer_checks.maths.algebra.domains import Where, domain_of, search
 from mercer_checks.maths.algebra.proving import confirmed
-from mercer_checks.maths.deciding import Unreadable, attempt, check, instructors
 from mercer_checks.maths.parsing.evaluation import Number, Point, mp, real, rounding, tolerance, value_at
 from mercer_checks.maths.parsing.trees import build
 from mercer_checks.maths.topics import sets
-from mercer_checks.maths.topics.identities import mismatch, refuted, values_of
+from mercer_checks.timing import attempt
 from mercer_checks.verdict import Verdict, failed, passed, undecided
 
 Rows = list[list[Any]]
@@ -52,7 +53,7 @@ def check_psd(answer: object, where: Where = "", *, size: int | None = None, nam
 
     def fault(point: Point) -> Verdict | None:
         finding = _examine(matrix, point)
-        at = f"At {', '.join(showing.assignments(point, domain.symbols))}: "
+        at = f"At {showing.assignments(point, domain.symbols)}: "
         return None if finding.psd else _not_psd(claim, name, finding, at)
 
     verdict, points = search(domain, list(matrix), fault)
@@ -87,7 +88,7 @@ def check_not_psd(
 @check()
 def check_witness(answer: object, matrix: object, *, name: str = "c") -> Verdict:
     """The answer is a real vector c with cᵀKc < 0, which proves that K is not PSD."""
-    with instructors("matrix"):
+    with from_the_test("matrix"):
         K = _square(matrix, {}, None)
     c = reading.vector(answer, {}, K.rows)
     rows = [[reading.real_number(entry) for entry in row] for row in K.tolist()]
@@ -99,7 +100,7 @@ def check_witness(answer: object, matrix: object, *, name: str = "c") -> Verdict
 def check_psd_range(answer: object, matrix: object, variable: str, *, name: str = "the set") -> Verdict:
     """The answer is the set of real values of `variable` for which the symmetric `matrix` is PSD."""
     symbol = sp.Symbol(variable, real=True)
-    with instructors("matrix"):
+    with from_the_test("matrix"):
         K = _square(matrix, {variable: symbol}, None)
     if not K.is_symmetric():
         raise ValueError("the test's matrix must be symmetric")
@@ -120,7 +121,7 @@ def check_psd_range(answer: object, matrix: object, variable: str, *, name: str 
 def check_gram_factor(answer: object, matrix: object, where: Where = "", *, name: str = "B") -> Verdict:
     """The answer is a real matrix B, of any width, with B Bᵀ = `matrix`: a proof that the matrix is PSD."""
     domain = domain_of(where)
-    with instructors("matrix"):
+    with from_the_test("matrix"):
         K = _square(matrix, domain.names, None)
     claim = f"{name} is real and {name} {name}ᵀ = {matrix}"
     B = reading.matrix(answer, domain.names)
@@ -128,7 +129,7 @@ def check_gram_factor(answer: object, matrix: object, where: Where = "", *, name
         raise Unreadable(f"needs {K.rows} rows, one for each point, but it has {B.rows}.", known.WRONG_SHAPE)
 
     def unreal(point: Point) -> str | None:
-        at = ", ".join(showing.assignments(point, domain.symbols))
+        at = showing.assignments(point, domain.symbols)
         bad = next((entry for entry in B if real(value_at(entry, point)) is None), None)
         return None if bad is None else f"The entry {showing.formula(bad)} is not real{at and f' at {at}'}."
 

@@ -12,13 +12,14 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from mercer_checks.calls import kind_of
+from mercer_checks.checking import CannotTell, Unreadable, check, from_the_test
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import reading, showing
 from mercer_checks.maths.algebra.domains import landmarks
-from mercer_checks.maths.deciding import CannotTell, Unreadable, attempt, check, instructors
 from mercer_checks.maths.parsing.evaluation import NOISE, Number, TooCostly, mp, real, rounding, tolerance, value_at
 from mercer_checks.maths.parsing.grammar import as_condition, parse
 from mercer_checks.maths.parsing.trees import between, membership, one_of, rebuild
+from mercer_checks.timing import attempt
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 # Says why a number is in the set or not: (the number, whether it belongs) to a clause and formulas in LaTeX.
@@ -33,7 +34,7 @@ def check_set(
 ) -> Verdict:
     """The answer and `target`, each a set, a condition on `variable` or text, hold the same real numbers."""
     symbol = sp.Symbol(variable, real=True)
-    with instructors("target"):
+    with from_the_test("target"):
         wanted = condition(target, symbol)
 
     def explain(value: Number, belongs: bool) -> tuple[str, list[str]]:

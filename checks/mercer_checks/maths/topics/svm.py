@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from mercer_checks.checking import CALLING_SECONDS, Mistake, check, verdict_of
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import showing
-from mercer_checks.maths.deciding import CALLING_SECONDS, Mistake, check, verdict_of
 from mercer_checks.maths.topics.functions import Example, check_function
 from mercer_checks.maths.topics.optima import check_minimiser
 from mercer_checks.verdict import Misconception, Verdict, passed

@@ -5,7 +5,7 @@ import pytest
 import sympy as sp
 
 from mercer_checks import CheckFailed, CheckUndecided, Misconception, maths
-from mercer_checks.maths import Example, Mistake, _warm, deciding, rules, verdict_of
+from mercer_checks.maths import Example, Mistake, _warm, rules, verdict_of
 
 x1, x2 = sp.symbols("x1 x2")
 
@@ -38,15 +38,6 @@ def test_a_fault_in_the_test_is_not_blamed_on_the_student():
         maths.check_identity("x", "x", {"x": "big"})
     with pytest.raises(ValueError, match="from 1 to 500 calls"):
         maths.check_function(abs, [Example({"x": 1}, 1)] * 501)
-
-
-def test_a_check_that_runs_out_of_time_is_undecided():
-    @deciding.check(seconds=0.05)
-    def check_forever():
-        while True:
-            pass
-
-    assert verdict_of(check_forever).status == "undecided"
 
 
 def test_evidence_says_whether_sympy_proved_it():

@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from mercer_checks.calls import Handle, beside, kind_of, not_an_answer
+from mercer_checks.calls import Handle, beside, kind_of
+from mercer_checks.checking import Wrong, check, claiming
 from mercer_checks.checklist.events import Training
 from mercer_checks.checklist.grading import NOT_DONE, Run, rule_verdict, run_of
 from mercer_checks.checklist.models import Model
-from mercer_checks.display import settle
-from mercer_checks.studies import answers
-from mercer_checks.studies.answers import Floats, Refused, verdict_of
-from mercer_checks.studies.returned import call_study, watch_study
+from mercer_checks.studies import reading
+from mercer_checks.studies.reading import Floats
+from mercer_checks.studies.running import call_study, watch_study
 from mercer_checks.studies.tasks import Task
 from mercer_checks.studies.winner import require_winner
-from mercer_checks.verdict import Misconception, Verdict, failed
+from mercer_checks.verdict import Misconception, Verdict, passed
 
 Study = Callable[..., Any]
 
@@ -44,8 +44,8 @@ WEAK = Misconception(
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
-    """What one run of a study found."""
+class Result:
+    """What one run of a study returned, and what its model predicts."""
 
     parts: Mapping[str, Any]
     on_train: Floats
@@ -53,31 +53,46 @@ class Finding:
     on_new: Floats
 
 
-@not_an_answer
-def check_result(study: Study, task: Task, *, at_least: float) -> None:
+@check(seconds=None)
+def check_result(study: Study, task: Task, *, at_least: float) -> Verdict:
     """Check that the study returns (model, params, cv_score, test_score), and that the model works on new rows."""
-    claim = "the study returns a working SVM, its parameters, a CV score and a test score"
-    settle(verdict_of(claim, _whole, watched(study, task), task, at_least))
+    with claiming("the study returns a working SVM, its parameters, a CV score and a test score") as claim:
+        result = result_of(run := watched(study, task), task)
+        if missing := [name for name in ("params", "cv_score") if name not in result.parts]:
+            raise Wrong(f"The result has no {missing[0]}.", hint="Return model, params, cv_score, test_score.")
+        if not _parameters(result):
+            kind = f"an empty or other {kind_of(result.parts['params'])}"
+            raise Wrong(f"params should be a dict of the values that the search chose, but it is {kind}.")
+        require_winner(run.observed)
+        seen = does_its_job(run, task, at_least)
+        cv_score = _fraction(result.parts["cv_score"], "cv_score")
+        if abs(cv_score - task.score(task.y_new, result.on_new)) > 0.1:
+            raise Wrong(f"cv_score is {cv_score:.3f}, too far off to be this model's. {seen}")
+        return passed(claim, "tested", seen)
 
 
-@not_an_answer
-def check_study_rule(rule: str, study: Study, task: Task, *, required: bool | None = None) -> None:
+@check(seconds=None)
+def check_study_rule(rule: str, study: Study, task: Task, *, required: bool | None = None) -> Verdict:
     """`check_rule` for a study. One that fits no SVM, or returns no model, keeps no rule."""
-    settle(study_rule(rule, watched(study, task), task, required))
+    verdict = rule_verdict(rule, run := watched(study, task), required)
+    if verdict.status != "failed":
+        with claiming(verdict.claim):
+            result_of(run, task)
+    return verdict
 
 
-@not_an_answer
-def check_scrambled(study: Study, task: Task) -> None:
+@check(seconds=None)
+def check_scrambled(study: Study, task: Task) -> Verdict:
     """Run the study again with other features in the test rows: only the test score may change."""
-    claim = "with the test rows scrambled, the parameters, the CV score and the model stay the same"
-    settle(verdict_of(claim, unmoved, study, watched(study, task), task))
+    with claiming("with the test rows scrambled, the parameters, the CV score and the model stay the same") as claim:
+        return passed(claim, "tested", ignores_test_rows(study, watched(study, task), task))
 
 
-@not_an_answer
-def check_test_score(study: Study, task: Task) -> None:
+@check(seconds=None)
+def check_test_score(study: Study, task: Task) -> Verdict:
     """Check the reported test score against the one that the model's own predictions give."""
-    claim = f"the reported test score is the model's {task.metric} on the test rows"
-    settle(verdict_of(claim, recomputed, watched(study, task), task))
+    with claiming(f"the reported test score is the model's {task.metric} on the test rows") as claim:
+        return passed(claim, "tested", reports_true_score(watched(study, task), task))
 
 
 def watched(study: Study, task: Task) -> Run:
@@ -101,20 +116,15 @@ def with_linear_svms(run: Run) -> Run:
     return replace(run, observed=replace(run.observed, events=tuple(events)))
 
 
-def finding_of(run: Run, task: Task) -> Finding:
+def result_of(run: Run, task: Task) -> Result:
     if run.error:
-        raise Refused(run.error)
-    if "finding" not in run.notes:
-        run.notes["finding"] = _read(run.value, task)
+        raise Wrong(run.error)
+    if "result" not in run.notes:
+        run.notes["result"] = _read(run.value, task)
     if run.observed.complete and not any(_has_svm(each) for each in run.observed.of(Training)):
-        raise Refused(f"`{run.name}` never fits an SVM.", NOT_DONE)
-    finding: Finding = run.notes["finding"]
-    return finding
-
-
-def is_readable(run: Run, task: Task) -> str:
-    finding_of(run, task)
-    return ""
+        raise Wrong(f"`{run.name}` never fits an SVM.", NOT_DONE)
+    result: Result = run.notes["result"]
+    return result
 
 
 def _has_svm(training: Training) -> bool:
@@ -124,53 +134,25 @@ def _has_svm(training: Training) -> bool:
     return any(hasattr(model, "has") and model.has("svm", "unknown") for model in (training.model, *steps))
 
 
-def _read(parts: Any, task: Task) -> Finding:
+def _read(parts: Any, task: Task) -> Result:
     if not isinstance(parts, dict) or "model" not in parts or "test_score" not in parts:
-        raise Refused("The result cannot be read.", hint="Return the values that the exercise lists, in that order.")
+        raise Wrong("The result cannot be read.", hint="Return the values that the exercise lists, in that order.")
     tables = (task.X_train, task.X_test, task.X_new)
-    predicted = answers.predictions(parts["model"], np.vstack(tables))
-    return Finding(parts, *np.split(predicted, np.cumsum([len(table) for table in tables[:2]])))
-
-
-def study_rule(rule: str, run: Run, task: Task, required: bool | None = None) -> Verdict:
-    verdict = rule_verdict(rule, run, required)
-    if verdict.status == "failed":
-        return verdict
-    try:
-        finding_of(run, task)
-    except Refused as refusal:
-        return failed(verdict.claim, refusal.detail, refusal.misconception, hint=refusal.hint)
-    return verdict
+    predicted = reading.predictions(parts["model"], np.vstack(tables))
+    return Result(parts, *np.split(predicted, np.cumsum([len(table) for table in tables[:2]])))
 
 
 def does_its_job(run: Run, task: Task, at_least: float) -> str:
-    score = task.score(task.y_new, finding_of(run, task).on_new)
+    score = task.score(task.y_new, result_of(run, task).on_new)
     detail = f"On {len(task.y_new)} new rows the model's {task.metric} is {score:.3f}"
     if score < at_least:
-        raise Refused(f"{detail}, and it should be at least {at_least:g}.", WEAK)
+        raise Wrong(f"{detail}, and it should be at least {at_least:g}.", WEAK)
     return f"{detail}."
 
 
-def _whole(run: Run, task: Task, at_least: float) -> str:
-    finding = finding_of(run, task)
-    if missing := [name for name in ("params", "cv_score") if name not in finding.parts]:
-        raise Refused(f"The result has no {missing[0]}.", hint="Return model, params, cv_score, test_score.")
-    if not _parameters(finding):
-        kind = kind_of(finding.parts["params"])
-        raise Refused(
-            f"params should be a dict of the values that the search chose, but it is an empty or other {kind}."
-        )
-    require_winner(run.observed)
-    detail = does_its_job(run, task, at_least)
-    cv_score = _fraction(finding.parts["cv_score"], "cv_score")
-    if abs(cv_score - task.score(task.y_new, finding.on_new)) > 0.1:
-        raise Refused(f"cv_score is {cv_score:.3f}, too far off to be this model's. {detail}")
-    return detail
-
-
-def _parameters(finding: Finding) -> dict[Any, Any]:
+def _parameters(result: Result) -> dict[Any, Any]:
     """The plain values among the parameters. An object, such as a scaler, is a new one in each run."""
-    params = finding.parts.get("params")
+    params = result.parts.get("params")
     named: Any = dict(enumerate(params)) if isinstance(params, tuple | list) else params
     if isinstance(named, Handle) or not hasattr(named, "items"):
         return {}
@@ -180,7 +162,7 @@ def _parameters(finding: Finding) -> dict[Any, Any]:
 def _fraction(value: Any, what: str) -> float:
     """A score, given as a fraction or a percentage, or as the scores of the folds."""
     several = isinstance(value, list | np.ndarray) and what == "cv_score" and np.size(value) > 1
-    score = float(answers.array(value, what, 1).mean()) if several else answers.number(value, what)
+    score = float(reading.array(value, what, 1).mean()) if several else reading.number(value, what)
     return score / 100 if 1 < score <= 100 else score
 
 
@@ -188,49 +170,47 @@ def _agrees(reported: float, true: float) -> bool:
     return any(abs(reported - each) < 1e-6 for each in (true, *(round(true, digits) for digits in range(2, 7))))
 
 
-def recomputed(run: Run, task: Task) -> str:
-    finding = finding_of(run, task)
-    reported, true = _fraction(finding.parts["test_score"], "test_score"), task.score(task.y_test, finding.on_test)
+def reports_true_score(run: Run, task: Task) -> str:
+    result = result_of(run, task)
+    reported, true = _fraction(result.parts["test_score"], "test_score"), task.score(task.y_test, result.on_test)
     if _agrees(reported, true):
         return f"Both are {true:.3f}."
     detail = f"The study reports {reported:.4f}, but its model's {task.metric} on the test rows is {true:.4f}."
-    cv_score = finding.parts.get("cv_score")
+    cv_score = result.parts.get("cv_score")
     if isinstance(cv_score, float) and _agrees(cv_score, true):
-        raise Refused(f"{detail} That is what it gives as cv_score.", hint="Are the two scores swapped?")
+        raise Wrong(f"{detail} That is what it gives as cv_score.", hint="Are the two scores swapped?")
     if isinstance(cv_score, float) and _agrees(reported, cv_score):
-        raise Refused(f"{detail} The reported number is the CV score.", OTHER_SCORE)
-    if _agrees(reported, float(np.mean(task.y_test == finding.on_test))):
-        raise Refused(f"{detail} The reported number matches its plain accuracy, which `model.score` gives.")
-    if _agrees(reported, task.score(task.y_train, finding.on_train)):
-        raise Refused(f"{detail} The reported number matches its score on the training rows.", OTHER_SCORE)
-    raise Refused(detail)
+        raise Wrong(f"{detail} The reported number is the CV score.", OTHER_SCORE)
+    if _agrees(reported, float(np.mean(task.y_test == result.on_test))):
+        raise Wrong(f"{detail} The reported number matches its plain accuracy, which `model.score` gives.")
+    if _agrees(reported, task.score(task.y_train, result.on_train)):
+        raise Wrong(f"{detail} The reported number matches its score on the training rows.", OTHER_SCORE)
+    raise Wrong(detail)
 
 
-def unmoved(study: Study, run: Run, task: Task) -> str:
-    first = finding_of(run, task)
+def ignores_test_rows(study: Study, run: Run, task: Task) -> str:
+    first = result_of(run, task)
     # Shuffling alone would keep each column's mean and spread, which is all that a leaking scaler takes.
     spread, rng = task.X_test.std(axis=0), np.random.default_rng(0)
     scrambled = rng.permuted(task.X_test, axis=0) * rng.uniform(2, 6, len(spread)) + 3 * spread
     second = _rerun(study, run, task, scrambled)
     if change := _change(first, second):
         if _change(first, _rerun(study, run, task, task.X_test)):
-            raise Refused(
-                "Two runs on the very same rows give different results, so nothing can be compared.", UNSEEDED
-            )
-        raise Refused(
+            raise Wrong("Two runs on the very same rows give different results, so nothing can be compared.", UNSEEDED)
+        raise Wrong(
             f"The training rows were the same, and only the test rows' features differed, yet {change}.", TEST_ROWS_USED
         )
     return f"Its predictions for {len(task.X_new)} new rows are the same too."
 
 
-def _rerun(study: Study, run: Run, task: Task, X_test: Floats) -> Finding:
+def _rerun(study: Study, run: Run, task: Task, X_test: Floats) -> Result:
     parts, error = beside(call_study, study, (task.X_train, task.y_train, X_test, task.y_test))
     if error:
-        raise Refused(f"With other test rows, `{run.name}` raised {error}")
+        raise Wrong(f"With other test rows, `{run.name}` raised {error}")
     return _read(parts, task)
 
 
-def _change(first: Finding, second: Finding) -> str | None:
+def _change(first: Result, second: Result) -> str | None:
     before, after = _parameters(first), _parameters(second)
     for name, value in before.items():
         if after.get(name) != value:

@@ -1,4 +1,4 @@
-"""Calls a study and sorts out what it returned. This runs in the student's process."""
+"""Calls a study and names the parts of what it returned. This runs in the student's process."""
 
 import functools
 import re
@@ -19,7 +19,7 @@ _NAMES = {
 }
 
 
-def sort_out(result: Any) -> dict[str, Any]:
+def named_parts(result: Any) -> dict[str, Any]:
     """A study's result by the usual names, from a tuple, a dict or a record. Parts that are not found are left out."""
     if isinstance(result, tuple | list):
         return dict(zip(_ORDERS.get(min(len(result), 4), ()), result, strict=False))
@@ -33,15 +33,15 @@ def sort_out(result: Any) -> dict[str, Any]:
 
 
 def watch_study(study: Callable[..., Any], args: Sequence[Any], cells: Sequence[Cell]) -> tuple[Any, Any, str | None]:
-    return watch_call(study, args, cells, sort_out)
+    return watch_call(study, args, cells, named_parts)
 
 
 def call_study(study: Callable[..., Any], args: Sequence[Any]) -> tuple[Any, str | None]:
     """The same call, unwatched."""
     with seeded():
-        [outcome] = call_each(functools.partial(_sorted_out, study), [tuple(args)])
+        [outcome] = call_each(functools.partial(_parts_of_call, study), [tuple(args)])
     return outcome.value, outcome.error
 
 
-def _sorted_out(study: Callable[..., Any], *args: Any) -> dict[str, Any]:
-    return sort_out(study(*args))
+def _parts_of_call(study: Callable[..., Any], *args: Any) -> dict[str, Any]:
+    return named_parts(study(*args))

@@ -1,33 +1,17 @@
 """Reading the numbers, arrays and models that a study hands in. Anything malformed is refused with a reason."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mercer_checks.calls import Handle, call_each, kind_of
-from mercer_checks.verdict import Misconception, Verdict, failed, passed
+from mercer_checks.calls import Handle, call_each, is_unwritten, kind_of
+from mercer_checks.checking import Wrong
 
 Floats = NDArray[np.float64]
-
-
-class Refused(Exception):
-    """The answer is wrong, for this reason."""
-
-    def __init__(self, detail: str, misconception: Misconception | None = None, hint: str = "") -> None:
-        super().__init__(detail)
-        self.detail, self.misconception, self.hint = detail, misconception, hint
-
-
-def verdict_of(claim: str, test: Callable[..., str], *args: Any) -> Verdict:
-    """Passed with what `test` returns, or failed with what it refused."""
-    try:
-        return passed(claim, "tested", test(*args))
-    except Refused as refusal:
-        return failed(claim, refusal.detail, refusal.misconception, hint=refusal.hint)
 
 
 def number(value: Any, what: str) -> float:
@@ -36,9 +20,9 @@ def number(value: Any, what: str) -> float:
             raise TypeError
         read = float(Fraction(value[:50].replace("e", "?")) if isinstance(value, str) else np.ravel(value)[0])
     except (TypeError, ValueError, ArithmeticError):
-        raise Refused(f"{what} should be a number, but it is {_described(value)}.") from None
+        raise Wrong(f"{what} should be a number, but it is {_described(value)}.") from None
     if not math.isfinite(read):
-        raise Refused(f"{what} should be a finite number, but it is {read}.")
+        raise Wrong(f"{what} should be a finite number, but it is {read}.")
     return read
 
 
@@ -53,15 +37,15 @@ def array(value: Any, what: str, dimensions: int) -> Floats:
             read = np.reshape([number(each, f"Each entry of {what}") for each in entries.flat], entries.shape)
         read = read.astype(float)
     except (TypeError, ValueError, ArithmeticError):
-        raise Refused(f"{what} should be an array of numbers, but it is {_described(value)}.") from None
+        raise Wrong(f"{what} should be an array of numbers, but it is {_described(value)}.") from None
     if read.ndim == 2 and dimensions == 1 and 1 in read.shape:
         read = read.ravel()
     elif read.ndim == 1 and dimensions == 2:
         read = read[:, None]
     if read.ndim != dimensions or not read.size:
-        raise Refused(f"{what} should be {('a vector', 'a table')[dimensions - 1]}, but its shape is {read.shape}.")
+        raise Wrong(f"{what} should be {('a vector', 'a table')[dimensions - 1]}, but its shape is {read.shape}.")
     if not np.isfinite(read).all():
-        raise Refused(f"{what} holds values that are not finite.")
+        raise Wrong(f"{what} holds values that are not finite.")
     return read
 
 
@@ -76,16 +60,16 @@ def labels(value: Any, what: str) -> NDArray[Any]:
 def items(value: Any, names: str, what: str) -> Sequence[Any]:
     """A tuple with one item for each of the comma-separated names."""
     if not isinstance(value, tuple | list) or len(value) != len(names.split(",")):
-        raise Refused(f"{what} should be ({names}), but it is {_described(value)}.")
+        raise Wrong(f"{what} should be ({names}), but it is {_described(value)}.")
     return value
 
 
 def results(function: Any, what: str, arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
     if not callable(function):
-        raise Refused(f"{what} should be a function, but it is {_described(function)}.")
+        raise Wrong(f"{what} should be a function, but it is {_described(function)}.")
     outcomes = call_each(function, arguments)
     if error := outcomes[-1].error:
-        raise Refused(f"{what} is not written yet." if "NotImplementedError" in error else f"{what} raised {error}")
+        raise Wrong(f"{what} is not written yet." if is_unwritten(error) else f"{what} raised {error}")
     return [outcome.value for outcome in outcomes]
 
 
@@ -93,16 +77,14 @@ def predictions(model: Any, rows: Floats) -> Floats:
     try:
         predict = model.predict
     except Exception:  # a property of the student's may raise anything
-        raise Refused(f"The model should have a `predict` method, but it is {_described(model)}.") from None
+        raise Wrong(f"The model should have a `predict` method, but it is {_described(model)}.") from None
     try:
         [predicted] = results(predict, "The model's `predict`", [(rows,)])
-    except Refused as refusal:
-        raise Refused(
-            refusal.detail, hint="Return a fitted model that takes the raw rows, as a Pipeline does."
-        ) from None
+    except Wrong as error:
+        raise Wrong(str(error), hint="Return a fitted model that takes the raw rows, as a Pipeline does.") from None
     read = array(predicted, "What the model predicts", 1)
     if len(read) != len(rows):
-        raise Refused(f"The model gives {len(read)} predictions for {len(rows)} rows.")
+        raise Wrong(f"The model gives {len(read)} predictions for {len(rows)} rows.")
     return read
 
 

@@ -1,0 +1,122 @@
+"""The one way to define a check: write a function that returns a `Verdict`, and put `@check()` on it.
+
+Code at any depth below it may end the check early, by raising `Wrong`, `Unreadable` or `CannotTell`. Any other
+exception is a fault of the check or of the test, and is never blamed on the student.
+"""
+
+import functools
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+
+from mercer_checks.calls import not_an_answer
+from mercer_checks.display import settle
+from mercer_checks.timing import OutOfTime, within
+from mercer_checks.verdict import Misconception, Verdict, failed, passed, undecided
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+CHECK_SECONDS = 10.0
+CALLING_SECONDS = 45.0  # for a check that also spends the time of the student's function
+
+_deciders: dict[Callable[..., None], Callable[..., Verdict]] = {}
+
+
+class Wrong(Exception):
+    """The answer fails the claim of the nearest `claiming`. The text is whole sentences."""
+
+    def __init__(self, detail: str, misconception: Misconception | None = None, hint: str = "") -> None:
+        super().__init__(detail)
+        self.misconception, self.hint, self.claim = misconception, hint, ""
+
+
+class Unreadable(Wrong):
+    """The answer is malformed, whatever the claim. The text continues a sentence that starts with the answer's name."""
+
+
+class CannotTell(Exception):
+    """The answer may be right, but the check has no way to know."""
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A misconception, and what an answer that has it computes. It is named only if the answer agrees throughout."""
+
+    misconception: Misconception
+    computes: Any  # in the form of the check's own target: a formula, a kernel or a function
+
+
+def check(seconds: float | None = CHECK_SECONDS) -> Callable[[Callable[P, Verdict]], Callable[P, None]]:
+    """Make a `check_*` function, which displays its verdict and then returns None or raises.
+
+    Its keyword `name`, if it has one, is what messages call the answer. After `seconds` of CPU it is undecided.
+    None suits a check that runs a whole study, where each call of the student's function has its own limit.
+    """
+
+    def decorate(decide: Callable[P, Verdict]) -> Callable[P, None]:
+        @not_an_answer
+        @functools.wraps(decide)
+        def quiet(*args: P.args, **kwargs: P.kwargs) -> Verdict:
+            name = kwargs.get("name") or (decide.__kwdefaults__ or {}).get("name", "the answer")
+            return guarded(lambda: decide(*args, **kwargs), str(name), seconds)
+
+        @functools.wraps(decide)
+        def settled(*args: P.args, **kwargs: P.kwargs) -> None:
+            settle(quiet(*args, **kwargs))
+
+        _deciders[settled] = quiet
+        return settled
+
+    return decorate
+
+
+def verdict_of(check: Callable[P, None], *args: P.args, **kwargs: P.kwargs) -> Verdict:
+    """Run a `check_*` function and return its verdict, with nothing displayed or raised."""
+    if check not in _deciders:
+        raise TypeError(f"verdict_of takes a check_* function of mercer_checks, not {check!r}")
+    return _deciders[check](*args, **kwargs)
+
+
+def guarded(work: Callable[[], T], name: str, seconds: float | None = CHECK_SECONDS) -> T | Verdict:
+    """What `work` returns, or the verdict that ended it. Warnings are silenced: nbgrader gives 0 for any stderr."""
+    try:
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            return work() if seconds is None else within(seconds, work)
+    except Unreadable as error:
+        return failed(f"{name} has the form that is asked for", f"{name} {error}", error.misconception, hint=error.hint)
+    except Wrong as error:
+        return failed(error.claim or f"{name} is right", str(error), error.misconception, hint=error.hint)
+    except CannotTell as error:
+        return undecided(f"{name} is right", str(error))
+    except OutOfTime as error:
+        return undecided(f"{name} is right", f"The check was {error}.")
+
+
+@contextmanager
+def claiming(claim: str) -> Iterator[str]:
+    """A `Wrong` that is raised in the block fails this claim."""
+    try:
+        yield claim
+    except Wrong as error:
+        error.claim = error.claim or claim
+        raise
+
+
+@contextmanager
+def from_the_test(what: str) -> Iterator[None]:
+    """Read the test's own arguments: a fault in them must not be blamed on the student."""
+    try:
+        yield
+    except Wrong as error:
+        raise ValueError(f"the test's {what} {error}") from None
+
+
+@check()
+def check_that(claim: str, holds: bool, otherwise: str, misconception: Misconception | None = None) -> Verdict:
+    """Settle a claim that the test has worked out itself. `otherwise` is what the student reads if it is false."""
+    return passed(claim, "tested") if holds else failed(claim, otherwise, misconception)
