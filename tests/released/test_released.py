@@ -1,7 +1,7 @@
-"""What a release stored opens whole, and is graded the same. Each folder here was written by the release that it names.
+"""What a release stored opens whole, and is graded the same. Each folder here was written by the release it names.
 
-course.tar.xz is a small course after a week: a Canvas download, marks by hand, a comment, extra credit, an extension, and
-what `grade --json` and `export` then gave. kernels.tar.xz holds that release's own masters.
+course.tar.xz is a small course after a week: a Canvas download, marks by hand, a comment, extra credit, an extension,
+and what `grade --json` and `export` then gave. kernels.tar.xz holds that release's own masters.
 """
 
 import json
