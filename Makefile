@@ -29,7 +29,7 @@ lowest: $(VENV)/.dev
 	cd build/lowest && venv/bin/mercer grade --help >/dev/null && venv/bin/mercer demo
 	cd build/lowest/demo && ../venv/bin/mercer grade && ../venv/bin/mercer export --partial && ../venv/bin/mercer verify 02_psd
 
-benchmark: $(VENV)/.runtime
+benchmark: $(VENV)/.dev
 	$(BIN)/python benchmarks/grading.py
 
 $(BIN)/python:

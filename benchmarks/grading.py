@@ -1,6 +1,6 @@
 """Times `mercer grade` beside stock `nbgrader autograde`, in one run, and compares their scores.
 
-    python benchmarks/grading.py [light] [maths] [study] [scale] [--stock N]
+    python benchmarks/grading.py [light] [setup] [maths] [study] [scale] [--stock N]
 
 With `--stock N`, nbgrader grades an evenly spread N of each class, and its time per submission is scaled up.
 """
@@ -26,7 +26,12 @@ from mercer.authoring.release import release
 from mercer.authoring.synthetic import hand_in, synthetic_notebooks
 from mercer.course.config import load_course
 
-CLASSES = {"light": ("light", 100), "maths": ("01_feature_maps", 100), "study": ("06_model_selection", 20)}
+CLASSES = {
+    "light": ("light", 100),
+    "setup": ("light", 100),
+    "maths": ("01_feature_maps", 100),
+    "study": ("06_model_selection", 20),
+}
 ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 GRADE = ["mercer", "grade", "--require-sandbox", "--json", "results.json"]
 
@@ -38,10 +43,10 @@ class Usage:
     total_mb: float
 
 
-def make_class(root: Path, name: str, size: int) -> None:
+def make_class(root: Path, name: str, size: int, *, slow_setup: bool = False) -> None:
     """A course with no plug-in, and `size` submissions that all differ."""
     if name == "light":
-        write_light_course(root)
+        write_light_course(root, slow_setup=slow_setup)
         release(load_course(root), name)
     else:
         create_course(root, [name])
@@ -87,13 +92,15 @@ def stock_seconds(root: Path, name: str, size: int, sample: int) -> float:
     return start_up + (whole - start_up) * size / sample
 
 
-def compare(folder: Path, name: str, size: int, sample: int) -> None:
-    make_class(ours := folder / "mercer", name, size)
+def compare(folder: Path, part: str, sample: int) -> None:
+    name, size = CLASSES[part]
+    sample = min(sample, size)
+    make_class(ours := folder / "mercer", name, size, slow_setup=part == "setup")
     stock = shutil.copytree(ours, folder / "stock")
     first, again = (measure(GRADE, ours).seconds for _ in range(2))
     theirs = stock_seconds(stock, name, size, sample) if sample else float("nan")
     print(
-        f"{size} of {name}: nbgrader {theirs:.0f} s ({sample} timed), mercer {first:.1f} s, {theirs / first:.1f}x; "
+        f"{size} of {part}: nbgrader {theirs:.0f} s ({sample} timed), mercer {first:.1f} s, {theirs / first:.1f}x; "
         f"unchanged {again:.1f} s"
     )
     if sample:
@@ -128,8 +135,7 @@ def main() -> None:
             if part == "scale":
                 scale(Path(folder))
             else:
-                name, size = CLASSES[part]
-                compare(Path(folder), name, size, min(options.stock, size))
+                compare(Path(folder), part, options.stock)
 
 
 if __name__ == "__main__":

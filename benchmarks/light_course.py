@@ -1,4 +1,4 @@
-"""A plain nbgrader course with one light notebook: 25 cells, some sympy, one plot, no judged test."""
+"""A plain nbgrader course with one light notebook: 25 cells, some sympy, one plot."""
 
 import json
 from pathlib import Path
@@ -30,6 +30,12 @@ import numpy as np
 import sympy as sp
 x, z = sp.symbols("x z")
 points = np.random.default_rng(0).normal(size=(40, 2))"""
+SLOW = """
+import time
+import seaborn as sns
+loading = time.process_time()
+while time.process_time() < loading + 3:  # as if it parsed a large file
+    table = np.sort(np.random.default_rng(1).normal(size=100_000))"""
 PLOT = "figure, (left, right) = plt.subplots(1, 2)\nleft.scatter(*points.T)\nright.plot(sorted(points[:, 0]));"
 
 
@@ -48,8 +54,8 @@ def _code(source: str, grade_id: str, **flags: object) -> dict[str, object]:
     }
 
 
-def write_light_course(root: Path) -> None:
-    cells = [_text("# A light assignment"), _code(SETUP, "setup", locked=True)]
+def write_light_course(root: Path, *, slow_setup: bool = False) -> None:
+    cells = [_text("# A light assignment"), _code(SETUP + SLOW * slow_setup, "setup", locked=True)]
     samples = ["version = 1"]
     for name, (solution, visible, hidden) in EXERCISES.items():
         test = f"{visible}\n### BEGIN HIDDEN TESTS\n{hidden}\n### END HIDDEN TESTS"

@@ -112,3 +112,8 @@ def grade(root, *args, expect=0, **options):
     """Run `mercer grade` and return its JSON submissions by student."""
     mercer("grade", *args, "--json", root / "results.json", cwd=root, expect=expect, **options)
     return {each["student"]: each for each in json.loads((root / "results.json").read_text("utf-8"))["submissions"]}
+
+
+def only(tests):
+    [test] = tests.values()
+    return test

@@ -15,24 +15,22 @@ from mercer.base.results import Result
 from mercer.course.config import Course, course_from
 from mercer.course.lock import course_lock
 from mercer.course.master import Assignment, Notebook, grade_id_of
-from mercer.engines import open_engine
 from mercer.gradebook import tables
 from mercer.gradebook.results import Basis, Record, save_record, stored_results
-from mercer.grading.needs import needs_basics_only
-from mercer.grading.submission import Graded, grade_submission
+from mercer.grading.submission import Graded, Grader
 from mercer.intake import Submission
 from mercer.process import outputs
-from mercer.process.interface import Engine
 from mercer.reports.terminal import describe_protections, doubted_tests
 from mercer.runs import fingerprint
 from mercer.runs.assignment import AssignmentRun
+from mercer.runs.machine import this_machine
 
 Resources = dict[str, Any]
 
 # nbgrader makes new preprocessors for each notebook, so what is slow to make is kept here.
 _lock = threading.Lock()
 _open = ExitStack()
-_engines: dict[str, Engine] = {}
+_graders: dict[str, Grader] = {}
 _runs: dict[tuple[object, ...], AssignmentRun] = {}
 _waiting: dict[tuple[object, ...], Notebook] = {}
 atexit.register(_open.close)
@@ -81,11 +79,12 @@ class HideTests(NbGraderPreprocessor):  # type: ignore[misc]
         messages = {test.id: test.message for test in result.tests if test.notebook == notebook} if result else {}
         for cell in nb.cells:
             given = known.get(grade_id_of(cell) or "")
-            if given and given.role not in ("answer", "written") and given.source != given.released:
+            if given and given.has_hidden:
                 cell.source = given.released
-                if cell.cell_type == "code" and not given.judged:
-                    message = messages.get(str(given.grade_id))
-                    cell.outputs = [nbformat.from_dict(outputs.stream("stdout", message))] if message else []
+            # A test with no hidden part of its own may have run after one that has.
+            if given and given.role == "test" and any(each.has_hidden for each in known.values()):
+                message = messages.get(str(given.grade_id))
+                cell.outputs = [nbformat.from_dict(outputs.stream("stdout", message))] if message else []
         return nb, resources
 
 
@@ -99,10 +98,9 @@ def _course_of(step: Any) -> Course:
 
 def _run_of(course: Course, name: str) -> AssignmentRun:
     def grader(assignment: Assignment, submission: Submission, student: str) -> Graded:
-        if (key := repr((course.settings, course.private_paths()))) not in _engines:
-            engine = open_engine(course.settings, course.private_paths(), basics_only=needs_basics_only(course))
-            _engines[key] = _open.enter_context(engine)
-        return grade_submission(_engines[key], course.settings, assignment, submission, student)
+        if (key := repr((course.settings, course.private_paths()))) not in _graders:
+            _graders[key] = _open.enter_context(this_machine(course))
+        return _graders[key](assignment, submission, student)
 
     key = (course.root, name, fingerprint.of_tests(course, name), fingerprint.of_grader(course))
     if key not in _runs:

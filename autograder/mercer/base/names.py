@@ -29,8 +29,8 @@ def read_names(source: str) -> frozenset[str]:
     )
 
 
-def imported_modules(sources: Iterable[str]) -> set[str]:
-    """The top-level names that these cells import."""
+def imported_modules(sources: Iterable[str], *, whole: bool = False) -> set[str]:
+    """The packages that these cells import; or the modules, by their `whole` names."""
     names = set()
     for source in sources:
         try:
@@ -42,7 +42,7 @@ def imported_modules(sources: Iterable[str]) -> set[str]:
                 names |= {alias.name for alias in node.names}
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
                 names.add(node.module)
-    return {name.partition(".")[0] for name in names}
+    return names if whole else {name.partition(".")[0] for name in names}
 
 
 def _is_module(table: symtable.SymbolTable) -> bool:

@@ -19,7 +19,7 @@ class TestResult:
     id: str
     notebook: str  # without .ipynb
     status: Status
-    score: float | None  # None when undecided
+    score: float | None  # None when undecided, or when the master's own solution fails too
     max_score: float
     message: str
     verdicts: tuple[Verdict, ...] = ()  # of a judged test, in order
@@ -54,11 +54,11 @@ class Result:
 
     @property
     def pending_score(self) -> float:
-        return sum(test.max_score for test in self.tests if test.status == "undecided")
+        return sum(test.max_score for test in self.tests if test.score is None)
 
     @property
     def needs_attention(self) -> bool:
-        return self.error is not None or any(test.status == "undecided" for test in self.tests)
+        return self.error is not None or any(test.score is None for test in self.tests)
 
 
 def to_json(result: Result) -> dict[str, Any]:

@@ -1,3 +1,4 @@
+import functools
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +21,7 @@ def command(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new 
     from mercer.reports import write_reports
     from mercer.reports.terminal import progress_bar, say, show_class, show_tests
     from mercer.runs.batch import grade_course, usable_cores
+    from mercer.runs.machine import this_machine
 
     if (folder / _MARKER).is_file():
         remove_folder(folder)
@@ -30,8 +32,9 @@ def command(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new 
         for name in names:
             for number, notebooks in enumerate(synthetic_notebooks(course, name, _CLASS[name]), 1):
                 hand_in(course, name, f"synthetic-{number}", notebooks)
+    backend = functools.partial(this_machine, others_code=False)
     with progress_bar("Grading") as progress:
-        results = grade_course(course, names, jobs=usable_cores(), progress=progress).results
+        results = grade_course(course, names, jobs=usable_cores(), backend=backend, progress=progress).results
     say("A synthetic class, put together from the course's sample answers\n", "bold")
     show_class(results)
     student = f"synthetic-{min(_CLASS.values())}"

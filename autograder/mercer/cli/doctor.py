@@ -29,7 +29,7 @@ def command() -> None:
     try:
         with open_engine(settings, course.private_paths()) as engine, engine.session() as session:
             error, problems = session.run(_TRIAL, 120).error, engine.problems
-            with engine.judge({}, 0):
+            with engine.judge({}):
                 active = engine.protections
     except (MercerError, NotGradable) as cause:
         error = str(cause)
@@ -48,4 +48,7 @@ def command() -> None:
     if is_sandboxed(active):
         say("Student code is sandboxed.", "green")
     else:
-        say("Student code is not sandboxed here, and `--require-sandbox` will refuse to run.", "yellow")
+        say(
+            "Student code is not sandboxed here. `mercer grade` runs it only if you choose that, with --kernel.",
+            "yellow",
+        )

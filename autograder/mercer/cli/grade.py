@@ -92,7 +92,8 @@ def _assignments(course: "Course", notebook: Path | None, name: str | None) -> l
 
 def _backend(stack: contextlib.ExitStack, address: str | None, wait: float, jobs: int | None) -> "tuple[Backend, int]":
     from mercer.reports.terminal import progress_bar
-    from mercer.runs.batch import this_machine, usable_cores
+    from mercer.runs.batch import usable_cores
+    from mercer.runs.machine import this_machine
 
     if address is None:
         return this_machine, jobs or usable_cores()

@@ -61,10 +61,14 @@ def gradescope(
     course = load_course()
     [name] = course.assignments(assignment)
 
-    from mercer.course.load import load_assignment
+    from mercer.course.load import assemble, prepare, solved_notebooks
+    from mercer.grading.calibration import calibrated
     from mercer.package.gradescope import gradescope_package
+    from mercer.runs.machine import this_machine
 
-    loaded = load_assignment(course, name)
+    with this_machine(course, others_code=False) as grader:
+        prepared = prepare(course, name)
+        loaded = calibrated(grader, assemble(course, name, prepared), solved_notebooks(prepared))[0]
     files = gradescope_package(
         loaded, course.settings, memory_mb=memory, minutes=minutes, hidden=hidden.value, more=more or ()
     )

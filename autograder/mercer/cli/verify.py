@@ -5,6 +5,8 @@ import typer
 
 from mercer.cli.options import AssignmentName, Jobs, Kernel, with_flags
 
+_ADVICE, _FAILED = ("except", "yellow"), ("FAILED", "red")
+
 
 def command(
     assignment: AssignmentName = None,
@@ -14,11 +16,14 @@ def command(
 ) -> None:
     """Test the course itself: solutions, blanks, sample answers and released files."""
     from mercer.course.config import load_course
+    from mercer.course.options import unheeded_options
     from mercer.engines import open_engine
     from mercer.reports.terminal import progress_bar, say
 
     course, failed = load_course(), False
     names = course.assignments(assignment)
+    for notice in unheeded_options(course):
+        say(notice, "yellow")
     with open_engine(with_flags(course.settings, kernel), course.private_paths()) as engine:
         from mercer.runs.batch import usable_cores
         from mercer.verify.run import verify_assignment
@@ -31,9 +36,9 @@ def command(
             say(name, "bold")
             for finding in findings:
                 count = f" ({finding.trials} gradings)" if finding.trials > 1 else ""
-                mark, style = ("FAILED", "red") if finding.problems else ("ok", "green")
+                mark, style = ("ok", "green") if not finding.problems else _ADVICE if finding.is_advice else _FAILED
                 say(f"  {mark:<6} {finding.claim}{count}", style)
                 for problem in finding.problems:
                     say("    - " + textwrap.indent(problem, " " * 6).strip())
-                failed |= bool(finding.problems)
+                failed |= bool(finding.problems) and not finding.is_advice
     raise typer.Exit(failed)

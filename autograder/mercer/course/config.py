@@ -63,6 +63,10 @@ class Course:
         found = [a for a in self._fill(self.folder("source", "\0")) if self.masters(a)]
         if not found:
             where = self.folder("source", "<assignment>")
+            if self.option("CourseDirectory", "root", None):
+                raise MercerError(
+                    f"No master notebooks in {where}. Is c.CourseDirectory.root ({self.root}) still right?"
+                )
             raise MercerError(
                 f"No master notebooks in {where}. Run this in a course's folder, or make one with `mercer init DIR`."
             )
@@ -138,6 +142,11 @@ def course_from(config: Config, folder: Path) -> Course:
     values = {"cell_seconds": seconds, "notebook_seconds": max(Settings.notebook_seconds, 10 * seconds)}
     settings = read_settings(values | dict(config.get("Mercer", {})))
     root = (folder / _option(config, "CourseDirectory", "root", ".")).resolve()
+    if not root.is_dir():
+        raise MercerError(
+            f"c.CourseDirectory.root is {root}, which does not exist on this machine. "
+            f"Delete that line of {CONFIG_FILE}, and the course is the folder that you run Mercer in."
+        )
     readable = tuple(str(root / os.path.expanduser(path)) for path in settings.readable)
     for path in itertools.filterfalse(os.path.exists, readable):
         raise MercerError(f"c.Mercer.readable names {path}, which does not exist.")

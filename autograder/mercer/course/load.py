@@ -7,11 +7,13 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import nbformat
 from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
-from nbgrader.preprocessors import InstantiateTests, SaveCells
+from nbgrader.nbgraderformat import SCHEMA_VERSION, MetadataValidator
+from nbgrader.preprocessors import ClearSolutions, InstantiateTests, SaveCells
 from traitlets.utils.importstring import import_item
 
 from mercer.base.errors import MercerError
@@ -25,11 +27,12 @@ _QUIET = logging.Logger("nbgrader", logging.ERROR)
 
 @dataclass(frozen=True)
 class Prepared:
-    """One master in its three forms."""
+    """One master in its forms."""
 
     solution: Notebook
     master: Master
     released: Notebook
+    solved: Notebook  # as a submission
 
 
 def load_assignment(course: Course, name: str) -> Assignment:
@@ -45,7 +48,7 @@ def assemble(course: Course, name: str, prepared: list[Prepared]) -> Assignment:
 
 def solved_notebooks(prepared: list[Prepared]) -> dict[str, Notebook]:
     """Each master as the submission of a student who wrote its solutions."""
-    return {p.master.name: with_answers(p.master.notebook(), solutions_of(p.master, p.solution)) for p in prepared}
+    return {each.master.name: each.solved for each in prepared}
 
 
 def prepare(course: Course, name: str) -> list[Prepared]:
@@ -65,6 +68,8 @@ def prepare(course: Course, name: str) -> list[Prepared]:
 
 def _prepare(course: Course, assignment: str, path: Path) -> Prepared:
     solution = nbformat.read(path, as_version=4)
+    for cell in solution.cells:
+        _upgrade(cell)
     language = solution.metadata.get("kernelspec", {}).get("language", "python")
     if language.lower() != "python":
         raise MercerError(f"The master {path} is in {language}. Mercer grades Python only.")
@@ -74,9 +79,11 @@ def _prepare(course: Course, assignment: str, path: Path) -> Prepared:
         "metadata": {"name": path.stem, "path": str(path.parent)},
         "nbgrader": {"student": ".", "assignment": assignment, "notebook": path.stem},
     }
-    notebook, graded = copy.deepcopy(solution), None
+    notebook, graded, answered = copy.deepcopy(solution), None, []
     for step in converter.preprocessors:
         step = import_item(step) if isinstance(step, str) else step
+        if issubclass(step, ClearSolutions):
+            answered = [cell.source for cell in notebook.cells]
         if step is SaveCells:
             graded = copy.deepcopy(notebook)
         elif step is not InstantiateTests or any("AUTOTEST" in cell.source for cell in notebook.cells):
@@ -85,7 +92,31 @@ def _prepare(course: Course, assignment: str, path: Path) -> Prepared:
         raise MercerError("GenerateAssignment.preprocessors must hold SaveCells, and add or remove no cell after it.")
     solutions = {grade_id_of(cell): cell.source for cell in solution.cells}
     cells = tuple(_cell(cell, given, solutions) for cell, given in zip(graded.cells, notebook.cells, strict=True))
-    return Prepared(solution, Master(path.stem, cells, _plain(notebook.metadata)), notebook)
+    master = Master(path.stem, cells, _plain(notebook.metadata))
+    solved = with_answers(master.notebook(), solutions_of(master, solution))
+    for cell, known, source in zip(
+        solved["cells"], cells, answered if len(answered) == len(cells) else (), strict=False
+    ):
+        cell["source"] = source if known.role == "free" else cell["source"]  # where a course allows solutions in them
+    for cell in notebook.cells:
+        _drop_unused_pictures(cell)
+    return Prepared(solution, master, notebook, solved)
+
+
+def _drop_unused_pictures(cell: Cell) -> None:
+    """nbgrader clears a solution's text, and leaves the pictures that it showed."""
+    shown = unquote(cell["source"])
+    for name in [name for name in cell.get("attachments", {}) if f"attachment:{unquote(name)}" not in shown]:
+        del cell["attachments"][name]
+
+
+def _upgrade(cell: Cell) -> None:
+    """What `nbgrader update` would do to the file, which stays as it is."""
+    version = cell["metadata"].get("nbgrader", {}).get("schema_version", 0)
+    if "nbgrader" in cell["metadata"] and version < SCHEMA_VERSION:
+        validator = MetadataValidator()
+        validator.log = _QUIET
+        validator.upgrade_cell_metadata(cell)
 
 
 def _cell(cell: Cell, given: Cell, solutions: dict[str | None, str]) -> MasterCell:

@@ -2,14 +2,16 @@
 
 import base64
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
+
+from mercer.course.plan import Step, Trust, from_plain
 
 Notebook = dict[str, Any]  # nbformat 4 JSON, with each source one string
 Cell = dict[str, Any]
 Role = Literal["free", "locked", "answer", "written", "test", "task"]
 
-JUDGED = "mercer-judged"  # the tag of a test cell that the judge runs
+JUDGED = "mercer-judged"  # the tag of a test whose checks the judge alone decides
 SKIP = "skip-execution"  # nbclient's tag for a cell that is not run
 PICTURE = "mercer-picture"  # the tag of a locked cell that the judge skips
 
@@ -22,6 +24,8 @@ class MasterCell:
     released: str  # what students were given
     metadata: dict[str, Any]  # with nbgrader's checksum of `source`
     binds: tuple[str, ...] = ()  # the names that an answer's solution defines
+    step: Step = Step()
+    trust: Trust = Trust()
 
     @property
     def grade_id(self) -> str | None:
@@ -36,7 +40,11 @@ class MasterCell:
         return float(self.metadata["nbgrader"]["points"]) if self.role in ("test", "written", "task") else 0.0
 
     @property
-    def judged(self) -> bool:
+    def has_hidden(self) -> bool:
+        return self.source != self.released and self.role not in ("answer", "written")
+
+    @property
+    def is_tagged(self) -> bool:
         return self.role == "test" and JUDGED in self.metadata.get("tags", ())
 
 
@@ -45,6 +53,11 @@ class Master:
     name: str  # of the notebook, without .ipynb
     cells: tuple[MasterCell, ...]
     metadata: dict[str, Any]
+    imports: tuple[str, ...] = ()  # the modules that its cells import
+    carries: bool = False  # its tests build on what earlier ones did, so they cannot each run in a copy of the process
+    run: str = ""  # names one grading of a class, within which the judge need not rule twice on the same values
+    pictures: dict[str, dict[str, str]] = field(default_factory=dict)  # that the solution drew, by cell and figure
+    trial: Literal["", "solution", "blank"] = ""  # what is being graded to find out what the judge can do
 
     @property
     def tests(self) -> list[MasterCell]:
@@ -62,7 +75,17 @@ class Master:
 
     def notebook(self) -> Notebook:
         """A blank submission, ready to run."""
-        return {"cells": [{"cell_type": c.cell_type, "source": c.source, "metadata": c.metadata} for c in self.cells]}
+        cells: list[Cell] = [
+            {
+                "cell_type": cell.cell_type,
+                "id": cell.id or f"cell-{number}",
+                "source": cell.source,
+                "metadata": cell.metadata,
+            }
+            | ({"outputs": [], "execution_count": None} if cell.cell_type == "code" else {})
+            for number, cell in enumerate(self.cells)
+        ]
+        return {"nbformat": 4, "nbformat_minor": 5, "metadata": self.metadata, "cells": cells}
 
     @property
     def by_grade_id(self) -> dict[str, MasterCell]:
@@ -100,13 +123,17 @@ def grade_id_of(cell: Cell) -> str | None:
 
 
 def assignment_to_json(assignment: Assignment) -> dict[str, Any]:
-    return asdict(assignment) | {"files": {name: base64.b64encode(b).decode() for name, b in assignment.files.items()}}
+    masters = tuple(replace(master, run="", pictures={}) for master in assignment.masters)
+    return asdict(replace(assignment, masters=masters)) | {
+        "files": {name: base64.b64encode(b).decode() for name, b in assignment.files.items()}
+    }
 
 
 def assignment_from_json(data: Mapping[str, Any]) -> Assignment:
-    masters = tuple(
-        Master(m["name"], tuple(MasterCell(**{**c, "binds": tuple(c["binds"])}) for c in m["cells"]), m["metadata"])
-        for m in data["masters"]
-    )
+    def cell(plain: dict[str, Any]) -> MasterCell:
+        plan = {"step": from_plain(Step, plain.get("step", {})), "trust": from_plain(Trust, plain.get("trust", {}))}
+        return from_plain(MasterCell, plain | plan)
+
+    masters = tuple(from_plain(Master, each | {"cells": list(map(cell, each["cells"]))}) for each in data["masters"])
     files = {name: base64.b64decode(text) for name, text in data["files"].items()}
     return Assignment(data["name"], masters, files, tuple(data["editable"]))

@@ -16,17 +16,30 @@ if TYPE_CHECKING:
     from mercer.engines.kernel import KernelEngine
 
 
+_NO_SANDBOX = (
+    "There is no sandbox on this machine, so students' code would run with your rights: it could read the solutions "
+    "and your files, and write the gradebook. Nothing was run. For a sandbox, grade on Linux with libseccomp (Docker "
+    "or a virtual machine will do); `mercer doctor` says what is missing. To go on without one, give --kernel, or set "
+    "c.Mercer.execution = 'kernel' in nbgrader_config.py."
+)
+
+
 @contextlib.contextmanager
-def open_engine(settings: Settings, hidden: Sequence[Path] = (), *, basics_only: bool = False) -> Iterator[Engine]:
+def open_engine(
+    settings: Settings, hidden: Sequence[Path] = (), *, basics_only: bool = False, others_code: bool = False
+) -> Iterator[Engine]:
     """The engine that the settings ask for. Code that it confines cannot read `hidden`, even among the libraries.
 
     A forked engine warms up in the background, so open it before other slow work. With `basics_only` it warms
     NumPy, matplotlib and sympy alone, and starts in half the time; a notebook can still import the rest.
+    `others_code` runs outside a sandbox only where the instructor has chosen an engine.
     """
     with contextlib.closing(_start(settings, hidden, basics_only)) as engine:
         if settings.require_sandbox and not is_sandboxed(engine.protections):
             active = ", ".join(engine.protections) or "none"
             raise MercerError(f"A sandbox is required, but the active protections are: {active}. See `mercer doctor`.")
+        if others_code and settings.execution == "auto" and not is_sandboxed(engine.protections):
+            raise MercerError(_NO_SANDBOX)
         yield engine
 
 

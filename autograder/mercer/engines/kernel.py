@@ -2,12 +2,14 @@
 
 import base64
 import contextlib
+import json
 import queue
 import subprocess
 import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +19,10 @@ from jupyter_client.manager import KernelManager
 from mercer.base.errors import GraderFault
 from mercer.base.files import write_files
 from mercer.base.settings import Settings
-from mercer.process.channel import Closed, over_pipes
+from mercer.process.channel import Closed, over_pipes, parse
 from mercer.process.clock import GRACE, Clock, too_long
 from mercer.process.confinement import LAYERS
-from mercer.process.interface import CellRun, Files, JudgeProcess, Stopped
+from mercer.process.interface import CellRun, Files, Job, JudgeProcess, Setup, Stopped
 from mercer.process.outputs import Outputs, describe
 from mercer.process.workspace import environment, send_workspace
 
@@ -47,7 +49,7 @@ class KernelEngine:
 
     @contextlib.contextmanager
     def session(
-        self, files: Files | None = None, readable: Sequence[Path] = (), seed: int = 0
+        self, files: Files | None = None, readable: Sequence[Path] = (), setup: Setup | None = None
     ) -> Iterator["KernelSession"]:
         with tempfile.TemporaryDirectory(prefix="mercer-", ignore_cleanup_errors=True) as folder:
             (work := Path(folder, "work")).mkdir()
@@ -63,7 +65,7 @@ class KernelEngine:
                 session = KernelSession(manager, client, self._settings, self._closed)
                 try:
                     client.wait_for_ready(timeout=_START_SECONDS)
-                    session.evaluate(f"{_AGENT}.prepare({seed})", _START_SECONDS)
+                    session.evaluate(f"{_AGENT}.prepare()", _START_SECONDS)
                 except (RuntimeError, Stopped) as error:
                     raise GraderFault(f"the kernel did not start ({error})") from error
                 session.seconds_used = 0.0
@@ -73,7 +75,7 @@ class KernelEngine:
                 manager.shutdown_kernel(now=True)
 
     @contextlib.contextmanager
-    def judge(self, files: Files, seed: int) -> Iterator[JudgeProcess]:
+    def judge(self, files: Files, setup: Setup | None = None) -> Iterator[JudgeProcess]:
         with tempfile.TemporaryDirectory(prefix="mercer-", ignore_cleanup_errors=True) as folder:
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "mercer.judge"],
@@ -88,7 +90,7 @@ class KernelEngine:
             channel = over_pipes(process.stdout, process.stdin)
             try:
                 try:
-                    send_workspace(channel, files, seed)
+                    send_workspace(channel, files)
                     channel.receive(_START_SECONDS)
                 except (Closed, TimeoutError) as error:
                     raise GraderFault("the judge did not start.") from error
@@ -108,12 +110,27 @@ class KernelSession:
         self._manager, self._client, self._closed = manager, client, closed
         self._outputs = Outputs(settings)
 
-    def run(self, source: str, seconds: float) -> CellRun:
+    def run(self, job: Job | str, seconds: float) -> CellRun:
+        job = Job(job) if isinstance(job, str) else job
         try:
-            content = self._execute(source, seconds)
+            self._tell({"op": "before-cell", "job": asdict(job)})
+            content = self._execute(job.source, seconds)
+            run = CellRun(self._outputs.take(), None if content["status"] == "ok" else describe(content))
         except Stopped as reason:
-            return CellRun(self._outputs.take(), str(reason), stopped=True)
-        return CellRun(self._outputs.take(), None if content["status"] == "ok" else describe(content))
+            run = CellRun(self._outputs.take(), str(reason), stopped=True, timed_out=reason.timed_out)
+        with contextlib.suppress(Stopped):
+            return replace(run, seen=self._tell({"op": "after-cell"})) if job.is_test and self.alive else run
+        return run
+
+    def save(self) -> None:
+        return None
+
+    def resume(self, number: int) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
+    def _tell(self, request: dict[str, Any]) -> dict[str, Any]:
+        reply = parse(self.ask(json.dumps(request).encode(), _START_SECONDS))
+        return reply if isinstance(reply, dict) else {}
 
     def ask(self, request: bytes, seconds: float) -> bytes:
         text = self.evaluate(f"{_AGENT}.handle_text({base64.b64encode(request).decode()!r})", seconds)
@@ -138,7 +155,7 @@ class KernelSession:
                 return reply
             self._manager.interrupt_kernel()
             self.alive = self._await(request, clock, seconds + GRACE) is not None
-            raise Stopped(too_long(seconds))
+            raise Stopped(too_long(seconds), timed_out=True)
         finally:
             self.seconds_used += clock.seconds
 

@@ -11,7 +11,7 @@ from mercer.base.errors import MercerError
 from mercer.base.names import imported_modules
 from mercer.base.settings import Settings
 from mercer.course.config import Course
-from mercer.course.master import JUDGED, Assignment
+from mercer.course.master import Assignment
 
 _BASICS = {"IPython", "matplotlib", "mpl_toolkits", "nose", "numpy", "pytest", "sympy", *sys.stdlib_module_names}
 
@@ -42,12 +42,12 @@ def unmet(needs: Needs) -> Iterator[str]:
 
 
 def needs_basics_only(course: Course) -> bool:
-    """Whether no master is judged or imports a heavy library. A quick look, before the masters are properly read."""
+    """Whether no master imports a heavy library. A quick look, before the masters are properly read."""
     try:
         for path in (path for name in course.assignments() for path in course.masters(name)):
             text = path.read_text("utf-8")
             sources = ("".join(cell["source"]) for cell in json.loads(text)["cells"] if cell["cell_type"] == "code")
-            if JUDGED in text or imported_modules(sources) - _BASICS:
+            if imported_modules(sources) - _BASICS:
                 return False
     except (MercerError, OSError, ValueError, LookupError, TypeError):
         return False  # reading them properly will say what is wrong

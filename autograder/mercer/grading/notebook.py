@@ -1,27 +1,41 @@
 """From a rebuilt notebook to its tests' results. Every way of grading comes through `grade_notebook`."""
 
-import math
-import re
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
-from mercer.base.names import has_code, read_names
+from mercer.base.names import read_names
 from mercer.base.results import TestResult
 from mercer.base.sanitise import printable, safe_markdown
 from mercer.base.settings import Settings
-from mercer.base.text import digest
-from mercer.course.master import SKIP, Cell, Master, MasterCell, Notebook, grade_id_of
-from mercer.grading.explain import UNANSWERED, explain, with_advice
+from mercer.course.master import Master, MasterCell, Notebook, grade_id_of
+from mercer.grading.explain import BY_HAND, explain, is_above_hidden
+from mercer.grading.first_run import run_first
+from mercer.grading.rulings import Outcome, disagree, earns, judge_all, run_hidden, settled_early
 from mercer.grading.scratch import with_changes
-from mercer.grading.student_process import OutOfTime, StudentProcess
+from mercer.grading.setup import setup_of, setup_shared_by
+from mercer.grading.student_process import Revisits, StudentProcess
 from mercer.judge.client import Judge, Ruling
-from mercer.judge.plan import plan
 from mercer.process import outputs
-from mercer.process.interface import CellRun, Engine, Files, Output
+from mercer.process.interface import Engine, Files, Output
 from mercer_checks.display import mime_bundle
-from mercer_checks.verdict import Status
 
-_UNITTEST_FAILED = re.compile(r"^FAILED \((failures|errors)=\d", re.MULTILINE)  # its runner raises nothing
+_DISAGREE = (
+    "The test passes beside your code, but the judge, which runs it apart from your code, could not confirm that."
+)
+_SOLUTION_FAILS = "The instructor's solution does not pass this test in the grader either"
+_SUPPLY = (
+    "Install the package, raise the limit, or lend the file by `c.Mercer.readable` and open it by its full path. "
+    "`mercer verify` shows more."
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """How one of the master's cells ran. It may quote a hidden test, so it is for the instructor alone."""
+
+    place: int
+    visible: Ruling | None
+    in_place: Ruling | None
+    judge: Ruling | None
 
 
 @dataclass(frozen=True)
@@ -29,6 +43,10 @@ class GradedNotebook:
     notebook: Notebook  # with its outputs, for autograded/
     tests: tuple[TestResult, ...]
     files: Files  # the scratch folder at the end, if it was asked for
+    findings: tuple[Finding, ...]
+    ran_again: bool  # since no copy of the process would do
+    timed_out: bool
+    pictures: dict[str, dict[str, str]]
 
 
 def grade_notebook(
@@ -43,114 +61,113 @@ def grade_notebook(
 ) -> GradedNotebook:
     """Run a notebook from `intake.rebuild`. The student's process gets `files`, the judge only `master_files`."""
     cells = [cell | {"outputs": []} if cell["cell_type"] == "code" else dict(cell) for cell in notebook["cells"]]
-    roles, tests = master.by_grade_id, []
-    own_code: list[tuple[int, str]] = []
-    answer_errors: dict[str, str | None] = {}
-    # Seeds follow from the text, so a regrade repeats itself, and all students meet the same draws in the judge.
-    work_seed = _seed(*(cell["source"] for cell in cells))
-    with (
-        StudentProcess(engine, files, work_seed, settings) as student,
-        Judge(engine, plan(master), master_files, _seed(*(test.source for test in master.tests)), settings) as judge,
-    ):
-        code = ((number, cell) for number, cell in enumerate(cells, 1) if cell["cell_type"] == "code")
-        for count, (number, cell) in enumerate(code, 1):
-            known = roles.get(grade_id_of(cell) or "")
-            if known and known.role == "test":
-                ruling, cell["outputs"] = _rule(known, student, judge, own_code)
-                message = explain(known, ruling, _answer_error(master, known, answer_errors), settings)
-                tests.append(result := _mark(master, known, ruling, message))
-                cell["outputs"] += _ending(result, ruling, cell["outputs"])
-            else:
-                run = _run(cell, student, settings)
-                cell["outputs"] = run.outputs
-                if not known or known.role != "locked":
-                    own_code.append((number, cell["source"]))
-                if known and known.role != "locked":
-                    untouched = cell["source"] == known.source or not has_code(cell["source"])
-                    answer_errors[str(known.grade_id)] = UNANSWERED if untouched else run.error
-            for numbered in (cell, *(output for output in cell["outputs"] if "execution_count" in output)):
-                numbered["execution_count"] = count
-        left_behind = with_changes(files, student) if keep_files else {}
+    setup = setup_of(master, master_files)
+    shared = setup_shared_by(setup, cells, files)
+    first, for_judge, for_hidden = (StudentProcess(engine, files, shared, settings) for _ in range(3))
+    with first:
+        run = run_first(master, cells, first, settings)
+        left_behind = with_changes(files, first) if keep_files else {}
+        outcomes = [settled_early(master, moment) for moment in run.moments]
+        visits = Revisits(for_judge, run.jobs, settings), Revisits(for_hidden, run.whole_jobs, settings)
+        with for_judge, Judge(engine, master_files, setup, settings, master.run) as judge:
+            judge_all(master, outcomes, judge, visits[0], settings)
+        with for_hidden:
+            run_hidden(master, outcomes, visits[1], settings)
+    tests, by_label = [], {grade_id_of(cell): cell for cell in cells}
+    for outcome in (each for each in outcomes if each.moment.cell.role == "test"):
+        tests.append(result := _result(master, outcome, run.answer_errors, settings))
+        by_label[result.id]["outputs"] = _outputs(outcome, result)
+    if [test.id for test in tests] != [test.grade_id for test in master.tests]:
+        raise ValueError(f"the notebook does not hold each test of {master.name} once")
+    for count, cell in enumerate((cell for cell in cells if cell["cell_type"] == "code"), 1):
+        for numbered in (cell, *(output for output in cell["outputs"] if "execution_count" in output)):
+            numbered["execution_count"] = count
     given = {cell.source for cell in master.cells}
     for cell in cells:
         if cell["cell_type"] != "code" and cell["source"] not in given:
             cell["source"] = safe_markdown(cell["source"])
-    order = [test.grade_id for test in master.tests]
-    if sorted(map(str, order)) != sorted(test.id for test in tests):
-        raise ValueError(f"the notebook does not hold each test of {master.name} once")
-    tests.sort(key=lambda test: order.index(test.id))
-    return GradedNotebook(notebook | {"cells": cells}, tuple(tests), left_behind)
-
-
-def _seed(*texts: str) -> int:
-    return int(digest(*texts)[:8], 16)
-
-
-def _run(cell: Cell, student: StudentProcess, settings: Settings) -> CellRun:
-    if not cell["source"].strip() or SKIP in cell["metadata"].get("tags", ()):
-        return CellRun([])
-    try:
-        run = student.run(cell["source"])
-    except OutOfTime:
-        return CellRun([outputs.error("NotRun", f"The notebook had used its {settings.notebook_seconds:g} s.")])
-    if run.stopped:
-        run.outputs.append(outputs.error("CellStopped", str(run.error)))
-    elif run.error and run.error != "NotImplementedError":
-        advice = with_advice(run.error, settings).removeprefix(run.error).strip()
-        run.outputs.extend([outputs.stream("stdout", advice + "\n")] if advice else [])
-    return run
-
-
-def _rule(
-    test: MasterCell, student: StudentProcess, judge: Judge, own_code: list[tuple[int, str]]
-) -> tuple[Ruling, list[Output]]:
-    try:
-        if test.judged:
-            ruling = judge.rule(str(test.grade_id), student.ready, own_code)
-            student.require_disk(ruling.error)
-            shown = [{"output_type": "display_data", "data": mime_bundle(v), "metadata": {}} for v in ruling.verdicts]
-            return ruling, ([outputs.stream("stdout", ruling.printed)] if ruling.printed else []) + shown
-        if not test.source.strip():
-            return Ruling("passed"), []
-        run, seen = student.run_test(test.source)
-    except OutOfTime as reason:
-        return Ruling("undecided", error=str(reason)), []
-    return _ruling_in_place(test, run, seen), run.outputs
-
-
-def _ruling_in_place(test: MasterCell, run: CellRun, seen: dict[str, Any]) -> Ruling:
-    # A magic such as %%capture shows an error without raising it.
-    shown = next((outputs.describe(output) for output in run.outputs if output["output_type"] == "error"), None)
-    if error := run.error or shown:
-        status: Status = "undecided" if error.startswith("CheckUndecided") else "failed"
-        return Ruling(
-            status, error=error, line=seen["line"] if type(seen.get("line")) is int else None, stopped=run.stopped
-        )
-    if seen.get("reached") is not True:
-        return Ruling("failed", error="The test did not run to its end.", stopped=True)
-    if "unittest" in test.source and _UNITTEST_FAILED.search(outputs.on_stderr(run.outputs)):
-        return Ruling("failed", error="unittest reports that a test failed.", stopped=True)
-    credit = seen.get("credit")
-    return Ruling("passed", credit if credit is None or (type(credit) is float and not math.isnan(credit)) else 0.0)
-
-
-def _mark(master: Master, test: MasterCell, ruling: Ruling, message: str) -> TestResult:
-    status, score = ruling.status, {"passed": test.points, "failed": 0.0, "undecided": None}[ruling.status]
-    if status == "passed" and ruling.credit is not None and ruling.credit < test.points:
-        status, score = "failed", max(ruling.credit, 0.0)
-        message = f"{message}\nThe test gave {score:g} of its {test.points:g} marks.".strip()
-    hidden = test.source != test.released
-    return TestResult(
-        str(test.grade_id), master.name, status, score, test.points, message, ruling.verdicts, test.judged, hidden
+    findings = tuple(Finding(each.moment.place, each.moment.visible, each.in_place, each.judge) for each in outcomes)
+    rulings = (ruling for each in outcomes for ruling in (each.in_place, each.judge) if ruling)
+    timed_out = first.timed_out or for_hidden.timed_out or any(ruling.timed_out for ruling in rulings)
+    ran_again = any(each.ran_again for each in visits)
+    return GradedNotebook(
+        notebook | {"cells": cells}, tuple(tests), left_behind, findings, ran_again, timed_out, run.pictures
     )
 
 
-def _ending(result: TestResult, ruling: Ruling, shown: list[Output]) -> list[Output]:
-    """What makes a test cell that did not pass look so in the formgrader."""
-    if result.status == "passed" or (not ruling.stopped and any(each["output_type"] == "error" for each in shown)):
-        return []
-    rest = result.message.removeprefix(printable("\n".join(map(str, ruling.verdicts)))).strip()
-    return [outputs.error(result.status.capitalize(), rest or "see the verdict above")]
+def _result(master: Master, outcome: Outcome, errors: dict[str, str | None], settings: Settings) -> TestResult:
+    test = outcome.moment.cell
+    ruling, source = _deciding(outcome)
+    message = explain(test, ruling, source, _answer_error(master, test, errors), settings)
+    status, score = ruling.status, earns(ruling, test.points)
+    score = (
+        earns(outcome.judge, test.points) if outcome.judge and score else score
+    )  # its last digits are not the student's
+    if status == "passed" and ruling.credit is not None and ruling.credit < test.points:
+        status, message = "failed", f"{message}\nThe test gave {score:g} of its {test.points:g} marks.".strip()
+    if disagree(outcome):
+        status, message = "undecided", f"{_DISAGREE}\n{BY_HAND}"
+    if in_doubt := status == "failed" and not score and bool(test.trust.solution_fails):
+        why = f", because of {test.trust.lack}. {_SUPPLY}" if test.trust.lack else "."
+        status = "failed" if test.trust.solution_fails == "assertion" and not test.trust.lack else "undecided"
+        message = printable(f"{message}\n{_SOLUTION_FAILS}{why}\n{BY_HAND}").strip()
+    verdicts = () if disagree(outcome) else ruling.verdicts
+    return TestResult(
+        str(test.grade_id),
+        master.name,
+        status,
+        None if status == "undecided" or in_doubt else score,
+        test.points,
+        message,
+        verdicts,
+        judged=not test.trust.weakness,
+        hidden=test.has_hidden,
+        solution_fails=in_doubt,
+    )
+
+
+def _deciding(outcome: Outcome) -> tuple[Ruling, str | None]:
+    """The ruling that gives the mark, and the text of its lines if the student may read its error."""
+    test, judged, in_place = outcome.moment.cell, outcome.judge, outcome.in_place
+    verdicts = judged.verdicts if judged else ()
+    if in_place and outcome.is_visible:
+        return replace(in_place, verdicts=verdicts if judged else in_place.verdicts), test.released
+    visible = outcome.moment.visible
+    if in_place and visible and in_place.status == visible.status != "passed" and not test.has_hidden:
+        return visible, test.released
+    if in_place and not (judged and judged.status == in_place.status == "failed"):
+        return replace(in_place, verdicts=verdicts if in_place.status == "passed" else ()), None
+    assert judged
+    is_visible = not test.has_hidden or (bool(judged.lines) and is_above_hidden(test, judged.lines[0]))
+    return judged, test.source if is_visible and test.trust.route == "judge" else None
+
+
+def _outputs(outcome: Outcome, result: TestResult) -> list[Output]:
+    """For the instructor: what each run of the test showed, ending so that one that did not pass looks so."""
+    judged = outcome.judge
+    shown = list(outcome.moment.outputs if outcome.outputs is None else outcome.outputs)
+    if judged and not outcome.in_place:
+        verdicts = [{"output_type": "display_data", "data": mime_bundle(v), "metadata": {}} for v in judged.verdicts]
+        shown = [*([outputs.stream("stdout", judged.printed)] if judged.printed else []), *verdicts]
+    if judged and disagree(outcome):
+        both = f"Beside the student's code: passed.\nIn the judge: {describe(outcome.moment.cell, judged)}\n"
+        shown.append(outputs.stream("stdout", printable(both)))
+    has_error = any(each["output_type"] == "error" for each in shown)
+    if result.status == "passed" or (has_error and result.status == "failed"):
+        return shown
+    if judged and not outcome.in_place and judged.error:
+        shown.append(outputs.stream("stdout", printable(describe(outcome.moment.cell, judged)) + "\n"))
+    rest = result.message.removeprefix(printable("\n".join(map(str, result.verdicts)))).strip()
+    return [*shown, outputs.error(result.status.capitalize(), rest or "see the verdict above")]
+
+
+def describe(test: MasterCell, ruling: Ruling) -> str:
+    """A run of the whole test, for the instructor, who may read its hidden lines."""
+    lines, failed = test.source.split("\n"), [str(verdict) for verdict in ruling.verdicts if not verdict]
+    cause = ruling.error or (ruling.missing and f"`{ruling.missing}` is not defined") or "\n".join(failed)
+    where = [f"at line {n}: {lines[n - 1].strip()}" for n in ruling.lines[-1:] if 0 < n <= len(lines)]
+    ending = ruling.status if ruling.credit is None else f"it gave {ruling.credit:g}"
+    return "\n  ".join([cause or ending, *where])
 
 
 def _answer_error(master: Master, test: MasterCell, errors: dict[str, str | None]) -> str | None:

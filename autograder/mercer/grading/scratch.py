@@ -2,7 +2,6 @@
 
 import base64
 import json
-import re
 import zlib
 from pathlib import PurePosixPath
 
@@ -11,8 +10,7 @@ from mercer.course.master import Assignment, Master, Notebook, grade_id_of
 from mercer.grading.student_process import OutOfTime, StudentProcess
 from mercer.intake import Submission
 from mercer.process.interface import Files, Stopped
-
-_UNSAFE = re.compile(r"^/|(^|/)\.{1,2}(/|$)|//|[\\:\0\ud800-\udfff]|[^/]{200}|^$")
+from mercer.process.workspace import is_unsafe
 
 
 def starting_files(assignment: Assignment, submission: Submission) -> Files:
@@ -22,7 +20,7 @@ def starting_files(assignment: Assignment, submission: Submission) -> Files:
 
 
 def judges_files(assignment: Assignment) -> Files:
-    """None of the student's. A test that needs an editable file is undecided: the master's copy is not their work."""
+    """None of the student's. A test that needs an editable file takes it from their process."""
     return {name: data for name, data in assignment.files.items() if name not in assignment.editable}
 
 
@@ -43,10 +41,11 @@ def with_changes(files: Files, student: StudentProcess) -> Files:
         reply = student.request({"op": "files", "known": {name: zlib.crc32(data) for name, data in files.items()}})
         if reply.get("too_large"):
             raise NotGradable("A notebook wrote over 128 MB of files, too much to pass on to the next one.")
-        changed = {name: base64.b64decode(text) for name, text in reply["files"].items() if not _UNSAFE.search(name)}
+        texts = {name: text for name, text in reply["files"].items() if not is_unsafe(name)}
+        changed = {name: base64.b64decode(text) for name, text in texts.items() if text is not None}
     except (Stopped, OutOfTime, KeyError, AttributeError, ValueError, TypeError):
         return files
-    return overlay(files, changed)
+    return overlay({name: data for name, data in files.items() if name not in texts}, changed)
 
 
 def overlay(under: Files, over: Files) -> Files:

@@ -11,7 +11,7 @@ from mercer.base.settings import Settings
 from mercer.course.master import Assignment, Notebook
 from mercer.grading import scratch
 from mercer.grading.answers import Answer, answers_of
-from mercer.grading.notebook import grade_notebook
+from mercer.grading.notebook import Finding, GradedNotebook, grade_notebook
 from mercer.intake import Submission, read_submission
 from mercer.process.interface import Engine, Files
 
@@ -25,6 +25,10 @@ class Graded:
     files: Files = field(default_factory=dict)  # that the first started with
     answers: tuple[Answer, ...] = ()
     retry: bool = False  # the grader or its machine was at fault, so the next run tries again
+    findings: dict[str, tuple[Finding, ...]] = field(default_factory=dict)  # by notebook
+    ran_again: tuple[str, ...] = ()  # the notebooks whose tests could not run in copies of their process
+    timed_out: bool = False
+    pictures: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)  # by notebook, of a trial
 
 
 Grader = Callable[[Assignment, Submission, str], Graded]  # the last is the student
@@ -38,7 +42,7 @@ def grade_submission(
         scratch.starting_files(assignment, submission), scratch.notebook_files(assignment, submission)
     )
     started_with = files
-    notebooks: dict[str, Notebook] = {}
+    runs: dict[str, GradedNotebook] = {}
     tests: list[TestResult] = []
     answers: list[Answer] = []
     for master in assignment.masters:
@@ -53,16 +57,27 @@ def grade_submission(
             keep_files=more,
         )
         files = graded.files
-        notebooks[master.name] = graded.notebook
+        runs[master.name] = graded
         if master.name in submission.absent:  # run all the same, for the files that the next may need
-            tests += [replace(t, status="failed", score=0, message=_ABSENT, verdicts=()) for t in graded.tests]
+            absent = {"status": "failed", "score": 0, "message": _ABSENT, "verdicts": (), "solution_fails": False}
+            tests += [replace(test, **absent) for test in graded.tests]  # type: ignore[arg-type]
         else:
             tests += graded.tests
         answers += answers_of(master, notebook, started_with)
     result = Result(
         student, assignment.name, assignment.max_score, tuple(tests), None, submission.repairs, engine.protections
     )
-    return Graded(result, notebooks, started_with, tuple(answers))
+    return Graded(
+        result,
+        {name: run.notebook for name, run in runs.items()},
+        started_with,
+        tuple(answers),
+        retry=any(test.trust.lack for master in assignment.masters for test in master.tests),
+        findings={name: run.findings for name, run in runs.items()},
+        ran_again=tuple(name for name, run in runs.items() if run.ran_again),
+        pictures={name: run.pictures for name, run in runs.items()},
+        timed_out=any(run.timed_out for run in runs.values()),
+    )
 
 
 def grade_path(grader: Grader, assignment: Assignment, path: Path, student: str, ignore: Sequence[str] = ()) -> Graded:

@@ -143,6 +143,7 @@ def _sort_by_master(
     fitting: dict[str, list[_Candidate]] = {master.name: [] for master in assignment.masters}
     strays = {}
     owners = Counter(grade_id for master in assignment.masters for grade_id in master.by_grade_id)
+    texts = Counter(text for master in assignment.masters for text in {cell.released for cell in master.cells})
     for path, (notebook, mended) in read.items():
         fits, causes = [], []
         for master in sorted(assignment.masters, key=lambda master: f"{master.name}.ipynb" != path):
@@ -157,15 +158,18 @@ def _sort_by_master(
         # Notebooks of one assignment may share grade_ids, and a student may paste them all into one file.
         sources = {cell["source"] for cell in notebook["cells"]}
         labels = {grade_id_of(cell) for cell in notebook["cells"]}
-        closest = max(
-            fits,
-            key=lambda fit: sum(c.released in sources for c in fit[0].cells) / (len(fit[0].cells) or 1),
-            default=None,
-        )
+        closest = max(fits, key=lambda fit: _likeness(fit[0], path, sources, texts), default=None)
         for fit in fits:
             if fit is closest or any(owners[name] == 1 and name in labels for name, _ in fit[1].work if name):
                 fitting[fit[0].name].append(fit[1])
     return fitting, strays
+
+
+def _likeness(master: Master, path: str, sources: set[str], texts: Counter[str]) -> tuple[bool, bool, float]:
+    """A file with a master's name is that master's, unless only another one's own cells are in it."""
+    found = [cell.released for cell in master.cells if cell.released in sources]
+    is_named = posixpath.basename(path) == f"{master.name}.ipynb"
+    return any(texts[text] == 1 for text in found), is_named, len(found) / (len(master.cells) or 1)
 
 
 def _notes(best: _Candidate, found: list[_Candidate], expected: str) -> list[str]:

@@ -13,7 +13,7 @@ def call_in(session: Session, function: Callable[..., Any], *args: Any, seconds:
 
     Raises execution.Stopped if the process times out or dies, and RuntimeError if there is no result.
     """
-    from mercer.judge.remote import Student, StudentError, Unreachable
+    from mercer.judge.bridge.student import Student, StudentError, Unreachable
 
     student = Student(lambda request: parse(session.ask(json.dumps(request).encode(), seconds)))
     try:

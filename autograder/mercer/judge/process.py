@@ -1,90 +1,228 @@
-"""The judge's process. It runs the master's setup and judged tests, and never any code of the student's."""
+"""The judge's process. It runs the master's given cells and tests, and never any code of the student's."""
 
+import ast
+import builtins
+import contextlib
+import functools
+import inspect
 import io
 import json
+import sys
+import tempfile
 import traceback
-from contextlib import redirect_stderr, redirect_stdout
+import types
+import warnings
+from collections.abc import Iterator
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
-import mercer_checks
-from mercer.judge import sympify_guard
-from mercer.judge.remote import Student, StudentError, Unreachable
+from mercer.base.installation import PACKAGES
+from mercer.base.names import bound_names
+from mercer.course.plan import Step, Trust, from_plain
+from mercer.judge.bridge.handles import RemoteModule, holds_handle, is_handle, type_of
+from mercer.judge.bridge.student import Student, StudentError, Unreachable
+from mercer.judge.bridge.surroundings import Surroundings
+from mercer.judge.guards import Guard
+from mercer.judge.statements import tree_of
+from mercer.judge.values.pickling import signature
+from mercer.process import randomness, workspace
 from mercer.process.channel import Channel, parse
-from mercer.process.evidence import Evidence, failing_line, mark_end
-from mercer.process.workspace import move_in
+from mercer.process.evidence import Evidence, failing_lines, mark_end
 from mercer_checks import CheckFailed, CheckUndecided, Verdict, host
 from mercer_checks.calls import describe_error
-from mercer_checks.cell_source import parse_cell
 
-_CELL = "<cell>"
-_CHECKS = str(Path(mercer_checks.__file__).parent)
-
-
-class _Abandoned(BaseException):
-    """The student's process timed out or died during a request. The grader knows which."""
+_CELL, _TYPE = "<cell>", "__type_of__"
+_INSPECTED = ("getsource", "getsourcelines", "getdoc", "signature", "getfullargspec", "isgeneratorfunction")
 
 
-def serve_judge(channel: Channel) -> None:
-    """Run cells as the grader sends them, until it hangs up."""
+def serve_judge(channel: Channel, namespace: dict[str, Any] | None = None) -> None:
+    """Run cells as the grader sends them, until it hangs up. A `namespace` has had the first cells run in it."""
 
     def ask(request: dict[str, Any]) -> Any:
         channel.send({"ask": True}, json.dumps(request).encode())
-        reply = channel.receive()
-        if reply.get("stopped"):
-            raise _Abandoned
-        return parse(reply["payload"])
+        return parse(channel.receive()["payload"])
 
-    move_in(channel.receive())
-    sympify_guard.install()
-    student, namespace = Student(ask), {"__name__": "__main__"}
+    workspace.move_in(channel.receive())
+    if namespace is None:
+        sys.modules["__main__"] = types.ModuleType("__main__")
+        namespace = vars(sys.modules["__main__"])
+    judge = _Judge(Student(ask), namespace)
     channel.send({"ready": True})
     while True:
-        channel.send({"done": _run(channel.receive(), student, namespace)})
+        channel.send({"done": judge.run(channel.receive())})
 
 
-def _run(job: dict[str, Any], student: Student, namespace: dict[str, Any]) -> dict[str, Any]:
-    verdicts: list[Verdict] = []
-    cells = [(number, source) for number, source in job["student_cells"]]
-    host.current = host.Host(verdicts.append, student.beside, lambda: cells)
-    printed, ending = io.StringIO(), {}
+class _Judge:
+    def __init__(self, student: Student, namespace: dict[str, Any]) -> None:
+        self._student, self._namespace, self._guard = student, namespace, Guard(student)
+        self._let_go: set[str] = set()  # names that were handles into a process that has gone
+        self._guard.install()
+        tempfile.tempdir = workspace.folder()  # where the student's code will find a test's temporary files too
+        vars(builtins).update({_TYPE: type_of, "display": lambda *_, **__: None})
+        for name in _INSPECTED:
+            setattr(inspect, name, _also_for_handles(name, student))
+
+    def run(self, job: dict[str, Any]) -> dict[str, Any]:
+        step, trust, source = from_plain(Step, job["step"]), from_plain(Trust, job["trust"]), job["source"]
+        seen = found if isinstance(found := parse(job["payload"]), dict) else {}
+        verdicts: list[Verdict] = []
+        host.current = host.Host(verdicts.append, self._student.beside, self._student.cells)
+        self._guard.trusted += source
+        randomness.seed_cell(job["seed"], "never" if step.seeded else "always")
+        if step.seeded and seen.get("random"):
+            randomness.follow(seen["random"])
+        signatures = found if isinstance(found := seen.get("signatures"), dict) else {}
+        more = self._lacking(step, signatures, trust.greedy) if job["learning"] else set(trust.fetch)
+        names = sorted({*step.answers, *more, *(set(step.former) - self._namespace.keys())})
+        is_exact = seen.get("exact") is True and all(self._agrees(n, signatures) for n in step.reads if n not in names)
+        ending: dict[str, Any]
+        printed, complaints = io.StringIO(), io.StringIO()
+        try:
+            with self._bridged(job, step, trust, names, seen), _overheard(printed, complaints):
+                ending = {"status": "passed", "credit": _execute(source, self._namespace, job["tolerant"])}
+        except (CheckFailed, CheckUndecided) as error:
+            ending = {"status": error.verdict.status}
+            verdicts += [] if error.verdict in verdicts else [error.verdict]
+        except BaseException as error:  # pytest's failures are not Exceptions
+            ending = _blame(error, names)
+        if self._student.fault:
+            ending = {"status": "undecided", "error": self._student.fault, "lines": ending.get("lines", [])}
+        doubtful = (more & signatures.keys()) - {*step.touched, *step.imported, *self._let_go}
+        return ending | {
+            "verdicts": [asdict(verdict) for verdict in verdicts],
+            "printed": printed.getvalue()[:20_000],
+            "stderr": complaints.getvalue()[-20_000:],
+            "exact": is_exact,
+            "missed_change": self._student.missed_change,
+            "needed": {"fetch": sorted(more), "allowed": sorted(self._student.used), "doubtful": sorted(doubtful)},
+        }
+
+    def _agrees(self, name: str, signatures: dict[str, Any]) -> bool:
+        return signatures.get(name) == (signature(self._namespace[name]) if name in self._namespace else None)
+
+    def _lacking(self, step: Step, signatures: dict[str, Any], greedy: bool) -> set[str]:
+        """The names that the judge does not have as the solution's process does."""
+        absent = set(step.reads) - self._namespace.keys() - vars(builtins).keys()
+        compared = (*step.touched, *(step.given if greedy else ()))
+        differing = {name for name in compared if name in signatures and not self._agrees(name, signatures)}
+        return (absent | differing) - set(step.answers)
+
+    @contextlib.contextmanager
+    def _bridged(self, job: dict[str, Any], step: Step, trust: Trust, names: list[str], seen: Any) -> Iterator[None]:
+        """Lend the namespace the student's values for one cell."""
+        student, namespace, bound = self._student, self._namespace, bound_names(job["source"])
+        own = {name: namespace.pop(name) for name in names if name in namespace}
+        shared = [name for name in step.shared if name in step.reads]
+        pulled = shared if job["learning"] else [name for name in shared if f"the global {name}" in trust.allowed]
+        surroundings = None if trust.plain else Surroundings(step, job["source"], namespace, pulled)
+        student.begin(surroundings, None if job["learning"] else trust.allowed)
+        fetched: dict[str, Any] = {}
+        try:
+            fetched = student.fetch(names, seen if seen.get("names") == names and "outcomes" in seen else None)
+            namespace.update(
+                {name: _with_own_entries(name, own.get(name), value, student, job) for name, value in fetched.items()}
+            )
+            fetched = {name: namespace[name] for name in fetched}
+            if surroundings:
+                surroundings.settle()
+                if step.files and job["is_test"]:
+                    student.bring_files()
+            with _their_pyplot(namespace, student) if step.plots else contextlib.nullcontext():
+                yield
+            if job["carry"] and surroundings and student.was_asked:
+                student.leave(bound_names(job["released"]))
+        finally:
+            for name in names:
+                if name not in bound or namespace.get(name) is fetched.get(name):
+                    namespace.pop(name, None)
+                    namespace.update({name: own[name]} if name in own else {})
+            gone = {name for name in bound if not job["carry"] and holds_handle(namespace.get(name))}
+            self._let_go = (self._let_go - bound) | {name for name in gone if is_handle(namespace[name])}
+            for name in gone:
+                del namespace[name]
+
+
+def _with_own_entries(name: str, own: Any, theirs: Any, student: Student, job: dict[str, Any]) -> Any:
+    """Of a given dict that the answer adds to, the entries that the solution left alone stay the judge's."""
+    if type(own) is not dict or type(theirs) is not dict or name not in job["step"]["touched"]:
+        return theirs
+    kept = (
+        key for key in own if key in theirs and (not job["learning"] or signature(own[key]) == signature(theirs[key]))
+    )
+    return theirs | {key: own[key] for key in kept if student.may(f"the given {name}[{key!r}]")}
+
+
+@contextlib.contextmanager
+def _overheard(printed: io.StringIO, complaints: io.StringIO) -> Iterator[None]:
+    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(complaints), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield
+
+
+@contextlib.contextmanager
+def _their_pyplot(namespace: dict[str, Any], student: Student) -> Iterator[None]:
+    import matplotlib
+    import matplotlib.pyplot as ours
+
+    def swap(old: Any, new: Any) -> None:
+        sys.modules["matplotlib.pyplot"] = matplotlib.pyplot = new
+        namespace.update({name: new for name, value in namespace.items() if value is old})
+
+    swap(ours, theirs := RemoteModule(ours.__name__, student))
     try:
-        for name in job["fetch"]:
-            namespace.pop(name, None)
-        namespace.update(student.fetch(job["fetch"]))
-        with redirect_stdout(printed), redirect_stderr(io.StringIO()):
-            ending = {"status": "passed", "credit": _execute(job["source"], namespace)}
-    except _Abandoned:
-        ending = {"status": "failed"}
-    except Unreachable as reason:
-        ending = {"status": "undecided", "error": str(reason)}
-    except (CheckFailed, CheckUndecided) as error:
-        ending = {"status": error.verdict.status}
-        verdicts += [] if error.verdict in verdicts else [error.verdict]
-    except BaseException as error:  # pytest's failures are not Exceptions
-        ending = _blame(error, job["answers"])
-    return ending | {"verdicts": [asdict(verdict) for verdict in verdicts], "printed": printed.getvalue()[:20_000]}
+        yield
+    finally:
+        swap(theirs, ours)
 
 
-def _execute(source: str, namespace: dict[str, Any]) -> float | None:
+def _also_for_handles(name: str, student: Student) -> Any:
+    original = getattr(inspect, name)
+
+    @functools.wraps(original)
+    def inspected(item: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return student.beside("inspect", name, (item,)) if is_handle(item) else original(item, *args, **kwargs)
+
+    return inspected
+
+
+class _SeeingThroughHandles(ast.NodeTransformer):
+    """`type(x)` and `x.__class__` must give the class of the student's object, and not that of its handle."""
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if isinstance(node.func, ast.Name) and node.func.id == "type" and len(node.args) == 1:
+            node.func.id = _TYPE
+        return self.generic_visit(node)
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        self.generic_visit(node)
+        if node.attr == "__class__" and isinstance(node.ctx, ast.Load):
+            return ast.copy_location(ast.Call(ast.Name(_TYPE, ast.Load()), [node.value], []), node)
+        return node
+
+
+def _execute(source: str, namespace: dict[str, Any], tolerant: bool) -> float | None:
+    """A `tolerant` run is for what the cell leaves behind, so it goes on past a statement that fails."""
+    tree = ast.fix_missing_locations(_SeeingThroughHandles().visit(tree_of(source, _CELL)))
+    if tolerant:
+        for statement in tree.body:
+            with contextlib.suppress(Exception, Unreachable):
+                exec(compile(ast.Module([statement], []), _CELL, "exec"), namespace)
+        return None
     evidence = Evidence()
     with evidence.collecting():
-        exec(compile(mark_end(parse_cell(source, _CELL), source), _CELL, "exec"), namespace)
+        exec(compile(mark_end(tree, source), _CELL, "exec"), namespace)
     return evidence.credit
 
 
 def _blame(error: BaseException, answers: list[str]) -> dict[str, Any]:
     """An error is the student's failure, unless it shows a fault in the course or in the checks."""
-    line = failing_line(error, _CELL)
+    ending: dict[str, Any] = {"status": "failed", "lines": failing_lines(error, _CELL)}
     if isinstance(error, StudentError):
-        return {"status": "failed", "error": error.description, "line": line}
+        return ending | {"error": error.description}
     if isinstance(error, NameError) and error.name in answers:
         return {"status": "failed", "missing": error.name}
-    ending = {"status": "undecided", "line": line}
-    if isinstance(error, NameError):
-        return ending | {"error": f"The test needs `{error.name}`, which no setup cell or answer gives the judge."}
-    in_checks = any(frame.f_code.co_filename.startswith(_CHECKS) for frame, _ in traceback.walk_tb(error.__traceback__))
-    if in_checks or isinstance(error, MemoryError | SyntaxError | ImportError | OSError):
-        return ending | {"error": f"The check itself broke, with {describe_error(error)}"}
-    return ending | {"status": "failed", "error": describe_error(error)}
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    in_checks = any(frame.f_code.co_filename.startswith(str(PACKAGES[1])) for frame in frames)
+    if in_checks or isinstance(error, NameError | MemoryError | SyntaxError | ImportError | OSError):
+        return ending | {"status": "undecided", "error": f"The check itself broke, with {describe_error(error)}"}
+    return ending | {"error": describe_error(error)}

@@ -6,7 +6,7 @@ from typing import Any
 import sympy as sp
 from sympy.parsing import sympy_parser
 
-from mercer.judge.sympy_codec import SAFE_NAME
+from mercer.judge.values.sympy_codec import SAFE_NAME
 
 _FUNCTIONS = frozenset([
     "sqrt", "cbrt", "root", "Matrix", "abs", "min", "max", "diff", "integrate", "expand", "factor", "simplify",

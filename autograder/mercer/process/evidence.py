@@ -62,7 +62,6 @@ def _credit(value: Any) -> float | None:
     return 0.0 if math.isnan(credit) else credit
 
 
-def failing_line(error: BaseException, filename: str) -> int | None:
-    """The last line of the cell that was running when the error arose."""
-    lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == filename]
-    return lines[-1] if lines else None
+def failing_lines(error: BaseException, filename: str) -> list[int]:
+    """The lines of the cell that were running when the error arose, the outermost first."""
+    return [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == filename]

@@ -1,13 +1,19 @@
-"""What a new process starts with: its files, its random seed and its environment."""
+"""What a new process starts with: its environment and its files."""
 
+import base64
+import contextlib
 import os
-import random
+import re
 import site
+import stat
 import sys
+import zlib
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from mercer.base.files import write_files
 from mercer.base.settings import Settings
+from mercer.process import randomness
 from mercer.process.channel import Channel, Message
 from mercer.process.interface import Files
 
@@ -15,6 +21,12 @@ _KEPT = (
     "HOME", "LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH", "MPLCONFIGDIR", "XDG_CACHE_HOME", "TMPDIR",
     "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "SYSTEMROOT", "USERPROFILE", "APPDATA", "TEMP", "TMP", "COMSPEC",
 )  # fmt: skip
+_UNSAFE = re.compile(r"^/|(^|/)\.{1,2}(/|$)|//|[\\:\0\ud800-\udfff]|[^/]{200}|^$")
+_MOST_CARRIED, _SMALL = 128 * 2**20, 2**16
+_folder = ""
+# A parent that has run the first cells puts here what its children need in order to go on from them.
+on_moving_in: list[Callable[[], object]] = [lambda: randomness.seed_cell(0)]
+_sums: dict[tuple[str, int, int], int] = {}
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
@@ -29,6 +41,7 @@ def environment(settings: Settings) -> dict[str, str]:
         **({"PYTHONPATH": os.pathsep.join(extra_paths)} if extra_paths else {}),
         "PYTHONUSERBASE": site.getuserbase(),
         "PYTHONHASHSEED": "0",  # the order of a set must not change a mark from run to run
+        "LOKY_MAX_CPU_COUNT": "1",  # `n_jobs=-1` gives the same result without a worker for each of the machine's cores
         "USER": "student",
         "NBGRADER_EXECUTION": "autograde",
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
@@ -38,8 +51,8 @@ def environment(settings: Settings) -> dict[str, str]:
     }
 
 
-def send_workspace(channel: Channel, files: Files, seed: int) -> None:
-    channel.send({"sizes": {name: len(data) for name, data in files.items()}, "seed": seed}, b"".join(files.values()))
+def send_workspace(channel: Channel, files: Files) -> None:
+    channel.send({"sizes": {name: len(data) for name, data in files.items()}}, b"".join(files.values()))
 
 
 def move_in(message: Message) -> None:
@@ -49,13 +62,65 @@ def move_in(message: Message) -> None:
         files[name] = message["payload"][start : start + size]
         start += size
     write_files(Path(), files)
-    sys.path.insert(0, "")
-    seed_generators(message["seed"])
+    if "" not in sys.path:
+        sys.path.insert(0, "")
+    settle_here()
+    for action in on_moving_in:
+        action()
 
 
-def seed_generators(seed: int) -> None:
-    """Forks would share their parent's random state, and a fresh one would make a regrade differ."""
-    import numpy as np
+def settle_here() -> None:
+    global _folder
+    _folder = os.getcwd()
 
-    random.seed(seed)
-    np.random.seed(seed % 2**32)
+
+def folder() -> str:
+    """The scratch folder, wherever the code has gone since."""
+    return _folder
+
+
+def is_unsafe(name: str) -> bool:
+    return bool(_UNSAFE.search(name))
+
+
+def checksums(root: str = "", *, quick: bool = False) -> dict[str, int]:
+    """Of the scratch folder's files and empty folders. `quick` ones hold only until a large file is touched."""
+    found: dict[str, int] = {}
+    for parent, folders, names in os.walk(root := root or _folder):
+        prefix = "" if parent == root else Path(parent).relative_to(root).as_posix() + "/"
+        folders[:] = [name for name in folders if name != "__pycache__"]
+        found |= {prefix: 0} if prefix and not folders and not names else {}
+        for name in names:
+            with contextlib.suppress(OSError):
+                found[prefix + name] = _checksum(os.path.join(parent, name), quick)
+    return found
+
+
+def _checksum(path: str, quick: bool) -> int:
+    if not stat.S_ISREG((status := os.stat(path)).st_mode):
+        raise OSError
+    key = path, status.st_size, status.st_mtime_ns
+    if status.st_size > _SMALL and (quick or key in _sums):
+        return hash(key) if quick else _sums[key]
+    _sums[key] = zlib.crc32(Path(path).read_bytes())
+    return _sums[key]
+
+
+def changes(known: Mapping[str, int]) -> dict[str, str | None]:
+    """The files that do not have their known checksum, in base64, and None for each that has gone."""
+    now = checksums()
+    changed = {name: Path(_folder, name) for name in now if now[name] != known.get(name)}
+    if sum(path.stat().st_size for path in changed.values()) > _MOST_CARRIED:
+        raise OverflowError("too many bytes of files")
+    texts = {
+        name: "" if path.is_dir() else base64.b64encode(path.read_bytes()).decode() for name, path in changed.items()
+    }
+    return {name: None for name in known if name not in now and not name.endswith("/")} | texts
+
+
+def apply_changes(files: Mapping[str, str | None]) -> None:
+    for name, text in files.items():
+        if text is None:
+            Path(_folder, name).unlink(missing_ok=True)
+        else:
+            write_files(Path(_folder), {name: base64.b64decode(text)})

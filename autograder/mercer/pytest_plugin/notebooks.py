@@ -123,7 +123,7 @@ class Notebooks:
         return found and self._catalogues.setdefault(found.course.root, found)
 
     def _grader(self, work: Work) -> Grader:
-        from mercer.runs.batch import this_machine  # it imports what only an instructor has
+        from mercer.runs.machine import this_machine  # it imports what only an instructor has
 
         if work.course.root not in self._graders:
             self._graders[work.course.root] = self._engines.enter_context(this_machine(work.course))

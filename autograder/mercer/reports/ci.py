@@ -140,7 +140,7 @@ def _problems(entry: Entry, fail_under: float | None) -> Iterator[_Problem]:
     if is_below(result, fail_under):
         yield _Problem(1, "error", entry, "score too low", f"{score_of(result)} is below {fail_under:g}%.")
     for test in result.tests:
-        if test.status == "undecided":
+        if test.score is None:
             yield _Problem(2, "warning", entry, f"{test.id} is undecided", test.message, test)
         elif test.status == "failed":
             yield _Problem(3 + (test.message == UNANSWERED), "error", entry, f"{test.id} failed", test.message, test)

@@ -1,6 +1,7 @@
 """Results in a terminal. All that came from a student is printed as plain text."""
 
 import contextlib
+import re
 import statistics
 import textwrap
 from collections import Counter
@@ -55,22 +56,33 @@ def show_class(results: Sequence[Result]) -> None:
         if result.error is not None:
             say(f"{who} is not graded: {_one_line(result.error)}", "red")
         for test in result.tests:
-            if test.status == "undecided":
+            if test.status == "undecided" and not test.solution_fails:
                 say(f"{who} {test.id} is undecided: {_one_line(test.message)}", "yellow")
         if result.repairs:
             say(f"{who} was repaired: {_one_line('; '.join(result.repairs))}", "dim")
     for warning in doubted_tests(results):
         say(warning, "red")
+    for line in forgeable_tests(results):
+        say(line, "yellow")
     for layers in sorted({result.protections for result in results if result.error is None}):
         say(describe_protections(layers), "dim" if is_sandboxed(layers) else "yellow")
 
 
 def doubted_tests(results: Sequence[Result]) -> Iterator[str]:
     failures = Counter((r.assignment, test.id) for r in results for test in r.tests if test.solution_fails)
+    messages = {(r.assignment, test.id): test.message for r in results for test in r.tests if test.solution_fails}
     for (assignment, test), count in failures.items():
         whose = "1 submission" if count == 1 else f"{count} submissions"
-        doubt = f"so the mark of {whose} may be wrong"
-        yield f"{assignment} {test} fails the master's own solution too, {doubt}. See `mercer verify`."
+        lack = re.search(r", because of .*", messages[assignment, test])
+        advice = lack[0] if lack else ". See `mercer verify`."
+        yield f"{assignment} {test} fails the master's own solution too, so the mark of {whose} is held{advice}"
+
+
+def forgeable_tests(results: Sequence[Result]) -> Iterator[str]:
+    for name in sorted({result.assignment for result in results}):
+        tests = {(t.notebook, t.id): t.judged for r in results if r.assignment == name for t in r.tests}
+        if count := sum(not judged for judged in tests.values()):
+            yield f"{name}: {count} of {len(tests)} tests could be forged. `mercer verify {name}` says why."
 
 
 def describe_protections(layers: Sequence[str]) -> str:

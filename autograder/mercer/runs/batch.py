@@ -1,7 +1,5 @@
 """Grading a class: many submissions at once, and one writer."""
 
-import contextlib
-import functools
 import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -14,16 +12,16 @@ from mercer.base.results import Result
 from mercer.base.sanitise import clean_text
 from mercer.course.config import Course
 from mercer.course.lock import course_lock
-from mercer.engines import open_engine
+from mercer.course.options import unheeded_options
 from mercer.gradebook import tables
 from mercer.gradebook.deadlines import refresh_penalties
 from mercer.gradebook.notices import gradebook_notices
 from mercer.gradebook.results import Basis, read_records
 from mercer.gradebook.students import enrolled
-from mercer.grading.needs import needs_basics_only
-from mercer.grading.submission import Graded, Grader, grade_submission
+from mercer.grading.submission import Graded, Grader
 from mercer.runs import fingerprint
 from mercer.runs.assignment import AssignmentRun
+from mercer.runs.machine import this_machine
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -49,12 +47,6 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@contextlib.contextmanager
-def this_machine(course: Course) -> Iterator[Grader]:
-    with open_engine(course.settings, course.private_paths(), basics_only=needs_basics_only(course)) as engine:
-        yield functools.partial(grade_submission, engine, course.settings)
-
-
 def grade_course(
     course: Course,
     names: list[str],
@@ -67,12 +59,12 @@ def grade_course(
     """Grade what has changed under submitted/. Each submission is committed as it ends, so a stopped run loses none."""
     with course_lock(course):
         results, todo = _survey(course, names, force)
-        moved, notices = [], list[str]()
+        moved, notices = [], list(unheeded_options(course))
         if todo:
             progress(0, len(todo))
             with ThreadPoolExecutor(jobs) as pool, backend(course) as grader, tables.connect(course) as engine:
                 runs = {name: AssignmentRun(course, name, grader) for name in sorted({job.assignment for job in todo})}
-                notices = [run.notice for run in runs.values() if run.notice]
+                notices += [run.notice for run in runs.values() if run.notice]
 
                 def work(job: _Job) -> tuple[_Job, Graded]:
                     return job, runs[job.assignment].grade(job.student)

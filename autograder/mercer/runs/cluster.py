@@ -25,6 +25,7 @@ from mercer.grading.needs import needs_of, unmet
 from mercer.grading.submission import Graded, Grader, grade_submission
 from mercer.intake import Submission
 from mercer.process.interface import Engine
+from mercer.runs.machine import Turns
 
 _LIBRARIES = ("numpy", "scipy", "sympy", "pandas", "scikit-learn")
 _ATTEMPTS = 3
@@ -48,7 +49,7 @@ class Cluster:
             raise MercerError(f"The scheduler at {address} cannot be reached: {error}") from error
         self._address, self._patience = address, patience
         self._lock, self._stopped = threading.Lock(), threading.Event()
-        self._shared: dict[str, Any] = {}
+        self._shared: dict[int, tuple[Assignment, Any]] = {}
         self._counted_at = 0.0
         self._empty_since: float | None = None
 
@@ -100,12 +101,11 @@ class Cluster:
     def _share(self, course: Course, assignment: Assignment) -> Any:
         """The assignment, sent once. Unlike scattered data, a task's result is made again if its worker dies."""
         with self._lock:
-            if assignment.name not in self._shared:
+            if id(assignment) not in self._shared:
                 parts = (course.settings, tuple(course.private_paths()), needs_of(assignment, course.settings))
-                self._shared[assignment.name] = self._client.submit(
-                    bytes, pickle.dumps((assignment, *parts)), pure=False
-                )
-            return self._shared[assignment.name]
+                future = self._client.submit(bytes, pickle.dumps((assignment, *parts)), pure=False)
+                self._shared[id(assignment)] = assignment, future  # kept, so that its id stays its own
+            return self._shared[id(assignment)][1]
 
     def _count_threads(self) -> int:
         self._counted_at = now = time.monotonic()
@@ -134,7 +134,8 @@ def _work(wanted: dict[str, str], shared: bytes, work: bytes) -> Graded:
         raise MercerError(f"{refusal} {assignment.name}: {'; '.join(lacking)}. {_KEPT}")
     try:
         with _engine(settings, hidden) as engine:
-            return grade_submission(engine, settings, assignment, *pickle.loads(work))
+            grader = _turns.around(functools.partial(grade_submission, engine, settings))
+            return grader(assignment, *pickle.loads(work))
     except GraderFault:
         raise
     except MercerError as error:  # the engine would not start, as under --require-sandbox
@@ -152,6 +153,7 @@ class _Warm:
 
 _warm: dict[tuple[Settings, tuple[Path, ...]], _Warm] = {}
 _warm_lock = threading.Lock()
+_turns = Turns()
 
 
 @contextlib.contextmanager
@@ -163,7 +165,7 @@ def _engine(settings: Settings, hidden: tuple[Path, ...]) -> Iterator[Engine]:
             _warm.pop(idle).stack.close()
         if key not in _warm:
             stack = contextlib.ExitStack()
-            _warm[key] = _Warm(stack.enter_context(open_engine(settings, hidden)), stack)
+            _warm[key] = _Warm(stack.enter_context(open_engine(settings, hidden, others_code=True)), stack)
         warm = _warm[key]
         warm.users += 1
     try:

@@ -49,7 +49,7 @@ class Standing:
     @property
     def undecided(self) -> list[Key]:
         tests = self.result.tests if self.result else ()
-        keys = [(test.notebook, test.id) for test in tests if test.status == "undecided"]
+        keys = [(test.notebook, test.id) for test in tests if test.score is None]
         return [key for key in keys if key in self.marks and self.marks[key].pending]
 
     @property

@@ -1,5 +1,6 @@
 """Running an assignment's trials, and gathering what they find under the claims that they test."""
 
+import functools
 import json
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -7,17 +8,26 @@ from dataclasses import dataclass, replace
 
 from mercer.base.errors import MercerError, NotGradable
 from mercer.course.config import Course
-from mercer.course.load import assemble, prepare
+from mercer.course.load import assemble, prepare, solved_notebooks
 from mercer.course.master import PICTURE, Assignment, Master
 from mercer.course.released import RELEASED, release_problems
 from mercer.course.samples import Samples, read_samples, samples_path, solutions_of, with_answers
+from mercer.grading.calibration import calibrated
 from mercer.grading.submission import Graded, grade_submission
 from mercer.intake import Submission
 from mercer.process.interface import Engine
 from mercer.runs.batch import in_parallel
-from mercer.verify.judged import SEEING, blind_spots
 from mercer.verify.mutants import Mutant, mutants
-from mercer.verify.trials import Trial, basic_trials, outcome, sample_trial
+from mercer.verify.trials import (
+    PROTECTED,
+    SOLUTION,
+    Trial,
+    basic_trials,
+    outcome,
+    sample_trial,
+    solution_problems,
+    unprotected,
+)
 
 MUTANTS = "each change to a solution loses marks, or is recorded as right"
 _MUTANT_SECONDS = 30  # a dropped step easily makes a loop that never ends
@@ -28,6 +38,7 @@ class Finding:
     claim: str
     trials: int
     problems: list[str]
+    is_advice: bool = False  # its problems are worth knowing, and are no fault of the course
 
 
 def verify_assignment(
@@ -43,6 +54,11 @@ def verify_assignment(
             f"{samples_path(course, name)} names {', '.join(strays)}, which {which} of {name}. "
             "Delete those entries, or correct their `exercise`."
         )
+    try:
+        grader = functools.partial(grade_submission, engine, course.settings)
+        assignment, solved = calibrated(grader, assignment, solved_notebooks(prepared))
+    except NotGradable as cause:
+        return [Finding(SOLUTION, 1, [str(cause)])]
     trials = [*basic_trials(assignment, solutions), *(sample_trial(assignment, solutions, s) for s in samples.answers)]
     trials += _mutant_trials(assignment, solutions, samples) if mutate else []
 
@@ -63,8 +79,8 @@ def verify_assignment(
             found[index] = problems
             progress(len(found), len(trials))
     findings = [Finding(RELEASED, 0, list(release_problems(course, assignment, prepared)))]
-    if spots := [spot for master in assignment.masters for spot in blind_spots(master)]:
-        findings.append(Finding(SEEING, 0, spots))
+    findings.append(Finding(SOLUTION, 1, list(solution_problems(assignment, solved))))
+    findings.append(Finding(PROTECTED, 0, list(unprotected(assignment)), is_advice=True))
     for claim in dict.fromkeys(trial.claim for trial in trials):
         indices = [index for index, trial in enumerate(trials) if trial.claim == claim]
         findings.append(Finding(claim, len(indices), [problem for index in indices for problem in found[index]]))
@@ -76,26 +92,44 @@ def _mutant_trials(assignment: Assignment, solutions: dict[str, str], samples: S
     for master in assignment.masters:
         for exercise, cell in master.by_grade_id.items():
             if cell.role == "answer" and cell.cell_type == "code" and master.tests_of(exercise):
-                alone = replace(assignment, masters=(_up_to(master, exercise),))
+                others = assignment.masters if any(".ipynb" in each.source for each in master.cells) else ()
+                siblings = (_without_tests(each) for each in others if each is not master)
+                alone = replace(assignment, masters=(*siblings, _up_to(master, exercise)))
                 for mutant in mutants(solutions[exercise], cell.released):
-                    expect = _expectation(exercise, mutant, (exercise, mutant.change) in recorded)
+                    expect = _expectation(
+                        exercise,
+                        {test.grade_id for test in master.tests_of(exercise)},
+                        mutant,
+                        (exercise, mutant.change) in recorded,
+                    )
                     recorded.discard((exercise, mutant.change))
                     yield Trial(MUTANTS, alone, solutions | {exercise: mutant.code}, expect)
     if gone := [f"{exercise}: the recorded survivor {change!r} no longer applies" for exercise, change in recorded]:
         yield Trial(MUTANTS, replace(assignment, masters=()), {}, lambda graded: sorted(gone))
 
 
+def _without_tests(master: Master) -> Master:
+    return replace(master, cells=tuple(cell for cell in master.cells if cell.role != "test"))
+
+
 def _up_to(master: Master, exercise: str) -> Master:
     """The master as far as one exercise, without the pictures and the other tests."""
     tests = master.tests_of(exercise)
     cells = master.cells[: master.cells.index(tests[-1]) + 1]
-    kept = (c for c in cells if (c.role != "test" or c in tests) and PICTURE not in c.metadata.get("tags", ()))
+    kept = (
+        c
+        for c in cells
+        if (c.role != "test" or c in tests or (c.step.feeds and c.trust.route != "judge"))
+        and PICTURE not in c.metadata.get("tags", ())
+    )
     return replace(master, cells=tuple(kept))
 
 
-def _expectation(exercise: str, mutant: Mutant, is_recorded: bool) -> Callable[[Graded], list[str]]:
+def _expectation(
+    exercise: str, tests: set[str | None], mutant: Mutant, is_recorded: bool
+) -> Callable[[Graded], list[str]]:
     def problems(graded: Graded) -> list[str]:
-        got = outcome(graded.result.tests)
+        got = outcome(test for test in graded.result.tests if test.id in tests)
         if is_recorded and got != "passed":
             return [f"{exercise}: {mutant.change!r} is recorded as a right answer, but is {got}"]
         if got == "passed" and not is_recorded:

@@ -2,22 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 from mercer.base.results import TestResult
-from mercer.course.master import JUDGED, PICTURE, Assignment, Master, MasterCell, grade_id_of
+from mercer.course.master import PICTURE, Assignment, Master, MasterCell, grade_id_of
+from mercer.course.plan import Trust
 from mercer.course.samples import Sample
+from mercer.grading.notebook import describe
+from mercer.grading.rulings import earns
 from mercer.grading.submission import Graded
 from mercer.process.interface import Output
 
 SOLUTION = "the solution earns everything"
+PROTECTED = "no test's mark can be forged"
 BLANK = "the blank earns nothing"
 IN_PLACE = "tests give the same marks without the judge"
 SAMPLES = "each sample answer gets its verdict, and moves no other mark"
-_IF_JUDGED = (
-    f"\nIf it passes in Jupyter, remove its tag {JUDGED}. The judge is another process: a seed that it sets, output "
-    "that it captures, a name that it patches and a function that it passes never reach the student's code."
-)
 
 
 @dataclass(frozen=True)
@@ -28,12 +27,48 @@ class Trial:
     problems: Callable[[Graded], Iterable[str]]
 
 
+def solution_problems(assignment: Assignment, graded: Graded) -> Iterator[str]:
+    """The instructor may read hidden lines, so each is named with its error."""
+    for master in assignment.masters:
+        for finding in graded.findings[master.name]:
+            test, ruling = master.cells[finding.place], finding.in_place or finding.judge
+            if (
+                test.role == "test"
+                and ruling
+                and (ruling.status != "passed" or earns(ruling, test.points) < test.points)
+            ):
+                is_visible = finding.in_place is not None and finding.in_place == finding.visible
+                account = describe(replace(test, source=test.released) if is_visible else test, ruling)
+                cause = f"\nThe machine may be at fault: {test.trust.lack}" if test.trust.lack not in account else ""
+                yield f"{test.grade_id} is {'failed' if ruling.status == 'passed' else ruling.status}\n{account}{cause}"
+    yield from _raised(assignment, graded)
+    yield from _misread(assignment, graded)
+
+
+def unprotected(assignment: Assignment) -> Iterator[str]:
+    for test in (test for master in assignment.masters for test in master.tests):
+        if test.trust.weakness and not test.trust.solution_fails:
+            yield f"{test.grade_id}: {test.trust.weakness}"
+
+
 def basic_trials(assignment: Assignment, solutions: dict[str, str]) -> Iterator[Trial]:
-    yield Trial(SOLUTION, assignment, solutions, lambda graded: [*_lost(graded), *_raised(assignment, graded)])
-    yield Trial(BLANK, assignment, {}, lambda graded: [*_earned(graded), *_pictures_raised(assignment, graded)])
-    plain = replace(assignment, masters=tuple(map(_unjudged, assignment.masters)))
-    yield Trial(IN_PLACE, plain, solutions, lambda graded: [*_lost(graded), *_misread(assignment, graded)])
-    yield Trial(IN_PLACE, plain, {}, _earned)
+    yield Trial(
+        BLANK, assignment, {}, lambda graded: [*_earned(graded.result.tests), *_pictures_raised(assignment, graded)]
+    )
+    alone = {(m.name, test.grade_id) for m in assignment.masters for test in m.tests if test.trust.route == "judge"}
+    if not alone:
+        return  # the others have run in place already
+    plain = replace(assignment, masters=tuple(map(_in_place, assignment.masters)))
+
+    def of(graded: Graded) -> list[TestResult]:
+        return [test for test in graded.result.tests if (test.notebook, test.id) in alone]
+
+    def lost(graded: Graded) -> Iterator[str]:
+        yield from (f"{test.id} is {test.status}\n{test.message}" for test in of(graded) if test.status != "passed")
+        yield from _misread(assignment, graded, "judge")
+
+    yield Trial(IN_PLACE, plain, solutions, lost)
+    yield Trial(IN_PLACE, plain, {}, lambda graded: _earned(of(graded)))
 
 
 def sample_trial(assignment: Assignment, solutions: dict[str, str], sample: Sample) -> Trial:
@@ -49,7 +84,7 @@ def sample_trial(assignment: Assignment, solutions: dict[str, str], sample: Samp
         elif sample.says not in messages:
             yield f"is not told {sample.says!r}\n{messages}"
         for test in graded.result.tests:
-            if test not in mine and test.status != "passed":
+            if test not in mine and test.status != "passed" and not test.solution_fails:
                 yield f"costs {test.id}, of another exercise\n{test.message}"
         yield from _pictures_raised(assignment, graded)
 
@@ -64,23 +99,16 @@ def outcome(tests: Iterable[TestResult]) -> str:
     return "passed" if statuses == {"passed"} else "failed" if "failed" in statuses else "undecided"
 
 
-def _unjudged(master: Master) -> Master:
-    def plain(metadata: dict[str, Any]) -> dict[str, Any]:
-        return metadata | {"tags": [tag for tag in metadata.get("tags", ()) if tag != JUDGED]}
-
-    return replace(master, cells=tuple(replace(cell, metadata=plain(cell.metadata)) for cell in master.cells))
+def _in_place(master: Master) -> Master:
+    cells = (replace(cell, trust=Trust(), step=replace(cell.step, feeds=False)) for cell in master.cells)
+    return replace(master, cells=tuple(cells))
 
 
-def _lost(graded: Graded) -> list[str]:
-    lost = (test for test in graded.result.tests if test.status != "passed")
-    return [f"{t.id} is {t.status}\n{t.message}" + _IF_JUDGED * (t.judged and not t.verdicts) for t in lost]
-
-
-def _earned(graded: Graded) -> list[str]:
+def _earned(tests: Iterable[TestResult]) -> list[str]:
     return [
         f"{test.id} gives the blank {test.score:g}" if test.score else f"{test.id} is {test.status}\n{test.message}"
-        for test in graded.result.tests
-        if test.score or test.status == "undecided"
+        for test in tests
+        if test.score or (test.status == "undecided" and not test.solution_fails)
     ]
 
 
@@ -104,11 +132,13 @@ def _pictures_raised(assignment: Assignment, graded: Graded) -> list[str]:
     return _raised(assignment, graded, PICTURE)
 
 
-def _misread(assignment: Assignment, graded: Graded) -> Iterator[str]:
+def _misread(assignment: Assignment, graded: Graded, route: str = "both") -> Iterator[str]:
     """Outputs from which nbgrader on its own would take a wrong mark."""
     for cell, output in _outputs(assignment, graded):
+        if cell.role != "test" or (cell.trust.route == "judge") != (route == "judge"):
+            continue
         shown = output["data"].get("text/plain", "") if output["output_type"] == "execute_result" else ""
-        if cell.role == "test" and shown.startswith(("Verdict(", "PASSED", "True", "np.True_")):
+        if shown.startswith(("Verdict(", "PASSED", "True", "np.True_")):
             yield f"{cell.grade_id} ends in a displayed verdict, which nbgrader gives full marks even when it is false"
-        if cell.judged and output.get("name") == "stderr":
+        if cell.is_tagged and output.get("name") == "stderr":
             yield f"{cell.grade_id} writes to stderr, which nbgrader scores 0\n{output['text']}"

@@ -1,6 +1,5 @@
 """The frame that every picture cell draws in."""
 
-import base64
 import io
 import sys
 import warnings
@@ -119,12 +118,14 @@ def _blank_figure(panels: int) -> "Figure":
 
 
 def _show(figure: "Figure", description: str) -> None:
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
     if (ipython := sys.modules.get("IPython")) and ipython.get_ipython():
-        bundle = {"image/png": base64.b64encode(png.getvalue()).decode(), "text/plain": description}
+        from IPython.core import pylabtools
+
+        png = pylabtools.print_figure(figure, "png", None, base64=True, pil_kwargs={"compress_level": 3})
+        bundle = {"image/png": png, "text/plain": description}
         ipython.display.display(bundle, raw=True, metadata={"image/png": {"alt": description}})
     else:
+        figure.savefig(io.BytesIO(), format="png")  # so that a picture that cannot be drawn says so here too
         print(f"[{description}]")
 
 

@@ -18,7 +18,7 @@ PLAIN = [locked("setup", "import math, numpy as np\n%matplotlib inline"), answer
         (answer("y", "from matplotlib import pyplot"), True),
         (answer("y", "import seaborn"), False),
         (plain_test("x-2", "pass", hidden="from scipy import stats"), False),
-        (judged_test("x-2", "assert x"), False),
+        (judged_test("x-2", "assert x"), True),
     ],
 )
 def test_only_a_course_with_no_use_for_the_rest_starts_with_the_basics(tmp_path, more, expected):

@@ -1,4 +1,4 @@
-"""Tests that run beside the student's code, as under nbgrader."""
+"""How a test's ending becomes its score, and what a crash or a limit costs."""
 
 import json
 from types import SimpleNamespace
@@ -17,12 +17,16 @@ def test_what_a_test_ends_in_is_its_score(mark, kind):
         "pass": 2, "1.5": 1.5, "0": 0, "np.float64(0.0)": 0, "np.int64(1)": 1, "np.array(0.5)": 0.5, "False": 0,
         "np.False_": 0, "True": 2, "-1": 0, "99": 2, "float('nan')": 0, "'0.5'": 2, "[0]": 2, "0;": 2, "# hidden": 2,
         "import sys; print('careful', file=sys.stderr)": 2, "import warnings; warnings.warn('old')": 2,
-        "from mercer_checks.verdict import failed; failed('claim', '')": 0, "raise SystemExit": 0, "1 +": None,
+        "failed('claim', '')": 0, "sys.exit()": 0, "1 +": None,
     }  # fmt: skip
-    if kind is plain_test:
-        endings["1 +"] = 0  # the judge knows that the fault is the master's
-    cells = [locked("setup", "import numpy as np"), *(kind(f"t-{i}", end, 2) for i, end in enumerate(endings))]
-    assert dict(zip(endings, (test.score for test in mark(cells).values()), strict=True)) == endings
+    # The solution gets past what would end the test for this student, or every zero would be held.
+    ends = (f"({end}) if x == 2 else None" if score == 0 else end for end, score in endings.items())
+    cells = [
+        locked("setup", "import sys, numpy as np\nfrom mercer_checks.verdict import failed"),
+        SOLUTION,
+        *(kind(f"t-{i}", end, 2) for i, end in enumerate(ends)),
+    ]
+    assert dict(zip(endings, (test.score for test in mark(cells, a="x = 2").values()), strict=True)) == endings
 
 
 @pytest.mark.parametrize(
@@ -58,12 +62,12 @@ def test_a_cell_of_the_students_own_can_be_skipped(mark):
 
 def test_magics_and_await_work_in_tests(mark):
     tests = [
+        "%%time\nassert x",
         "%%time\nassert x == 1",
-        "%%time\nassert x == 2",
-        "%%capture\nassert x == 2",
-        "await asyncio.sleep(0, x / 2)",
+        "%%capture\nassert x == 1",
+        "import asyncio\nawait asyncio.sleep(0, 1 / x)",
     ]
-    results = mark([SOLUTION, *(plain_test(f"a-{i}", t) for i, t in enumerate(tests))], a="import asyncio\nx = 1")
+    results = mark([SOLUTION, *(plain_test(f"a-{i}", t) for i, t in enumerate(tests))], a="x = 2")
     assert [test.score for test in results.values()] == [1, 0, 0, 0.5]
 
 
@@ -101,9 +105,11 @@ def test_tests_that_the_notebook_had_no_time_left_for_are_undecided(mark):
 @pytest.mark.parametrize("kind", [plain_test, judged_test])
 def test_a_message_quotes_a_visible_line_but_never_a_hidden_one(mark, kind):
     cells = [
-        answer("a", "def f(v):\n    return v"),
+        answer("a", "def f(v):\n    return {1: 2, 3: 3}.get(v, 7391)"),
         kind("a-visible", "assert f(1) == 2", hidden="pass"),
-        kind("a-value", "assert f(1) == 1", hidden="import numpy\nnumpy.testing.assert_equal(f(1), 7391)"),
+        kind("a-value", "assert f(3) == 3", hidden="import numpy\nnumpy.testing.assert_equal(f(4), 7391)"),
+        kind("a-telling", "", hidden="assert f(2) == 7391, 'it should be 7391'"),
+        kind("a-computed", "", hidden="wanted = 7390 + 1\nassert f(2) == wanted, f'it should be {wanted}'"),
         kind("a-input", "", hidden="f(7391)"),
         kind("a-advice", "", hidden="assert f(2) == 7391, 'try an even number'"),
     ]
@@ -111,7 +117,7 @@ def test_a_message_quotes_a_visible_line_but_never_a_hidden_one(mark, kind):
     assert "assert f(1) == 2" in tests["a-visible"].message
     assert "ValueError" in tests["a-input"].message
     assert "try an even number" in tests["a-advice"].message
-    assert all(test.status == "failed" and "7391" not in test.message for test in tests.values())
+    assert all(test.score == 0 and "7391" not in test.message for test in tests.values())
 
 
 def test_the_stored_notebook_is_valid_small_and_runs_no_script(mark):
@@ -137,20 +143,9 @@ display({"image/png": '"><script>steal()</script>', "text/plain": 3}, raw=True)
     assert b"steal" not in shown and b"<script" not in shown and b"<img onerror" not in shown
 
 
-def test_unseeded_draws_repeat_in_a_regrade_and_differ_between_students(mark):
-    def drawn(comment):
-        mark(
-            [SOLUTION, plain_test("a-1", "pass")],
-            a=f"import numpy, random  # {comment}\nnumpy.random.rand(), random.random()",
-        )
-        return mark.graded.notebooks["hw"]["cells"][0]["outputs"][0]["data"]["text/plain"]
-
-    assert drawn("one") == drawn("one") != drawn("another")
-
-
 def test_the_machines_full_disk_is_not_the_students_mark(mark, engine, monkeypatch):
     cells, code = [SOLUTION, plain_test("a-1", "assert x")], "raise OSError(28, 'No space left on device')"
-    on_a_shared_disk = SimpleNamespace(session=engine.session, protections=())
+    on_a_shared_disk = SimpleNamespace(session=engine.session, judge=engine.judge, protections=())
     assert "limited to 256 MB" in mark(cells, engine=on_a_shared_disk, a=code)["a-1"].message
     monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=0))
     with pytest.raises(AssertionError, match="no fault of the submission"):

@@ -13,8 +13,8 @@ import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mercer.judge.codec import decode, encode
-from mercer.judge.wire import CannotCross, Malformed
+from mercer.judge.values.codec import decode, encode
+from mercer.judge.values.wire import CannotCross, Malformed
 
 x, t = sp.symbols("x t", real=True)
 n, k = sp.symbols("n k", integer=True, nonnegative=True)

@@ -67,9 +67,11 @@ def test_a_limit_that_stops_the_solution_is_nobodys_zero(graded, make):
     assert (test.status, "MemoryError" in test.message) == ("undecided", True)
 
 
-def test_a_test_that_the_solution_fails_is_announced(graded):
+def test_a_test_that_the_solution_fails_is_held_and_announced(graded):
     results = graded(SQUARE, plain_test("f-1", "assert f(3) == 9"), plain_test("f-2", "assert f(2) == 5"))
     assert [test.solution_fails for test in results["wrong"].tests] == [False, True]
+    assert [test.score for test in results["wrong"].tests] == [0, None]
+    assert results["right"].needs_attention
     [warning] = doubted_tests(list(results.values()))
     assert warning.startswith("hw f-2 fails the master's own solution too, so the mark of 3 submissions")
 
@@ -85,7 +87,9 @@ def test_a_lack_excuses_only_the_tests_that_it_reaches(graded):
         plain_test("f-5", "assert f(len(rows))"),
     ]
     tests = graded(*cells, work={"right": WORK["right"]})["right"].tests
-    assert [test.score for test in tests] == [None, 0.5, 0, None, None]
+    assert [test.score for test in tests] == [None, 0.5, None, None, None]
+    assert [test.status for test in tests] == ["undecided", "failed", "failed", "undecided", "undecided"]
+    assert "not_installed" not in tests[2].message
     assert "absent.csv" in tests[4].message
 
 

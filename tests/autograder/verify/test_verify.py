@@ -51,9 +51,9 @@ VERDICT = "from mercer_checks.verdict import passed\nassert y\npassed('y is righ
         (plain_test("b-2", "pass"), "", "b-2 gives the blank 1"),
         (judged_test("b-2", VERDICT), "", "b-2 ends in a displayed verdict"),
         (judged_test("b-2", "import warnings\nwarnings.warn('old')\nassert y"), "", "b-2 writes to stderr"),
-        (judged_test("a-2", "double(len)"), "", "passes a builtin_function_or_method"),
-        (judged_test("a-2", "import random\nrandom.seed(0)\nassert not double(1)"), "", "remove its tag"),
-        (judged_test("a-2", "row = [1]\ndouble(row)\nassert row == [1]"), "", "a-2 cannot fail at line 3"),
+        (plain_test("a-2", "double(1)", hidden="assert double(2) == 5"), "", "at line 3: assert double(2) == 5"),
+        (plain_test("a-2", "assert y\nassert 'y = 2' in ''.join(In)"), "", "cannot make `In` for itself"),
+        (plain_test("a-2", "assert y\nimport os\nassert os.system('true') == 0"), "", "only in place"),
         (locked("plot", "print(y)", tags=["mercer-picture"]), "", "makes plot raise NameError"),
         (text(f"Like this:\n```\n{SOLUTION}\n```"), "", "holds the solution of a"),
         (None, sample("double = abs", "passed"), "is failed, not passed"),
@@ -78,8 +78,13 @@ def test_an_assertion_that_sees_the_students_result_is_sound(problems, source):
     assert problems([*SOUND, judged_test("a-2", source)]) == ""
 
 
-def test_an_answer_that_a_setup_cell_hides_is_named(problems):
-    assert "b-1 reads the setup's `y`" in problems([locked("symbols", "y = 0"), *SOUND])
+def test_an_answer_may_take_the_name_of_a_setup_value(problems):
+    assert problems([locked("symbols", "y = 0"), *SOUND], sample("y = 3", "failed", exercise="b", says="y == 2")) == ""
+
+
+def test_a_fault_is_said_once_and_no_unrelated_import_is_blamed(problems):
+    found = problems([locked("tools", "import not_installed"), *SOUND, plain_test("b-2", "assert y == 3")])
+    assert (found.count("b-2"), found.count("not_installed")) == (1, 1)
 
 
 @pytest.mark.parametrize(

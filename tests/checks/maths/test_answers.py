@@ -53,13 +53,17 @@ def test_each_answer_gets_its_verdict_in_place(part, exercise, cells_of, labelle
 @pytest.mark.parametrize("exercise", EXERCISES)
 def test_each_right_answer_also_passes_through_the_judge(exercise, cells_of, labelled, engine, tmp_path):
     from mercer.course.config import load_course
-    from mercer.course.load import assemble, prepare
+    from mercer.course.load import assemble, prepare, solved_notebooks
     from mercer.grading.submission import grade_path, grade_submission
+    from mercer.runs.control import Control
     from support import fill, make_course, save
 
     course = load_course(make_course(tmp_path, *copy.deepcopy(cells_of(exercise))))
     prepared = prepare(course, "hw")
-    assignment, grader = assemble(course, "hw", prepared), functools.partial(grade_submission, engine, course.settings)
+    assignment, grader = (
+        assemble(course, "hw", prepared),
+        Control(solved_notebooks(prepared)).around(functools.partial(grade_submission, engine, course.settings)),
+    )
 
     def status(code):
         path = save(tmp_path / "hw.ipynb", fill(prepared[0].released, **{exercise: code}))

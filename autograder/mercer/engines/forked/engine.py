@@ -2,25 +2,34 @@
 
 import contextlib
 import functools
-import itertools
 import json
+import os
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from mercer.base.errors import GraderFault, MercerError
 from mercer.base.settings import Settings
-from mercer.process.channel import Channel, Closed, Message
-from mercer.process.clock import GRACE, Clock, too_long
+from mercer.engines.forked.session import ForkedSession
+from mercer.process.channel import Channel, Closed
 from mercer.process.confinement import LAYERS
-from mercer.process.interface import CellRun, Files, JudgeProcess, Stopped
-from mercer.process.outputs import Outputs, describe
+from mercer.process.interface import CellRun, Files, JudgeProcess, Setup
 from mercer.process.workspace import environment, send_workspace
+
+_MOST_PARENTS = 12
+_START_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class _Parent:
+    connection: socket.socket
+    done: tuple[CellRun, ...] = ()
 
 
 class ForkedEngine:
@@ -37,6 +46,8 @@ class ForkedEngine:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._controls: set[Channel] = set()
         self._used = False
+        self._parents: dict[Setup, _Parent] = {}  # the last one used is last
+        self._forking = threading.Lock()
         self._connection, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         with theirs:
             self._zygote = subprocess.Popen(
@@ -66,19 +77,21 @@ class ForkedEngine:
 
     @contextlib.contextmanager
     def session(
-        self, files: Files | None = None, readable: Sequence[Path] = (), seed: int = 0
-    ) -> Iterator["ForkedSession"]:
-        with self._fork("student", readable, files or {}, seed) as (control, channel, pid):
-            yield ForkedSession(control, channel, pid, self._settings)
+        self, files: Files | None = None, readable: Sequence[Path] = (), setup: Setup | None = None
+    ) -> Iterator[ForkedSession]:
+        with self._fork("student", readable, files or {}, setup) as (control, channel, pid, done):
+            yield ForkedSession(control, channel, pid, self._settings, done)
 
     @contextlib.contextmanager
-    def judge(self, files: Files, seed: int) -> Iterator[JudgeProcess]:
-        with self._fork("judge", (), files, seed) as (_, channel, pid):
-            yield JudgeProcess(channel, pid)
+    def judge(self, files: Files, setup: Setup | None = None) -> Iterator[JudgeProcess]:
+        with self._fork("judge", (), files, setup) as (_, channel, pid, done):
+            yield JudgeProcess(channel, pid, len(done))
 
     def close(self) -> None:
         """Stop every sandbox, also those still in use, and wait until they are gone."""
         self._connection.close()
+        for parent in list(self._parents.values()):
+            parent.connection.close()
         for control in list(self._controls):
             with contextlib.suppress(OSError):
                 control.socket.shutdown(socket.SHUT_RDWR)
@@ -89,28 +102,65 @@ class ForkedEngine:
 
     @contextlib.contextmanager
     def _fork(
-        self, role: str, readable: Sequence[Path], files: Files, seed: int
-    ) -> Iterator[tuple[Channel, Channel, int]]:
+        self, role: str, readable: Sequence[Path], files: Files, setup: Setup | None
+    ) -> Iterator[tuple[Channel, Channel, int, tuple[CellRun, ...]]]:
         self._used = True
         (near_control, far_control), (near, far) = socket.socketpair(), socket.socketpair()
         control, channel = Channel(near_control), Channel(near, trusted=role == "judge")
         with near_control, near:
             self._controls.add(control)
             try:
-                request = json.dumps([role, [str(path.absolute()) for path in readable]]).encode()
-                with far_control, far, contextlib.suppress(OSError):
-                    socket.send_fds(self._connection, [request], [far_control.fileno(), far.fileno()])
+                with far_control, far, self._forking:
+                    parent = self._parent_for(setup or Setup())
+                    request = {"role": role, "readable": [str(path.absolute()) for path in readable]}
+                    _send(parent.connection, request, far_control, far)
                 with contextlib.suppress(Closed):
-                    send_workspace(channel, files, seed)
+                    send_workspace(channel, files)
                 try:
                     if cause := channel.receive().get("broken"):
                         raise GraderFault(cause)
                     pid = control.receive()["pid"]
                 except Closed:
                     raise self._broken() if self._has_stopped() else GraderFault("its process did not start.") from None
-                yield control, channel, pid
+                yield control, channel, pid, parent.done
             finally:
                 self._controls.discard(control)
+
+    def _parent_for(self, setup: Setup) -> _Parent:
+        parent = self._parents.pop(setup, None) or self._new_parent(setup)
+        if len(self._parents) == _MOST_PARENTS:
+            oldest = self._parents.pop(next(iter(self._parents))).connection
+            if oldest is not self._connection:
+                oldest.close()
+        self._parents[setup] = parent
+        return parent
+
+    def _new_parent(self, setup: Setup) -> _Parent:
+        """It runs the setup as far as that goes without an error, and without leaving what a fork cannot inherit."""
+        jobs = setup.jobs if "namespaces" in self.protections else ()
+        if not jobs and not setup.imports:
+            return _Parent(self._connection)
+        connection, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        near, far = socket.socketpair()
+        channel, done, pid = Channel(near), list[CellRun](), 0
+        with near, contextlib.suppress(Closed, TimeoutError):
+            with theirs, far:
+                _send(self._connection, {"role": "parent", "imports": setup.imports, "runs": bool(jobs)}, theirs, far)
+            send_workspace(channel, dict(setup.files) if jobs else {})
+            ready = channel.receive(_START_SECONDS)
+            session = ForkedSession(None, channel, pid := ready["pid"], self._settings)
+            for job in jobs if ready["fit"] else ():
+                if (run := session.run(job, self._settings.cell_seconds)).error or not session.last_reply["fit"]:
+                    break
+                done.append(run)
+            if ready["fit"] and len(done) == len(jobs):
+                channel.send({"end": True})
+                return _Parent(connection, tuple(done))
+        connection.close()
+        if pid:
+            with contextlib.suppress(OSError):
+                os.killpg(pid, signal.SIGKILL)
+        return self._new_parent(replace(setup, jobs=jobs[: len(done)]) if jobs else Setup())
 
     def _has_stopped(self) -> bool:
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -123,65 +173,6 @@ class ForkedEngine:
         return MercerError(f"The process that runs notebooks has stopped. {last_words}".strip())
 
 
-class ForkedSession:
-    def __init__(self, control: Channel, channel: Channel, pid: int, settings: Settings) -> None:
-        self.alive, self.seconds_used = True, 0.0
-        self._control, self._channel, self._pid = control, channel, pid
-        self._outputs = Outputs(settings)
-        self._serials = itertools.count()
-
-    def run(self, source: str, seconds: float) -> CellRun:
-        try:
-            content = self._exchange({"source": source}, b"", seconds).get("content")
-        except Stopped as reason:
-            return CellRun(self._outputs.take(), str(reason), stopped=True)
-        content = content if isinstance(content, dict) and content else {"ename": "KeyboardInterrupt", "evalue": ""}
-        return CellRun(self._outputs.take(), None if content.get("status") == "ok" else describe(content))
-
-    def ask(self, request: bytes, seconds: float) -> bytes:
-        try:
-            return bytes(self._exchange({}, request, seconds)["payload"])
-        finally:
-            self._outputs.take()
-
-    def _exchange(self, job: Message, payload: bytes, seconds: float) -> Message:
-        serial, clock = next(self._serials), Clock(self._pid)
-        try:
-            self._channel.send(job | {"serial": serial}, payload, seconds + GRACE)
-            if reply := self._await(serial, clock, seconds):
-                return reply
-            self._control.send({"interrupt": True})
-            if not self._await(serial, clock, seconds + GRACE):
-                self._kill()
-            raise Stopped(too_long(seconds))
-        except Closed:
-            raise Stopped(self._cause_of_death()) from None
-        finally:
-            self.seconds_used += clock.seconds
-
-    def _await(self, serial: int, clock: Clock, seconds: float) -> Message | None:
-        with contextlib.suppress(TimeoutError):
-            while (message := clock.receive(self._channel, seconds)).get("done") != serial:
-                self._outputs.add(message.get("kind"), message.get("content"))
-            return message
-        return None
-
-    def _cause_of_death(self) -> str:
-        with contextlib.suppress(Closed):
-            self._control.send({})
-        try:
-            if (cause := self._control.receive(GRACE)["ended"]) is None:
-                raise GraderFault("the machine ran out of memory. Try fewer --jobs.")
-            return str(cause)
-        except TimeoutError:
-            return "The Python process broke its connection to the grader."
-        except Closed:
-            # Only the grader's own end, or the machine, takes the keeper away: that must not become a mark.
-            raise GraderFault("the sandbox was stopped from outside.") from None
-        finally:
-            self._kill()
-
-    def _kill(self) -> None:
-        self.alive = False
-        self._control.close()
-        self._channel.close()
+def _send(connection: socket.socket, request: Mapping[str, object], *sockets: socket.socket) -> None:
+    with contextlib.suppress(OSError):  # the missing reply will tell
+        socket.send_fds(connection, [json.dumps(request).encode()], [each.fileno() for each in sockets])

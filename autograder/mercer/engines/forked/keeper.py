@@ -65,7 +65,7 @@ def _watch(pid: int, control: Channel, excess: Callable[[], str]) -> str | None:
         while (ended := _reap())[0]:
             if ended[0] == pid:
                 code = os.waitstatus_to_exitcode(ended[1])
-                return None if code == -signal.SIGKILL and _oom_kills() != kills_before else _cause(code)
+                return None if code == -signal.SIGKILL and _oom_kills() != kills_before else cause_of_exit(code)
         if reason := excess():
             return reason
 
@@ -83,7 +83,7 @@ def _reap() -> tuple[int, int]:
         return 0, 0
 
 
-def _cause(code: int) -> str:
+def cause_of_exit(code: int) -> str:
     if code < 0:
         return f"The Python process crashed ({signal.strsignal(-code)})."
     return f"The Python process exited with status {code}."

@@ -18,7 +18,7 @@ import tempfile
 import threading
 import time
 import types
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 from ipykernel.compiler import XCachingCompiler
@@ -29,7 +29,8 @@ from jupyter_client.session import Session
 from traitlets.config import Config
 
 from mercer.engines import agent
-from mercer.engines.forked.figures import skip_unseen_drawing
+from mercer.engines.forked import figures
+from mercer.engines.forked.copies import Copies
 from mercer.process.channel import MAX_HEAD, Channel, Message
 from mercer.process.workspace import move_in
 
@@ -89,6 +90,7 @@ class _Link:
 
 
 _link = _Link()
+_context = contextvars.Context()  # one for all cells: NumPy keeps its settings in it
 
 
 class _Stream(io.TextIOBase):
@@ -182,12 +184,15 @@ def make_shell(folder: str) -> Any:
     shell.extension_manager.load_extension("storemagic")
     shell.db.keys()  # IPython may make it on first use, which needs the profile's folder
     agent.prepare()
-    skip_unseen_drawing()
+    figures.skip_unseen_drawing()
     return shell
 
 
-def serve_student(shell: Any, channel: Channel, text_limit: int) -> None:
-    """Run cells and requests as the grader sends them, until it hangs up."""
+def serve_student(shell: Any, channel: Channel, text_limit: int, is_fit: Callable[[], bool] | None = None) -> None:
+    """Run cells and requests as the grader sends them, until it hangs up or says that this is the end.
+
+    A process that will be a parent has `is_fit`, and says after each cell whether it still can be.
+    """
     _link.channel, _link.pid = channel, os.getpid()
     for name, descriptor in (("stdout", 1), ("stderr", 2)):
         with tempfile.TemporaryFile("a+b") as file:
@@ -200,22 +205,43 @@ def serve_student(shell: Any, channel: Channel, text_limit: int) -> None:
     shell.db = type(shell.db)(tempfile.mkdtemp())  # for %store: the profile that the shell was built with is gone
     move_in(channel.receive())
     asyncio.set_event_loop(loop := asyncio.new_event_loop())
-    context = contextvars.copy_context()  # one for all cells: NumPy keeps its settings in it
-    _link.send({"ready": True})
-    while True:
-        job = channel.receive()
+    copies = Copies()
+    _link.send({"ready": True, "pid": os.getpid(), "fit": is_fit and is_fit()})
+    while "end" not in (message := channel.receive()):
         _link.text_room = text_limit
-        reply, payload = {}, b""
-        with _interruptible():
-            if "source" in job:
-                reply = _run_in(loop, context, shell, job["source"])
-            else:
-                payload = context.run(agent.handle, job["payload"])
+        reply: dict[str, Any] = {}
+        payload = b""
+        if "save" in message:
+            if (number := copies.save()) == -1:
+                _link.pid = os.getpid()
+                continue
+            reply = {"number": number}
+        elif "resume" in message:
+            reply = {"is_true": copies.is_true(message["resume"])}
+        else:
+            with _interruptible():
+                if "job" in message:
+                    figures.expect_pictures(message["job"]["pictures"])
+                    _context.run(agent.before_cell, message["job"])
+                    reply = _run_in(loop, _context, shell, message["job"]["source"])
+                else:
+                    payload = _context.run(agent.handle, message["payload"])
+            if "job" in message:
+                reply |= {"seen": agent.after_cell() | {"pictures": figures.drawn}, "fit": is_fit and is_fit()}
         if os.getpid() != _link.pid:
             os._exit(0)
         _link.drain_descriptors()
         _link.flush()
-        _link.send({"done": job["serial"], "content": reply}, payload)
+        _link.send({"done": message["serial"], "content": reply}, payload)
+        if reply.get("is_true"):
+            _link.send({"copy_ended": copies.wake(message["resume"])})
+    _link.channel = None
+    if is_fit:
+        loop.close()
+
+
+def in_notebooks_context(work: Callable[[], None]) -> None:
+    _context.run(work)
 
 
 @contextlib.contextmanager

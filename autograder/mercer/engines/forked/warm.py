@@ -9,14 +9,17 @@ from typing import Any
 
 import mercer_checks
 
-_BASICS = ["numpy", "numpy.random", "numpy.testing", "sympy", "sympy.tensor.tensor", "sympy.physics.units"]
+_BASICS = [
+    "numpy", "numpy.random", "numpy.testing", "sympy", "sympy.tensor.tensor", "sympy.physics.units",
+    "mercer.judge.process", "mercer.judge.values.sympy_codec",
+]  # fmt: skip
 _THE_REST = [
     "pandas", "pandas.io.formats.html", "scipy.linalg", "scipy.optimize", "scipy.spatial.distance", "scipy.special",
     "scipy.stats", "sklearn.calibration", "sklearn.compose", "sklearn.datasets", "sklearn.decomposition",
     "sklearn.dummy", "sklearn.ensemble", "sklearn.feature_extraction.text", "sklearn.impute",
     "sklearn.kernel_ridge", "sklearn.linear_model", "sklearn.metrics", "sklearn.model_selection",
-    "sklearn.multiclass", "sklearn.pipeline", "sklearn.preprocessing", "sklearn.svm", "mercer.judge.process",
-    "mercer.judge.serve",
+    "sklearn.multiclass", "sklearn.pipeline", "sklearn.preprocessing", "sklearn.svm",
+    "mercer.judge.values.pandas_codec",
 ]  # fmt: skip
 # Fonts, printers, parsers and traceback lexers all load on first use.
 _CELLS = (

@@ -1,20 +1,24 @@
-"""The warm parent of all sandboxes. A child inherits its memory, so it never sees a master or a submission."""
+"""The warm parent of all sandboxes. A child inherits its memory, so it never sees a hidden test or an answer."""
 
 import contextlib
+import functools
 import gc
 import json
 import os
+import re
 import signal
 import socket
 import sys
 import tempfile
-from collections.abc import Callable
+from typing import Any
 
 from mercer.base.settings import read_settings
 from mercer.engines.forked.huge_pages import use_huge_pages
 from mercer.engines.forked.keeper import keep
 from mercer.process.channel import Channel
-from mercer.process.confinement.sandbox import make_sandbox, probe
+from mercer.process.confinement.sandbox import Sandbox, make_sandbox, probe
+
+_IPYTHONS = re.compile(r"In|Out|get_ipython|exit|quit|open|_{1,3}|_i*\d*|_[iod]h")
 
 
 def main(connection: socket.socket) -> None:
@@ -27,36 +31,46 @@ def main(connection: socket.socket) -> None:
     if "seccomp" in layers:
         import mercer.process.confinement.seccomp  # noqa: F401 (finding its library starts a process, so do it once)
 
-    from mercer.engines.forked.shell import make_shell, serve_student
+    from mercer.engines.forked.shell import make_shell
     from mercer.engines.forked.warm import warm_up
 
     gc.disable()
     with tempfile.TemporaryDirectory(prefix="mercer-") as profile:
         shell = make_shell(profile)
         warm_up(shell, basics_only=options["basics_only"])
-
-    roles: dict[str, Callable[[Channel], None]] = {
-        "student": lambda channel: serve_student(shell, channel, int(settings.cell_text_kb * 1000)),
-        "judge": _serve_judge,
-    }
-    usual = make_sandbox(layers, settings, [], options["hidden"])
-    gc.freeze()  # or a child's first collection would copy every page that holds an object
     gc.set_threshold(10_000)  # plots and sympy make many objects and little garbage
+    with tempfile.TemporaryDirectory(prefix="mercer-") as folder:
+        _serve(connection, shell, make_sandbox(layers, settings, [], options["hidden"]), options["hidden"], folder)
+
+
+def _serve(connection: socket.socket, shell: Any, usual: Sandbox, hidden: list[str], folder: str) -> None:
+    """Fork for each request, until the grader hangs up and every child has ended."""
+    from mercer.engines.forked.parent import become_parent
+    from mercer.engines.forked.shell import serve_student
+
+    gc.freeze()  # or a child's first collection would copy every page that holds an object
     gc.enable()
     use_huge_pages()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while True:
-        request, descriptors, _, _ = socket.recv_fds(connection, 2**16, 2)
-        if not request:
+        message, descriptors, _, _ = socket.recv_fds(connection, 2**16, 2)
+        if not message:
             break
         if not os.fork():
             try:
                 connection.close()
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                role, readable = json.loads(request)
-                sandbox = make_sandbox(layers, settings, readable, options["hidden"]) if readable else usual
-                control, channel = (Channel(socket.socket(fileno=each)) for each in descriptors)
-                keep(sandbox, control, channel, roles[role])
+                request, (first, second) = json.loads(message), (socket.socket(fileno=each) for each in descriptors)
+                if request["role"] == "parent":
+                    with second:
+                        become_parent(shell, Channel(second), usual, folder, request["imports"], request["runs"])
+                    _serve(first, shell, usual, hidden, folder)
+                else:
+                    more, settings = request["readable"], usual.settings
+                    sandbox = make_sandbox(usual.layers, settings, more, hidden) if more else usual
+                    student = functools.partial(serve_student, shell, text_limit=int(settings.cell_text_kb * 1000))
+                    serve = student if request["role"] == "student" else functools.partial(_serve_judge, shell)
+                    keep(sandbox, Channel(first), Channel(second), serve)
             finally:
                 os._exit(0)
         for descriptor in descriptors:
@@ -65,10 +79,15 @@ def main(connection: socket.socket) -> None:
         os.wait()  # with SIGCHLD ignored, this waits for every keeper to clean up
 
 
-def _serve_judge(channel: Channel) -> None:
-    from mercer.judge.process import serve_judge  # it needs more than the basics
+def _serve_judge(shell: Any, channel: Channel) -> None:
+    from mercer.engines.forked.shell import in_notebooks_context
+    from mercer.judge.process import serve_judge
 
-    serve_judge(channel)
+    namespace = shell.user_ns
+    for name in list(namespace):
+        if _IPYTHONS.fullmatch(name):
+            del namespace[name]  # IPython's own, such as `In`: a test that reads them means the student's
+    in_notebooks_context(lambda: serve_judge(channel, namespace))
 
 
 if __name__ == "__main__":

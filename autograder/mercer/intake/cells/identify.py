@@ -1,5 +1,6 @@
 """Which of the master's cells each of the student's stands for: by label first, then by text."""
 
+import itertools
 from collections import defaultdict
 
 from mercer.base.errors import NotGradable
@@ -14,6 +15,7 @@ def by_label(draft: Draft) -> None:
     grade_ids = {cell.grade_id: i for i, cell in enumerate(draft.cells) if cell.grade_id}
     for piece in draft.pieces:
         piece.place = grade_ids.get(piece.grade_id or "")
+    _place_copies(draft)
     ids = {draft.cells[i].id: i for i in draft.missing() if draft.cells[i].id}
     texts = {cell.released for cell in draft.cells}
     for piece in draft.pieces:
@@ -26,6 +28,34 @@ def by_label(draft: Draft) -> None:
                 if not is_unchanged(piece.source, cell) and not _resembles(draft, piece, place):
                     continue
             piece.place = ids.pop(piece.id)
+
+
+def _place_copies(draft: Draft) -> None:
+    """An answer's cell that was copied to answer the next exercise keeps its label, but its heading tells."""
+    heading, met = -1, set[int]()
+    texts = {text.squeezed(cell.released): i for i, cell in enumerate(draft.cells) if cell.role not in ANSWERS}
+    for piece in draft.pieces:
+        place = texts.get(text.squeezed(piece.source)) if piece.place is None else piece.place
+        if place is None:
+            continue
+        if draft.cells[place].role not in ANSWERS:
+            heading = place
+        elif place in met and heading > place:
+            below = itertools.takewhile(lambda i: draft.cells[i].role in ANSWERS, range(heading + 1, len(draft.cells)))
+            unanswered = (i for i in below if draft.cells[i].cell_type == piece.cell_type and not draft.work_at(i))
+            own = next(unanswered, None)
+            if own is not None and not _is_another_attempt(draft, piece, place, own):
+                draft.note(f"took a copy of the {draft.label(place)} as the answer to {draft.cells[own].grade_id}")
+                piece.place, piece.grade_id, piece.pristine = own, draft.cells[own].grade_id, False
+        else:
+            met.add(place)
+
+
+def _is_another_attempt(draft: Draft, piece: Piece, labelled: int, below: int) -> bool:
+    """Whether it still defines what its label asks for, and nothing that is asked for where it stands."""
+    bound, twins = text.binds(piece.source), (each for each in draft.at(labelled) if each is not piece)
+    is_for_label = bool(bound & draft.tested_names(labelled)) and not bound & draft.tested_names(below)
+    return is_for_label or piece.pristine or any(each.source == piece.source for each in twins)
 
 
 def _resembles(draft: Draft, piece: Piece, place: int) -> bool:

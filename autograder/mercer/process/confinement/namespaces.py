@@ -15,18 +15,23 @@ _NOSUID, _NODEV, _NOEXEC, _BIND, _REC, _PRIVATE = 2, 4, 8, 0x1000, 0x4000, 0x400
 _MOUNT_SETATTR, _AT_FDCWD, _AT_RECURSIVE, _READ_ONLY, _DETACH = 442, -100, 0x8000, 1, 2
 
 
-def start_process_space() -> bool:
-    """Put this process's future children in a PID namespace that ends when it does. True if that took a user one."""
+def _unshare(kinds: int) -> bool:
+    """True if that took a user namespace."""
     uid, gid = os.geteuid(), os.getegid()
     try:
-        call("unshare", _NEWPID)
-        own_users = False
+        call("unshare", kinds)
+        return False
     except PermissionError:
-        call("unshare", _NEWUSER | _NEWPID)
+        call("unshare", _NEWUSER | kinds)
         Path("/proc/self/setgroups").write_text("deny")
         Path("/proc/self/uid_map").write_text(f"{uid} {uid} 1")
         Path("/proc/self/gid_map").write_text(f"{gid} {gid} 1")
-        own_users = True
+        return True
+
+
+def start_process_space() -> bool:
+    """Put this process's future children in a PID namespace that ends when it does. True if that took a user one."""
+    own_users = _unshare(_NEWPID)
     # Process 1 is `cat` on a pipe that we never close: far cheaper than a fork of this process, and when we die it
     # ends, and the kernel kills the rest. It inherits an ignored SIGCHLD, so orphans are reaped.
     lifeline, _ = os.pipe()
@@ -36,9 +41,9 @@ def start_process_space() -> bool:
     return own_users
 
 
-def enter_new_root(view: View, root: Path, disk_mb: int) -> None:
+def enter_new_root(view: View, root: Path, disk_mb: int, *, same_processes: bool = False) -> None:
     """Build a file system at the empty folder `root`, seen by this process alone, and make it the only one."""
-    call("unshare", _NEWNS | _NEWNET | _NEWIPC | _NEWUTS)
+    _unshare(_NEWNS | _NEWNET | _NEWIPC | _NEWUTS)
     call("mount", None, "/", None, _REC | _PRIVATE, None)
     # One tmpfs holds all that can be written, so its size is the disk limit.
     call("mount", "tmpfs", str(root), "tmpfs", _NOSUID, f"size={int(disk_mb)}m,nr_inodes=20000,mode=755")
@@ -67,7 +72,10 @@ def enter_new_root(view: View, root: Path, disk_mb: int) -> None:
     for device in map(Path, DEVICES):
         _bind(device, _inside(root, device))
     with contextlib.suppress(PermissionError):  # refused in a container that masks parts of its own /proc
-        call("mount", "proc", str(root / "proc"), "proc", _NOSUID | _NODEV | _NOEXEC | _READ_ONLY, None)
+        if same_processes:
+            _bind(Path("/proc"), root / "proc")
+        else:
+            call("mount", "proc", str(root / "proc"), "proc", _NOSUID | _NODEV | _NOEXEC | _READ_ONLY, None)
     os.chdir(root)
     call("pivot_root", ".", ".")
     call("umount2", ".", _DETACH)
@@ -75,7 +83,7 @@ def enter_new_root(view: View, root: Path, disk_mb: int) -> None:
 
 
 def _inside(root: Path, path: Path) -> Path:
-    return root / path.relative_to("/")
+    return Path(f"{root}{path}")
 
 
 def _bind(source: Path, target: Path) -> None:

@@ -58,7 +58,9 @@ def fork_confined(sandbox: Sandbox, folder: Path) -> int:
         privileges.limit(sandbox.settings, data_bytes, 0 if own_user or own_count else shared)
     version = landlock.abi() if "landlock" in sandbox.layers else 0
     if "landlock" in sandbox.layers:
-        landlock.restrict(sandbox.whole, [home, temporary, *([Path("/dev/shm")] if own_files else [])])
+        # In its own file system what is hidden is not there, so a few rules do for hundreds.
+        readable = [path for path, is_open in sandbox.view.rules.items() if is_open] if own_files else sandbox.whole
+        landlock.restrict(readable, [home, temporary, *([Path("/dev/shm")] if own_files else [])])
     if "seccomp" in sandbox.layers:
         from mercer.process.confinement import seccomp  # importing it fails where libseccomp is missing
 
@@ -67,10 +69,21 @@ def fork_confined(sandbox: Sandbox, folder: Path) -> int:
             own_signals=own_files or own_user or version >= landlock.SIGNAL_ABI,
             own_truncate=own_files or version >= landlock.TRUNCATE_ABI,
         )
-    os.chdir(work)
+    _go_to(home, temporary)
+    return 0
+
+
+def enter_view(sandbox: Sandbox, folder: Path) -> None:
+    """See what a confined process sees, at the same paths and with no network, yet stay able to confine others."""
+    namespaces.enter_new_root(sandbox.view, folder, sandbox.settings.disk_mb, same_processes=True)
+    (namespaces.HOME / "work").mkdir()
+    _go_to(namespaces.HOME, Path("/tmp"))
+
+
+def _go_to(home: Path, temporary: Path) -> None:
+    os.chdir(work := home / "work")
     os.environ.update(HOME=str(home), TMPDIR=str(temporary), PWD=str(work), MPLCONFIGDIR=str(temporary))
     tempfile.tempdir = None
-    return 0
 
 
 def probe(wanted: Collection[str]) -> dict[str, str]:

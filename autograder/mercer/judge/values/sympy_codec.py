@@ -12,7 +12,7 @@ from sympy.core.assumptions import _assume_defined
 from sympy.core.function import Application, AppliedUndef
 from sympy.functions.elementary.piecewise import ExprCondPair
 
-from mercer.judge.wire import CannotCross, Malformed, expect, read_integer, write_integer
+from mercer.judge.values.wire import CannotCross, Malformed, expect, read_integer, write_integer
 
 MAX_NODES = 20_000
 MAX_DEPTH = 100
@@ -40,10 +40,6 @@ _NEVER_EVALUATE = (
     sp.ZeroMatrix, sp.Indexed, sp.IndexedBase, sp.Idx, sp.AccumBounds, sp.CRootOf, sp.Subs, ExprCondPair,
 )  # fmt: skip
 _CLASSES = {cls.__name__: cls for cls in (*_TAKE_EVALUATE, *_NEVER_EVALUATE)}
-
-
-def is_sympy(value: object) -> bool:
-    return isinstance(value, sp.Basic | sp.MatrixBase | sp.NDimArray)
 
 
 def encode_tree(tree: Any) -> list[Any]:

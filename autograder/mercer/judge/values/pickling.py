@@ -1,0 +1,113 @@
+"""The judge's values on their way out. Pickle is safe in this direction: only the student's process loads it."""
+
+import base64
+import dis
+import functools
+import hashlib
+import io
+import pickle
+import sys
+import types
+from collections.abc import Callable, Collection
+from typing import Any
+
+import cloudpickle
+
+from mercer.judge.values.wire import CannotCross
+
+_STORES = {"STORE_GLOBAL", "STORE_ATTR", "STORE_SUBSCR"}
+_ACTS = {"append", "add", "extend", "update", "pop", "next", "print", "write"}
+
+
+def dumps(value: Any, reference: Callable[[Any], Any], known: Collection[type]) -> str:
+    """`reference` stands in for what must not be copied. The student has classes by the names of the `known` ones."""
+
+    class Outward(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, item: Any) -> Any:
+            if (found := reference(item)) is not None:
+                return resolve, (found,)
+            if issubclass(type(item), type) and item in known and item.__module__ == "__main__":
+                return _in_notebook, (item.__name__,)
+            return super().reducer_override(item)
+
+    try:
+        Outward(stream := io.BytesIO()).dump(value)
+    except Exception as error:
+        raise CannotCross(f"a value that cannot be copied ({str(error)[:100]})") from error
+    return base64.b64encode(stream.getvalue()).decode()
+
+
+def loads(text: str, resolver: Callable[[Any], Any]) -> Any:
+    class Inward(pickle.Unpickler):
+        def find_class(self, module: str, name: str) -> Any:
+            return resolver if (module, name) == (__name__, "resolve") else super().find_class(module, name)
+
+    return Inward(io.BytesIO(base64.b64decode(text))).load()
+
+
+def resolve(reference: Any) -> Any:
+    """Named in a pickle where a reference stands. `loads` puts the receiver's own function in its place."""
+    raise pickle.UnpicklingError("a reference was loaded without a resolver")
+
+
+def _in_notebook(name: str) -> Any:
+    return getattr(sys.modules["__main__"], name)
+
+
+def keeps_state(item: Any) -> bool:
+    """Whether a call of a copy would be missed: a mock, or a test's function that counts or records its calls."""
+    if type(item).__module__ == "unittest.mock":
+        return callable(item)
+    if type(item) is not types.FunctionType or item.__module__ != "__main__" or _is_method(item):
+        return False
+    code = item.__code__
+    return bool(_ACTS & set(code.co_names)) or any(
+        each.opname in _STORES or (each.opname == "STORE_DEREF" and each.argval in code.co_freevars)
+        for each in dis.get_instructions(code)
+    )
+
+
+def _is_method(function: types.FunctionType) -> bool:
+    return function.__qualname__.rpartition(".")[0].rpartition(".")[2] not in ("", "<locals>")
+
+
+class _Signing(pickle.Pickler):
+    """Writes what a value is, and not where it was made, so that two processes can tell whether theirs are alike."""
+
+    def reducer_override(self, item: Any) -> Any:
+        kind = type(item)
+        if isinstance(item, types.ModuleType):
+            return str, (item.__name__,)
+        if kind is types.CodeType:
+            return tuple, ([item.co_code, item.co_names, item.co_consts],)
+        if kind is types.FunctionType and item.__module__ == "__main__":
+            return tuple, ([item.__code__, item.__defaults__, item.__kwdefaults__],)
+        if isinstance(item, type) and item.__module__ == "__main__":
+            members = {name: part for name, part in vars(item).items() if isinstance(part, types.FunctionType)}
+            return tuple, ([item.__name__, members],)
+        if kind.__name__ == "DataFrame":  # its blocks are regrouped as it is used
+            return tuple, ([item.index.array, list(item.columns), [column.array for _, column in item.items()]],)
+        cached = {name for name in getattr(item, "__dict__", ()) if _is_cached(kind, name)}
+        if cached and not isinstance(item, type):
+            return tuple, ([kind, {name: part for name, part in vars(item).items() if name not in cached}],)
+        return NotImplemented
+
+
+def _is_cached(kind: type, name: str) -> bool:
+    return isinstance(getattr(kind, name, None), functools.cached_property)
+
+
+def signature(value: Any) -> str:
+    """Equal for values that were made in the same way and have not been changed since."""
+    for forgetful in (True, False):  # without a memo, equal strings need not be the same ones; with one, cycles end
+        hashed = hashlib.sha256()
+        pickler = _Signing(types.SimpleNamespace(write=hashed.update))
+        pickler.fast = forgetful
+        try:
+            pickler.dump(value)
+            return hashed.hexdigest()[:24]
+        except (RecursionError, ValueError):
+            continue
+        except Exception:
+            break
+    return type(value).__name__
