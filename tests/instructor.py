@@ -16,7 +16,7 @@ LATE_IS_ZERO = "c.LateSubmissionPlugin.penalty_method = 'zero'"
 
 
 def command(root, *args, expect=0):
-    """What `mercer args` prints."""
+    """What `mercer args` prints. `expect` is its exit status, or a tuple of those that will do."""
     said = io.StringIO()
     with (
         contextlib.chdir(root),
@@ -26,7 +26,7 @@ def command(root, *args, expect=0):
         pytest.raises(SystemExit) as ended,
     ):
         main()
-    assert ended.value.code == expect, said.getvalue()
+    assert ended.value.code in (expect if isinstance(expect, tuple) else (expect,)), said.getvalue()
     return said.getvalue()
 
 

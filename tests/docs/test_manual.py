@@ -86,7 +86,9 @@ def test_the_instructors_guide(tmp_path):
             archive.writestr(f"{student}/02_psd.ipynb", json.dumps(work["02_psd"]))
     course, statuses = follow(ROOT / "docs/instructor.md", tmp_path)
     # The written answers are still to be marked.
-    assert {line: status for line, status in statuses.items() if status} == {"mercer export 02_psd": 1}
+    assert {line: status for line, status in statuses.items() if status} == {
+        line: 1 for line in statuses if line.startswith("mercer export")
+    }
     shown = json.loads(fences(ROOT / "docs/instructor.md", "json")[0])["submissions"][0]
     real = json.loads((course / "results.json").read_text())["submissions"][0]
     assert (shown.keys(), shown["tests"][0].keys()) == (real.keys(), real["tests"][0].keys())

@@ -20,6 +20,18 @@ def write_atomic(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def may_be_folder(path: Path) -> bool:
+    """False only where there is surely none: not for want of permission, nor for a link to a disk that is away."""
+    try:
+        return stat.S_ISDIR(path.stat().st_mode)
+    except NotADirectoryError:
+        return False
+    except FileNotFoundError:
+        return any(each.is_symlink() and not each.exists() for each in (path, path.parent))
+    except OSError:
+        return True
+
+
 def write_files(folder: Path, files: Mapping[str, bytes], mode: int | None = None) -> None:
     """A name that ends in "/" is a folder. Files travel as bytes alone, so a program is known by how it starts."""
     for name, data in files.items():

@@ -1,5 +1,6 @@
 """How notebooks are run. An instructor sets these as `c.Mercer.<name>` in nbgrader_config.py."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -24,12 +25,13 @@ class Settings:
     environment: tuple[str, ...] = ()  # names of the grader's variables that student code may see
 
 
-def read_settings(values: dict[str, Any]) -> Settings:
+def read_settings(values: dict[str, Any], others: Collection[str] = ()) -> Settings:
     """Settings from configured or stored values. A misspelt name is an error: a limit must not be silently lost."""
     defaults = {field.name: field.default for field in fields(Settings)}
+    values = {name: value for name, value in values.items() if name not in others}
     for name, value in values.items():
         if name not in defaults:
-            raise MercerError(f"c.Mercer.{name} is not a setting. The settings are {', '.join(defaults)}.")
+            raise MercerError(f"c.Mercer.{name} is not a setting. The settings are {', '.join([*defaults, *others])}.")
         if wanted := _unmet(value, defaults[name]):
             raise MercerError(f"c.Mercer.{name} must be {wanted}, not {value!r}.")
     frozen: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}

@@ -18,6 +18,11 @@ def decode(data: bytes, legacy: Sequence[str] = _LEGACY) -> tuple[str, str]:
     return str(best), best.encoding
 
 
+def is_unicode(encoding: str) -> bool:
+    """Whether text that `decode` read in this encoding cannot have been meant as another."""
+    return encoding.startswith("utf") or encoding == "ascii"
+
+
 def digest(*parts: str | bytes) -> str:
     hashed = hashlib.sha256()
     for part in parts:

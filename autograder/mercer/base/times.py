@@ -25,6 +25,13 @@ def zone_named(name: str | None) -> tzinfo | None:
     return zone
 
 
+def show_time(time: datetime, zone: tzinfo | None = None) -> str:
+    """With the weekday, which shows up a slip, and in `zone` as well as in UTC."""
+    form = "%a %Y-%m-%d %H:%M" + (":%S" if time.second else "")
+    local = time.replace(tzinfo=UTC).astimezone(zone or UTC)
+    return f"{local:{form} %z} ({time:{form}} UTC)" if local.utcoffset() else f"{time:{form}} UTC"
+
+
 def parse_time(text: str, zone: tzinfo | None, where: str) -> datetime:
     """A date and time, in `zone` unless it names its own. One that could be read in two ways is refused."""
     named = _NAMED_ZONE.fullmatch(text.strip())

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from mercer.cli.options import Encoding, Timezone
+
 
 def command(
     assignment: Annotated[str, typer.Argument(help="The assignment that was handed in.")],
@@ -14,35 +16,43 @@ def command(
         Path | None, typer.Option(help="Canvas's gradebook, Moodle's grading worksheet, or a CSV with an id column.")
     ] = None,
     due: Annotated[str | None, typer.Option(help="Set the due date, such as '2030-01-31 23:59 +0100'.")] = None,
-    timezone: Annotated[str | None, typer.Option(help="The zone of times that name none. Default: UTC.")] = None,
+    timezone: Timezone = None,
+    encoding: Encoding = None,
+    no_groups: Annotated[bool, typer.Option("--no-groups", help="All work is its sender's alone.")] = False,
+    take_older: Annotated[bool, typer.Option("--take-older", help="Also take work that seems to be older.")] = False,
 ) -> None:
     """Take in a download from an LMS, or a folder of submissions."""
     from mercer.base.sanitise import printable
-    from mercer.base.times import parse_time, zone_named
+    from mercer.base.times import parse_time, show_time, zone_named
     from mercer.course.config import load_course
-    from mercer.lms.sheets import read_sheet
+    from mercer.lms.sheets import encoding_notes, read_sheet
 
     course = load_course()
     [assignment] = course.assignments(assignment)
-    zone = zone_named(timezone)
+    zone = zone_named(timezone or course.policy.timezone)
     deadline = parse_time(due, zone, "--due") if due else None
-    sheet = read_sheet(roster) if roster else None
+    sheet = read_sheet(roster, encoding) if roster else None
 
-    from mercer.lms.collect import ATTIC, collect
+    from mercer.lms.collect import ATTIC, Options, collect
 
-    result = collect(course, assignment, source, sheet, deadline, zone)
+    result = collect(course, assignment, source, sheet, Options(deadline, zone, not no_groups, take_older))
     counts = ", ".join(f"{count} {outcome}" for outcome, count in Counter(result.outcomes.values()).items())
     lines = [f"Collected {len(result.outcomes)} for {assignment}" + (f": {counts}." if counts else ".")]
+    lines += [f"It is due {show_time(deadline, zone)}."] if deadline else []
     lists = {
         f"Resubmitted, with the earlier files kept in {ATTIC}/": [
             s for s, o in result.outcomes.items() if o == "replaced"
         ],
-        "Older than what was collected before, so not taken": [s for s, o in result.outcomes.items() if o == "older"],
+        "Older than what was collected before, so not taken without --take-older": [
+            s for s, o in result.outcomes.items() if o == "older"
+        ],
+        "Groups": result.groups,
         "Late": result.late,
+        "A draft that was never submitted, and is graded all the same": result.drafts,
         "Missing": result.missing,
     }
     lines += [f"{title} ({len(items)}): {', '.join(items)}" for title, items in lists.items() if items]
     if result.unplaced:
         lines += [f"Not placed ({len(result.unplaced)}):", *(f"  {name}: {why}" for name, why in result.unplaced)]
-    print(printable("\n".join([*lines, *result.notes])))
-    raise typer.Exit(1 if result.unplaced else 0)
+    print(printable("\n".join([*lines, *result.problems, *result.notes, *encoding_notes(sheet, encoding)])))
+    raise typer.Exit(1 if result.unplaced or result.problems else 0)

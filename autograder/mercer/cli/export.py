@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mercer.base.errors import MercerError
+from mercer.cli.options import Encoding
 
 if TYPE_CHECKING:
     from mercer.runs.standings import ClassMarks
@@ -19,32 +20,53 @@ def command(
         Path | None, typer.Option(help="Fill in a copy of this Canvas gradebook, Moodle worksheet or roster.")
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Default: grades.csv, or <into>-filled.csv. - is stdout.")
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="Default: grades[-term|-by-question].csv, or <into>-filled.csv. - is stdout."
+        ),
     ] = None,
     column: Annotated[str | None, typer.Option(help="The title of the column to fill.")] = None,
     scale: Annotated[bool | None, typer.Option(help="Whether to convert totals to that file's maximum.")] = None,
     partial: Annotated[bool, typer.Option("--partial", help="Write totals with pending marks too.")] = False,
     missing_zero: Annotated[bool, typer.Option("--missing-zero", help="Write 0 where nothing was handed in.")] = False,
+    by_question: Annotated[bool, typer.Option("--by-question", help="Marks and comments for each question.")] = False,
+    term: Annotated[bool, typer.Option("--term", help="A row a student, with every assignment and a total.")] = False,
+    encoding: Encoding = None,
 ) -> None:
     """Write the grades as CSV, or into your LMS's own file."""
     from mercer.base.files import write_atomic
     from mercer.base.sanitise import printable
     from mercer.course.config import load_course
-    from mercer.lms.sheets import read_sheet
+    from mercer.lms.sheets import encoding_notes, read_sheet
 
-    if into is None and (column or scale is not None):
-        raise MercerError("--column and --scale are about the file that --into names.")
+    if into is None and (column or encoding or scale is not None):
+        raise MercerError("--column, --scale and --encoding are about the file that --into names.")
+    if bool(into) + by_question + term > 1:
+        raise MercerError("Give only one of --into, --by-question and --term.")
+    if term and assignment:
+        raise MercerError("--term is of every assignment, so name none.")
     course = load_course()
     names = course.assignments(assignment)
-    sheet = read_sheet(into) if into else None
+    sheet = read_sheet(into, encoding) if into else None
 
-    from mercer.lms.export import Policy, filled_file, own_file
+    from mercer.course.lock import course_lock
+    from mercer.lms.export import Choices, own_file, question_file
+    from mercer.lms.filling import filled_file
+    from mercer.lms.term import term_file
     from mercer.runs.standings import settle_marks
 
-    classes = settle_marks(course, names)
-    policy = Policy(partial, missing_zero, scale)
-    result = filled_file(sheet, classes, policy, column) if sheet else own_file(classes, policy)
-    output = output or (into.with_name(f"{into.stem}-filled.csv") if into else Path("grades.csv"))
+    choices = Choices(partial, missing_zero, scale)
+    with course_lock(course):
+        classes = settle_marks(course, names)
+        if sheet:
+            result, name = filled_file(course, sheet, classes, choices, column), f"{sheet.path.with_suffix('')}-filled"
+        elif term:
+            result, name = term_file(course, classes, choices), "grades-term"
+        elif by_question:
+            result, name = question_file(classes, choices), "grades-by-question"
+        else:
+            result, name = own_file(classes, choices), "grades"
+    output = output or Path(f"{name}.csv")
     if to_stdout := str(output) == "-":
         sys.stdout.buffer.write(result.data)
     else:
@@ -52,10 +74,11 @@ def command(
             write_atomic(output, result.data)
         except OSError as error:
             raise MercerError(f"{output} cannot be written: {error.strerror}.") from None
-    lines = [f"Wrote {result.written} totals to {'stdout' if to_stdout else output}."]
+    lines = [f"Wrote {result.written} {'marks' if by_question else 'totals'} to {'stdout' if to_stdout else output}."]
     lines += [line for marks in classes for line in _unfinished(marks, partial, missing_zero)]
-    print(printable("\n".join([*lines, *result.problems, *result.notes])), file=sys.stderr if to_stdout else sys.stdout)
-    blank = not partial and any(standing.pending for marks in classes for standing in marks.standings)
+    lines += [*result.problems, *result.notes, *encoding_notes(sheet, encoding)]
+    print(printable("\n".join(lines)), file=sys.stderr if to_stdout else sys.stdout)
+    blank = any(each.pending and choices.total(each) is None for marks in classes for each in marks.standings)
     raise typer.Exit(1 if blank or result.problems else 0)
 
 
@@ -69,7 +92,13 @@ def _unfinished(marks: "ClassMarks", partial: bool, missing_zero: bool) -> list[
         fate = "counted without them" if partial else "left blank (--partial writes what there is)"
         lines.append(f"{marks.assignment}: {count} with pending marks, {fate}:")
         lines += [f"  {reason}: {', '.join(students)}" for reason, students in waiting.items()]
-    if missing := [standing.student for standing in marks.standings if not standing.submitted]:
+    if missing := [standing.student for standing in marks.standings if standing.missing]:
         fate = "given 0" if missing_zero else "given no total (--missing-zero writes 0)"
         lines.append(f"{marks.assignment}: {len(missing)} handed in nothing, {fate}: {', '.join(missing)}")
+    if drafts := [standing.student for standing in marks.standings if standing.draft]:
+        lines.append(f"{marks.assignment}: graded on a draft that was never submitted: {', '.join(drafts)}")
+    if not marks.due and (late := [each.student for each in marks.standings if each.late and not each.penalty]):
+        lines.append(
+            f"{marks.assignment}: late, with no penalty for want of a due date (`mercer due`): {', '.join(late)}"
+        )
     return lines

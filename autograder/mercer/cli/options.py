@@ -13,6 +13,11 @@ Jobs = Annotated[
 ]
 Kernel = Annotated[bool, typer.Option("--kernel", help="Run in an ordinary Jupyter kernel, which is not confined.")]
 RequireSandbox = Annotated[bool, typer.Option("--require-sandbox", help="Refuse to run student code unconfined.")]
+Timezone = Annotated[
+    str | None,
+    typer.Option(metavar="ZONE", help="The zone of times that name none. Default: c.Mercer.timezone, or UTC."),
+]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="The CSV file's encoding, such as cp1250.")]
 
 
 def with_flags(settings: Settings, kernel: bool, require_sandbox: bool = False) -> Settings:

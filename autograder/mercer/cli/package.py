@@ -6,7 +6,9 @@ import typer
 
 from mercer.base.errors import MercerError
 
-command = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Build what students, Gradescope or CI need.")
+command = typer.Typer(
+    no_args_is_help=True, rich_markup_mode=None, help="Build what students, an LMS, Gradescope or CI need."
+)
 
 With = Annotated[
     list[str] | None,
@@ -75,6 +77,24 @@ def gradescope(
     path = _write(output or Path("dist", f"gradescope-{name}.zip"), files)
     print(f"Wrote {path}. It holds the hidden tests, so it is not for students.")
     print(f"On Gradescope, set the autograder's points to {loaded.max_score:g}.")
+
+
+@command.command()
+def feedback(assignment: Annotated[str, typer.Argument(metavar="ASSIGNMENT")], output: Output = None) -> None:
+    """Everyone's feedback, named as the LMS that the work came from takes it back."""
+    from mercer.base.sanitise import printable
+    from mercer.course.config import load_course
+
+    course = load_course()
+    [name] = course.assignments(assignment)
+
+    from mercer.package.feedback import feedback_package
+
+    package = feedback_package(course, name)
+    path = _write(output or Path("dist", f"feedback-{name}.zip"), package.files)
+    lines = [f"Wrote {path}, with feedback for {package.students} students.", *package.notes, *package.problems]
+    print(printable("\n".join(lines)))
+    raise typer.Exit(1 if package.problems else 0)
 
 
 @command.command()

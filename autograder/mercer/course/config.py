@@ -3,13 +3,11 @@
 import contextlib
 import difflib
 import fnmatch
-import glob
 import itertools
 import os
-import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -18,7 +16,9 @@ from traitlets.config import Config
 from traitlets.config.loader import LazyConfigValue, PyFileConfigLoader
 
 from mercer.base.errors import MercerError
+from mercer.base.files import may_be_folder
 from mercer.base.settings import Settings, read_settings
+from mercer.course.policy import POLICY_NAMES, Policy, read_policy
 
 CONFIG_FILE = "nbgrader_config.py"
 Step = Literal["source", "release", "submitted", "autograded", "feedback"]
@@ -32,6 +32,7 @@ class Course:
     root: Path
     config: Config
     settings: Settings
+    policy: Policy = field(default_factory=Policy)
 
     def option(self, section: str, name: str, default: Any) -> Any:
         """The value of `c.<section>.<name>`, with nbgrader's default given by the caller."""
@@ -114,10 +115,12 @@ class Course:
 
     @staticmethod
     def _fill(template: Path) -> list[str]:
-        """The values of the blank (a NUL) for which the template names a folder."""
-        pattern = re.compile(re.escape(str(template)).replace("\0", "(.*)"), re.DOTALL)
-        paths = glob.glob(glob.escape(str(template)).replace("\0", "*"))
-        return sorted(match[1] for path in paths if os.path.isdir(path) and (match := pattern.fullmatch(path)))
+        """The values of the blank (a NUL) for which the template names a folder, even one that cannot be read."""
+        head, _, tail = str(template).partition("\0")
+        (parent, prefix), suffix = os.path.split(head), tail.partition(os.sep)[0].partition("\0")[0]
+        names = os.listdir(parent) if may_be_folder(Path(parent)) else []
+        values = {name.removeprefix(prefix).removesuffix(suffix) for name in names if not name.startswith(".")}
+        return sorted(value for value in values if value and may_be_folder(Path(str(template).replace("\0", value))))
 
 
 def load_course(folder: Path | None = None) -> Course:
@@ -140,7 +143,7 @@ def course_from(config: Config, folder: Path) -> Course:
         timeout = _option(config, section, "timeout", timeout)
     seconds = timeout if timeout and timeout > 0 else _NO_LIMIT
     values = {"cell_seconds": seconds, "notebook_seconds": max(Settings.notebook_seconds, 10 * seconds)}
-    settings = read_settings(values | dict(config.get("Mercer", {})))
+    settings = read_settings(values | dict(config.get("Mercer", {})), POLICY_NAMES)
     root = (folder / _option(config, "CourseDirectory", "root", ".")).resolve()
     if not root.is_dir():
         raise MercerError(
@@ -150,7 +153,7 @@ def course_from(config: Config, folder: Path) -> Course:
     readable = tuple(str(root / os.path.expanduser(path)) for path in settings.readable)
     for path in itertools.filterfalse(os.path.exists, readable):
         raise MercerError(f"c.Mercer.readable names {path}, which does not exist.")
-    return Course(root, config, replace(settings, readable=readable))
+    return Course(root, config, replace(settings, readable=readable), read_policy(config.get("Mercer", {})))
 
 
 def _option(config: Config, section: str, name: str, default: Any) -> Any:

@@ -1,7 +1,7 @@
 """Reading an assignment's marks, comments and penalties. Nothing here writes."""
 
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -22,9 +22,7 @@ class Mark:
 class Entry:
     """What the gradebook holds of one submission."""
 
-    timestamp: datetime | None
-    extension: timedelta
-    penalty: float
+    penalty: float = 0.0
     marks: dict[Key, Mark] = field(default_factory=dict)
     comments: dict[Key, str] = field(default_factory=dict)  # that a person wrote
 
@@ -34,29 +32,32 @@ def assignments_with_entries(course: Course) -> set[str]:
 
 
 def read_worth(course: Course, assignment: str) -> dict[Key, float]:
-    worth: dict[Key, float] = {}
-    for kind in (t.grade_cell, t.task_cell):
-        query = sa.select(t.notebook.c.name, t.cell.c.name, kind.c.max_score).where(
-            kind.c.id == t.cell.c.id,
-            t.cell.c.notebook_id == t.notebook.c.id,
-            t.notebook.c.assignment_id == t.assignment.c.id,
-            t.assignment.c.name == assignment,
-        )
-        worth |= {(notebook, name): float(points) for notebook, name, points in t.rows(course, query)}
-    return worth
+    return {(notebook, name): float(points) for notebook, name, points in t.rows(course, _worth_query(assignment))}
+
+
+def worth_of(db: sa.Connection, assignment: str) -> dict[Key, float]:
+    return {(notebook, name): float(points) for notebook, name, points in db.execute(_worth_query(assignment))}
+
+
+def _worth_query(assignment: str) -> "sa.Select[*tuple[Any, ...]]":
+    points = sa.func.coalesce(t.grade_cell.c.max_score, t.task_cell.c.max_score)
+    return (
+        sa.select(t.notebook.c.name, t.cell.c.name, points)
+        .join_from(t.cell, t.notebook, t.cell.c.notebook_id == t.notebook.c.id)
+        .join(t.assignment, t.notebook.c.assignment_id == t.assignment.c.id)
+        .outerjoin(t.grade_cell, t.grade_cell.c.id == t.cell.c.id)
+        .outerjoin(t.task_cell, t.task_cell.c.id == t.cell.c.id)
+        .where(t.assignment.c.name == assignment, points.is_not(None))
+    )
 
 
 def read_entries(course: Course, assignment: str) -> dict[str, Entry]:
     """By student, in three queries."""
     worth, this_one = read_worth(course, assignment), t.assignment.c.name == assignment
-    head = (t.submission.c.student_id, t.submission.c.timestamp, t.submission.c.extension)
-    query = sa.select(*head, sa.func.sum(t.submitted_notebook.c.late_submission_penalty)).group_by(*head)
-    entries = {
-        student: Entry(timestamp, extension or timedelta(), penalty or 0.0)
-        for student, timestamp, extension, penalty in t.rows(
-            course, query.select_from(t.submitted_notebooks).where(this_one)
-        )
-    }
+    student = t.submission.c.student_id
+    query = sa.select(student, sa.func.sum(t.submitted_notebook.c.late_submission_penalty)).group_by(student)
+    penalties = t.rows(course, query.select_from(t.submitted_notebooks).where(this_one))
+    entries = {who: Entry(penalty or 0.0) for who, penalty in penalties}
     names = (t.submission.c.student_id, t.notebook.c.name.label("notebook"), t.cell.c.name)
     for row in t.rows(course, sa.select(*names, t.grade).select_from(t.named_grades).where(this_one)):
         key, extra = (row.notebook, row.name), row.extra_credit or 0.0

@@ -33,13 +33,13 @@ def _auto_scores(result: Result, answers: Collection[Answer]) -> dict[Key, float
     return scores | {(test.notebook, test.id): test.score for test in result.tests}
 
 
-def write_marks(
-    db: sa.Connection, result: Result, answers: Collection[Answer], earlier: Earlier, timestamp: datetime | None
-) -> set[Key]:
+def write_timestamp(db: sa.Connection, result: Result, timestamp: datetime | None) -> None:
+    db.execute(sa.update(t.submission).where(t.submission.c.id == _submission(db, result)).values(timestamp=timestamp))
+
+
+def write_marks(db: sa.Connection, result: Result, answers: Collection[Answer], earlier: Earlier) -> set[Key]:
     """Set the automatic scores and comments. Returns the cells whose manual mark was settled until now."""
     submission_id = _submission(db, result)
-    if timestamp:
-        db.execute(sa.update(t.submission).where(t.submission.c.id == submission_id).values(timestamp=timestamp))
     scores, blank = _auto_scores(result, answers), {key_of(answer) for answer in answers if answer.blank}
     unchanged = {key_of(answer) for answer in set(answers) & set(earlier.answers)}
     grades, settled = [], set()
@@ -49,7 +49,8 @@ def write_marks(
         else:  # it stands, but is looked at again if the work or the outcome under it is not the same
             if earlier.not_graded or not row.needs_manual_grade:
                 settled.add(key)
-            pending = not (key in settled & unchanged and (earlier.not_graded or row.auto_score == scores.get(key)))
+            same_outcome = earlier.not_graded or row.auto_score == scores.get(key)
+            pending = not (key in settled and key in unchanged and same_outcome)
         grades.append({"row": row.id, "auto_score": scores.get(key), "needs_manual_grade": pending})
     comments = [
         {"row": row.id, "auto_comment": "No response." if key in blank else None}

@@ -10,7 +10,7 @@ from mercer.gradebook import tables as t
 _MOST_NAMED = 8
 
 
-def gradebook_notices(course: Course, assignment: str) -> list[str]:
+def gradebook_notices(course: Course, assignment: str, held: set[str]) -> list[str]:
     if not t.has_gradebook(course):
         return []
     student, this_one = t.submission.c.student_id, t.assignment.c.name == assignment
@@ -24,10 +24,15 @@ def gradebook_notices(course: Course, assignment: str) -> list[str]:
         ):
             doubted[who].append(cell)
     notices = [f"{assignment}: a late penalty comes off the score of {_some(sorted(late))}."] if late else []
+    notices += [f"{assignment}: {_some(sorted(held))}: {how_late(assignment)}."] if held else []
     return notices + [
-        f"{who} {assignment}: the work or its test has changed under your mark for {_some(sorted(cells))}. Look again."
+        f"{who} {assignment}: something has changed under your mark for {_some(sorted(cells))}. Look again."
         for who, cells in sorted(doubted.items())
     ]
+
+
+def how_late(assignment: str) -> str:
+    return f"late by an unknown amount (give the time: `mercer due {assignment} --student ID --handed-in TIME`)"
 
 
 def _some(names: list[str]) -> str:

@@ -14,7 +14,9 @@ from nbgrader.dbutil import ALEMBIC_DIR
 from mercer.base.errors import MercerError
 from mercer.course.config import Course
 from mercer.course.master import Assignment, Master, MasterCell
-from mercer.gradebook.tables import database_errors, database_file
+from mercer.gradebook.by_hand import carry_over, snapshot
+from mercer.gradebook.renames import Known, find_renames
+from mercer.gradebook.tables import add_own_tables, database_errors, database_file, database_url
 
 _KINDS = {
     "answer": (api.SolutionCell,),
@@ -31,27 +33,51 @@ def open_gradebook(course: Course) -> Iterator[Any]:
         if (file := database_file(course)) and not file.exists():
             draft = file.with_name(f"{file.name}.new")
             draft.unlink(missing_ok=True)
-            _create_tables(f"sqlite:///{draft}")
+            _create_tables(database_url(course, draft))
             draft.replace(file)
-        _create_tables(course.db_url)
-        with api.Gradebook(course.db_url, course.course_id) as gradebook:
+        _create_tables(database_url(course))
+        with api.Gradebook(database_url(course), course.course_id) as gradebook:
             yield gradebook
 
 
-def _create_tables(url: str) -> None:
+def _create_tables(url: sa.URL) -> None:
     """As Gradebook would, but without running the `alembic` program, which is slow and may not be on PATH."""
     with sa.create_engine(url, poolclass=sa.NullPool).begin() as db:
         if not sa.inspect(db).get_table_names():
             api.Base.metadata.create_all(db)
             MigrationContext.configure(db).stamp(ScriptDirectory(ALEMBIC_DIR), "head")
+        add_own_tables(db)
 
 
 def register(course: Course, assignment: Assignment) -> list[str]:
     """Make the gradebook match the masters, in one transaction. Returns what changed in an earlier release."""
     with open_gradebook(course) as gradebook:
-        changes = [text for text, _ in _reconcile(gradebook.db, course, assignment)]
-        gradebook.db.commit()
+        db, name = gradebook.db, assignment.name
+        before = snapshot(db.connection(), name)
+        renamed = find_renames(_registered(db, name), _in_masters(assignment), course.folder("release", name))
+        changes = [text for text, _ in _reconcile(db, course, assignment)]
+        db.flush()
+        changes += carry_over(db.connection(), name, before, renamed)
+        db.commit()
     return changes
+
+
+def _registered(db: Any, assignment: str) -> list[Known]:
+    known = []
+    for notebook in db.query(api.Notebook).join(api.Assignment).filter(api.Assignment.name == assignment):
+        marked = db.query(api.BaseCell).filter_by(notebook_id=notebook.id).all()
+        for cell in notebook.source_cells:
+            kinds = frozenset(type(row) for row in marked if row.name == cell.name)
+            known.append(Known((notebook.name, cell.name), cell.source, kinds))
+    return known
+
+
+def _in_masters(assignment: Assignment) -> list[Known]:
+    return [
+        Known((master.name, name), cell.source, frozenset(_kinds(cell)))
+        for master in assignment.masters
+        for name, cell in master.by_grade_id.items()
+    ]
 
 
 def require_registered(course: Course, assignment: Assignment) -> list[str]:
@@ -112,9 +138,7 @@ def _reconcile_cells(db: Any, notebook: Any, master: Master) -> Iterator[tuple[s
         db.delete(row)
     for (name, _), row in marked.items():
         grades, comments = (db.query(table).filter_by(cell_id=row.id).all() for table in (api.Grade, api.Comment))
-        by_hand = [f"{g.student.id} {g.manual_score:g}" for g in grades if g.manual_score is not None]
-        by_hand += [f"{c.student.id} {c.manual_comment!r}" for c in comments if c.manual_comment]
-        yield f"removed {name}" + (f", with what was marked by hand: {', '.join(by_hand)}" if by_hand else ""), True
+        yield f"removed {name}", True
         for each in (*grades, *comments, row):
             db.delete(each)
 

@@ -9,9 +9,10 @@ import sqlalchemy as sa
 from mercer.base.results import VERSION, Result, from_json, require_version, to_json
 from mercer.course.config import Course
 from mercer.gradebook import tables as t
-from mercer.gradebook.deadlines import apply_penalties
-from mercer.gradebook.marks import Earlier, Key, key_of, write_marks
+from mercer.gradebook.marks import Earlier, Key, key_of, write_marks, write_timestamp
+from mercer.gradebook.penalties import apply_penalties
 from mercer.grading.answers import Answer
+from mercer.intake.receipt import stamp_of
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Record:
     result: Result
     basis: Basis
     answers: tuple[Answer, ...]
+    stamped: bool = True  # the gradebook's timestamp is from a timestamp.txt, and goes when that does
 
 
 def stored_results(course: Course, assignment: str, student: str | None = None) -> dict[str, Result]:
@@ -42,12 +44,8 @@ def read_records(
     if not t.has_gradebook(course):
         return {}
     with t.connect(course) as engine, engine.connect() as db:
-        if not sa.inspect(db).has_table(t.result.name):
-            return {}
-        stored = sa.select(t.result).where(t.result.c.assignment == assignment)
-        rows = db.execute(stored.where(t.result.c.student == only) if only else stored)
-        records = {row.student: _parse(row.record) for row in rows}
-        if not agreeing:
+        records = records_in(db, assignment, only)
+        if not (agreeing and records):
             return records
         scores: dict[str, dict[Key, float | None]] = {}
         columns = (t.submission.c.student_id, t.notebook.c.name, t.cell.c.name, t.grade.c.auto_score)
@@ -55,6 +53,14 @@ def read_records(
         for student, notebook, grade_id, score in db.execute(query.where(columns[0] == only) if only else query):
             scores.setdefault(student, {})[notebook, grade_id] = score
     return {s: record for s, record in records.items() if s in scores and _agrees(record.result, scores[s])}
+
+
+def records_in(db: sa.Connection, assignment: str, only: str | None = None) -> dict[str, Record]:
+    if not sa.inspect(db).has_table(t.result.name):
+        return {}
+    stored = sa.select(t.result).where(t.result.c.assignment == assignment)
+    rows = db.execute(stored.where(t.result.c.student == only) if only else stored)
+    return {row.student: _parse(row.record) for row in rows}
 
 
 def _agrees(result: Result, scores: dict[Key, float | None]) -> bool:
@@ -72,29 +78,30 @@ def save_record(
     """
     result = record.result
     with engine.begin() as db:
-        t.result.create(db, checkfirst=True)
-        mine = (t.result.c.assignment == result.assignment, t.result.c.student == result.student)
-        text = db.scalar(sa.select(t.result.c.record).where(*mine))
-        before = _parse(text) if text else None
+        t.add_own_tables(db)
+        before = records_in(db, result.assignment, result.student).get(result.student)
+        record = replace(record, stamped=bool(stamp_of(course.folder("submitted", result.assignment, result.student))))
+        if timestamp or (before and before.stamped and not record.stamped):
+            write_timestamp(db, result, timestamp)
         earlier = Earlier(before.answers, before.result.error is not None) if before else Earlier(inherited)
-        settled = write_marks(db, result, record.answers, earlier, timestamp)
+        settled = write_marks(db, result, record.answers, earlier)
         if result.error is not None:
             record = replace(record, answers=tuple(each for each in earlier.answers if key_of(each) in settled))
         apply_penalties(db, course, result.assignment, result.student)
-        db.execute(sa.delete(t.result).where(*mine))
-        row = {"assignment": result.assignment, "student": result.student, "record": _dump(record)}
-        db.execute(sa.insert(t.result), row)
+        write_record(db, record)
     return before.result if before else None
 
 
-def _dump(record: Record) -> str:
-    answers = [asdict(answer) for answer in record.answers]
-    return json.dumps(
-        {"version": VERSION, "result": to_json(record.result), "basis": asdict(record.basis), "answers": answers}
-    )
+def write_record(db: sa.Connection, record: Record) -> None:
+    mine = {"assignment": record.result.assignment, "student": record.result.student}
+    data = {"version": VERSION, "result": to_json(record.result), "basis": asdict(record.basis)}
+    data |= {"answers": [asdict(answer) for answer in record.answers], "stamped": record.stamped}
+    db.execute(sa.delete(t.result).filter_by(**mine))
+    db.execute(sa.insert(t.result), mine | {"record": json.dumps(data)})
 
 
 def _parse(text: str) -> Record:
     data = json.loads(text)
     require_version(data.get("version"), "A result in the gradebook")
-    return Record(from_json(data["result"]), Basis(**data["basis"]), tuple(Answer(**each) for each in data["answers"]))
+    answers = tuple(Answer(**each) for each in data["answers"])
+    return Record(from_json(data["result"]), Basis(**data["basis"]), answers, data.get("stamped", True))

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from mercer.course.config import Course
 from mercer.gradebook import tables as t
+from mercer.gradebook.groups import Membership
 from mercer.intake.receipt import read_receipt
 
 _LONGEST = 128  # nbgrader's columns
@@ -40,10 +41,16 @@ def people_in(course: Course, assignment: str) -> list[Person]:
     """Everyone who is in the gradebook or has handed this in."""
     details = dict.fromkeys(course.students(assignment), ("",) * 4) | enrolled(course)
     excluded = course.option("CourseDirectory", "student_id_exclude", "").split(",")
+    members = Membership.load(course, assignment) if t.has_gradebook(course) else {}
+
+    def participant(student: str) -> str:
+        receipt = read_receipt(course.folder("submitted", assignment, student))
+        return receipt.participant or (members[student].participant if student in members else "")
+
     return [
-        Person((student,), first, last, email, lms_id, read_receipt(folder).participant)
+        Person((student,), first, last, email, lms_id, participant(student))
         for student, (first, last, email, lms_id) in sorted(details.items())
-        if student not in excluded and (folder := course.folder("submitted", assignment, student))
+        if student not in excluded
     ]
 
 

@@ -40,7 +40,7 @@ grade = _table(
     needs_manual_grade=sa.Boolean,
 )
 comment = _table("comment", "notebook_id", "cell_id", "auto_comment", "manual_comment")
-# Mercer's one addition. It is in the gradebook so that a result and its marks are committed together.
+# Mercer's additions. They are in the gradebook so that a result and its marks are committed together.
 result = sa.Table(
     "mercer_result",
     sa.MetaData(),
@@ -48,6 +48,21 @@ result = sa.Table(
     sa.Column("student", sa.String(128), primary_key=True),
     sa.Column("record", sa.Text, nullable=False),
 )
+note = sa.Table(
+    "mercer_note",
+    result.metadata,
+    sa.Column("assignment", sa.String(128), primary_key=True),
+    sa.Column("kind", sa.String(32), primary_key=True),
+    sa.Column("student", sa.String(128), primary_key=True),
+    sa.Column("record", sa.Text, nullable=False),
+)
+# nbgrader does not know those tables, so the database itself clears them when nbgrader removes something.
+_OF_SUBMISSION = "student = OLD.student_id AND assignment IN (SELECT name FROM assignment WHERE id = OLD.assignment_id)"
+_REMOVED_WITH = {
+    "student": ("student = OLD.id", "student = OLD.id"),
+    "assignment": ("assignment = OLD.name", "assignment = OLD.name"),
+    "submitted_assignment": (_OF_SUBMISSION, f"{_OF_SUBMISSION} AND kind IN ('kept', 'extension')"),
+}
 
 submissions = submission.join(assignment, submission.c.assignment_id == assignment.c.id)
 submitted_notebooks = submissions.join(submitted_notebook, submitted_notebook.c.assignment_id == submission.c.id)
@@ -64,6 +79,29 @@ def database_file(course: Course) -> Path | None:
     return Path(course.db_url.removeprefix("sqlite:///")) if course.db_url.startswith("sqlite:///") else None
 
 
+def database_url(course: Course, file: Path | None = None) -> sa.URL:
+    """Built from its parts, since a folder's name may hold the ? and % that mean something in a URL."""
+    file = file or database_file(course)
+    return sa.URL.create("sqlite", database=str(file)) if file else sa.make_url(course.db_url)
+
+
+def add_own_tables(db: sa.Connection) -> None:
+    result.metadata.create_all(db)
+    for table, (results, notes) in _REMOVED_WITH.items() if db.dialect.name == "sqlite" else ():
+        db.exec_driver_sql(
+            f"CREATE TRIGGER IF NOT EXISTS mercer_forgets_{table} AFTER DELETE ON {table} BEGIN"
+            f" DELETE FROM {result.name} WHERE {results}; DELETE FROM {note.name} WHERE {notes}; END"
+        )
+
+
+def forget_the_removed(db: sa.Connection) -> None:
+    """For students who were removed where there was no trigger. A due date may be for one who is yet to come."""
+    add_own_tables(db)
+    known = sa.select(student.c.id)
+    db.execute(sa.delete(result).where(result.c.student.not_in(known)))
+    db.execute(sa.delete(note).where(note.c.student.not_in(known), note.c.student != "", note.c.kind != "due"))
+
+
 def has_gradebook(course: Course) -> bool:
     file = database_file(course)
     return file is None or file.exists()
@@ -71,7 +109,7 @@ def has_gradebook(course: Course) -> bool:
 
 @contextlib.contextmanager
 def connect(course: Course) -> Iterator[sa.Engine]:
-    engine = sa.create_engine(course.db_url, connect_args={"timeout": 60} if database_file(course) else {})
+    engine = sa.create_engine(database_url(course), connect_args={"timeout": 60} if database_file(course) else {})
     try:
         with database_errors():
             yield engine

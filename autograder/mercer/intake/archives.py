@@ -14,6 +14,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 
 from mercer.base.errors import NotGradable
 from mercer.intake import limits
@@ -46,6 +47,7 @@ class Entry:
     path: str
     size: int
     read: Callable[[], bytes]
+    dated: datetime | None = None  # as a ZIP has it, by the clock of whoever made that
 
 
 def zip_entries(archive: zipfile.ZipFile, prefix: str = "") -> Iterator[Entry]:
@@ -57,7 +59,16 @@ def zip_entries(archive: zipfile.ZipFile, prefix: str = "") -> Iterator[Entry]:
                 name = name.encode("cp437").decode()
         is_file = not name.endswith(("/", "\\")) and not stat.S_ISLNK(member.external_attr >> 16)
         if is_file and (path := safe_path(name)) and not is_litter(path):
-            yield Entry(prefix + path, member.file_size, functools.partial(_read_member, archive, member))
+            yield Entry(
+                prefix + path, member.file_size, functools.partial(_read_member, archive, member), _date(member)
+            )
+
+
+def _date(member: zipfile.ZipInfo) -> datetime | None:
+    try:
+        return datetime(*member.date_time) if member.date_time[0] > 1980 else None  # the format's "no date"
+    except ValueError:
+        return None
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:

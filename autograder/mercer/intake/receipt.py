@@ -35,6 +35,21 @@ def read_timestamp(folder: Path, zone: tzinfo | None = None) -> datetime | None:
     return time_in(path.read_bytes(), zone) if (path := folder / TIMESTAMP).is_file() else None
 
 
+def timestamp_if_readable(folder: Path, zone: tzinfo | None = None) -> datetime | None:
+    try:
+        return read_timestamp(folder, zone)
+    except (NotGradable, OSError):
+        return None
+
+
+def stamp_of(folder: Path) -> bytes | None:
+    """timestamp.txt as it is, if it can be read."""
+    try:
+        return path.read_bytes() if (path := folder / TIMESTAMP).is_file() else None
+    except OSError:
+        return None
+
+
 def time_in(stamp: bytes, zone: tzinfo | None = None) -> datetime | None:
     from mercer.base.times import parse_time  # dateutil is slow to import
 

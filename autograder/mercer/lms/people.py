@@ -7,6 +7,9 @@ from collections.abc import Iterable
 
 from mercer.gradebook.students import Person
 
+_GROUP_WORD = "(?:group[e]?|grupp?[aeo]|groep|team|[eé]quip[eo]|группа|команда|小组)"
+_GROUP_NAME = re.compile(rf"(?i)(?<![^\W_]){_GROUP_WORD}(?:[\W\d_]|.?$)|{_GROUP_WORD}[\W\d_]*$")
+
 
 class Directory:
     """People, found by the strongest thing that is known of them."""
@@ -34,8 +37,8 @@ class Directory:
 
 def _keys(person: Person) -> list[list[tuple[str, str]]]:
     """Keys in groups of falling strength."""
-    first, last = _letters(person.first_name), _letters(person.last_name)
-    words = "".join(sorted(map(_letters, re.split(r"[\s,_]+", person.name))))
+    first, last = letters(person.first_name), letters(person.last_name)
+    words = "".join(sorted(map(letters, re.split(r"[\s,_]+", person.name))))
     # A spreadsheet drops leading zeros, and a login is often the start of an address.
     loose = [each.casefold().partition("@")[0].lstrip("0") for each in (*person.ids, person.email)]
     groups = [
@@ -55,7 +58,38 @@ def _differ(one: Person, other: Person) -> bool:
     return any(a and b and a != b for a, b in pairs)
 
 
-def _letters(name: str) -> str:
+def is_named(person: Person, written: str) -> bool:
+    """Whether an LMS could have made this part of a file's name from the person's name."""
+    words, text = _words(person.name), letters(written)
+    # Canvas runs the words together, in an order of its own, and older versions drop what is not ASCII.
+    spellings = (sorted("".join(words)), sorted(re.sub(r"[^a-z0-9]", "", person.name.lower())))
+    theirs = _words(written)
+    if words and sorted(text) in spellings and (text.isascii() != "".join(words).isascii() or _in_turn(words, text)):
+        return True
+    fewer, more = sorted((set(words), set(theirs)), key=len)  # a middle name, or Moodle's prefix of a group's name
+    return len(fewer) > 1 and fewer <= more
+
+
+def _in_turn(words: list[str], text: str) -> bool:
+    """Not an anagram: the words are there, or what is left of them in ASCII."""
+    return all(word in text for word in words) or len(text) < len("".join(words))
+
+
+def resembles(person: Person, written: str) -> bool:
+    """Whether the name may be the person's, as another list has it."""
+    words = _words(person.name)
+    return not sounds_like_a_group(written) and (not words or any(len(w) > 2 and w in letters(written) for w in words))
+
+
+def sounds_like_a_group(name: str) -> bool:
+    return bool(_GROUP_NAME.search(name))
+
+
+def _words(name: str) -> list[str]:
+    return list(filter(None, map(letters, re.split(r"[\s,_-]+", name))))
+
+
+def letters(name: str) -> str:
     """A name as it survives in a file name: no case, Latin accents, spaces or punctuation."""
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name.casefold()))
     return "".join(char for char in plain if unicodedata.category(char)[0] in "LMN")

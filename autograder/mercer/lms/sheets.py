@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mercer.base.errors import MercerError
 from mercer.base.sanitise import printable
+from mercer.base.text import is_unicode
 from mercer.gradebook.students import Person
 from mercer.lms.systems import SYSTEMS
 from mercer.lms.systems.interface import Layout, Lms, Sheet
@@ -25,12 +26,13 @@ _HEADERS = {
     "participant": ("identifier",),
     "grade": ("grade",),
     "maximum": ("maximumgrade",),
+    "group": ("group", "groupname", "team", "teamname"),
 }
 _TITLE_ROWS = 20
 
 
-def read_sheet(path: Path) -> Sheet:
-    for start, table in itertools.product(range(_TITLE_ROWS), readings(path)):
+def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
+    for start, table in itertools.product(range(_TITLE_ROWS), readings(path, encoding)):
         for lms in SYSTEMS if start < len(table.rows) else ():
             if layout := lms.layout(table.rows[start], table.rows[start + 1 :], _usual_layout(table.rows[start])):
                 return _sheet(path, table, start, lms, layout)
@@ -38,6 +40,14 @@ def read_sheet(path: Path) -> Sheet:
         f"{path} has no header row that names its students. Give Canvas's gradebook export, Moodle's grading"
         " worksheet, or a CSV file with a column `id` (and, if you like, first_name, last_name, email, lms_user_id)."
     )
+
+
+def encoding_notes(sheet: Sheet | None, named: str | None) -> list[str]:
+    """A legacy encoding is a guess, and a wrong one garbles names."""
+    if sheet is None or named or is_unicode(sheet.table.encoding):
+        return []
+    sample = next((f", giving {person.name!r}" for person, _ in sheet.people if not person.name.isascii()), "")
+    return [f"{sheet.path} was read as {sheet.table.encoding}{sample}. If that is wrong, name its --encoding."]
 
 
 def _usual_layout(header: Row) -> Layout:
@@ -56,7 +66,7 @@ def _sheet(path: Path, table: Table, start: int, lms: Lms, layout: Layout) -> Sh
         if any(cell.strip() for cell in row.cells[len(header.cells) :]):
             raise MercerError(f"{path}, line {row.line}, has more cells than the header. Quote names with a comma.")
         person = _person(path, row, layout.columns, layout.ids)
-        if not (key := lms.key(person)):
+        if not (key := lms.key(person)) or lms.is_placeholder(person):
             if lms.free_form and person.name:
                 raise MercerError(f"{path}, line {row.line}: {person.name} has no id or email address.")
             continue

@@ -2,11 +2,12 @@
 
 import contextlib
 import io
-import os
 import stat
 import zipfile
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from mercer.base.errors import MercerError
@@ -15,7 +16,7 @@ from mercer.intake import limits
 from mercer.intake.archives import ARCHIVE_ERRORS, Entry, is_litter, safe_path, zip_entries
 from mercer.lms.people import Directory
 from mercer.lms.systems import folders, origin_of
-from mercer.lms.systems.interface import Lms
+from mercer.lms.systems.interface import Lms, Origin
 
 MAX_FILES = 200_000
 
@@ -24,8 +25,16 @@ MAX_FILES = 200_000
 class Delivery:
     sender: Person
     lms: Lms
-    late: bool = False
-    files: list[tuple[str, int, Entry]] = field(default_factory=list)  # the student's name for it, Canvas's file id
+    late: bool | None = None
+    files: list[tuple[str, int, Entry]] = field(default_factory=list)  # the student's name for it, its id in the LMS
+
+    @property
+    def file_id(self) -> int:
+        return max(file_id for _, file_id, _ in self.files)
+
+    @property
+    def dated(self) -> datetime | None:
+        return max((entry.dated for _, _, entry in self.files if entry.dated), default=None)
 
 
 @contextlib.contextmanager
@@ -46,12 +55,16 @@ def open_source(source: Path) -> Iterator[list[Entry]]:
         yield _with_inner_downloads(entries)
 
 
-def _walk(folder: Path) -> Iterator[Entry]:
-    for parent, inner, names in os.walk(folder):
-        inner[:] = sorted(name for name in inner if not is_litter(name))
-        for path in (Path(parent, name) for name in sorted(names) if not is_litter(name)):
-            if stat.S_ISREG((status := path.lstat()).st_mode):
-                yield Entry(safe_path(path.relative_to(folder).as_posix()), status.st_size, path.read_bytes)
+def _walk(folder: Path, prefix: str = "") -> Iterator[Entry]:
+    for path in sorted(path for path in folder.iterdir() if not is_litter(path.name)):
+        try:
+            status = path.lstat()
+            if stat.S_ISDIR(status.st_mode):
+                yield from _walk(path, f"{prefix}{path.name}/")
+            elif stat.S_ISREG(status.st_mode):
+                yield Entry(safe_path(prefix + path.name), status.st_size, path.read_bytes)
+        except OSError:  # as a file that cannot be read either, so that its student is not taken to be missing
+            yield Entry(safe_path(f"{prefix}{path.name}/(its files)"), 0, path.read_bytes)
 
 
 def _with_inner_downloads(entries: list[Entry]) -> list[Entry]:
@@ -70,15 +83,12 @@ def _with_inner_downloads(entries: list[Entry]) -> list[Entry]:
 
 def sort_out(entries: list[Entry], known: Directory, titles: Collection[str]) -> tuple[list[Delivery], list[Entry]]:
     """Deliveries, and the files that name no sender. `titles` are the assignment's name and its notebooks'."""
-    named = [(entry, origin_of(entry.path, titles)) for entry in entries]
-    # Canvas's files lie side by side; a student's own run_1_2_a.csv only looks like one.
-    for folder in {entry.path.rpartition("/")[0] for entry, found in named if found and found.sender.lms_id}:
-        inside = [(e, found) for e, found in named if e.path.rpartition("/")[0] == folder]
-        work = [found for entry, found in inside if entry.path.lower().endswith((".ipynb", ".zip"))] or [
-            f for _, f in inside
-        ]
-        if sum(map(bool, work)) < len(work) / 2 or known.find(Person((folder.rpartition("/")[2],))):
-            named = [(e, None if (e, found) in inside else found) for e, found in named]
+    named = [(entry, origin_of(entry.path, titles, known)) for entry in entries]
+    by_folder = defaultdict(list)
+    for entry, found in named:
+        by_folder[entry.path.rpartition("/")[0]].append((entry, found))
+    own_folders = {folder for folder, inside in by_folder.items() if _is_a_students(folder, inside, known)}
+    named = [(entry, None if entry.path.rpartition("/")[0] in own_folders else found) for entry, found in named]
     is_lms = any(found and ".ipynb" in found.name.lower() for _, found in named) or (
         sum(bool(found) for _, found in named) > len(named) / 2
     )
@@ -91,8 +101,18 @@ def sort_out(entries: list[Entry], known: Directory, titles: Collection[str]) ->
             loose.append(entry)
             continue
         sender, file_id = found.sender, found.file_id
-        delivery = deliveries.setdefault((sender.ids, sender.lms_id, sender.participant), Delivery(sender, found.lms))
-        if file_id >= max((each[1] for each in delivery.files), default=0):
+        key = sender.lms_id or sender  # a group of Moodle's may have a student's number
+        delivery = deliveries.setdefault(key, Delivery(sender, found.lms))
+        if not (file_id and delivery.files) or file_id >= delivery.file_id:
             delivery.late = found.late
         delivery.files.append((name, file_id, entry))
     return list(deliveries.values()), loose
+
+
+def _is_a_students(folder: str, inside: list[tuple[Entry, Origin | None]], known: Directory) -> bool:
+    """Canvas's files lie side by side; a student's own run_1_2_a.csv only looks like one."""
+    if not any(found and found.sender.lms_id for _, found in inside):
+        return False
+    work = [found for entry, found in inside if entry.path.lower().endswith((".ipynb", ".zip"))]
+    work = work or [found for _, found in inside]
+    return sum(map(bool, work)) < len(work) / 2 or bool(known.find(Person((folder.rpartition("/")[2],))))

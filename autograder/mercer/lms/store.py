@@ -6,7 +6,6 @@ import re
 import shutil
 import tempfile
 from collections.abc import Collection
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -17,12 +16,12 @@ from mercer.base.text import digest
 from mercer.intake import limits
 from mercer.intake.archives import ARCHIVE_ERRORS, Budget, cause_of
 from mercer.intake.folder import is_notebook, open_archives
-from mercer.intake.receipt import BOOKKEEPING, RECEIPT, TIMESTAMP, Receipt, read_receipt, read_timestamp
+from mercer.intake.receipt import BOOKKEEPING, RECEIPT, TIMESTAMP, Receipt, read_receipt, timestamp_if_readable
 from mercer.lms.source import Delivery
 
 Outcome = Literal["new", "replaced", "unchanged", "older"]
 FREE_BYTES = 200 * limits.MB  # left on the disk, whatever is collected
-_COPY_NUMBER = re.compile(r"-\d{1,2}(?=\.\w+$)")
+_COPY_NUMBER = re.compile(r"-(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{1,2})(?=\.\w+$)")
 
 
 def contents(
@@ -55,12 +54,13 @@ def contents(
 
 
 def _without_copy_number(name: str, masters: Collection[str], given: Collection[str]) -> str:
-    """Canvas calls a second upload of hw.ipynb hw-1.ipynb."""
+    """Canvas calls a second upload of hw.ipynb hw-1.ipynb, and a ninth hw-<uuid>.ipynb."""
     plain = _COPY_NUMBER.sub("", name)
     if name in masters or name in given:
         return name
+    is_uuid = len(name) - len(plain) > 3  # which no student would choose, unlike part-2.csv
     sole = len(masters) == 1 and plain.endswith((".ipynb", ".zip"))
-    return plain if plain in masters or plain in given or plain.endswith(".py") or sole else name
+    return plain if plain in masters or plain in given or plain.endswith(".py") or sole or is_uuid else name
 
 
 def _tidied(files: dict[str, bytes], masters: Collection[str]) -> dict[str, bytes]:
@@ -73,20 +73,27 @@ def _tidied(files: dict[str, bytes], masters: Collection[str]) -> dict[str, byte
     return {names[name]: data for name, data in files.items()} if len(set(names.values())) == len(files) else files
 
 
+def digest_of(files: dict[str, bytes]) -> str:
+    return digest(*sorted(files), *(files[name] for name in sorted(files)))
+
+
+def was_superseded(attic: Path, receipt: Receipt) -> bool:
+    """Whether these very files were collected once, and replaced since."""
+    return any(read_receipt(folder).digest == receipt.digest for folder in attic.glob("*"))
+
+
 def store(folder: Path, attic: Path, files: dict[str, bytes], receipt: Receipt, time: datetime | None) -> Outcome:
     """Write a student's folder. What it held before moves to a numbered folder in `attic`."""
-    receipt = replace(receipt, digest=digest(*sorted(files), *(files[name] for name in sorted(files))))
-    before = read_receipt(folder)
-    if 0 < receipt.file_id < before.file_id or (time and not receipt.file_id and _is_before(time, folder, receipt)):
-        return "older"
     notes = {RECEIPT: receipt.dumped()}
     if time:
         notes[TIMESTAMP] = f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()
-    if before.digest == receipt.digest:
-        if before.late and not receipt.late:  # the LMS has since granted an extension
-            (folder / TIMESTAMP).unlink(missing_ok=True)
-        for name, data in notes.items():
-            write_atomic(folder / name, data)
+    if read_receipt(folder).digest == receipt.digest:
+        write_atomic(folder / RECEIPT, notes[RECEIPT])
+        if time != timestamp_if_readable(folder):
+            if time:
+                write_atomic(folder / TIMESTAMP, notes[TIMESTAMP])
+            else:
+                (folder / TIMESTAMP).unlink()
         return "unchanged"
     attic.mkdir(parents=True, exist_ok=True)
     needed = sum(len(data) + 4096 for data in files.values())
@@ -109,10 +116,3 @@ def store(folder: Path, attic: Path, files: dict[str, bytes], receipt: Receipt, 
             shutil.move(folder, next(path for n in itertools.count(1) if not (path := attic / str(n)).exists()))
         shutil.move(staged, folder)
     return "replaced" if existed else "new"
-
-
-def _is_before(time: datetime, folder: Path, receipt: Receipt) -> bool:
-    try:
-        return read_receipt(folder).digest != receipt.digest and time < (read_timestamp(folder) or time)
-    except NotGradable:
-        return False

@@ -31,9 +31,10 @@ class Table:
     rows: list[Row]  # without the empty ones
     delimiter: str
     has_bom: bool
+    encoding: str
 
 
-def readings(path: Path) -> Iterator[Table]:
+def readings(path: Path, encoding: str | None = None) -> Iterator[Table]:
     """The file under each usual delimiter. The caller knows which one gives a header."""
     try:
         data = path.read_bytes()
@@ -42,16 +43,20 @@ def readings(path: Path) -> Iterator[Table]:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise MercerError(f"{path} is a workbook or an archive. Save the sheet as CSV.")
     try:
-        text = decode(data)[0].lstrip("\ufeff").rstrip("\0\x1a")
+        text, encoding = (data.decode(encoding), encoding) if encoding else decode(data)
+    except LookupError:
+        raise MercerError(f"{encoding!r} is not an encoding. Give a name such as cp1250 or utf-8.") from None
     except ValueError:
-        raise MercerError(f"{path} is not text in a usual encoding. Save the sheet as CSV UTF-8.") from None
+        advice = "Save the sheet as CSV UTF-8, or name its --encoding."
+        raise MercerError(f"{path} is not text in {encoding or 'a usual encoding'}. {advice}") from None
+    text = text.lstrip("\ufeff").rstrip("\0\x1a")
     for delimiter in ",;\t|":
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
         try:
             rows = [Row(reader.line_num, cells) for cells in reader if any(cell.strip() for cell in cells)]
         except csv.Error as error:
             raise MercerError(f"{path}, line {reader.line_num}, is not CSV: {error}.") from None
-        yield Table(rows, delimiter, data.startswith(codecs.BOM_UTF8))
+        yield Table(rows, delimiter, data.startswith(codecs.BOM_UTF8), encoding)
 
 
 def number(text: str) -> float | None:
@@ -63,6 +68,10 @@ def as_text(cell: str) -> str:
     """A cell that a spreadsheet will show, and not take for a formula."""
     bare = cell.lstrip()
     return f"'{cell}" if bare[:1] in tuple("=+-@") and len(bare) > 1 and number(bare) is None else cell
+
+
+def points_text(points: float | None) -> str:
+    return "" if points is None else f"{points:.2f}".rstrip("0").rstrip(".")
 
 
 def encode(rows: Iterable[Sequence[str]], delimiter: str = ",", bom: bool = False) -> bytes:

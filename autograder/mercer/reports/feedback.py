@@ -40,6 +40,8 @@ class Block:
     test: TestResult | None = None
     has_hidden: bool = False
     comment: Markup | None = None
+    source: str = ""  # what `body` shows
+    attachments: dict[str, Any] = field(default_factory=dict)
 
     @property
     def state(self) -> State:
@@ -113,6 +115,8 @@ def blocks_of(
                 tests.get(name),
                 bool(original and kind == "test" and original.source.strip() != original.released.strip()),
                 markup.markdown(comment) if comment else None,
+                source,
+                cell.get("attachments") or {},
             )
         )
     return blocks

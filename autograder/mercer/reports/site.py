@@ -16,7 +16,7 @@ from mercer.course.load import load_assignment
 from mercer.intake.receipt import SECRET, TIMESTAMP
 from mercer.reports import markup
 from mercer.reports.exercises import exercises_of
-from mercer.reports.feedback import blocks_of, hidden_lines, read_cells
+from mercer.reports.feedback import Block, blocks_of, hidden_lines, read_cells
 from mercer.reports.summary import Summary, summarise
 from mercer.runs.standings import ClassMarks, Standing, settle_marks
 
@@ -35,35 +35,43 @@ def write_site(course: Course, assignments: list[str]) -> Path:
     return folder / fresh.pop() / "index.html" if len(fresh) == 1 else folder / "index.html"
 
 
+class Pages:
+    """An assignment's feedback, for one student at a time."""
+
+    def __init__(self, course: Course, marks: ClassMarks) -> None:
+        assignment = load_assignment(course, marks.assignment)
+        self._course, self._marks, self._masters = course, marks, assignment.masters
+        self._pictures, self._hidden = markup.pictures_in(assignment.files), hidden_lines(assignment.masters)
+        self.exercises = [exercise for master in assignment.masters for exercise in exercises_of(master, marks.worth)]
+
+    def blocks(self, standing: Standing) -> dict[str, list[Block]]:
+        """By notebook. What was graded before a resubmission is not feedback on it."""
+        folder = self._course.folder("autograded", self._marks.assignment, standing.holder)
+        found = {}
+        for master in self._masters:
+            is_current = not (standing.stale or standing.error)
+            cells = read_cells(folder / f"{master.name}.ipynb") if is_current else []
+            found[master.name] = blocks_of(master, cells, standing, self._pictures, self._hidden)
+        return found
+
+    def page(self, standing: Standing, notebook: str, blocks: list[Block]) -> bytes:
+        shared = {"marks": self._marks, "exercises": self.exercises}
+        return _render("student", standing=standing, notebook=notebook, blocks=blocks, **shared)
+
+
 def _write_assignment(course: Course, marks: ClassMarks) -> Summary:
-    name = marks.assignment
-    assignment = load_assignment(course, name)
-    exercises = [exercise for master in assignment.masters for exercise in exercises_of(master, marks.worth)]
-    pictures, hidden = markup.pictures_in(assignment.files), hidden_lines(assignment.masters)
+    name, feedback = marks.assignment, Pages(course, marks)
     home = course.root / REPORTS / name
     links: dict[str, str] = {}
     for standing in marks.standings:
-        if not standing.submitted:
+        if not (standing.submitted and standing.is_theirs):
             continue
         folder = course.folder("feedback", name, standing.student)
-        for master in assignment.masters:
-            graded = course.folder("autograded", name, standing.student) / f"{master.name}.ipynb"
-            # What was graded before a resubmission is not feedback on it.
-            cells = [] if standing.stale or standing.error else read_cells(graded)
-            page = folder / f"{master.name}.html"
-            blocks = blocks_of(master, cells, standing, pictures, hidden)
-            _write(
-                page,
-                "student",
-                marks=marks,
-                standing=standing,
-                notebook=master.name,
-                exercises=exercises,
-                blocks=blocks,
-            )
+        for notebook, blocks in feedback.blocks(standing).items():
+            write_atomic(page := folder / f"{notebook}.html", feedback.page(standing, notebook, blocks))
             links.setdefault(standing.student, quote(Path(os.path.relpath(page, home)).as_posix()))
         _address(folder, course.folder("submitted", name, standing.student), standing)
-    summary = summarise(marks, exercises)
+    summary = summarise(marks, feedback.exercises)
     _write(home / "index.html", "class", course=course.course_id, summary=summary, links=links)
     return summary
 
@@ -72,14 +80,22 @@ def _address(folder: Path, submitted: Path, standing: Standing) -> None:
     """`nbgrader release_feedback` stops at the first folder that lacks either of these files."""
     fallbacks = {TIMESTAMP: f"{standing.timestamp or ''}", SECRET: secrets.token_hex(32)}
     for name, fallback in fallbacks.items():
-        if (submitted / name).is_file() and not (submitted / name).is_symlink():
+        if (
+            os.path.isfile(submitted / name)
+            and not os.path.islink(submitted / name)
+            and os.access(submitted / name, os.R_OK)
+        ):
             write_atomic(folder / name, (submitted / name).read_bytes())
         elif name == TIMESTAMP or not (folder / name).exists():
             write_atomic(folder / name, fallback.encode())
 
 
 def _write(path: Path, template: str, **values: object) -> None:
-    write_atomic(path, printable(_templates().get_template(f"{template}.html").render(values)).encode())
+    write_atomic(path, _render(template, **values))
+
+
+def _render(template: str, **values: object) -> bytes:
+    return printable(_templates().get_template(f"{template}.html").render(values)).encode()
 
 
 @functools.cache

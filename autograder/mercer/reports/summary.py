@@ -43,7 +43,7 @@ class Summary:
 
     @property
     def waiting(self) -> list[Standing]:
-        return [each for each in self.submitted if each.pending]
+        return [each for each in self.marks.standings if each.pending]
 
     @property
     def repaired(self) -> list[Standing]:
@@ -56,7 +56,7 @@ def summarise(marks: ClassMarks, exercises: list[Exercise]) -> Summary:
     states = [Counter(map(exercise.state, graded)) for exercise in exercises]
     unmarked = defaultdict(list)
     for each in graded:
-        for _, name in each.unmarked:
+        for _, name in each.unmarked if each.holder == each.student else ():  # a group is marked once
             unmarked[name].append(each)
     bins = _bins([each.total for each in graded], marks.max_score)
     return Summary(marks, exercises, submitted, graded, bins, states, _mistakes(graded, exercises), dict(unmarked))

@@ -14,8 +14,8 @@ from mercer.course.config import Course
 from mercer.course.lock import course_lock
 from mercer.course.options import unheeded_options
 from mercer.gradebook import tables
-from mercer.gradebook.deadlines import refresh_penalties
 from mercer.gradebook.notices import gradebook_notices
+from mercer.gradebook.penalties import refresh_penalties
 from mercer.gradebook.results import Basis, read_records
 from mercer.gradebook.students import enrolled
 from mercer.grading.submission import Graded, Grader
@@ -76,8 +76,7 @@ def grade_course(
                         moved.append((before, graded.result))
                     progress(done, len(todo))
         for name in names:
-            refresh_penalties(course, name)
-            notices += gradebook_notices(course, name)
+            notices += gradebook_notices(course, name, refresh_penalties(course, name).held)
     results.sort(key=lambda result: (result.assignment, result.student))
     return Run(results, len(todo), sorted(moved, key=lambda pair: (pair[1].assignment, pair[1].student)), notices)
 

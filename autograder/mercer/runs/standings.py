@@ -1,19 +1,23 @@
 """Where each student stands: the gradebook's marks, and whether any is still pending."""
 
-from dataclasses import dataclass, field
-from datetime import datetime, timedelta
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from mercer.base.errors import MercerError
+from mercer.base.files import may_be_folder
 from mercer.base.results import Result
 from mercer.course.config import Course
 from mercer.course.lock import course_lock
-from mercer.gradebook.deadlines import due_date, refresh_penalties
+from mercer.gradebook.deadlines import Lateness, due_date, load_calendar
 from mercer.gradebook.entries import Entry, Mark, assignments_with_entries, read_entries, read_worth
+from mercer.gradebook.groups import Doubt, Membership, Unclaimed
 from mercer.gradebook.marks import Key
+from mercer.gradebook.notes import EVERYONE
+from mercer.gradebook.notices import how_late
+from mercer.gradebook.penalties import refresh_penalties
 from mercer.gradebook.results import read_records, stored_results
 from mercer.gradebook.students import Person, people_in
-from mercer.intake.receipt import TIMESTAMP, read_receipt
+from mercer.intake.receipt import read_receipt, stamp_of
 from mercer.runs import fingerprint
 
 
@@ -28,10 +32,19 @@ class Standing:
     penalty: float = 0.0
     timestamp: datetime | None = None
     late: bool = False
+    draft: bool = False  # the LMS says that it was never submitted
+    doubt: str = ""  # what holds the total back, other than a mark. It may be whether they are missing at all
+    is_theirs: bool = True  # False where the doubt is whether this is the work to credit
+    group: str = ""
+    holder: str = ""  # whose folders have the work: this student's, or another member's
 
     @property
     def student(self) -> str:
         return self.person.ids[0]
+
+    @property
+    def missing(self) -> bool:
+        return not self.submitted and not self.doubt
 
     @property
     def raw(self) -> float:
@@ -60,14 +73,15 @@ class Standing:
     @property
     def pending(self) -> list[str]:
         """Why the total is not final."""
+        doubts = [self.doubt] if self.doubt else []
         if self.stale:
-            return ["new or changed since `mercer grade`"]
+            return ["new or changed since `mercer grade`", *doubts]
         if self.error:
-            return [f"not-graded: {self.error}"]
+            return [f"not-graded: {self.error}", *doubts]
         waiting = [
             f"{'changed since you marked' if self.marks[k].by_hand else 'unmarked'} {k[1]}" for k in self.unmarked
         ]
-        return [f"undecided {name}" for _, name in self.undecided] + waiting
+        return [f"undecided {name}" for _, name in self.undecided] + waiting + doubts
 
 
 @dataclass(frozen=True)
@@ -75,6 +89,7 @@ class ClassMarks:
     assignment: str
     worth: dict[Key, float]
     standings: list[Standing]  # of everyone in the gradebook or in submitted/, by id
+    due: datetime | None = None
 
     @property
     def max_score(self) -> float:
@@ -82,36 +97,90 @@ class ClassMarks:
 
 
 def settle_marks(course: Course, assignments: list[str]) -> list[ClassMarks]:
-    """Bring the penalties up to date, and give the marks of those assignments that anyone has handed in."""
+    """The marks of those assignments that anyone has handed in."""
     with course_lock(course):
         graded = assignments_with_entries(course)
         names = [name for name in assignments if name in graded or course.students(name)]
         if not names:
             what = assignments[0] if len(assignments) == 1 else "any assignment"
             raise MercerError(f"Nothing has been handed in for {what}. Run `mercer collect`, then `mercer grade`.")
-        for name in names:
-            refresh_penalties(course, name)
         return [class_marks(course, name) for name in names]
 
 
 def class_marks(course: Course, assignment: str) -> ClassMarks:
-    due, worth, entries = due_date(course, assignment), read_worth(course, assignment), read_entries(course, assignment)
-    results, stale = stored_results(course, assignment), set(stale_students(course, assignment))
-    handed_in = {*course.students(assignment), *entries}
+    """With the penalties brought up to date."""
+    due, people = due_date(course, assignment), people_in(course, assignment)
+    own = _own_work(course, assignment)
+    members, doubts = Membership.load(course, assignment), Doubt.load(course, assignment)
+    unclaimed = Unclaimed.load(course, assignment).get(EVERYONE)
 
     def standing(person: Person) -> Standing:
-        if (student := person.ids[0]) not in handed_in:
-            return Standing(person, submitted=False)
-        entry = entries.get(student) or Entry(None, timedelta(), 0.0)
-        flagged = read_receipt(course.folder("submitted", assignment, student)).late
-        late = entry.timestamp > due + entry.extension if entry.timestamp and due else flagged
-        # A cell with no row at all was never graded, which is not the same as 0.
-        marks = {key: entry.marks.get(key, Mark(0.0, worth[key] > 0, False, 0.0)) for key in worth}
-        is_stale = student in stale or student not in entries
-        own = results.get(student), marks, entry.comments, entry.penalty, entry.timestamp
-        return Standing(person, True, is_stale, *own, late)
+        student, found = person.ids[0], Standing(person, submitted=False)
+        member = members.get(student)
+        if member and member.holder not in ("", student):
+            found = _as_member(course, assignment, person, own, members)
+        elif student in own:
+            found = replace(own[student], person=person, group=member.name if member and member.holder else "")
+        elif member:
+            found = replace(found, doubt=f"it is not clear which work is {member.name}'s (see `mercer collect`)")
+        elif unclaimed:
+            names = ", ".join(sorted(set(unclaimed.names.values()))[:5])
+            found = replace(found, doubt=f"may have a part in the work of {names} (see `mercer collect`)")
+        holder = member.holder or student if member else student
+        if holder in doubts and _still_holds(doubts[holder], course, assignment, holder):
+            return replace(found, doubt=doubts[holder].why, is_theirs=False)
+        return found
 
-    return ClassMarks(assignment, worth, [standing(person) for person in people_in(course, assignment)])
+    return ClassMarks(assignment, read_worth(course, assignment), list(map(standing, people)), due)
+
+
+def _still_holds(doubt: Doubt, course: Course, assignment: str, student: str) -> bool:
+    has_folder = may_be_folder(course.folder("submitted", assignment, student))
+    return not has_folder or doubt.work == fingerprint.of_work(course, assignment, student)
+
+
+def _own_work(course: Course, assignment: str) -> dict[str, Standing]:
+    """Of each student who has a folder or marks, as if there were no groups."""
+    timing, arrivals = refresh_penalties(course, assignment), load_calendar(course, assignment).arrivals
+    worth, entries = read_worth(course, assignment), read_entries(course, assignment)
+    results, stale = stored_results(course, assignment), set(stale_students(course, assignment))
+
+    def standing(student: str) -> Standing:
+        entry, said, held = entries.get(student, Entry()), arrivals.get(student), student in timing.held
+        lateness = timing.lateness.get(student) or Lateness(late=bool(said and said.late))
+        return Standing(
+            Person((student,)),
+            submitted=True,
+            stale=student in stale or student not in entries,
+            result=results.get(student),
+            # A cell with no row at all was never graded, which is not the same as 0.
+            marks={key: entry.marks.get(key, Mark(0.0, worth[key] > 0, False, 0.0)) for key in worth},
+            comments=entry.comments,
+            penalty=entry.penalty,
+            timestamp=None if held else lateness.time,
+            late=lateness.late,
+            draft=bool(said and said.draft),
+            doubt=how_late(assignment) if held else "",
+            holder=student,
+        )
+
+    return {student: standing(student) for student in {*course.students(assignment), *entries}}
+
+
+def _as_member(
+    course: Course, assignment: str, person: Person, own: dict[str, Standing], members: dict[str, Membership]
+) -> Standing:
+    """The standing of one whose group's work is under another member's id."""
+    member = members[person.ids[0]]
+    holder = members.get(member.holder)
+    if member.holder not in own or not holder or (holder.name, holder.holder) != (member.name, member.holder):
+        return Standing(person, False, doubt=f"the work of {member.name} is not there (collect it again)")
+    found = replace(own[member.holder], person=person, group=member.name)
+    mine, ours = (course.folder("submitted", assignment, student) for student in (person.ids[0], member.holder))
+    if may_be_folder(mine) and read_receipt(mine).digest != read_receipt(ours).digest:
+        doubt = f"has other work than {member.name}'s (move their own folder away)"
+        return replace(found, doubt=doubt, is_theirs=False)
+    return found
 
 
 def stale_students(course: Course, assignment: str) -> list[str]:
@@ -128,10 +197,6 @@ def stale_students(course: Course, assignment: str) -> list[str]:
                 return True
         # nbgrader graded it alone, and goes by the time stamp.
         submitted, graded = (course.folder(step, assignment, student) for step in ("submitted", "autograded"))
-        return not graded.is_dir() or _stamp(submitted) != _stamp(graded)
+        return not graded.is_dir() or stamp_of(submitted) != stamp_of(graded)
 
     return list(filter(is_stale, course.students(assignment)))
-
-
-def _stamp(folder: Path) -> bytes | None:
-    return path.read_bytes() if (path := folder / TIMESTAMP).is_file() else None

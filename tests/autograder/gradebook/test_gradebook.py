@@ -201,7 +201,12 @@ def test_a_release_can_add_change_and_remove_tests_after_submissions(tmp_path, g
     with pytest.raises(MercerError, match="mercer release hw"):
         grade_class(tmp_path)
     changes = release(load_course(tmp_path), "hw")
-    assert changes == ["a-1 is worth 2, not 3", "added a-2", "removed b-1, with what was marked by hand: s002 0.5"]
+    assert changes == [
+        "a-1 is worth 2, not 3",
+        "added a-2",
+        "removed b-1",
+        "what was entered by hand for b-1 is kept, and comes back with it: s002",
+    ]
     assert marks(tmp_path, "s001")["a-2"] == (None, None, True)
     run, _ = grade_class(tmp_path)
     assert [(after.student, before.score, after.score) for before, after in run.moved] == [("s002", 4, 2)]

@@ -4,6 +4,7 @@ import pytest
 
 from damage import CELLS, solve
 from instructor import released_course
+from teacher import Teacher
 
 
 @pytest.fixture(scope="session")
@@ -20,3 +21,9 @@ def root(template, tmp_path):
 @pytest.fixture
 def solved(template):
     return solve(template[1])[0]
+
+
+@pytest.fixture
+def make_class(tmp_path, grade_class):
+    """Makes a `Teacher` for a new course."""
+    return lambda *args, folder="course", **options: Teacher(tmp_path / folder, grade_class, *args, **options)

@@ -22,8 +22,11 @@ def graded(template, tmp_path_factory):
     root = shutil.copytree(template[0], tmp_path_factory.mktemp("graded") / "course")
     solved = solve(template[1], ["count"])[0]
     silent = fill(solved, why="YOUR ANSWER HERE")
-    files = {"a_101": solved, "b_102": solved, "c_LATE_103": silent, "d_104": b'{"cells": [', "f_106": silent}
-    spread(root, {"in.zip": zipped({f"{n}_1_hw.ipynb": c for n, c in files.items()}), "canvas.csv": CANVAS.encode()})
+    files = {"marked_101": solved, "unmarked_102": solved, "late_LATE_103": silent, "excused_106": silent}
+    files["broken_104"] = b'{"cells": ['
+    spread(
+        root, {"in.zip": zipped({f"test{n}_1_hw.ipynb": c for n, c in files.items()}), "canvas.csv": CANVAS.encode()}
+    )
     command(root, "collect", "hw", "in.zip", "--roster", "canvas.csv", "--due", "2030-04-01 12:00")
     mercer("grade", "--jobs", 1, cwd=root, expect=1)
     mark(root, "marked", "why", 1.5, extra=1)
@@ -68,11 +71,14 @@ def test_a_submission_that_changed_since_grading_has_no_total(root):
     assert "changed since `mercer grade`: marked, new" in said
 
 
-def test_canvas_gets_its_own_file_back_with_one_column_changed(root):
-    found = filled(root, CANVAS)
-    assert [row["Week 1: hw (5)"] for row in found] == ["33.00", "25.5", "", "0", "", "", "EX"]
-    for new, old in zip(found[1:], rows(root / "canvas.csv")[1:], strict=True):
-        assert new | {"Week 1: hw (5)": "", "Student": new["Student"].lstrip("'")} == old | {"Week 1: hw (5)": ""}
+def test_canvas_gets_only_the_cells_that_are_ours_to_change(root):
+    """Its importer would take the quiz's column, or the absent student's blank, as a change."""
+    found = filled(root, CANVAS + '"Student, Test",107,,0123456789abcdef0123456789abcdef01234567,A,,,,\n')
+    assert list(found[0]) == ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Week 1: hw (5)"]
+    grades = [(row["ID"], row["Week 1: hw (5)"]) for row in found]
+    assert grades == [("", "33.00"), ("101", "25.5"), ("102", ""), ("103", "0"), ("104", ""), ("106", "EX")]
+    assert list(found[1].values()) == ["'=Test, Marked", "101", "0091", "marked", "A", "25.5"]
+    assert filled(root, CANVAS, "--missing-zero")[5]["Week 1: hw (5)"] == "0"
 
 
 def test_another_maximum_is_never_converted_or_ignored_silently(root):

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Collection
 
+from mercer.gradebook.deadlines import Arrival
 from mercer.gradebook.students import Person
 from mercer.lms.people import Directory
-from mercer.lms.systems.interface import Layout, Lms, Origin
+from mercer.lms.systems.interface import Feedback, Layout, Lms, Origin
 from mercer.lms.table import Row, squashed
 
 
@@ -23,6 +24,11 @@ class Folders(Lms):
 
     def key(self, person: Person) -> str:
         return next(filter(None, (*person.ids, person.email, person.lms_id)), "")
+
+    def feedback_files(
+        self, person: Person, arrival: Arrival, feedback: Feedback
+    ) -> dict[str, bytes | dict[str, bytes]]:
+        return {f"{person.ids[0]}/{name}.html": page for name, page in feedback.pages.items()}
 
 
 def origins(paths: list[str], known: Directory, titles: Collection[str]) -> list[Origin | None]:

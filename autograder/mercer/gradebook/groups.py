@@ -1,0 +1,32 @@
+"""Whose work is whose, where that is not simply one folder a student."""
+
+from dataclasses import dataclass
+
+from mercer.gradebook.notes import Note
+
+
+@dataclass(frozen=True)
+class Membership(Note):
+    """A group's work is graded and marked under one member's id. Not in the receipt, which a student could write."""
+
+    kind = "group"
+    name: str
+    holder: str  # that member; empty while the members have handed in different work
+    participant: str = ""
+
+
+@dataclass(frozen=True)
+class Doubt(Note):
+    """A student has handed in something that is not in their folder, so they are neither missing nor done."""
+
+    kind = "doubt"
+    why: str
+    work: str  # the folder's fingerprint. The doubt ends when other work is put there
+
+
+@dataclass(frozen=True)
+class Unclaimed(Note):
+    """Work that may be from students who seem to be missing."""
+
+    kind = "unclaimed"
+    names: dict[str, str]  # by sender
