@@ -33,7 +33,8 @@ def command(
     deadline = parse_time(due, zone, "--due") if due else None
     sheet = read_sheet(roster, encoding) if roster else None
 
-    from mercer.lms.collect import ATTIC, Options, collect
+    from mercer.lms.collect import Options, collect
+    from mercer.lms.taking import ATTIC
 
     result = collect(course, assignment, source, sheet, Options(deadline, zone, not no_groups, take_older))
     counts = ", ".join(f"{count} {outcome}" for outcome, count in Counter(result.outcomes.values()).items())

@@ -26,6 +26,7 @@ class OwnDate(Note):
     given: datetime | None = None  # by the instructor
     is_early: bool = False  # it was before the class's when it was given, so it is no extension
     from_lms: datetime | None = None
+    is_exact: bool = False  # whether the zone of that one was known
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Arrival(Note):
     against: datetime | None = None  # the due date that it was late for
     stamp: datetime | None = None  # what was made of those for timestamp.txt, where no real time was known
     withdrawn: bool = False  # it was called late once, and then no longer
+    earlier_time: datetime | None = None  # of the upload before, which a roster that is out of date still gives
     draft: bool = False
     downloaded: datetime | None = None
     sender: str = ""  # the id that feedback goes back to
@@ -122,8 +124,8 @@ def read_calendar(db: sa.Connection, course: Course, assignment: str, only: str 
         for student, date in dates.items()
         if (time := max(filter(None, (date.given, date.from_lms)), default=None))
     }
-    by_nbgrader = _set_in_nbgrader(db, assignment) if due else {}
-    for student, extension in by_nbgrader.items():
+    by_nbgrader = _set_in_nbgrader(db, assignment)
+    for student, extension in by_nbgrader.items() if due else ():
         own[student] = max(due + extension, own.get(student, datetime.min))
     for student, member in Membership.read(db, assignment, list(own)).items():
         if member.holder:

@@ -38,7 +38,7 @@ def apply_penalties(db: sa.Connection, course: Course, assignment: str, only: st
     for student, notebooks in _notebooks(db, assignment, only).items():
         own = calendar.own.get(student)
         extension = (own - calendar.due or None) if own and calendar.due else None
-        if calendar.due and student not in calendar.by_nbgrader and extension != (notebooks[0].extension or None):
+        if student not in calendar.by_nbgrader and extension != (notebooks[0].extension or None):
             extensions[student] = extension
         late = timing.lateness[student] = calendar.lateness(student, notebooks[0].timestamp)
         penalties: Penalties = [None] * len(notebooks)

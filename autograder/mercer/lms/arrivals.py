@@ -38,14 +38,14 @@ def _order(new: datetime | None, old: datetime | None) -> int:
 
 
 def arrival_of(
-    delivery: Delivery, status: Status, same: Held | None, against: datetime | None, *, afresh: bool
+    delivery: Delivery, status: Status, held: Held, against: datetime | None, *, is_same: bool, afresh: bool
 ) -> tuple[Arrival, datetime | None]:
-    """The note, and the time for timestamp.txt. `same` is the folder, if it holds this very upload.
+    """The note, and the time for timestamp.txt. With `is_same`, the folder holds this very upload.
 
     `against` is the student's due date in the LMS. With `afresh`, the instructor has said that it holds for this
     download; otherwise a flag that was seen before stays tied to the date of that time.
     """
-    before = same.arrival if same else Arrival("")
+    before = held.arrival if is_same else Arrival("", earlier_time=held.real_time or held.arrival.earlier_time)
     late, delay = status.late, status.delay.total_seconds() if status.delay else None
     age = _order(delivery.dated, before.downloaded)
     is_outdated = age < 0 or (age == 0 and delivery.late and before.withdrawn)
@@ -56,7 +56,8 @@ def arrival_of(
     lifted = bool(before.late) and late is False  # the LMS has since granted an extension
     if (late, delay) == (before.late, before.delay) and not afresh:
         against = before.against or against
-    time = status.time or (same.real_time if same and not lifted else None)
+    stated = None if delivery.late and status.time == before.earlier_time else status.time
+    time = stated or (held.real_time if is_same and not lifted else None)
     stamp = against + (timedelta(seconds=delay) if delay else SECOND) if late and against and not time else None
     arrival = replace(
         before,

@@ -1,35 +1,28 @@
 """`mercer collect`: from a download and a roster to submitted/<student>/<assignment>/."""
 
-import contextlib
-import os
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from pathlib import Path
 
 from mercer.base.errors import MercerError, NotGradable
-from mercer.base.times import zone_named
 from mercer.course.config import Course
 from mercer.course.lock import course_lock
-from mercer.gradebook.deadlines import Arrival, due_date, load_calendar, set_due_date, upload_key
-from mercer.gradebook.groups import Doubt, Membership, Unclaimed
-from mercer.gradebook.notes import EVERYONE
+from mercer.gradebook.deadlines import due_date, set_due_date
+from mercer.gradebook.groups import Membership
 from mercer.gradebook.students import Person, enrol, people_in
 from mercer.intake import limits
 from mercer.intake.archives import Entry
-from mercer.intake.receipt import TIMESTAMP, Receipt, read_receipt, time_in, timestamp_if_readable
-from mercer.lms.arrivals import Held, arrival_of, is_older
 from mercer.lms.due import adopt_own_dates, take_extensions
-from mercer.lms.membership import record_groups
+from mercer.lms.membership import note_unclaimed, record_groups
 from mercer.lms.people import Directory
 from mercer.lms.placing import Claim, Placement, place
 from mercer.lms.roster import Groups, groups_on, ids_on
 from mercer.lms.source import Delivery, open_source, sort_out
-from mercer.lms.store import Outcome, contents, digest_of, store, was_superseded
+from mercer.lms.store import Outcome
 from mercer.lms.systems import origin_of
 from mercer.lms.systems.interface import Sheet, Status
-from mercer.runs import fingerprint
+from mercer.lms.taking import Taker, Work
 
-ATTIC = "superseded"
 TOTAL_BYTES = 2048 * limits.MB  # or 20 times the size of the download, if that is more
 
 
@@ -53,17 +46,6 @@ class Collected:
     notes: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class _Work:
-    """A delivery, and the student under whose id it is kept."""
-
-    student: str
-    delivery: Delivery
-    participant: str
-    status: Status
-    extension: datetime | None
-
-
 def collect(course: Course, assignment: str, source: Path, roster: Sheet | None, options: Options) -> Collected:
     if course.folder("submitted", assignment, "any").is_relative_to(source.resolve()):
         raise MercerError(f"{source} holds the course's own submissions. Give the download, or a folder outside.")
@@ -77,16 +59,12 @@ def collect(course: Course, assignment: str, source: Path, roster: Sheet | None,
         deliveries, loose = sort_out(wanted, Directory(known), titles)
         if not deliveries and not loose:
             raise MercerError(f"{source} holds no files.")
-        names = {student: member.name for student, member in Membership.load(course, assignment).items()}
-        names |= groups_on(roster, listed) if roster and "group" in roster.columns else {}
-        groups = Groups(names if options.groups else {})
-        placement = place(deliveries, known, roster, groups)
+        groups, placement, sheet = _place(course, assignment, deliveries, known, roster, options)
         result = Collected(unplaced=[(entry.path, "its name does not say whose it is") for entry in loose])
         result.unplaced += placement.unplaced
         result.notes += placement.notes
 
         # Whatever may be refused in the roster is read before anything is written.
-        sheet = roster if roster and _is_for(roster, placement) else None
         extensions = {listed[p]: time for p, time in sheet.lms.extensions(sheet, options.zone).items()} if sheet else {}
         statuses = _statuses(sheet, listed, placement.claims, groups, options.zone)
 
@@ -103,10 +81,12 @@ def collect(course: Course, assignment: str, source: Path, roster: Sheet | None,
             student = holders.get(claim.group, claim.student)
             own_number = claim.delivery.sender.participant if student == claim.student else ""
             extension = max(filter(None, map(extensions.get, _students_of(claim, groups))), default=None)
-            works.append(_Work(student, claim.delivery, own_number, status, extension))
-        _note_unclaimed(course, assignment, deliveries, placement, options, result)
+            works.append(Work(student, claim.delivery, own_number, status, extension))
+        settled = deliveries if roster else [claim.delivery for claim in placement.claims if claim.group]
+        result.notes += note_unclaimed(course, assignment, settled, placement.unclaimed, options.groups)
         room = max(TOTAL_BYTES, 20 * (source.stat().st_size if source.is_file() else sum(e.size for e in entries)))
-        _take_all(course, assignment, works, options, room, result)
+        taker = Taker(course, assignment, take_older=options.take_older, due_is_given=bool(options.due))
+        _take_all(taker, works, room, result)
 
         credited = {s for s, member in Membership.load(course, assignment).items() if member.holder}
         present = credited | set(course.students(assignment)) | {work.student for work in works}
@@ -135,8 +115,26 @@ def _without_other_weeks(entries: list[Entry], course: Course, assignment: str) 
     return [entry for entry, parts in zip(entries, folders, strict=True) if not others & set(parts[depth : depth + 1])]
 
 
+def _place(
+    course: Course,
+    assignment: str,
+    deliveries: list[Delivery],
+    known: dict[Person, str],
+    roster: Sheet | None,
+    options: Options,
+) -> tuple[Groups, Placement, Sheet | None]:
+    """The last is the roster, unless it is another assignment's worksheet: its names hold, but nothing else."""
+    stored = {student: member.name for student, member in Membership.load(course, assignment).items()}
+    given = groups_on(roster, known) if roster and options.groups and "group" in roster.columns else {}
+    groups = Groups(stored | given if options.groups else {})
+    placement = place(deliveries, known, roster, groups)
+    if roster is None or _is_for(roster, placement):
+        return groups, placement, roster
+    groups = Groups(stored if options.groups else {})
+    return groups, place(deliveries, known, roster, groups), None
+
+
 def _is_for(roster: Sheet, placement: Placement) -> bool:
-    """False for another assignment's worksheet: its names hold, but not its times or numbers."""
     if not any(person.participant for person, _ in roster.people):
         return True
     claims = [claim for claim in placement.claims if claim.delivery.lms is roster.lms]
@@ -163,90 +161,22 @@ def _statuses(
     return found
 
 
-def _note_unclaimed(
-    course: Course,
-    assignment: str,
-    deliveries: list[Delivery],
-    placement: Placement,
-    options: Options,
-    result: Collected,
-) -> None:
-    """A sender stays on the list until a later download or roster settles whose their work is."""
-
-    def key(delivery: Delivery) -> str:
-        return f"{delivery.sender.name} {delivery.sender.participant}"
-
-    before = Unclaimed.load(course, assignment).get(EVERYONE, Unclaimed({}))
-    seen = set(map(key, deliveries))
-    names = {sender: name for sender, name in before.names.items() if sender not in seen}
-    names = names | {key(each): each.sender.name for each in placement.unclaimed} if options.groups else {}
-    Unclaimed.save(course, assignment, {EVERYONE: Unclaimed(names) if names else None})
-    if names:
-        result.notes.append(
-            f"It is not known who is behind {', '.join(sorted(set(names.values())))}, so nobody gets a 0 for being"
-            " missing. Collect again with a roster that has a group column, or with --no-groups if all worked alone."
-        )
-
-
-def _take_all(
-    course: Course, assignment: str, works: list[_Work], options: Options, room: int, result: Collected
-) -> None:
-    calendar = load_calendar(course, assignment)
-    masters = [path.name for path in course.masters(assignment)]
-    source = course.folder("source", assignment)
-    given = [path.relative_to(source).as_posix() for path in course.files(source)]
-    zone = zone_named(course.option("Exchange", "timezone", None))
-    arrivals: dict[str, Arrival] = {}
-    doubts: dict[str, Doubt | None] = {}
-
-    def take(work: _Work, files: dict[str, bytes], folder: Path, attic: Path) -> Outcome:
-        before, delivery = read_receipt(folder), work.delivery
-        said = calendar.arrivals.get(work.student, Arrival("", late=before.late or None))
-        held = Held(before, timestamp_if_readable(folder, zone), said)
-        receipt = Receipt(digest_of(files), delivery.file_id, work.participant)
-        is_same = (before.digest, before.file_id) == (receipt.digest, receipt.file_id)
-        status = work.status
-        if TIMESTAMP in files and not status.time and not (is_same and held.real_time):
-            status = replace(status, time=time_in(files[TIMESTAMP], zone))
-        seen = was_superseded(attic, receipt)
-        if not options.take_older and is_older(held, receipt, status.time, delivery.dated, seen):
-            return "older"
-        afresh = bool(options.due or work.extension)
-        due = work.extension or calendar.due
-        arrival, time = arrival_of(delivery, status, held if is_same else None, due, afresh=afresh)
-        outcome = store(folder, attic, files, replace(receipt, late=bool(arrival.late)), time)
-        calendar.arrivals[work.student] = arrivals[work.student] = replace(arrival, work=upload_key(folder))
-        if outcome != "unchanged":
-            calendar.handed_in.pop(work.student, None)
-        result.late += [work.student] * calendar.lateness(work.student, time).late
-        result.drafts += [work.student] * arrival.draft
-        doubts[work.student] = None
-        return outcome
-
+def _take_all(taker: Taker, works: list[Work], room: int, result: Collected) -> None:
     try:
         for work in works:
-            folder = course.folder("submitted", assignment, work.student)
-            attic = course.root / ATTIC / work.student / assignment
             try:
-                files, passed_over = contents(work.delivery, masters, given)
+                files, passed_over = taker.files_of(work)
                 if (size := sum(map(len, files.values()))) > room:
                     raise NotGradable("The download unpacks to more than its limit.")
                 room -= size
-                result.outcomes[work.student] = take(work, files, folder, attic)
+                result.outcomes[work.student] = taker.take(work, files)
                 result.notes += [f"{work.student}: passed over {name}, an earlier upload." for name in passed_over]
             except NotGradable as error:
                 result.unplaced.append((work.delivery.files[0][2].path, f"from {work.student}: {error}"))
-                now = fingerprint.of_work(course, assignment, work.student)
-                doubts[work.student] = Doubt(f"not-graded: it could not be collected. {error}", now)
-            except OSError as error:
-                stays = "What was collected so far stays."
-                raise MercerError(f"{folder} cannot be written: {error.strerror}. {stays}") from None
-            finally:
-                with contextlib.suppress(OSError):
-                    os.removedirs(attic)  # only where it is empty
+                taker.give_up(work, error)
     finally:
-        Arrival.save(course, assignment, arrivals)
-        Doubt.save(course, assignment, doubts)
+        taker.save_notes()
+    result.late, result.drafts = taker.late, taker.drafts
 
 
 def _divided(placement: Placement) -> list[str]:
@@ -259,7 +189,7 @@ def _divided(placement: Placement) -> list[str]:
 
 
 def _advice(
-    result: Collected, assignment: str, sheet: Sheet | None, works: list[_Work], due: datetime | None
+    result: Collected, assignment: str, sheet: Sheet | None, works: list[Work], due: datetime | None
 ) -> list[str]:
     if due is None:
         advice = f"{assignment} has no due date, so no late penalty applies. `mercer due {assignment} TIME` sets one."

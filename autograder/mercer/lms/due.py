@@ -69,7 +69,7 @@ def adopt_own_dates(course: Course, assignment: str, roster: Mapping[Person, str
     for typed in sorted(dates.keys() - known.keys()):
         meant = {ids[person] for directory, ids in directories for person in _find(directory, typed)}
         if len(meant) == 1 and not dates.get(student := meant.pop(), OwnDate()).given:
-            date = replace(dates[typed], from_lms=dates.get(student, OwnDate()).from_lms)
+            date = replace(dates.get(student, OwnDate()), given=dates[typed].given, is_early=dates[typed].is_early)
             OwnDate.save(course, assignment, {typed: None, student: date})
         else:
             notes.append(f"{typed} has a due date of their own, but is not in the gradebook. See `mercer due`.")
@@ -79,16 +79,21 @@ def adopt_own_dates(course: Course, assignment: str, roster: Mapping[Person, str
 def take_extensions(
     course: Course, assignment: str, extensions: Mapping[str, datetime | None], zone: tzinfo | None
 ) -> list[str]:
-    """The worksheet's replace those of the last worksheet, and never one that the instructor gave."""
+    """None is taken away or shortened, since a worksheet does not say whether it is older than the last."""
     dates = OwnDate.load(course, assignment)
-    changed: dict[str, OwnDate | None] = {}
-    notes = []
+    changed, notes = dict[str, OwnDate](), []
+    slack = timedelta() if zone else _WIDEST_OFFSET  # the same time, where its zone was given only once
     for student, time in extensions.items():
         old = dates.get(student, OwnDate())
-        is_vaguer = not zone and time and old.from_lms and abs(time - old.from_lms) <= _WIDEST_OFFSET
-        if time != old.from_lms and not is_vaguer:
-            changed[student] = replace(old, from_lms=time) if time or old.given else None
-            what = f"has an extension until {show_time(time, zone)}" if time else "no longer has an extension"
-            notes.append(f"{student} {what}, by the worksheet.")
+        if time and old.from_lms and abs(time - old.from_lms) <= (slack if old.is_exact else _WIDEST_OFFSET):
+            changed |= {student: replace(old, from_lms=time, is_exact=True)} if zone else {}
+        elif time and (not old.from_lms or time > old.from_lms):
+            changed[student] = replace(old, from_lms=time, is_exact=bool(zone))
+            notes.append(f"{student} has an extension until {show_time(time, zone)}, by the worksheet.")
+        elif old.from_lms:
+            notes.append(
+                f"{student} keeps the extension until {show_time(old.from_lms, zone)} that another worksheet gave."
+                f" If it was withdrawn, run `mercer due {assignment} --student {student} --clear`."
+            )
     OwnDate.save(course, assignment, changed)
     return notes

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 
 from mercer.course.config import Course
-from mercer.gradebook.groups import Doubt, Membership
+from mercer.gradebook.groups import Doubt, Membership, Unclaimed
+from mercer.gradebook.notes import EVERYONE
 from mercer.lms.placing import Placement
 from mercer.lms.roster import Groups
+from mercer.lms.source import Delivery
 from mercer.runs import fingerprint
 
 
@@ -40,3 +42,22 @@ def record_groups(
     }
     Doubt.save(course, assignment, doubts)
     return delivered
+
+
+def note_unclaimed(
+    course: Course, assignment: str, settled: list[Delivery], unclaimed: list[Delivery], has_groups: bool
+) -> list[str]:
+    """A sender stays on the list until a roster settles whose their work is. Returns what to tell the instructor."""
+
+    def by_sender(deliveries: list[Delivery]) -> dict[str, str]:
+        return {f"{each.sender.name} {each.sender.participant}": each.sender.name for each in deliveries}
+
+    before, gone = Unclaimed.load(course, assignment).get(EVERYONE, Unclaimed({})), by_sender(settled)
+    names = {sender: name for sender, name in before.names.items() if sender not in gone} | by_sender(unclaimed)
+    Unclaimed.save(course, assignment, {EVERYONE: Unclaimed(names) if names and has_groups else None})
+    if not (names and has_groups):
+        return []
+    return [
+        f"It is not known who is behind {', '.join(sorted(set(names.values())))}, so nobody gets a 0 for being"
+        " missing. Collect again with a roster that has a group column, or with --no-groups if all worked alone."
+    ]

@@ -59,9 +59,10 @@ class _Placer:
         numbered = self._directory.find(replace(sender, last_name=""))
         if not numbered and sender.lms_id:  # a roster may give Canvas's id as its only one
             numbered = [each for each in self._directory.find(Person((sender.lms_id,))) if not each.lms_id]
-        if len(numbered) == 1 and (lms.free_form or is_named(numbered[0], sender.name)):
+        called = self._groups.called(sender.name)
+        if len(numbered) == 1 and (is_named(numbered[0], sender.name) or (lms.free_form and not called)):
             return self._of(delivery, numbered[0])
-        if called := self._groups.called(sender.name):
+        if called:
             return self._of_group(delivery, called, [] if lms.numbers_groups else numbered)
         if len(numbered) == 1:
             return self._by_number_alone(delivery, numbered[0])

@@ -1,5 +1,7 @@
 """A roster as the gradebook's students: the id of each, and the groups that they work in."""
 
+import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -18,7 +20,7 @@ class Groups:
         self._by_letters: dict[str, dict[str, None]] = defaultdict(dict)
         for student, name in sorted(self.of.items()):
             self.members[name].append(student)
-            self._by_letters[letters(name)][name] = None
+            self._by_letters[letters(_plain(name))][name] = None
 
     def called(self, written: str) -> list[str]:
         """The groups that a file's name may mean."""
@@ -26,14 +28,18 @@ class Groups:
 
 
 def groups_on(roster: Sheet, ids: Mapping[Person, str]) -> dict[str, str]:
-    """By student. Names that differ only in case are one group."""
+    """By student. Names that differ only in how they were typed are one group."""
     names: dict[str, str] = {}
     spelling: dict[str, str] = {}
     for person, row in roster.people:
-        name = spelling.setdefault((written := roster.lms.group(roster, row)).casefold(), written)
+        name = spelling.setdefault(_plain(written := roster.lms.group(roster, row)), written)
         if names.setdefault(ids[person], name) != name:
             raise MercerError(f"{roster.path}, line {row.line}, puts {person.label} in a second group.")
     return names
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", unicodedata.normalize("NFKC", name).casefold().rstrip("."))
 
 
 def ids_on(roster: Sheet, enrolled: list[Person]) -> dict[Person, str]:

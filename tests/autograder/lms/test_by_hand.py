@@ -3,7 +3,7 @@
 import pytest
 
 from instructor import gradebook
-from support import text, written
+from support import fill, locked, notebook, save, text, written
 from teacher import CELLS
 
 WHY, HOW = [text("Why?"), written("why", "Because.", 10)], [text("And how?"), written("how", "So.", 5)]
@@ -51,6 +51,42 @@ def test_it_comes_back_with_a_cell_that_is_put_back(teacher, graded_between):
         assert teacher.totals()["s1"] == "12"
     teacher.release([*CELLS, *WHY, *HOW])
     assert_whole(teacher)
+
+
+def test_the_latest_mark_comes_back_under_any_earlier_name(teacher):
+    teacher.release([*CELLS, *WHY, *HOW], "week1")
+    teacher.grade()
+    teacher.mark("s1", "why", 9, name="week1")
+    teacher.release([*CELLS, *HOW], "week1")
+    teacher.release([*CELLS, *WHY, *HOW])
+    assert teacher.totals()["s1"] == "21"
+    assert teacher.sql(ENTERED[0]) == [(2, None), (9, None)]
+
+
+def test_a_cell_comes_back_beside_the_one_that_was_taken_for_it(teacher):
+    other = [text("Or else?"), written("else", "Not.", 10)]
+    teacher.release([*CELLS, *HOW, *other])
+    assert teacher.totals()["s1"] == ""
+    teacher.mark("s1", "else", 0)
+    teacher.release([*CELLS, *WHY, *HOW, *other])
+    teacher.grade()
+    teacher.mark("s1", "else", 0)
+    assert teacher.totals()["s1"] == "21"
+
+
+def test_two_notebooks_with_the_same_cells_are_renamed_at_once(make_class):
+    teacher = make_class([*CELLS, *WHY])
+    source, cells = teacher.root / "source/hw", [locked("setup", "import math"), *WHY]
+    save(source / "more.ipynb", notebook(*cells))
+    teacher.run("release")
+    teacher.collect({"s1/hw.ipynb": teacher.work(why="As."), "s1/more.ipynb": fill(notebook(*cells), why="So.")})
+    teacher.grade()
+    teacher.mark("s1", "why", 3, name="more")
+    (source / "hw.ipynb").rename(source / "z.ipynb")
+    (source / "more.ipynb").rename(source / "a.ipynb")
+    teacher.run("release")
+    marked = "grade g join base_cell c on c.id = g.cell_id join notebook n on n.id = c.notebook_id"
+    assert teacher.sql(f"select n.name, manual_score from {marked} where manual_score") == [("a", 3)]
 
 
 def test_a_mark_that_comes_back_to_another_answer_is_held(teacher):

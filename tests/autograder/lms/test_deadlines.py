@@ -152,9 +152,29 @@ def test_moodles_extensions_delays_and_drafts(make_class, zone):
     assert [row["draft"] for row in teacher.export()] == ["yes", "no"]
 
 
-def test_an_extension_that_moodle_grants_later_lifts_the_penalty(make_class):
+def test_an_extension_that_moodle_grants_later_lifts_the_penalty_and_outlives_the_old_worksheet(make_class):
     teacher = make_class()
-    for status, total in (("3 days 10 hours late", "0"), (EXTENSION, "10"), ("3 days 10 hours late", "0")):
+    for status, total in (("3 days 10 hours late", "0"), (EXTENSION, "10"), ("3 days 10 hours late", "10")):
         roster = worksheet(ONE | {"status": f"Submitted for grading - {status}"})
-        teacher.collect([moodle_file(ONE)], "--due", DUE, roster=roster)
+        said = teacher.collect([moodle_file(ONE)], "--due", DUE, roster=roster)
         assert teacher.totals() == {"one": total}
+    assert "one keeps the extension" in said
+    teacher.run("due", "hw", "--student", "one", "--clear")
+    assert teacher.totals() == {"one": "0"}
+
+
+def test_what_replaces_late_work_is_late_too(make_class):
+    teacher = make_class()
+    teacher.collect(["s1.ipynb"], "--due", DUE, roster="id,timestamp\ns1,2030-02-04 10:00\n")
+    teacher.grade()
+    teacher.collect({"s1.ipynb": teacher.work(a="x = 2 - 1")}, day=2)
+    teacher.run("due", "hw", "2030-02-03")
+    assert teacher.totals() == {"s1": "0"}
+
+
+def test_a_late_resubmission_does_not_get_the_first_uploads_time_from_an_old_roster(make_class):
+    teacher, roster = make_class(), "id,lms_user_id,timestamp\none,101,2030-01-30 10:00\n"
+    teacher.collect(ON_TIME, "--due", DUE, roster=roster)
+    for _ in range(2):
+        teacher.collect(["ashone_LATE_101_950_hw-1.ipynb"], roster=roster)
+        assert teacher.totals() == {"one": "0"}

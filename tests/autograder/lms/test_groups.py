@@ -78,12 +78,24 @@ def test_nobody_is_missing_while_a_groups_members_are_unknown(make_class, name):
     teacher = make_class()
     files = [f"{name}_101_900_hw.ipynb"]
     assert "nobody gets a 0" in teacher.collect(files, roster=CANVAS)
+    assert "nobody gets a 0" in teacher.collect(files)
     assert teacher.totals("--missing-zero", "--partial") == {"one": "10", "two": "", "three": ""}
     assert [row["total"] for row in teacher.export("--term", "--missing-zero")] == ["10", "", ""]
     teacher.collect(files, roster=ROSTER)
     assert teacher.totals("--missing-zero") == {"one": "10", "two": "0", "three": "10"}
     teacher.collect(files, "--no-groups")
     assert teacher.totals("--missing-zero") == {"one": "10", "two": "0", "three": "0"}
+
+
+def test_last_weeks_worksheet_does_not_bring_last_weeks_groups(make_class):
+    teacher = make_class()
+    teacher.collect([moodle_file(ONE | {"n": 51})], roster=TEAMS)
+    assert teacher.totals() == {"one": "10", "two": "", "three": ""}
+
+
+def test_a_groups_number_is_not_taken_for_a_students_id(make_class):
+    teacher = make_class()
+    assert "who is not in 2" in teacher.collect(["2/hw.ipynb"], roster="id,group\n1,2\n2,1\n3,2.0\n", expect=1)
 
 
 def test_tutorial_groups_give_nobody_anothers_mark(make_class):
