@@ -11,7 +11,7 @@ class Membership(Note):
 
     kind = "group"
     name: str
-    holder: str  # that member; empty while the members have handed in different work
+    holder: str | None  # that member. None until there is work, and empty while it is in doubt which
     participant: str = ""
 
 

@@ -47,7 +47,7 @@ def describe_dates(course: Course, assignment: str, student: str | None, zone: t
     held, calendar = refresh_penalties(course, assignment).held, load_calendar(course, assignment)
     known = {person.ids[0] for person in people_in(course, assignment)}
     member = Membership.load(course, assignment).get(student or "")
-    shown = {student, member.holder if member else ""} if student else {*calendar.own, *calendar.handed_in, *held}
+    shown = {student, member.holder if member else None} if student else {*calendar.own, *calendar.handed_in, *held}
     lines = [
         f"{assignment} is due {show_time(calendar.due, zone)}." if calendar.due else f"{assignment} has no due date."
     ]

@@ -25,12 +25,11 @@ def record_groups(
             members = [claim.student] * bool(claim.student) + groups.members[claim.group]
             first = next((student for student in members if student in have_work), members[0])
             holders[claim.group] = delivered[claim.group] = holders.get(claim.group) or first
-    holders |= {m.name: "" for m in before.values() if m.name not in holders}  # its work is elsewhere, or in doubt
+    holders |= {m.name: "" for m in before.values() if m.name not in holders and m.holder is not None}
     notes: dict[str, Membership | None] = dict.fromkeys(before)
     for student, name in groups.of.items():
-        if name in holders:
-            participant = participants.get(student) or (before[student].participant if student in before else "")
-            notes[student] = Membership(name, holders[name], participant)
+        participant = participants.get(student) or (before[student].participant if student in before else "")
+        notes[student] = Membership(name, holders.get(name), participant)
     Membership.save(course, assignment, notes)
     doubts = {
         student: Doubt(

@@ -1,20 +1,21 @@
 """Where each student stands: the gradebook's marks, and whether any is still pending."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 
 from mercer.base.errors import MercerError
 from mercer.base.files import may_be_folder
 from mercer.base.results import Result
 from mercer.course.config import Course
 from mercer.course.lock import course_lock
-from mercer.gradebook.deadlines import Lateness, due_date, load_calendar
+from mercer.gradebook.deadlines import Calendar, Lateness, due_date, load_calendar
 from mercer.gradebook.entries import Entry, Mark, assignments_with_entries, read_entries, read_worth
 from mercer.gradebook.groups import Doubt, Membership, Unclaimed
 from mercer.gradebook.marks import Key
 from mercer.gradebook.notes import EVERYONE
 from mercer.gradebook.notices import how_late
-from mercer.gradebook.penalties import refresh_penalties
+from mercer.gradebook.penalties import Timing, refresh_penalties
 from mercer.gradebook.results import read_records, stored_results
 from mercer.gradebook.students import Person, people_in
 from mercer.intake.receipt import read_receipt, stamp_of
@@ -110,23 +111,21 @@ def settle_marks(course: Course, assignments: list[str]) -> list[ClassMarks]:
 def class_marks(course: Course, assignment: str) -> ClassMarks:
     """With the penalties brought up to date."""
     due, people = due_date(course, assignment), people_in(course, assignment)
-    own = _own_work(course, assignment)
+    timing, calendar = refresh_penalties(course, assignment), load_calendar(course, assignment)
+    own = _own_work(course, assignment, timing, calendar)
     members, doubts = Membership.load(course, assignment), Doubt.load(course, assignment)
-    unclaimed = Unclaimed.load(course, assignment).get(EVERYONE)
+    why_not_missing = _excuses(course, assignment, calendar, members, set(own))
 
     def standing(person: Person) -> Standing:
-        student, found = person.ids[0], Standing(person, submitted=False)
+        student = person.ids[0]
         member = members.get(student)
-        if member and member.holder not in ("", student):
+        holder = member.holder if member and member.holder else student
+        if holder != student:
             found = _as_member(course, assignment, person, own, members)
         elif student in own:
             found = replace(own[student], person=person, group=member.name if member and member.holder else "")
-        elif member:
-            found = replace(found, doubt=f"it is not clear which work is {member.name}'s (see `mercer collect`)")
-        elif unclaimed:
-            names = ", ".join(sorted(set(unclaimed.names.values()))[:5])
-            found = replace(found, doubt=f"may have a part in the work of {names} (see `mercer collect`)")
-        holder = member.holder or student if member else student
+        else:
+            found = Standing(person, submitted=False, doubt=why_not_missing(student))
         if holder in doubts and _still_holds(doubts[holder], course, assignment, holder):
             return replace(found, doubt=doubts[holder].why, is_theirs=False)
         return found
@@ -134,19 +133,40 @@ def class_marks(course: Course, assignment: str) -> ClassMarks:
     return ClassMarks(assignment, read_worth(course, assignment), list(map(standing, people)), due)
 
 
+def _excuses(
+    course: Course, assignment: str, calendar: Calendar, members: dict[str, Membership], have_work: set[str]
+) -> Callable[[str], str]:
+    """Says why a student with no work to their name is not to be called missing, if there is a reason."""
+    unclaimed = Unclaimed.load(course, assignment).get(EVERYONE, Unclaimed({}))
+    senders = ", ".join(sorted(set(unclaimed.names.values()))[:5])
+    unclear = {member.name for student, member in members.items() if member.holder == "" or student in have_work}
+    now = datetime.now(UTC).replace(tzinfo=None)
+    extended = {student for student, time in calendar.own.items() if time > max(now, calendar.due or now)}
+    extended_groups = {members[student].name for student in extended & members.keys()}
+
+    def excuse(student: str) -> str:
+        group = members[student].name if student in members else None
+        if group in unclear:
+            return f"it is not clear which work is {group}'s (see `mercer collect`)"
+        if student in extended or group in extended_groups:
+            return "has an extension that has not run out"
+        return f"may have a part in the work of {senders} (see `mercer collect`)" if unclaimed.names else ""
+
+    return excuse
+
+
 def _still_holds(doubt: Doubt, course: Course, assignment: str, student: str) -> bool:
     has_folder = may_be_folder(course.folder("submitted", assignment, student))
     return not has_folder or doubt.work == fingerprint.of_work(course, assignment, student)
 
 
-def _own_work(course: Course, assignment: str) -> dict[str, Standing]:
+def _own_work(course: Course, assignment: str, timing: Timing, calendar: Calendar) -> dict[str, Standing]:
     """Of each student who has a folder or marks, as if there were no groups."""
-    timing, arrivals = refresh_penalties(course, assignment), load_calendar(course, assignment).arrivals
     worth, entries = read_worth(course, assignment), read_entries(course, assignment)
     results, stale = stored_results(course, assignment), set(stale_students(course, assignment))
 
     def standing(student: str) -> Standing:
-        entry, said, held = entries.get(student, Entry()), arrivals.get(student), student in timing.held
+        entry, said, held = entries.get(student, Entry()), calendar.arrivals.get(student), student in timing.held
         lateness = timing.lateness.get(student) or Lateness(late=bool(said and said.late))
         return Standing(
             Person((student,)),
@@ -172,7 +192,7 @@ def _as_member(
 ) -> Standing:
     """The standing of one whose group's work is under another member's id."""
     member = members[person.ids[0]]
-    holder = members.get(member.holder)
+    holder = members.get(member.holder or "")
     if member.holder not in own or not holder or (holder.name, holder.holder) != (member.name, member.holder):
         return Standing(person, False, doubt=f"the work of {member.name} is not there (collect it again)")
     found = replace(own[member.holder], person=person, group=member.name)

@@ -87,6 +87,17 @@ def test_nobody_is_missing_while_a_groups_members_are_unknown(make_class, name):
     assert teacher.totals("--missing-zero") == {"one": "10", "two": "0", "three": "0"}
 
 
+def test_a_group_that_hands_in_later_is_remembered_and_its_extension_waited_for(make_class):
+    teacher = make_class()
+    teacher.collect(["two.ipynb"], roster=ROSTER)
+    assert teacher.totals("--missing-zero") == {"one": "0", "two": "10", "three": "0"}
+    for until, total in (("2001-01-01", "0"), ("2999-01-01", "")):
+        teacher.run("due", "hw", until, "--student", "one")
+        assert teacher.totals("--missing-zero") == {"one": total, "two": "10", "three": total}
+    teacher.collect(["three.ipynb"])
+    assert teacher.totals("--missing-zero") == {"one": "10", "two": "10", "three": "10"}
+
+
 def test_last_weeks_worksheet_does_not_bring_last_weeks_groups(make_class):
     teacher = make_class()
     teacher.collect([moodle_file(ONE | {"n": 51})], roster=TEAMS)

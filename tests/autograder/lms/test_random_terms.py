@@ -10,7 +10,7 @@ import pytest
 
 from support import answer, plain_test, text, written
 
-START = datetime(2030, 2, 1)
+START = datetime(2130, 2, 1)  # so that every extension is still running
 TEAMS = {"ann": "", "bob": "", "cat": "Red", "dan": "Red"}
 SENDERS = {"ann": 101, "bob": 102, "cat": 103}  # cat hands in for dan too
 POLICY = "c.Mercer.late_percent_per_day = 10\nc.Mercer.late_cap_percent = 50"
@@ -57,7 +57,7 @@ class Model:
         """None while it must be blank."""
         members = [s for s in TEAMS if s == student or (TEAMS[s] and TEAMS[s] == TEAMS[student])]
         if not (work := self.work.get(members[0])):
-            return 0
+            return None if any(self.own.get(s, self.due) > self.due for s in members) else 0
         raw, mark = self.test_points * work.right, self.marks.get(members[0])
         if self.has_essay:
             if not mark or mark.held:
