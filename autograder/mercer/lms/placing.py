@@ -96,8 +96,11 @@ class _Placer:
         is_blind = (
             not letters(name) or letters(name) == "participant" or (self._namesakes[name] > 1 and " " not in name)
         )
-        spelt_alike = self._roster and self._roster.lms is delivery.lms and person.name  # so it should have matched
-        if not others and (is_blind or (resembles(person, name) and not spelt_alike)):
+        # Where the name that we have is the LMS's own, or the number may be a group's, a likeness is not enough.
+        must_match = person.name and (
+            delivery.lms.numbers_groups or (self._roster and self._roster.lms is delivery.lms)
+        )
+        if not others and (is_blind or (resembles(person, name) and not must_match)):
             return self._of(delivery, person)
         if others or delivery.lms.numbers_groups:
             return self._refuse(delivery, f"its number is {person.label}'s, but its name is not")

@@ -98,6 +98,12 @@ def test_a_group_that_hands_in_later_is_remembered_and_its_extension_waited_for(
     assert teacher.totals("--missing-zero") == {"one": "10", "two": "10", "three": "10"}
 
 
+def test_a_shared_surname_does_not_make_a_groups_number_a_students(make_class):
+    teacher = make_class()
+    teacher.collect([moodle_file(TWO)])
+    assert "its name is not" in teacher.collect(["Birch Gang_12_assignsubmission_file/hw.ipynb"], expect=1)
+
+
 def test_last_weeks_worksheet_does_not_bring_last_weeks_groups(make_class):
     teacher = make_class()
     teacher.collect([moodle_file(ONE | {"n": 51})], roster=TEAMS)

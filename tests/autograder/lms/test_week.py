@@ -42,7 +42,8 @@ def test_three_commands_take_300_students_from_the_zip_to_canvas(root, template)
     mercer("export", "--into", "canvas.csv", cwd=root, expect=1)
 
     found = {row["SIS Login ID"]: row["hw (5)"] for row in rows(root / "canvas-filled.csv")[1:]}
-    assert {student: found[student] for student in expected if found[student] not in expected[student]} == {}
+    assert expected.keys() - found.keys() == {f"s{n:03}" for n in range(5, 300, 60)}  # the missing have no row
+    assert {student: found[student] for student in found if found[student] not in expected[student]} == {}
     assert sum(map(bool, found.values())) > 270
     mercer("report", cwd=root)
     assert len(list(root.glob("feedback/*/hw/hw.html"))) == 295
