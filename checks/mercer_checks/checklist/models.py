@@ -1,7 +1,7 @@
 """Descriptions of models and grids."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
@@ -35,6 +35,17 @@ class Model:
         yield self
         for _, part in self.parts:
             yield from part.walk()
+
+    def predictors(self, before: tuple["Model", ...] = ()) -> Iterator[tuple["Model", tuple["Model", ...]]]:
+        """Each model that predicts inside pipelines and wrappers, with all the steps that its features pass through."""
+        if self.kind == "wrapper":
+            for _, part in self.parts:
+                yield from part.predictors(before)
+        elif self.kind == "pipeline" and self.parts:
+            steps = (inner for _, part in self.parts[:-1] for inner in part.walk())
+            yield from self.parts[-1][1].predictors((*before, *steps))
+        else:
+            yield self, before
 
     def has(self, *kinds: Kind) -> bool:
         return any(model.kind in kinds for model in self.walk())
@@ -74,15 +85,26 @@ PASSTHROUGH = Model("passthrough", "stateless")
 _MOST_CANDIDATES = 200
 
 
-def with_param(model: Model, key: str, value: Param) -> Model:
-    """The model after `set_params(**{key: value})`."""
+def outermost_first(keys: Iterable[str]) -> list[str]:
+    """The order of `set_params`: a step is put in place before its parameters are set."""
+    return sorted(keys, key=lambda key: key.count("__"))
+
+
+def with_params(model: Model, params: dict[str, Param]) -> Model:
+    """The model after `set_params(**params)`."""
+    for key in outermost_first(params):
+        model = _with_param(model, key, params[key])
+    return model
+
+
+def _with_param(model: Model, key: str, value: Param) -> Model:
     head, _, rest = key.partition("__")
     if head not in dict(model.parts):
         return replace(model, params={**model.params, key: value})
 
     def changed(part: Model) -> Model:
         if rest:
-            return with_param(part, rest, value)
+            return _with_param(part, rest, value)
         if isinstance(value, Model):
             return value
         return PASSTHROUGH if value in ("passthrough", "drop", None) else Model(UNKNOWN, "unknown")
@@ -93,13 +115,10 @@ def with_param(model: Model, key: str, value: Param) -> Model:
 def candidates(model: Model, grids: tuple[Grid, ...]) -> Iterator[Model]:
     """One model for each choice of steps and kernel in the grids. Its other searched parameters hold their Axis."""
     for grid in grids or ({},):
-        keys = sorted(grid, key=lambda key: key.count("__"))  # a step is put in place before its parameters are set
+        keys = outermost_first(grid)
         options = [grid[key].values if _is_structural(model, key, grid[key]) else (grid[key],) for key in keys]
         for values in itertools.islice(itertools.product(*options), _MOST_CANDIDATES):
-            candidate = model
-            for key, value in zip(keys, values, strict=True):
-                candidate = with_param(candidate, key, value)
-            yield candidate
+            yield with_params(model, dict(zip(keys, values, strict=True)))
 
 
 def _is_structural(model: Model, key: str, axis: Axis) -> bool:

@@ -66,12 +66,9 @@ class Study:
     def event(self, id: int | None) -> Event | None:
         return self.trace.events[self._time[id]] if id in self._time else None
 
-    def time(self, id: int) -> int:
-        return self._time[id]
-
     def after(self, id: int, uses: list[Use]) -> list[Use]:
         """The uses that follow an event. Only so many: a notebook's time must stay in proportion to its size."""
-        start = bisect.bisect_right(uses, self.time(id), key=lambda use: self.time(use.event.id))
+        start = bisect.bisect_right(uses, self._time[id], key=lambda use: self._time[use.event.id])
         return uses[start : start + _HORIZON]
 
     @cached_property
@@ -114,7 +111,7 @@ class Study:
         trials += [Trial(run, run) for run in self.trace.of(CrossValidation) if run.search is None and run.metrics]
         found = [*map(tuning.from_search, self.trace.of(Search))]
         found += tuning.by_hand(trials, self.compared)
-        return sorted(found, key=lambda each: self.time(each.id))
+        return sorted(found, key=lambda each: self._time[each.id])
 
     @cached_property
     def searches_at(self) -> Counter[Place]:
@@ -148,7 +145,7 @@ class Study:
         for use in held:
             if (use.event.fit, use.rows) in guiding or (use.rows in inner and len(parts[use.event.place]) < 3):
                 guides.setdefault(use.rows, use)
-        tests = sorted(finals.values(), key=lambda use: self.time(use.event.id))
+        tests = sorted(finals.values(), key=lambda use: self._time[use.event.id])
         validation = {
             rows for rows, use in guides.items() if any(self._beyond(use, f) for f in self.after(use.event.id, tests))
         }

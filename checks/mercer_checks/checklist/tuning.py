@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from mercer_checks.checklist.events import Choice, CrossValidation, Place, Rows, Score, Search, Training
-from mercer_checks.checklist.models import Axis, Model, Param, candidates, with_param
+from mercer_checks.checklist.models import Axis, Model, Param, candidates, with_params
 from mercer_checks.checklist.sklearn_facts import UNKNOWN
+
+Machine = tuple[str, str]  # its class and kernel
 
 _NOT_TUNED = {"random_state", "n_jobs", "verbose", "probability", "cache_size", UNKNOWN}
 
@@ -33,9 +35,9 @@ class Tuning:
     varied: frozenset[str] = frozenset()
     choice: Choice | None = None
 
-    def axes(self, name: str) -> dict[tuple[str, Param], Axis]:
+    def axes(self, name: str) -> dict[Machine, Axis]:
         """What was tried for C or gamma, for each class and kernel that has it."""
-        tried: dict[tuple[str, Param], list[Param]] = defaultdict(list)
+        tried: dict[Machine, list[Param]] = defaultdict(list)
         for model in self.models:
             for machine in machines(model, name):
                 tried[machine.name, str(machine.kernel)].append(machine.params[name])
@@ -48,6 +50,13 @@ def machines(model: Model, name: str) -> Iterator[Model]:
         ignored = name == "gamma" and part.kernel in ("linear", "precomputed")
         if name in part.params and not ignored and (part.has("svm", "unknown") or "machine" in part.traits):
             yield part
+
+
+def values_of(model: Model, name: str) -> Iterator[tuple[Machine, float]]:
+    """The number that each kernel machine in a model has for this parameter."""
+    for machine in machines(model, name):
+        for value in numbers([machine.params[name]]):
+            yield (machine.name, str(machine.kernel)), value
 
 
 def is_searched(axis: Axis) -> bool:
@@ -64,13 +73,8 @@ def from_search(search: Search) -> Tuning:
     models = tuple(candidates(search.model, search.grids or ()))
     if search.grids is None and search.model.has("svm", "unknown"):
         models = (Model(search.model.core.name, "unknown", dict(unseen)), *models)
-    results = []
-    for params, score in search.results:
-        model = search.model
-        for key in sorted(params, key=lambda key: key.count("__")):
-            model = with_param(model, key, params[key])
-        results.append((model, score))
-    return Tuning(search.place, search.id, search.data.rows, models, tuple(results))
+    results = tuple((with_params(search.model, params), score) for params, score in search.results)
+    return Tuning(search.place, search.id, search.data.rows, models, results)
 
 
 def by_hand(trials: list[Trial], chosen: dict[int, Choice]) -> Iterator[Tuning]:

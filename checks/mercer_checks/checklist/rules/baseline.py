@@ -34,7 +34,7 @@ def check(study: Study) -> Iterator[Evidence]:
     measured = [(t, model) for t, model in study.models if t.id in scored or not isinstance(t, Fit)]
     simple = {training.data.rows for training, model in measured if _is_simple(model)}
     unclear = any(_is_unclear(model.core) for _, model in study.models)
-    curved = [(t, part) for t, model in study.models for part in _predictors(model) if _is_curved(part)]
+    curved = [(t, part) for t, model in study.models for part, _ in model.predictors() if _is_curved(part)]
     lacking = [(t, part) for t, part in curved if not any(_same_data(t, rows) for rows in simple)]
     if curved and not lacking:
         yield Sound(conclusive=True)
@@ -53,18 +53,8 @@ def check(study: Study) -> Iterator[Evidence]:
         )
 
 
-def _predictors(model: Model) -> Iterator[Model]:
-    if model.kind == "wrapper":
-        for _, part in model.parts:
-            yield from _predictors(part)
-    elif model.kind == "pipeline" and model.parts:
-        yield from _predictors(model.parts[-1][1])
-    else:
-        yield model
-
-
 def _is_simple(model: Model) -> bool:
-    parts = list(_predictors(model))
+    parts = [part for part, _ in model.predictors()]
     return bool(parts) and all(part.kind == "linear" or part.kernel == "linear" for part in parts)
 
 

@@ -26,34 +26,31 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
-from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.study import Study
-from mercer_checks.checklist.tuning import Tuning, is_searched, machines, numbers
+from mercer_checks.checklist.tuning import Machine, Tuning, is_searched, numbers, values_of
 
 LEVEL = "error"
-
-_Machine = tuple[str, str]  # its class and kernel
 
 
 def check(study: Study) -> Iterator[Evidence]:
     inner = {run.search for run in study.nested}
     for name in ("C", "gamma"):
-        tried: dict[_Machine, set[float]] = defaultdict(set)
-        final: dict[_Machine, Tuning] = {}
+        tried: dict[Machine, set[float]] = defaultdict(set)
+        final: dict[Machine, Tuning] = {}
         unseen = False
         for tuning in study.tunings:
             if not tuning.results:
-                for key, axis in tuning.axes(name).items():
-                    tried[key[0], str(key[1])].update(numbers(axis.values))
+                for machine, axis in tuning.axes(name).items():
+                    tried[machine].update(numbers(axis.values))
                     if is_searched(axis):
                         unseen = unseen or tuning.id not in inner or not final
                 continue
-            here: dict[_Machine, set[float]] = defaultdict(set)
+            here: dict[Machine, set[float]] = defaultdict(set)
             for model, _ in tuning.results:
-                for machine, value in _values(model, name):
+                for machine, value in values_of(model, name):
                     here[machine].add(value)
                     tried[machine].add(value)
-            for machine, _ in _values(tuning.results[0][0], name):
+            for machine, _ in values_of(tuning.results[0][0], name):
                 if len(here[machine]) > 1:
                     final[machine], unseen = tuning, False
         if unseen:
@@ -62,18 +59,12 @@ def check(study: Study) -> Iterator[Evidence]:
             yield from (_judge(tuning, name, machine, tried[machine]) for machine, tuning in final.items())
 
 
-def _values(model: Model, name: str) -> Iterator[tuple[_Machine, float]]:
-    for machine in machines(model, name):
-        for value in numbers([machine.params[name]]):
-            yield (machine.name, str(machine.kernel)), value
-
-
-def _judge(tuning: Tuning, name: str, machine: _Machine, tried: set[float]) -> Evidence:
+def _judge(tuning: Tuning, name: str, machine: Machine, tried: set[float]) -> Evidence:
     top = tuning.results[0][1]
     tied = [
         model for n, (model, score) in enumerate(tuning.results) if not n or math.isclose(score, top, abs_tol=1e-12)
     ]
-    best = [value for model in tied for owner, value in _values(model, name) if owner == machine]
+    best = [value for model in tied for owner, value in values_of(model, name) if owner == machine]
     low, high = min(tried), max(tried)
     if any(not math.isclose(value, low) and not math.isclose(value, high) for value in best):
         return Sound()

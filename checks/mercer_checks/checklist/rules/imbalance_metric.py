@@ -40,12 +40,10 @@ def check(study: Study) -> Iterator[Evidence]:
     others = [m for m in metrics if m not in _ACCURACY and not any(word in m for word in _FOR_REGRESSION)]
     sizes = [training.classes for training in study.trainings]
     unequal = [classes for classes in sizes if classes and max(classes) >= 4 * min(classes)]
-    if all(classes == () for classes in sizes):
+    if all(classes == () for classes in sizes) or not (accuracy or others):
         return
     if set(others) - {UNKNOWN}:
         yield Sound(conclusive=True)
-    elif not accuracy and not others:
-        return
     elif not unequal:
         yield Doubt("The sizes of the classes are known only with --run.") if None in sizes else Sound()
     elif others or not study.trace.complete:

@@ -23,7 +23,7 @@ probabilities = model.predict_proba(X)
 from collections.abc import Iterator
 
 from mercer_checks.checklist import words
-from mercer_checks.checklist.events import Event, Place, Predict, Report, Score
+from mercer_checks.checklist.events import Place, Predict, Report, Score
 from mercer_checks.checklist.findings import Evidence, Finding, Sound
 from mercer_checks.checklist.study import Study
 
@@ -41,18 +41,16 @@ def check(study: Study) -> Iterator[Evidence]:
             yield _finding(score.place, "scored", ())
     told: set[Place] = set()
     for report in study.trace.of(Report):
-        margins = [event for id in report.sources if (event := study.event(id)) and _is_margin(study, event)]
-        margins = [event for event in margins if isinstance(event, Predict) and event.place not in told]
+        predictions = (event for event in map(study.event, report.sources) if isinstance(event, Predict))
+        margins = [event for event in predictions if _is_margin(study, event) and event.place not in told]
         if margins and words.says_probability(report.label):
             told.add(margins[0].place)
             yield _finding(report.place, report.how, ((margins[0].place, "a margin"),))
 
 
-def _is_margin(study: Study, event: Event) -> bool:
-    if not isinstance(event, Predict | Score) or event.method != "decision_function":
-        return False
+def _is_margin(study: Study, event: Predict | Score) -> bool:
     model = getattr(study.event(event.fit), "model", None)
-    return not (model and "logistic" in model.core.traits)
+    return event.method == "decision_function" and not (model and "logistic" in model.core.traits)
 
 
 def _finding(place: Place, how: str, related: tuple[tuple[Place, str], ...]) -> Finding:

@@ -29,7 +29,12 @@ LEVEL = "error"
 
 
 def check(study: Study) -> Iterator[Evidence]:
-    fitted = [(training, *found) for training, model in study.models for found in _machines(model, ())]
+    fitted = [
+        (training, machine, before)
+        for training, model in study.models
+        for machine, before in model.predictors()
+        if machine.kind in ("svm", "unknown")
+    ]
     scaled = {training.id for training, _, before in fitted if any(map(_scales, before))}
     for training, machine, before in fitted:
         outside = [step for id in training.data.steps if isinstance(step := study.event(id), Transform)]
@@ -51,24 +56,11 @@ def check(study: Study) -> Iterator[Evidence]:
             yield _finding(training, machine, scaler)
 
 
-def _machines(model: Model, before: tuple[Model, ...]) -> Iterator[tuple[Model, tuple[Model, ...]]]:
-    """Each SVM, or what may be one, with all the steps that its features pass through."""
-    if model.kind in ("svm", "unknown"):
-        yield model, before
-    elif model.kind == "pipeline" and model.parts:
-        steps = (inner for _, part in model.parts[:-1] for inner in part.walk())
-        yield from _machines(model.parts[-1][1], (*before, *steps))
-    elif model.kind == "wrapper":
-        for _, part in model.parts:
-            yield from _machines(part, before)
-
-
 def _scales(step: Model) -> bool:
     return step.kind == "scaler" and step.params.get("with_std") is not False
 
 
 def _finding(training: Training, machine: Model, scaler: Transform | None) -> Finding:
-    repair = f"fit make_pipeline(StandardScaler(), {machine.name}(...)) on the raw features."
     if scaler:
         return Finding(
             training.place,
@@ -83,6 +75,6 @@ def _finding(training: Training, machine: Model, scaler: Transform | None) -> Fi
         training.place,
         f"{machine.name} is fitted on {state}.",
         "The column with the largest units dominates the kernel.",
-        repair,
+        f"fit make_pipeline(StandardScaler(), {machine.name}(...)) on the raw features.",
         "no scaler inside this model",
     )

@@ -41,7 +41,7 @@ def check(study: Study) -> Iterator[Evidence]:
     ]
     parts = {use.rows for use in uses}
     folds = sum({(run.data.rows, run.partitions, run.seed): run.partitions or 0 for run in runs}.values())
-    if len(parts) >= 3 or folds + len(parts) >= 3:
+    if folds + len(parts) >= 3:
         yield Sound(conclusive=True)
     elif any(run.partitions is None for run in runs) or any(use.scored for use in study.with_role("unknown")):
         yield Doubt("It cannot be told how many partitions the result rests on.")

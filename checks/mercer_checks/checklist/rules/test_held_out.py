@@ -33,7 +33,7 @@ from mercer_checks.checklist import words
 from mercer_checks.checklist.events import Choice, CrossValidation, Fit, Place, Score, Search
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
 from mercer_checks.checklist.study import Study, Use
-from mercer_checks.checklist.tuning import Tuning, machines, numbers
+from mercer_checks.checklist.tuning import Tuning, values_of
 
 LEVEL = "error"
 
@@ -136,7 +136,7 @@ def _picked(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Evidenc
     again = [use for use in again if use.scored and not isinstance(use.training, Search)]
     families = "kernel" in tuning.varied and len(tuning.models) == len({str(m.core.kernel) for m in tuning.models})
     reused = any(use.training and tuning.varied & use.training.model.core.params.keys() for use in again)
-    if len(parts) > 1 and not again and not _spent_each(study, tuning):
+    if len(parts) > 1 and not again and not _spent_each(tuning):
         yield Doubt("Hand-written folds choose the hyper-parameters, and no rows are kept beyond them.")
     elif tuning.choice or (reused and not families):
         what = f"the hyper-parameters ({', '.join(sorted(tuning.varied))})"
@@ -161,10 +161,10 @@ def _tried_one_by_one(finals: list[Use]) -> Iterator[Doubt]:
     """Settings that are written out in turn may be a search whose winner a person picks."""
     tried: dict[tuple[object, ...], set[float]] = {}
     for use in finals:
-        for name in ("C", "gamma") if use.scored and isinstance(use.training, Fit) else ():
-            for machine in machines(use.training.model, name) if use.training else ():
-                key = use.rows, machine.name, str(machine.kernel), name
-                tried.setdefault(key, set()).update(numbers([machine.params[name]]))
+        if use.scored and isinstance(use.training, Fit):
+            for name in ("C", "gamma"):
+                for machine, value in values_of(use.training.model, name):
+                    tried.setdefault((use.rows, machine, name), set()).add(value)
     if any(len(values) > 2 for values in tried.values()):
         yield Doubt(_MAY_PICK)
 
@@ -181,7 +181,7 @@ def _spent(measured: Place, what: str, choice: Choice | None) -> Finding:
     )
 
 
-def _spent_each(study: Study, tuning: Tuning) -> bool:
+def _spent_each(tuning: Tuning) -> bool:
     """Whether a winner is picked on each test part alone, rather than by the mean over folds."""
     chosen = set(tuning.choice.scores) if tuning.choice else set()
     return len({trial.event.data.rows for trial in tuning.trials if trial.event.id in chosen}) == 1
