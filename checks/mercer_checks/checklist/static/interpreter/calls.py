@@ -18,7 +18,6 @@ from mercer_checks.checklist.static.state.objects import (
     Function,
     Instance,
     Method,
-    Native,
     Partial,
     Scope,
     Utility,
@@ -128,8 +127,8 @@ class Caller(Evaluator):
                 return self._instantiate(function, args, kwargs)
             if isinstance(function, Instance) and (method := function.cls.lookup("__call__")):
                 return self.call(method, [function, *args], kwargs)
-            if isinstance(function, Native):
-                return function.function(Call(self, place, "", args, kwargs))
+            if callable(function):  # a stand-in that another one gave, as `itemgetter` does
+                return function(Call(self, place, "", args, kwargs))
             if isinstance(function, Unknown) and function.path == "builtins.super" and self.stack:
                 return Utility("super", "super", {"of": self.stack[-1]})
             return dispatch.call(self, function, args, kwargs)

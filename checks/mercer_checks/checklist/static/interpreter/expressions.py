@@ -44,11 +44,8 @@ class Evaluator(Machine):
         return method(node) if method else Unknown()
 
     def lookup(self, name: str) -> Value:
-        scope: Scope | None = self.scope
-        while scope:
-            if name in scope.names:
-                return scope.names[name]
-            scope = scope.parent
+        if scope := self.scope.holding(name):
+            return scope.names[name]
         return self.remember(("name", name), lambda: dispatch.undefined(name))
 
     def turns(self, iterable: Value) -> Iterator[Value]:

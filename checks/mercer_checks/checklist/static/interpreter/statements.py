@@ -170,9 +170,7 @@ class Interpreter(Caller):
 
     def _Nonlocal(self, node: ast.Nonlocal) -> None:
         for name in node.names:
-            scope = self.scope.parent
-            while scope and name not in scope.names:
-                scope = scope.parent
+            scope = self.scope.parent and self.scope.parent.holding(name)
             self.scope.outer[name] = scope or self.scope
 
     def _FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:

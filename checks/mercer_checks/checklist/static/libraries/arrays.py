@@ -9,7 +9,7 @@ from mercer_checks.checklist.static.operations import operators, rows, subscript
 from mercer_checks.checklist.static.state.contents import is_number, marks_of, plain
 from mercer_checks.checklist.static.state.machine import Call, Handlers
 from mercer_checks.checklist.static.state.marks import Flag
-from mercer_checks.checklist.static.state.values import LONGEST, SCALARS, Array, Guess, Table, Unknown, Value, as_array
+from mercer_checks.checklist.static.state.values import LONGEST, SCALARS, Array, Guess, Table, Unknown, Value
 
 FUNCTIONS = Handlers()
 SHAPED = {"zeros_like", "ones_like", "empty_like", "full_like"}  # these take a table, for its shape alone
@@ -34,7 +34,7 @@ def _array(call: Call) -> Value:
         if rows.tables_in(value) or (call.name == "reshape" and len(value) > rows.MOST_SETTINGS and _numbers(*value)):
             return rows.as_table(call.machine, value)
         guessed = getattr(value, "guessed", False)
-        return list(value) if call.name == "tolist" and not guessed else as_array(value, guessed)
+        return list(value) if call.name == "tolist" and not guessed else Array(value, guessed)
     return value if isinstance(value, (*SCALARS, Unknown, dict)) else call.unknown()
 
 
@@ -47,9 +47,9 @@ def _arange(call: Call) -> Value:
         return call.unknown()
     count = math.ceil((stop - start) / step)
     if count > LONGEST:
-        return as_array(range(rows.STAND_INS), True) if (start, step) == (0, 1) else _ramp(start, stop)
+        return Array(range(rows.STAND_INS), True) if (start, step) == (0, 1) else _ramp(start, stop)
     call.machine.spend(max(count, 0) // 50)
-    return as_array((start + n * step for n in range(count)), any(isinstance(end, Guess) for end in given))
+    return Array((start + n * step for n in range(count)), any(isinstance(end, Guess) for end in given))
 
 
 def _ramp(start: float, stop: float) -> Unknown:
@@ -81,7 +81,7 @@ def _unary(call: Call) -> Value:
             return Guess(function(value.value)) if isinstance(value, Guess) else function(value)
         if isinstance(value, list | tuple) and _numbers(*value):
             call.machine.spend(len(value) // 20)
-            return as_array(map(function, value), getattr(value, "guessed", False))
+            return Array(map(function, value), getattr(value, "guessed", False))
     if call.name in ("exp", "exp2") and isinstance(value, Unknown) and value.axis:
         return operators.binary(call.machine, "**", function(1), value)
     return value if isinstance(value, Unknown) and call.name not in _UNARY else call.unknown()
@@ -103,7 +103,7 @@ def _blank(call: Call) -> Value:
     count = shape[0] if isinstance(shape, tuple | list) and shape else shape
     fill = call.get(1, "fill_value") if call.name == "full" else int(call.name.startswith("ones"))
     if getattr(call.get(1, "dtype"), "path", "").endswith(("bool", "bool_")) and is_number(plain(count)):
-        return as_array([bool(fill)] * min(int(plain(count)), LONGEST), isinstance(count, Guess))
+        return Array([bool(fill)] * min(int(plain(count)), LONGEST), isinstance(count, Guess))
     if isinstance(shape, int) and shape <= rows.MOST_SETTINGS and call.name not in ("eye", "identity"):
         return Array([fill] * shape)
     return rows.fresh(call.machine, "made", count).but(form="blank")
@@ -114,7 +114,7 @@ def _sorted(call: Call) -> Value:
     value = call.args[0]
     if isinstance(value, list | tuple) and _numbers(*value) and not call.kwargs:
         call.machine.spend(len(value) // 20)
-        return as_array(sorted(set(value) if call.name == "unique" else value), getattr(value, "guessed", False))
+        return Array(sorted(set(value) if call.name == "unique" else value), getattr(value, "guessed", False))
     return call.unknown()
 
 
@@ -127,11 +127,11 @@ def _sets(call: Call) -> Value:
     call.machine.spend((len(left) + len(right)) // 20)
     others, guessed = set(right), getattr(left, "guessed", False)
     if call.name in ("isin", "in1d"):
-        return as_array((item in others for item in left), guessed)
+        return Array((item in others for item in left), guessed)
     if call.name == "delete":
-        return as_array((item for n, item in enumerate(left) if n not in others), guessed)
+        return Array((item for n, item in enumerate(left) if n not in others), guessed)
     combined = {"setdiff1d": set(left) - others, "intersect1d": set(left) & others, "union1d": set(left) | others}
-    return as_array(sorted(combined[call.name]), guessed)
+    return Array(sorted(combined[call.name]), guessed)
 
 
 @FUNCTIONS("outer")

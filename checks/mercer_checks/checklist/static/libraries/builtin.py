@@ -10,7 +10,7 @@ from mercer_checks.checklist.static.operations import operators, pair_matrices, 
 from mercer_checks.checklist.static.state.contents import is_number, marks_of, plain
 from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine
 from mercer_checks.checklist.static.state.marks import Result, only
-from mercer_checks.checklist.static.state.objects import Class, Estimator, Instance, Native, Partial, Utility
+from mercer_checks.checklist.static.state.objects import Class, Estimator, Instance, Partial, Utility
 from mercer_checks.checklist.static.state.values import (
     LONGEST,
     SCALARS,
@@ -21,7 +21,6 @@ from mercer_checks.checklist.static.state.values import (
     Table,
     Unknown,
     Value,
-    as_array,
 )
 
 FUNCTIONS = Handlers()
@@ -50,7 +49,7 @@ def _range(call: Call) -> Value:
     if numbers[LONGEST:]:
         numbers = range(numbers.start, numbers.stop, (numbers.stop - numbers.start) // LONGEST + 1)
     call.machine.spend(len(numbers) // 100)
-    return as_array(numbers, True) if any(isinstance(end, Guess) for end in call.args) else list(numbers)
+    return Array(numbers, True) if any(isinstance(end, Guess) for end in call.args) else list(numbers)
 
 
 @FUNCTIONS("int float bool abs round")
@@ -80,7 +79,7 @@ def _str(call: Call) -> Value:
 def _list(call: Call) -> Value:
     source = call.get(0, default=[])
     if isinstance(source, Array) and source.guessed:
-        return as_array(source, True)
+        return Array(source, True)
     if isinstance(source, Table) and call.name == "list" and (source.name or not source.frame):
         return source.but(just="listed")
     items = subscripts.items_of(call.machine, source)
@@ -221,8 +220,8 @@ def _sorted(call: Call) -> Value:
 @FUNCTIONS("itemgetter attrgetter")
 def _getter(call: Call) -> Value:
     if call.name == "attrgetter":
-        return Native(lambda inner: call.machine.attribute(inner.args[0], str(call.args[0])))
-    return Native(lambda inner: subscripts.get_item(call.machine, inner.args[0], call.args[0]))
+        return lambda inner: call.machine.attribute(inner.args[0], str(call.args[0]))
+    return lambda inner: subscripts.get_item(call.machine, inner.args[0], call.args[0])
 
 
 @FUNCTIONS("partial")
@@ -237,7 +236,7 @@ def _delayed(call: Call) -> Value:
 
 @FUNCTIONS("Parallel")
 def _parallel(call: Call) -> Value:
-    return Native(lambda inner: inner.get(0))
+    return lambda inner: inner.get(0)
 
 
 @FUNCTIONS("deepcopy copy dumps")

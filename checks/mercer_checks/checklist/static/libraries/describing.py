@@ -7,8 +7,8 @@ from mercer_checks.checklist.events import Fit, Gram, Transform
 from mercer_checks.checklist.models import CALLABLE, PASSTHROUGH, Axis, Grid, Model, Param
 from mercer_checks.checklist.sklearn_facts import HOLDERS, UNKNOWN, Kind, facts_of
 from mercer_checks.checklist.static.libraries import estimators, tables
-from mercer_checks.checklist.static.operations import rows, scores
-from mercer_checks.checklist.static.state.contents import is_constant, marks_of
+from mercer_checks.checklist.static.operations import rows
+from mercer_checks.checklist.static.state.contents import is_constant, leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Machine
 from mercer_checks.checklist.static.state.marks import Flag, Lesson, only
 from mercer_checks.checklist.static.state.objects import Estimator, Function, Instance, Method, Partial, has_trait
@@ -22,7 +22,7 @@ _CALLABLES = (Function, Partial, Instance, Method)
 class Description:
     model: Model = PASSTHROUGH
     searched: bool = False  # it is, or holds, a search
-    grids: list[Grid] | None = field(default_factory=list)  # with keys from the top of the model
+    grids: tuple[Grid, ...] | None = ()  # with keys from the top of the model
     scoring: Value = None
     relearns: Lesson | None = None  # a step learns from whatever rows it is given, test rows too
     kernels: list[Value] = field(default_factory=list)  # the callable ones
@@ -35,7 +35,11 @@ def describe(machine: Machine, value: Value) -> Description:
 
 
 def metrics(model: Model, scoring: Value) -> tuple[str, ...]:
-    return scores.scoring(scoring, model.default_metric)
+    """The metrics that a `scoring=` argument names."""
+    if scoring is None:
+        return (model.default_metric,)
+    names = [leaf if isinstance(leaf, str) else getattr(leaf, "name", UNKNOWN) for leaf in leaves(scoring)]
+    return tuple(names[:20]) or (UNKNOWN,)
 
 
 def _model(machine: Machine, value: Value, into: Description, prefix: str, *, last: bool) -> Model:
@@ -55,7 +59,9 @@ def _model(machine: Machine, value: Value, into: Description, prefix: str, *, la
     if has_trait(value, "search"):
         grids = estimators.grids(value)
         into.searched, into.scoring = True, value.params.get("scoring")
-        into.grids = grids and [grid(machine, each, into, f"{prefix}estimator__") for each in grids[:50]]
+        into.grids = (
+            None if grids is None else tuple(grid(machine, g, into, f"{prefix}estimator__") for g in grids[:50])
+        )
     kind: Kind = "predictor" if value.kind == "wrapper" and not parts else value.kind  # its default is no SVM
     if not last and kind in ("linear", "predictor"):
         kind = "learner"
@@ -65,14 +71,14 @@ def _model(machine: Machine, value: Value, into: Description, prefix: str, *, la
         # A model here is no part: it ranks features, say, or scales the target.
         name: _model(machine, each, Description(), f"{prefix}{name}__", last=name != "transformer")
         if isinstance(each, Estimator) or name == "transformer"
-        else _param(machine, name, each, into)
+        else _param(name, each, into)
         for name, each in value.params.items()
         if not (parts and name in HOLDERS)
     }
     return Model(value.name, kind, params, tuple(parts), value.facts.traits)
 
 
-def _param(machine: Machine, name: str, value: Value, into: Description) -> Param:
+def _param(name: str, value: Value, into: Description) -> Param:
     if isinstance(value, SCALARS):
         return value
     if isinstance(value, _CALLABLES) or (name == "kernel" and getattr(value, "path", "").startswith("sklearn")):
@@ -100,7 +106,7 @@ def _axis(machine: Machine, name: str, values: Value, into: Description) -> Axis
         items = [
             _model(machine, value, into, "", last=True)
             if isinstance(value, Estimator) or (isinstance(value, Instance) and name != "kernel")
-            else _param(machine, name, value, into)
+            else _param(name, value, into)
             for value in values
         ]
         return Axis(tuple(UNKNOWN if isinstance(item, Axis) else item for item in items), refines=refines)

@@ -23,7 +23,7 @@ from mercer_checks.checklist.static.operations import rows, scores, subscripts, 
 from mercer_checks.checklist.static.state.contents import derived, is_constant, leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Call, Machine, Raised
 from mercer_checks.checklist.static.state.marks import Filter, Flag, Result, only
-from mercer_checks.checklist.static.state.objects import Estimator, Function, Instance, Method, Native, Partial, Utility
+from mercer_checks.checklist.static.state.objects import Estimator, Function, Instance, Method, Partial, Utility
 from mercer_checks.checklist.static.state.values import Array, Fields, Table, Unknown, Value
 
 _NUMERICAL = {"numpy", "scipy", "pandas", "polars", "sklearn", "imblearn", "math", "statistics", "pylab", "torch"}
@@ -183,7 +183,7 @@ def _of_unknown(call: Call, owner: Unknown) -> Value:
         return builtin.FUNCTIONS["map"](call.shifted())  # a pool of workers
     if name == "submit" and len(call.args) > 1:
         result = call.machine.call(call.args[1], call.args[2:], call.kwargs)
-        return Fields(result=Native(lambda _: result))
+        return Fields(result=lambda _: result)
     if name == "rvs" and owner.axis:
         return Unknown(axis=owner.axis)
     if name in ("append", "extend", "update", "add"):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mercer_checks.checklist.events import Report
+from mercer_checks.checklist.models import outermost_first
 from mercer_checks.checklist.sklearn_facts import (
     COMPOUNDS,
     GRIDS,
@@ -17,7 +18,7 @@ from mercer_checks.checklist.sklearn_facts import (
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import is_constant, leaves
 from mercer_checks.checklist.static.state.machine import Call, Machine
-from mercer_checks.checklist.static.state.marks import Flag, Folds, Result, Statistic
+from mercer_checks.checklist.static.state.marks import TUNED, Flag, Folds, Result, Statistic
 from mercer_checks.checklist.static.state.objects import Estimator, Fitted, Instance, Method, has_trait
 from mercer_checks.checklist.static.state.values import Array, Fields, Table, Unknown, Value
 
@@ -53,12 +54,13 @@ def parts(estimator: Estimator) -> list[tuple[str, Value]]:
     return parts_in(estimator.params) if estimator.kind in COMPOUNDS else []
 
 
-def within(machine: Machine, value: Value, depth: int = 0) -> Iterator[Value]:
-    """The estimator, and all of its parts."""
+def within(machine: Machine, value: Value, depth: int = 0) -> Iterator[Estimator]:
+    """The library's estimators in a model, itself included."""
     machine.spend(1)
-    yield value
-    for _, part in parts(value) if isinstance(value, Estimator) and depth < 8 else ():
-        yield from within(machine, part, depth + 1)
+    if isinstance(value, Estimator):
+        yield value
+        for _, part in parts(value) if depth < 8 else ():
+            yield from within(machine, part, depth + 1)
 
 
 def set_param(machine: Machine, estimator: Value, key: str, value: Value) -> None:
@@ -70,8 +72,7 @@ def set_param(machine: Machine, estimator: Value, key: str, value: Value) -> Non
     inner = dict(parts(estimator))
     if key == UNKNOWN:  # any parameter of any part may have been set
         for part in within(machine, estimator):
-            if isinstance(part, Estimator):
-                machine.store(part.params, UNKNOWN, value)
+            machine.store(part.params, UNKNOWN, value)
     elif head in inner and rest:
         set_param(machine, inner[head], rest, value)
     elif head in inner and head not in estimator.params:
@@ -108,26 +109,22 @@ def grids(search: Estimator) -> list[dict[Value, Value]] | None:
 
 
 def _best_params(search: Estimator) -> Value:
-    tuned = frozenset({Flag.TUNED})
     known = grids(search)
     if known is None:
-        return Unknown(tuned)
+        return Unknown(TUNED)
     best = {}
     for key in dict.fromkeys(key for grid in known for key in grid):
         lists = [grid[key] for grid in known if key in grid]
         tried = [item for items in lists for item in (items if isinstance(items, list | tuple) else [Unknown()])]
-        value = join(tried[:60], tuned)
-        best[key] = value if isinstance(value, Estimator) or is_constant(value) else _tuned(value)
+        value = join(tried[:60], TUNED)
+        is_told = isinstance(value, Estimator) or is_constant(value)
+        best[key] = value if is_told else Unknown(TUNED, options=getattr(value, "options", ()))
     return best
-
-
-def _tuned(value: Value) -> Unknown:
-    return Unknown(frozenset({Flag.TUNED}), options=getattr(value, "options", ()))
 
 
 def best_estimator(machine: Machine, search: Estimator) -> Value:
     model, params = copy(machine, search.params.get("estimator"), fitted=False), _best_params(search)
-    for key in sorted(params, key=lambda key: key.count("__")) if isinstance(params, dict) else ():
+    for key in outermost_first(params) if isinstance(params, dict) else ():
         set_param(machine, model, key, copy(machine, params[key], fitted=False))
     if not isinstance(model, Estimator):
         model = Estimator("model", Facts("unknown" if isinstance(model, Unknown) else "predictor"), {})
@@ -137,8 +134,7 @@ def best_estimator(machine: Machine, search: Estimator) -> Value:
 def _fitted_copy(machine: Machine, model: Value, fitted: Fitted | None) -> Value:
     model = copy(machine, model, fitted=False)
     for part in within(machine, model):
-        if isinstance(part, Estimator):
-            part.fitted = fitted
+        part.fitted = fitted
     return model
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from mercer_checks.checklist.events import SELECTOR_PREDICTS, Data, Fit, Predict, Search
-from mercer_checks.checklist.models import Model
+from mercer_checks.checklist.models import Model, outermost_first
 from mercer_checks.checklist.sklearn_facts import OPTIMISING, PREDICTING, PREDICTORS, RANKING_COLUMNS, SCALING, UNKNOWN
 from mercer_checks.checklist.static.libraries import describing, estimators
 from mercer_checks.checklist.static.operations import rows, scores
@@ -20,7 +20,7 @@ METHODS = Handlers()
 def method(call: Call) -> Value:
     owner, name = call.args[0], call.name
     if name == "set_params":
-        for key in sorted(call.kwargs, key=lambda key: key.count("__")):
+        for key in outermost_first(call.kwargs):
             estimators.set_param(call.machine, owner, key, call.kwargs[key])
         return owner
     if isinstance(owner, Instance):
@@ -61,7 +61,7 @@ def _predicts(model: Model, labelled: bool) -> bool:
 def _base(machine: Machine, estimator: Estimator) -> Fitted | None:
     """The fitted model that a calibrator leaves as it is."""
     for part in estimators.within(machine, estimator):
-        if has_trait(part, "frozen") or (isinstance(part, Estimator) and part.params.get("cv") == "prefit"):
+        if has_trait(part, "frozen") or part.params.get("cv") == "prefit":
             return next((getattr(inner, "fitted", None) for _, inner in estimators.parts(part)), None)
     return None
 
@@ -78,9 +78,8 @@ def _fit(call: Call, *, as_step: bool = False) -> Value:
         data, gram, id = rows.data(machine, table), describing.gram(machine, description, table), machine.new_id()
         sizes = classes(model, labels)
         if description.searched:
-            grids = None if description.grids is None else tuple(description.grids)
             metrics = describing.metrics(model, description.scoring)
-            machine.emit(Search(call.place, id, model, data, sizes, gram, grids, metrics))
+            machine.emit(Search(call.place, id, model, data, sizes, gram, description.grids, metrics))
         else:
             base = _base(machine, estimator)
             machine.emit(Fit(call.place, id, model, data, sizes, gram, base.id if base else None))
@@ -92,8 +91,7 @@ def _fit(call: Call, *, as_step: bool = False) -> Value:
     # A search, like other wrappers, fits copies; a Pipeline fits its own steps.
     parts = estimators.within(machine, estimator) if estimator.kind != "wrapper" else [estimator]
     for part in parts:
-        if isinstance(part, Estimator):
-            part.fitted = Fitted(id, table.but(), lesson, description.relearns if part is estimator else None)
+        part.fitted = Fitted(id, table.but(), lesson, description.relearns if part is estimator else None)
     return estimator
 
 

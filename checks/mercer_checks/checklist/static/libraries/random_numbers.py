@@ -7,7 +7,7 @@ from mercer_checks.checklist.static.operations import rows, subscripts
 from mercer_checks.checklist.static.state.contents import is_number, marks_of, plain
 from mercer_checks.checklist.static.state.machine import Call, Handlers
 from mercer_checks.checklist.static.state.objects import Utility
-from mercer_checks.checklist.static.state.values import LONGEST, Guess, Table, Unknown, Value, as_array
+from mercer_checks.checklist.static.state.values import LONGEST, Array, Guess, Table, Unknown, Value
 
 METHODS = Handlers()
 
@@ -56,10 +56,10 @@ def shuffled(call: Call, value: Value, seed: Value) -> Value:
     if is_number(plain(value)):
         count = int(plain(value))
         order = rows.permutation(machine, count if count <= LONGEST else rows.STAND_INS, seed)
-        return as_array(order, isinstance(value, Guess) or count > LONGEST)
+        return Array(order, isinstance(value, Guess) or count > LONGEST)
     if isinstance(value, list | tuple) and not rows.tables_in(value):
         order = rows.permutation(machine, len(value), seed)
-        return as_array((value[n] for n in order), getattr(value, "guessed", False))
+        return Array((value[n] for n in order), getattr(value, "guessed", False))
     table = rows.as_table(machine, value)
     return rows.take(machine, table, rows.permutation(machine, len(table.rows), seed))
 
@@ -108,4 +108,4 @@ def sample(call: Call, source: Value, size: Value, seed: Value, *, again: bool) 
     positions = rows.with_repeats(count, total) if again else list(range(min(count, total)))
     if isinstance(mixed, Table):
         return rows.take(call.machine, mixed, positions).but(exact=known and isinstance(size, int) and true_size)
-    return as_array((mixed[n] for n in positions), mixed.guessed or not known)
+    return Array((mixed[n] for n in positions), mixed.guessed or not known)

@@ -4,24 +4,18 @@ import itertools
 import math
 
 from mercer_checks.checklist.events import CrossValidation, Fit, Predict, Report, Search
-from mercer_checks.checklist.models import Axis, Grid
+from mercer_checks.checklist.models import Axis
 from mercer_checks.checklist.sklearn_facts import CROSS_VALIDATING
 from mercer_checks.checklist.static.libraries import describing, fitting, splitting
 from mercer_checks.checklist.static.operations import rows, scores
 from mercer_checks.checklist.static.state.contents import is_constant, is_number, marks_of
 from mercer_checks.checklist.static.state.machine import Call, Handlers
-from mercer_checks.checklist.static.state.marks import Flag, Prediction, Result
+from mercer_checks.checklist.static.state.marks import TUNED, Flag, Prediction, Result
 from mercer_checks.checklist.static.state.objects import Utility
 from mercer_checks.checklist.static.state.values import LONGEST, Fields, Table, Unknown, Value
 
 FUNCTIONS = Handlers()
 METHODS = Handlers()
-
-_TUNED = frozenset({Flag.TUNED})
-
-
-def _results(id: int) -> Unknown:
-    return Unknown(frozenset({Result(id)}))
 
 
 @FUNCTIONS(f"{CROSS_VALIDATING} validation_curve")
@@ -33,16 +27,15 @@ def _cross_validate(call: Call) -> Value:
     common = model, data, fitting.classes(model, call.get(2, "y")), describing.gram(machine, description, table)
     metrics = describing.metrics(model, call.kwargs.get("scoring"))
     id, search = machine.new_id(), None
-    grids: tuple[Grid, ...] | None
     if call.name == "validation_curve":
         name, values = call.get(3, "param_name"), call.get(4, "param_range")
         grids = (describing.grid(machine, {name: values}, description),) if isinstance(name, str) else None
         machine.emit(Search(place, id, *common, grids, metrics))
         machine.emit(Report(place, (id,), "cross-validation results"))
-        return Unknown(_TUNED), Unknown(_TUNED)
+        return Unknown(TUNED), Unknown(TUNED)
     if description.searched:
-        search, grids = machine.new_id(), None if description.grids is None else tuple(description.grids)
-        machine.emit(Search(place, search, *common, grids, describing.metrics(model, description.scoring)))
+        search = machine.new_id()
+        machine.emit(Search(place, search, *common, description.grids, describing.metrics(model, description.scoring)))
     predicting = call.name == "cross_val_predict"
     cv = call.kwargs.get("cv")
     seed = splitting.seed_of(call, cv) if isinstance(cv, Utility) else ""
@@ -58,7 +51,7 @@ def _cross_validate(call: Call) -> Value:
             machine.emit(Predict(place, margin, id, data, method))
             marks.add(Result(margin, margin=True))
         return Table(table.rows, frozenset(marks), table.exact)
-    results = _results(id)
+    results = Unknown(frozenset({Result(id)}))
     if call.kwargs.get("return_train_score") is True and search is None:
         fit = machine.new_id()
         machine.emit(Fit(place, fit, *common))
@@ -80,10 +73,10 @@ def _parameter_grid(call: Call) -> Value:
     return settings
 
 
-def _distribution(low: Value, high: Value, *, log: bool, marks: Value = ()) -> Unknown:
+def _distribution(low: Value, high: Value, *, log: bool) -> Unknown:
     if is_number(low) and is_number(high):
         return Unknown(axis=Axis((low, high), "log" if log else "linear"))
-    return Unknown(axis=Axis(spacing="unknown", refines=Flag.TUNED in marks_of(low, high, marks)))
+    return Unknown(axis=Axis(spacing="unknown", refines=Flag.TUNED in marks_of(low, high)))
 
 
 @FUNCTIONS("loguniform reciprocal uniform randint expon Real Integer")
@@ -111,7 +104,7 @@ def _optuna_distribution(call: Call) -> Value:
 @FUNCTIONS("create_study")
 def _study(call: Call) -> Value:
     best: dict[str, Value] = {}
-    return Utility("study", call.name, {"best_params": best, "best_trial": Fields(params=best, value=Unknown(_TUNED))})
+    return Utility("study", call.name, {"best_params": best, "best_trial": Fields(params=best, value=Unknown(TUNED))})
 
 
 @METHODS("optimize")
@@ -146,7 +139,7 @@ def _suggest(call: Call) -> Value:
     trial, name, options = call.args[0].params, call.get(1, "name"), call.get(2, "low", "choices")
     categorical = call.name == "suggest_categorical"
     known = categorical and isinstance(options, list | tuple) and is_constant(options)
-    trial["study"].params["best_params"][name] = Unknown(_TUNED, options=tuple(options) if known else ())
+    trial["study"].params["best_params"][name] = Unknown(TUNED, options=tuple(options) if known else ())
     if not categorical:
         return _distribution(options, call.get(3, "high"), log="log" in call.name or call.kwargs.get("log") is True)
     if not known or any(map(is_number, options)):

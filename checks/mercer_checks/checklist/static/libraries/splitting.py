@@ -9,7 +9,7 @@ from mercer_checks.checklist.static.operations import rows, subscripts
 from mercer_checks.checklist.static.state.contents import is_number, plain
 from mercer_checks.checklist.static.state.machine import Call, Handlers
 from mercer_checks.checklist.static.state.objects import Utility
-from mercer_checks.checklist.static.state.values import Array, Guess, Table, Unknown, Value, as_array
+from mercer_checks.checklist.static.state.values import Array, Guess, Table, Unknown, Value
 
 FUNCTIONS = Handlers()
 METHODS = Handlers()
@@ -49,7 +49,7 @@ def _pick(call: Call, value: Value, lead: Value, positions: tuple[int, ...], exa
         part = rows.take(call.machine, value, positions)
         part.exact &= exact
         return part
-    return as_array((value[n] for n in positions), getattr(value, "guessed", False))
+    return Array((value[n] for n in positions), getattr(value, "guessed", False))
 
 
 def _share(size: Value, count: int, exact: bool) -> int | None:
@@ -103,7 +103,7 @@ def _resample(call: Call) -> Value:
     lead, seed = arrays[0], rows.seed_key(call.machine, call.kwargs.get("random_state"))
     size = call.kwargs.get("n_samples", subscripts.size_of(lead))
     again = call.name == "resample" and call.kwargs.get("replace") is not False
-    everything = as_array(range(_count(lead)), not getattr(lead, "exact", False))
+    everything = Array(range(_count(lead)), not getattr(lead, "exact", False))
     positions = tuple(random_numbers.sample(call, everything, size, seed, again=again))
     parts = [_pick(call, value, lead, positions, isinstance(size, int)) for value in arrays]
     return parts if len(parts) > 1 else parts[0]
@@ -176,5 +176,5 @@ def _folds(call: Call, splitter: Utility, table: Table) -> list[tuple[Array, Arr
             start, stop = (count * (n % folds + step) // folds for step in (0, 1))
             sides = tuple(sorted(order[:start] + order[stop:])), tuple(sorted(order[start:stop]))
         call.machine.spend(count // 50)
-        result.append((as_array(sides[0], True), as_array(sides[1], True)))
+        result.append((Array(sides[0], True), Array(sides[1], True)))
     return result

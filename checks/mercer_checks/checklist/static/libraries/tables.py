@@ -20,17 +20,7 @@ from mercer_checks.checklist.static.state.marks import (
     without,
 )
 from mercer_checks.checklist.static.state.objects import Function, Instance, Method, Partial
-from mercer_checks.checklist.static.state.values import (
-    LONGEST,
-    SCALARS,
-    Array,
-    Fields,
-    Guess,
-    Table,
-    Unknown,
-    Value,
-    as_array,
-)
+from mercer_checks.checklist.static.state.values import LONGEST, SCALARS, Array, Fields, Guess, Table, Unknown, Value
 
 FUNCTIONS = Handlers()  # whose first argument is a table
 ANY_DATA = Handlers()  # which may be given anything
@@ -53,7 +43,7 @@ def attribute(machine: Machine, table: Table, name: str) -> Value:
     if name in ("columns", "dtypes", "dtype", "ndim", "empty"):
         return Unknown(frozenset({Flag.COLUMNS}))
     if name == "index" and table.just == "renumbered":
-        return as_array(range(len(table.rows)), True)
+        return Array(range(len(table.rows)), True)
     if name == "index":
         return Table(table.rows, exact=table.exact, form="index", name="index")
     if name == "T":
@@ -289,7 +279,7 @@ def _where(call: Call) -> Value:
     bits = rows.bits_of(mask) if isinstance(mask, Table) else mask
     if not isinstance(bits, list | tuple) or not all(isinstance(bit, bool) for bit in bits):
         return call.unknown()
-    positions = as_array((n for n, bit in enumerate(bits) if bit), getattr(mask, "guessed", True))
+    positions = Array((n for n, bit in enumerate(bits) if bit), getattr(mask, "guessed", True))
     return positions if call.name == "flatnonzero" else (positions,)
 
 
@@ -307,7 +297,7 @@ def _concatenate(call: Call) -> Value:
         if call.name in ("column_stack", "vstack", "stack") or any(isinstance(part, Unknown | dict) for part in parts):
             return call.unknown()
         items = [item for part in parts for item in (part if isinstance(part, list | tuple) else [part])]
-        return as_array(items[:LONGEST], any(getattr(part, "guessed", False) for part in parts))
+        return Array(items[:LONGEST], any(getattr(part, "guessed", False) for part in parts))
     tables = [rows.as_table(machine, part) for part in parts if rows.tables_in([part])]
     axis = call.get(2 if two else 1, "axis")
     flat = call.name == "hstack" and all(table.classes is not None or only(table.marks, Prediction) for table in tables)

@@ -21,17 +21,7 @@ from mercer_checks.checklist.static.state.marks import (
     without,
 )
 from mercer_checks.checklist.static.state.objects import Class, Estimator, Function, Instance, Utility
-from mercer_checks.checklist.static.state.values import (
-    LONGEST,
-    SCALARS,
-    Array,
-    Guess,
-    Table,
-    Text,
-    Unknown,
-    Value,
-    as_array,
-)
+from mercer_checks.checklist.static.state.values import LONGEST, SCALARS, Array, Guess, Table, Text, Unknown, Value
 
 SYMBOLS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
@@ -65,7 +55,7 @@ def unary(machine: Machine, op: ast.unaryop, value: Value) -> Value:
     if isinstance(value, Table):
         return inverted(value)
     if isinstance(value, Array) and all(isinstance(item, bool) for item in value):
-        return as_array((not item for item in value), value.guessed)
+        return Array((not item for item in value), value.guessed)
     return ~value if isinstance(value, int) else derived(value)
 
 
@@ -142,7 +132,7 @@ def _elementwise(machine: Machine, symbol: str, left: Value, right: Value, depth
     machine.spend(count // 4 + 1)
     guessed = any(isinstance(side, Guess) or getattr(side, "guessed", False) for side in (left, right))
     first, second = (side or [plain(value)] * count for side, value in zip(sides, (left, right), strict=True))
-    return as_array((binary(machine, symbol, a, b, depth + 1) for a, b in zip(first, second, strict=True)), guessed)
+    return Array((binary(machine, symbol, a, b, depth + 1) for a, b in zip(first, second, strict=True)), guessed)
 
 
 def _on_unknowns(symbol: str, left: Value, right: Value) -> Value:

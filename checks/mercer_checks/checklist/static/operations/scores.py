@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mercer_checks.checklist.events import Choice, Data, Score
-from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.static.operations import rows
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Call, Machine
-from mercer_checks.checklist.static.state.marks import Flag, Marks, Prediction, Result, only
+from mercer_checks.checklist.static.state.marks import TUNED, Flag, Marks, Prediction, Result, only
 from mercer_checks.checklist.static.state.values import Table, Unknown, Value
 
 _METRICS = {
@@ -62,21 +61,13 @@ def scored(machine: Machine, value: Value, name: str = "") -> Marks:
     return frozenset(results)
 
 
-def scoring(value: Value, default: str) -> tuple[str, ...]:
-    """The metrics that a `scoring=` argument names."""
-    if value is None:
-        return (default,)
-    names = [leaf if isinstance(leaf, str) else getattr(leaf, "name", UNKNOWN) for leaf in leaves(value)]
-    return tuple(names[:20]) or (UNKNOWN,)
-
-
 def compare(machine: Machine, keys: Value) -> Marks:
     """Note that a winner is picked by these values. Gives the marks of whatever is picked."""
     marks = keys if isinstance(keys, frozenset) else marks_of(keys)
     if ids := sorted(result.id for result in only(marks, Result) if not result.margin):
         machine.spend(len(ids) // 10)
         machine.emit(Choice(machine.place, tuple(ids)))
-        return frozenset({Flag.TUNED})
+        return TUNED
     return marks & {Flag.TUNED}
 
 

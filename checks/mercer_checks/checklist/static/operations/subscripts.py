@@ -32,7 +32,6 @@ from mercer_checks.checklist.static.state.values import (
     Text,
     Unknown,
     Value,
-    as_array,
 )
 
 INDEXERS = ("loc", "iloc", "ix", "at", "iat")
@@ -188,18 +187,18 @@ def _of_sequence(machine: Machine, owner: Value, index: Value) -> Value:
         ends = [plain(end) for end in (index.start, index.stop, index.step)]
         if guessed and isinstance(owner, Array):  # positions are cut just as the rows that they stand for
             part = rows.select(machine, Table(tuple(owner)), index)
-            return as_array(part.rows, True) if set(part.rows) <= set(owner) else Unknown()
+            return Array(part.rows, True) if set(part.rows) <= set(owner) else Unknown()
         if len(owner) == 1 and isinstance(owner[0], Table | Unknown):  # a list that a loop of unknown length has filled
             return rows.select(machine, rows.as_table(machine, owner), index).but(just="listed")
         if all(isinstance(end, int | None) for end in ends) and ends[2] != 0:
             return Array(owner[slice(*ends)]) if isinstance(owner, Array) else owner[slice(*ends)]
     elif isinstance(index, list) and all(isinstance(item, int) for item in index) and not _is_data(owner):
         if index and isinstance(index[0], bool) and len(index) == len(owner):
-            return as_array(itertools.compress(owner, index), guessed)
+            return Array(itertools.compress(owner, index), guessed)
         if all(-len(owner) <= item < len(owner) for item in index):
-            return as_array((owner[item] for item in index), guessed)
+            return Array((owner[item] for item in index), guessed)
     if isinstance(index, Table) and len(index.rows) == len(owner) and index.bits is not None and not _is_data(owner):
-        return as_array(itertools.compress(owner, index.bits), True)
+        return Array(itertools.compress(owner, index.bits), True)
     made_column = isinstance(index, tuple) and None in index and len(owner) > rows.MOST_SETTINGS
     if made_column or (isinstance(index, list | tuple | Table) and _is_data(owner)):
         return _of_table(machine, rows.as_table(machine, owner), index, by_rows=False)

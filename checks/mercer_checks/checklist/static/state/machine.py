@@ -92,9 +92,9 @@ class Call:
     kwargs: dict[str, Value] = field(default_factory=dict)
     path: str = ""  # a function's dotted name
 
-    def get(self, position: int | None, *names: str, default: Value = None) -> Value:
+    def get(self, position: int, *names: str, default: Value = None) -> Value:
         """An argument, however it was passed."""
-        if position is not None and position < len(self.args):
+        if position < len(self.args):
             return self.args[position]
         return next((self.kwargs[name] for name in names if name in self.kwargs), default)
 

@@ -23,6 +23,9 @@ class Flag(Enum):
     CHECKED = "computed from a matrix whose eigenvalues were taken"
 
 
+TUNED: Marks = frozenset({Flag.TUNED})
+
+
 @dataclass(eq=False)
 class Lesson:
     """Mark: shaped by something that was learned from rows. It becomes a Transform once it reaches a model."""

@@ -1,7 +1,6 @@
 """Values that can be called or have methods: estimators, the code's own functions and classes, and the like."""
 
 import ast
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from mercer_checks.checklist.sklearn_facts import Facts, Kind, Trait
@@ -38,6 +37,10 @@ class Scope:
     names: dict[str, Value] = field(default_factory=dict)
     parent: "Scope | None" = None
     outer: dict[str, "Scope"] = field(default_factory=dict)  # names declared global or nonlocal
+
+    def holding(self, name: str) -> "Scope | None":
+        """The nearest scope that binds a name."""
+        return self if name in self.names else self.parent and self.parent.holding(name)
 
 
 @dataclass(eq=False)
@@ -88,13 +91,6 @@ class Method:
 
     owner: Value
     name: str
-
-
-@dataclass(frozen=True, eq=False)
-class Native:
-    """A callable that the interpreter provides."""
-
-    function: Callable[..., Value]
 
 
 @dataclass(eq=False)

@@ -75,7 +75,9 @@ class Table:
 class Array(list[Value]):
     """A NumPy array of known length."""
 
-    guessed = False  # its items are positions among stand-in rows
+    def __init__(self, items: Iterable[Value], guessed: bool = False) -> None:
+        super().__init__(items)
+        self.guessed = guessed  # its items are positions among stand-in rows
 
 
 class Ranked(list[Value]):
@@ -93,9 +95,3 @@ class Text:
     """A string with values in it that are not known."""
 
     parts: tuple[Value, ...]
-
-
-def as_array(items: Iterable[Value], guessed: bool = False) -> Array:
-    array = Array(items)
-    array.guessed = guessed
-    return array
