@@ -40,15 +40,14 @@ def _blocks(audit: Audit) -> Iterator[str]:
         heading = f"{path}:{_where(finding.place)}:{_column(audit, finding.place)}: {finding.rule}{level}"
         yield f"{heading}\n{textwrap.indent(describe(finding, audit.cells), '  ')}"
     lines = [f"{path}:{_where(note.place)}: note: {harmless(note.reason)}" for note in audit.notes]
-    verdicts = {name: judgement.verdict for name, judgement in audit.judgements.items()}
     lines.append(f"{path}:")
     for verdict in ("fail", "pass", "n/a"):
-        if names := [name for name in verdicts if verdicts[name] == verdict]:
+        if names := [name for name, judgement in audit.judgements.items() if judgement.verdict == verdict]:
             lines += _wrapped(verdict, ", ".join(names))
     doubts: dict[str, list[str]] = {}
-    for name in verdicts:
-        if verdicts[name] == "unknown":
-            doubts.setdefault(audit.judgements[name].reason, []).append(name)
+    for name, judgement in audit.judgements.items():
+        if judgement.verdict == "unknown":
+            doubts.setdefault(judgement.reason, []).append(name)
     for reason, names in doubts.items():
         lines += _wrapped("unknown", f"{', '.join(names)}. {harmless(reason)}")
     yield "\n".join(lines)

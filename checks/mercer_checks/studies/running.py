@@ -1,6 +1,5 @@
 """Calls a study and names the parts of what it returned. This runs in the student's process."""
 
-import functools
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -39,9 +38,5 @@ def watch_study(study: Callable[..., Any], args: Sequence[Any], cells: Sequence[
 def call_study(study: Callable[..., Any], args: Sequence[Any]) -> tuple[Any, str | None]:
     """The same call, unwatched."""
     with seeded():
-        [outcome] = call_each(functools.partial(_parts_of_call, study), [tuple(args)])
+        [outcome] = call_each(lambda *given: named_parts(study(*given)), [tuple(args)])
     return outcome.value, outcome.error
-
-
-def _parts_of_call(study: Callable[..., Any], *args: Any) -> dict[str, Any]:
-    return named_parts(study(*args))

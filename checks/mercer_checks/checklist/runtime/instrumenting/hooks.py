@@ -129,7 +129,7 @@ class Hooks:
         return _Items(self, site, holder)
 
     def item_slots(self, site: Site, holder: Any) -> "_Slots":
-        return _Slots(_Items(self, site, holder))
+        return _Slots(self, site, holder)
 
     def attribute_slot(self, site: Site, holder: Any, name: str) -> tuple[Any, Callable[[Any], None]]:
         return self.attribute(site, holder, name), functools.partial(setattr, holder, name)
@@ -187,12 +187,11 @@ class _Items:
         self.hooks.tell(self.site, subscripts.write, "subscript", self.holder, (key, value), None)
 
 
-class _Slots:
-    def __init__(self, items: _Items) -> None:
-        self.items = items
+class _Slots(_Items):
+    """Gives an item together with the way to replace it."""
 
     def __getitem__(self, key: Any) -> tuple[Any, Callable[[Any], None]]:
-        return self.items[key], functools.partial(self.items.__setitem__, key)
+        return super().__getitem__(key), functools.partial(self.__setitem__, key)
 
 
 def _owner(function: Any) -> Any:

@@ -75,11 +75,10 @@ def _with_frozen_steps(watcher: Watcher, shadow: Shadow, estimator: Any) -> Shad
 
 def _fitted(watcher: Watcher, estimator: Any) -> Fitted | None:
     """The fit behind a model, or behind the last step of a Pipeline put together from fitted parts."""
+    own = next(iter(watcher.shadows[estimator].of(Fitted)), None)
     if steps := getattr(estimator, "__dict__", {}).get("steps"):
-        return _fitted(watcher, steps[-1][1]) or next(iter(watcher.shadows[estimator].of(Fitted)), None)
-    if describing.has_trait(estimator, "frozen"):
-        return _fitted(watcher, estimator.estimator)
-    return next(iter(watcher.shadows[estimator].of(Fitted)), None)
+        return _fitted(watcher, steps[-1][1]) or own
+    return _fitted(watcher, estimator.estimator) if describing.has_trait(estimator, "frozen") else own
 
 
 def _fit(watcher: Watcher, call: Call, result: Any) -> None:

@@ -59,8 +59,6 @@ def _in_column(shadow: Shadow, column: Any, sources: frozenset[int]) -> frozense
     numbers = tables.numbers(column)
     present = set() if numbers is None else set(numbers.ravel().tolist())
     results = [mark for mark in shadow.of(Result) if mark.id in sources]
-    if not results:
-        return sources
     return frozenset(mark.id for mark in results if not present.isdisjoint(mark.values)) or sources
 
 

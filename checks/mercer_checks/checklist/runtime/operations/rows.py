@@ -65,7 +65,7 @@ def followed(watcher: Watcher, call: Call, source: Any, rows: Ids, result: Any) 
 
 def picked(watcher: Watcher, call: Call, source: Any, rows: Ids, chosen: Ids) -> Ids:
     """Rows chosen from a table. Many draws from a small stock, such as class centres or phrases, are new rows."""
-    if not len(chosen) or len(chosen) <= len(rows):
+    if len(chosen) <= len(rows):
         return chosen
     stock = watcher.ledger.size_of_source(int(rows[0]))
     measured = stock >= 2 * FEWEST_ROWS and tables.width(source) > 1
