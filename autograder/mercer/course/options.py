@@ -12,7 +12,7 @@ _HONOURED = {
     "CourseDirectory": (
         "root", "course_id", "db_url", "directory_structure", "ignore", "groupshared", "student_id_exclude",
         "source_directory", "release_directory", "submitted_directory", "autograded_directory", "feedback_directory",
-        "solution_directory", "source_with_tests_directory",
+        "solution_directory", "source_with_tests_directory", "db_students", "db_assignments",
     ),
     **dict.fromkeys(("OverwriteCells", "OverwriteKernelspec", "LimitOutput", "SaveAutoGrades", "DeduplicateIds"), ()),
 }  # fmt: skip

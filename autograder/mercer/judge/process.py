@@ -68,7 +68,7 @@ class _Judge:
         verdicts: list[Verdict] = []
         host.current = host.Host(verdicts.append, self._student.beside, self._student.cells)
         self._guard.trusted += source
-        randomness.seed_cell(job["seed"], "never" if step.seeded else "always")
+        randomness.seed_cell(job["seed"], "unless seeded" if step.seeded else "always")
         if step.seeded and seen.get("random"):
             randomness.follow(seen["random"])
         signatures = found if isinstance(found := seen.get("signatures"), dict) else {}
@@ -87,7 +87,8 @@ class _Judge:
             ending = _blame(error, names)
         if self._student.fault:
             ending = {"status": "undecided", "error": self._student.fault, "lines": ending.get("lines", [])}
-        doubtful = (more & signatures.keys()) - {*step.touched, *step.imported, *self._let_go}
+        restored = (name for name in more if is_handle(self._namespace.get(name)))  # an answer that a test put back
+        doubtful = (more & signatures.keys()) - {*step.touched, *step.imported, *self._let_go, *restored}
         return ending | {
             "verdicts": [asdict(verdict) for verdict in verdicts],
             "printed": printed.getvalue()[:20_000],

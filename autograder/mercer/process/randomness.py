@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 # When a cell starts `random` and NumPy's global generator anew. "unless seeded" spares one that a cell has seeded.
 Reseed = Literal["always", "unless seeded", "never"]
-_BLOCK, _MOST_BLOCKS = 624, 20_000
+_BLOCK, _MOST_BLOCKS, _AT_ONCE = 624, 20_000, 100
 _entropy = random.Random(0)  # in place of the system's, for generators that are made without a seed
 _starts: deque[list[int]] = deque(maxlen=6)  # states of the Mersenne Twister that this process was seeded to
 _seeded: set[int] = set()
@@ -89,21 +89,27 @@ def follow(reported: Any) -> None:
     states = current()
     with contextlib.suppress(TypeError, ValueError, IndexError, OverflowError):
         for which, (words, place, normal) in enumerate(reported):
-            if 0 <= place <= _BLOCK and abs(normal or 0) < 8 and _is_reached([states[which][0], *_starts], words):
+            starts = map(tuple, (states[which][0], *_starts))
+            if 0 <= place <= _BLOCK and abs(normal or 0) < 8 and _is_reached(frozenset(starts), tuple(words)):
                 states[which] = [words, place, normal]
         restore(states)
 
 
-def _is_reached(starts: list[list[int]], words: list[int]) -> bool:
+@functools.lru_cache(maxsize=16)
+def _is_reached(starts: frozenset[tuple[int, ...]], words: tuple[int, ...]) -> bool:
+    """A block of draws is a state's words, scrambled one to one, so the draws are searched in place of the states."""
     import numpy as np
+
+    def twister(key: tuple[int, ...], place: int) -> Any:
+        made = np.random.MT19937(0)
+        made.state = {"bit_generator": "MT19937", "state": {"key": np.array(key, np.uint32), "pos": place}}
+        return made
 
     if words in starts:
         return True
-    twisters, wanted = [np.random.MT19937(0) for _ in starts], np.array(words, np.uint32).tobytes()
-    for twister, start in zip(twisters, starts, strict=True):
-        twister.state = {"bit_generator": "MT19937", "state": {"key": np.array(start, np.uint32), "pos": _BLOCK}}
-    for _, twister in itertools.product(range(_MOST_BLOCKS), twisters):
-        twister.random_raw(_BLOCK, output=False)
-        if twister.state["state"]["key"].tobytes() == wanted:
+    twisters, wanted = [twister(start, _BLOCK) for start in starts], twister(words, 0).random_raw(_BLOCK)
+    for _, each in itertools.product(range(_MOST_BLOCKS // _AT_ONCE), twisters):
+        blocks = each.random_raw((_AT_ONCE, _BLOCK))
+        if (blocks[blocks[:, 0] == wanted[0]] == wanted).all(axis=1).any():
             return True
     return False

@@ -13,7 +13,7 @@ from mercer.grading.submission import Graded
 from mercer.process.interface import Output
 
 SOLUTION = "the solution earns everything"
-PROTECTED = "no test's mark can be forged"
+PROTECTED = "every test is protected from forgery"
 BLANK = "the blank earns nothing"
 IN_PLACE = "tests give the same marks without the judge"
 SAMPLES = "each sample answer gets its verdict, and moves no other mark"

@@ -29,6 +29,33 @@ IDIOMS = {
         "np.random.seed(1); a = draw()\nnp.random.seed(1); assert a == np.random.rand()",
         "draw = lambda: 0.5",
     ),
+    "another seed than the given one": (
+        f"{NP}\nnp.random.seed(0)", "np.random.rand(10**5)\nf = lambda v: 2 * v",
+        "v = np.random.rand()\nassert f(v) == 2 * v", "f = abs", "np.random.seed(42)\nf = lambda v: v + v",
+    ),
+    "a class built on list": (
+        "", "class Bag:\n    n = 0\n    def add(self, v): self.n += 1\n    def __len__(self): return self.n",
+        "bag = Bag()\nbag.add(1)\nassert len(bag) == 1", "class Bag(list):\n    add = list.count",
+        "class Bag(list):\n    def add(self, v): self.append(v)",
+    ),
+    "a named tuple with an operator": (
+        "", "class V:\n    def __init__(self, x): self.x = x\n    def __add__(self, v): return V(self.x + v.x)",
+        "assert (V(1) + V(2)).x == 3", "import collections\nV = collections.namedtuple('V', 'x')",
+        "import typing\nclass V(typing.NamedTuple):\n    x: int\n    def __add__(self, v): return V(self.x + v.x)",
+    ),
+    "a generator and a function": (
+        "import types", "def odd():\n    yield 1",
+        "assert isinstance(odd, types.FunctionType) and isinstance(odd(), types.GeneratorType)", "odd = lambda: [1]",
+    ),
+    "a file in memory": (
+        "import io", "def put(f):\n    f.write('a')", "f = io.StringIO()\nput(f)\nassert f.getvalue() == 'a'",
+        "put = id", "def put(f):\n    print('a', end='', file=f)",
+    ),
+    "a decorator that keeps the name": (
+        "import functools", "deco = lambda f: functools.wraps(f)(lambda: f())",
+        "seen = []\n@deco\ndef note():\n    seen.append(1)\nnote()\nassert seen and note.__name__ == 'note'",
+        "deco = lambda f: lambda: f()",
+    ),
     "isinstance and type": (
         "from sklearn.svm import SVC", "m = SVC(C=2)", "assert isinstance(m, SVC) and type(m) is SVC and m.C == 2",
         "m = SVC()",

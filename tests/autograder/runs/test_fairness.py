@@ -36,8 +36,12 @@ def test_a_time_out_beside_other_work_is_tried_again_alone():
     assert ([each.timed_out for each in graded], tries[2:]) == ([False, False], [{"slow"}])
 
 
-SPIN = "import time\ndef spin(seconds):\n    end = time.thread_time() + seconds\n    while time.thread_time() < end: pass\n"
-THREADS = "import threading\nfor _ in range(200):\n    (t := threading.Thread(target=spin, args=(0.004,))).start()\n    t.join()"
+SPIN = """import threading, time
+def spin(seconds):
+    end = time.thread_time() + seconds
+    while time.thread_time() < end: pass
+"""
+THREADS = "for _ in range(200):\n    (t := threading.Thread(target=spin, args=(0.004,))).start()\n    t.join()"
 
 
 @pytest.mark.e2e

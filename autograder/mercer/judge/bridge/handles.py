@@ -30,6 +30,7 @@ PROTOCOLS = (
 _NEVER_ASKED = ("__array_", "_sympy_", "_mpmath_", "_typ", "__pandas", "__wrapped__", "_repr_", "_ipython_")
 BY_NAME = "global "  # the key of a function or a class, which any copy of the process can find again
 _OURS = ("__class__", "__deepcopy__", "__array__", "__reduce_ex__", "__reduce__")
+_UNLISTED = {"builtins:function": types.FunctionType, "builtins:generator": types.GeneratorType}
 _DATA = ("numpy", "pandas.core.frame", "pandas.core.series", "pandas.core.generic", "pandas.core.indexes", "sympy")
 
 
@@ -91,7 +92,7 @@ def make_handle(student: "Student", facts: dict[str, Any], protocols: Sequence[s
         handle = object.__new__(_handle_class(object, frozenset(protocols)))
     else:
         base: Any = type(value)
-        handle = _handle_class(base, frozenset())(value)
+        handle = _handle_class(base, frozenset(protocols) & frozenset(_ARITHMETIC))(value)
     for name, fact in (facts | {"_student": student}).items():
         object.__setattr__(handle, name, fact)
     return handle  # type: ignore[no-any-return]
@@ -112,7 +113,8 @@ def _forwarded(name: str) -> Callable[..., Any]:
     def method(self: RemoteObject, /, *args: Any, **kwargs: Any) -> Any:
         student = self._student
         if name in OPERATORS:
-            return _operate(self, name, args[0])
+            result, own = _operate(self, name, args[0]), getattr(type(self).__mro__[1], f"__{name}__", None)
+            return own(self, *args) if result is NotImplemented and own and isinstance(self, list | tuple) else result
         if name == "call" and self._method:
             student.require(f"the method {self._method}")
         if name == "contains" and not student.may("in"):
@@ -172,7 +174,7 @@ def qualified_name(value: Any) -> str:
 def class_named(name: str) -> type | None:
     """The judge's own class of this name. Nothing is imported or run to find it."""
     module, _, path = name.partition(":")
-    found = getattr(sys.modules.get(module), "__dict__", {}).get(path)
+    found = _UNLISTED.get(name) or getattr(sys.modules.get(module), "__dict__", {}).get(path)
     return found if issubclass(type(found), type) and found is not object else None
 
 

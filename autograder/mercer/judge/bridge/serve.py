@@ -29,6 +29,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "delattr": delattr,
     "dir": dir,
     "type": type,
+    "itself": lambda item: item,
     "list": iter,
     "__call__": operator.call,
     "__len__": len,
@@ -223,13 +224,17 @@ def _resolve(classes: Any, reference: list[Any]) -> Any:
             raise _Lost
         return getattr(sys.modules["__main__"], which.removeprefix(BY_NAME))
 
+    number, names = which
+
     def callback(*args: Any, **kwargs: Any) -> Any:
         _waiting.append(mine := queue.SimpleQueue[Message]())
-        _replies.put({"callback": which, "arguments": encode([list(args), kwargs], _keep, classes)})
+        _replies.put({"callback": number, "arguments": encode([list(args), kwargs], _keep, classes)})
         answer = mine.get()
         result = pickling.loads(answer.get("value") or answer["error"], functools.partial(_resolve, classes))
         if "error" in answer:
             raise result
         return result
 
+    for name, text in names.items():
+        setattr(callback, name, text)
     return callback

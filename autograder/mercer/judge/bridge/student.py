@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any, NoReturn
 
 from mercer.judge.bridge.handles import BASIC, RemoteModule, RemoteObject, class_named, is_handle, make_handle
-from mercer.judge.bridge.surroundings import Surroundings, overwrite
+from mercer.judge.bridge.surroundings import Surroundings, overwrite, refill
 from mercer.judge.client import CELLS
 from mercer.judge.values import pickling
 from mercer.judge.values.codec import Met, decode
@@ -40,6 +40,7 @@ class Student:
         """Start a cell. With no `surroundings` only Mercer's checks will look. `allowed` is None for the solution."""
         self.plain, self._surroundings, self._allowed = surroundings is None, surroundings, allowed
         self._callbacks: list[Callable[..., Any]] = []
+        self._collections: dict[int, Any] = {}  # of the student's own classes, whose methods a test has reached for
         self._handles = {key: each for key, each in self._handles.items() if not is_handle(each)}
         self.used: set[str] = set()
         self.fault = ""  # why the bridge gave up, kept here since a bare `except:` would swallow it
@@ -100,6 +101,10 @@ class Student:
         outcome = self._outcomes(reply, 1)[0]
         if self._surroundings:
             self._guarded(self._surroundings.inward, reply, self)
+        if op == "getattr" and issubclass(type(args[0]), list | dict | set):
+            self._collections[id(args[0])] = args[0]
+        for each in self._collections.values() if is_call else ():
+            self._guarded(refill, each, self.apply("itself", each))
         is_current = self._take_changes(given, reply.get("changed")) if is_call else False
         if is_current and type(index := reply.get("same")) is int and 0 <= index < len(given):
             return given[index]
@@ -222,7 +227,8 @@ class Student:
                 return ["module", item.__name__]
             if pickling.keeps_state(item):
                 self._callbacks.append(item)
-                return ["callback", len(self._callbacks) - 1]
+                names = {name: getattr(item, name, "") for name in ("__name__", "__qualname__", "__doc__")}
+                return ["callback", (len(self._callbacks) - 1, names)]
             return None
 
         try:

@@ -5,6 +5,7 @@ printed text. Coming back, a change is taken only where it cannot weaken the tes
 """
 
 import builtins
+import io
 import os
 import re
 import sys
@@ -153,12 +154,13 @@ def overwrite(old: Any, new: Any) -> None:
     """Make an argument what the student's code made of its copy."""
     if is_handle(old):
         return
-    if isinstance(old, dict | set):
-        old.clear()
-        old.update(new)
-    elif isinstance(old, list | deque | bytearray):
-        old.clear()
-        old.extend(new)
+    if isinstance(old, dict | set | list | deque | bytearray):
+        refill(old, new)
+    elif isinstance(old, io.StringIO | io.BytesIO):
+        old.seek(0)
+        old.truncate()
+        old.write(new.getvalue())
+        old.seek(new.tell())
     elif type(old) is not type(new):
         raise Malformed("a changed argument cannot cross")
     elif type(old).__name__ == "ndarray":
@@ -166,3 +168,8 @@ def overwrite(old: Any, new: Any) -> None:
     else:  # a DataFrame, a Series, or an instance of one of the master's classes
         vars(old).clear()
         vars(old).update(vars(new))
+
+
+def refill(old: Any, new: Any) -> None:
+    old.clear()
+    (old.update if hasattr(type(old), "update") else old.extend)(new)
