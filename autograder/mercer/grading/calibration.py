@@ -11,8 +11,8 @@ from mercer.course.master import Assignment, Cell, Master, MasterCell, Notebook,
 from mercer.course.plan import Trust
 from mercer.grading.notebook import Finding, describe
 from mercer.grading.rulings import complains, earns
+from mercer.grading.scratch import masters_work
 from mercer.grading.submission import Graded, Grader
-from mercer.intake import Submission
 from mercer.judge.client import Ruling
 from mercer.judge.plan import planned
 from mercer.judge.statements import statements_of
@@ -58,7 +58,8 @@ def calibrated(grader: Grader, assignment: Assignment, solutions: dict[str, Note
     )
 
     def attempt(masters: list[Master], notebooks: dict[str, Notebook] = solutions) -> list[_Trial]:
-        graded = grader(replace(assignment, masters=tuple(masters)), Submission(notebooks, {}, ()), "the solution")
+        work = masters_work(assignment, notebooks)
+        graded = grader(replace(assignment, masters=tuple(masters)), work, "the solution")
         return [_Trial(master, graded) for master in masters]
 
     def improved(trials: list[_Trial], change: Callable[[_Trial], Master]) -> list[_Trial]:

@@ -16,7 +16,7 @@ from mercer.grading.explain import is_above_hidden
 from mercer.grading.first_run import Moment
 from mercer.grading.in_place import ruling_of
 from mercer.grading.student_process import OutOfTime, Revisits, Saved
-from mercer.judge.client import CELLS, Judge, Ruling
+from mercer.judge.client import CELLS_REQUEST, Judge, Ruling
 from mercer.process.interface import Job, Output, Session
 
 _UNITTEST_FAILED = re.compile(r"^FAILED \((failures|errors)=\d", re.MULTILINE)  # its runner raises nothing
@@ -89,7 +89,7 @@ def _judge(
         )
 
     def ask(request: bytes) -> bytes:
-        if request == json.dumps(CELLS).encode():
+        if request == CELLS_REQUEST:
             return json.dumps(moment.job.student_cells).encode()
         session, deadline = student()
         return session.ask(request, max(deadline - session.seconds_used, 1e-3))

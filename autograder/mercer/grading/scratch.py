@@ -15,8 +15,12 @@ from mercer.process.workspace import is_unsafe
 
 def starting_files(assignment: Assignment, submission: Submission) -> Files:
     """The student's files, under the assignment's own, except those that they were meant to edit."""
-    editable = {name: submission.files[name] for name in assignment.editable if name in submission.files}
-    return overlay(submission.files, assignment.files | editable)
+    return overlay(submission.files, judges_files(assignment))
+
+
+def masters_work(assignment: Assignment, notebooks: dict[str, Notebook]) -> Submission:
+    """The notebooks, as if handed in with the master's copy of each file that students edit."""
+    return Submission(notebooks, {n: data for n, data in assignment.files.items() if n in assignment.editable}, ())
 
 
 def judges_files(assignment: Assignment) -> Files:

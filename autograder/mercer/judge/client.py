@@ -18,6 +18,7 @@ from mercer.process.interface import Engine, Files, JudgeProcess, Setup, Stopped
 from mercer_checks.verdict import Status, Verdict
 
 CELLS = {"op": "cells"}  # the one request that is not for the student's process
+CELLS_REQUEST = json.dumps(CELLS).encode()
 _MOST_REMEMBERED, _MOST_TOLD = 16 * 2**20, 2**30  # bytes: of a run's rulings, and of the replies for one cell
 _UNREPEATABLE = re.compile(r"\b(time|timeit|perf_counter|now|today|uuid\d?|secrets|urandom)\b")
 
@@ -90,6 +91,7 @@ class Judge(ExitStack):
         """Run one cell. `seen` is what the student's process said beforehand, and `ask` puts a request to it."""
         hearing, size, key = _Hearing(job, seen), 0, digest(self._history, json.dumps(job), seen)
         remembers, is_live = self._remembers and not _UNREPEATABLE.search(job["source"]), False
+        is_study = False  # the checklist keeps a study's run for the later tests, also one that was stopped
         try:
             while True:
                 said = _precedents.get(key) if remembers and not is_live else None
@@ -100,6 +102,7 @@ class Judge(ExitStack):
                         _precedents.add(key, said)
                 if isinstance(said, Ruling):
                     break
+                is_study |= said == CELLS_REQUEST
                 hearing.replies.append(reply := ask(said))
                 key = digest(key, reply)
                 if (size := size + len(reply)) > _MOST_TOLD:
@@ -107,8 +110,12 @@ class Judge(ExitStack):
         except BaseException as error:
             if is_live or not isinstance(error, Stopped):
                 self._stop()
+            if is_study and isinstance(error, Stopped):
+                hearing.replies.append(b"{}")  # which ends the hearing, when it is repeated
+                self._history = digest(key, "stopped")
+                self._lasting.append(hearing)
             return self._ended_by(error)
-        if job["lasts"] or (hearing.replies and not job["trust"]["plain"]):
+        if job["lasts"] or is_study or (hearing.replies and not job["trust"]["plain"]):
             self._history, self._heard = key, self._heard + is_live
             self._lasting.append(hearing)
         return said

@@ -13,8 +13,8 @@ from mercer.course.master import PICTURE, Assignment, Master
 from mercer.course.released import RELEASED, release_problems
 from mercer.course.samples import Samples, read_samples, samples_path, solutions_of, with_answers
 from mercer.grading.calibration import calibrated
+from mercer.grading.scratch import masters_work
 from mercer.grading.submission import Graded, grade_submission
-from mercer.intake import Submission
 from mercer.process.interface import Engine
 from mercer.runs.batch import in_parallel
 from mercer.verify.mutants import Mutant, mutants
@@ -68,7 +68,7 @@ def verify_assignment(
             settings = replace(settings, cell_seconds=min(settings.cell_seconds, _MUTANT_SECONDS))
         notebooks = {master.name: with_answers(master.notebook(), trial.answers) for master in trial.assignment.masters}
         try:
-            graded = grade_submission(engine, settings, trial.assignment, Submission(notebooks, {}, ()), "verify")
+            graded = grade_submission(engine, settings, trial.assignment, masters_work(assignment, notebooks), "verify")
         except NotGradable as cause:
             return index, [str(cause)]
         return index, list(trial.problems(graded))

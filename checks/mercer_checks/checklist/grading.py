@@ -14,7 +14,8 @@ from functools import cached_property
 from typing import Any
 
 from mercer_checks import host
-from mercer_checks.calls import Handle, beside, kind_of, not_an_answer
+from mercer_checks.calls import Handle, beside, kind_of
+from mercer_checks.checking import check
 from mercer_checks.checklist import excerpt, static
 from mercer_checks.checklist.events import Cell, Fault, Gap, Place, Trace, Training
 from mercer_checks.checklist.findings import Judgement
@@ -22,7 +23,6 @@ from mercer_checks.checklist.rules import RULES, judge
 from mercer_checks.checklist.runtime.function import surroundings, watch_call
 from mercer_checks.checklist.serialise import from_plain
 from mercer_checks.checklist.slicing import needed_by
-from mercer_checks.display import settle
 from mercer_checks.verdict import Misconception, Verdict, failed, passed, undecided
 
 __all__ = ["check_rule"]
@@ -67,8 +67,8 @@ class Run:
 _runs: dict[tuple[Any, ...], Run] = {}
 
 
-@not_an_answer
-def check_rule(rule: str, function: Callable[..., Any], *args: Any, required: bool | None = None) -> None:
+@check(seconds=None)
+def check_rule(rule: str, function: Callable[..., Any], *args: Any, required: bool | None = None) -> Verdict:
     """Check that `function(*args)` keeps a rule of the checklist. What it returns counts as reported.
 
     With `required`, the code must take the step that the rule is about. Without, the rule only forbids something,
@@ -76,7 +76,7 @@ def check_rule(rule: str, function: Callable[..., Any], *args: Any, required: bo
     """
     if rule not in RULES:
         raise ValueError(f"{rule!r} is not a rule. The rules are {', '.join(RULES)}.")
-    settle(rule_verdict(rule, run_of(function, args), required))
+    return rule_verdict(rule, run_of(function, args), required)
 
 
 def run_of(function: Any, args: Sequence[Any], runner: Callable[..., Any] = watch_call) -> Run:

@@ -96,7 +96,14 @@ def check_test_score(study: Study, task: Task) -> Verdict:
 
 
 def watched(study: Study, task: Task) -> Run:
-    return run_of(study, task.given, watch_study)
+    """Its model is asked at once for all that later tests need: a grader may give each of those another process."""
+    run = run_of(study, task.given, watch_study)
+    if not run.error and "result" not in run.notes:
+        try:
+            run.notes["result"] = _read(run.value, task)
+        except Exception as error:
+            run.notes["result"] = error
+    return run
 
 
 def with_linear_svms(run: Run) -> Run:
@@ -119,8 +126,8 @@ def with_linear_svms(run: Run) -> Run:
 def result_of(run: Run, task: Task) -> Result:
     if run.error:
         raise Wrong(run.error)
-    if "result" not in run.notes:
-        run.notes["result"] = _read(run.value, task)
+    if isinstance(run.notes["result"], Exception):
+        raise run.notes["result"]
     if run.observed.complete and not any(_has_svm(each) for each in run.observed.of(Training)):
         raise Wrong(f"`{run.name}` never fits an SVM.", NOT_DONE)
     result: Result = run.notes["result"]

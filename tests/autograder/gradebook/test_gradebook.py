@@ -56,7 +56,7 @@ def test_marks_and_what_waits_for_a_person(tmp_path, grade_class):
     blank = start(tmp_path)
     submit(tmp_path, "blank", blank)
     submit(tmp_path, "right", fill(blank, **RIGHT))
-    submit(tmp_path, "unclear", fill(blank, a="import sympy; x = sympy.Order(1)"))
+    submit(tmp_path, "unclear", fill(blank, a="from unittest.mock import ANY as x"))
     submit(tmp_path, "below", blank | {"cells": [*blank["cells"], cell("My answer, in a new cell.", "markdown")]})
     submit(tmp_path, "torn", blank).write_text('{"cells": [{"cell_')
     _, results = grade_class(tmp_path)
@@ -146,8 +146,10 @@ def test_a_judged_test_does_not_take_the_masters_file_for_the_students(tmp_path,
     make_course(tmp_path)
     (tmp_path / "source/hw/mine.py").write_text("def f(): return 1")
     cells = [CELLS[0], judged_test("a-1", "from mine import f\nassert f() == 1")]
-    submit(tmp_path, "s001", start(tmp_path, "c.Autograde.exclude_overwriting = {'hw': ['mine.py']}", cells))
-    assert grade_class(tmp_path)[1]["s001"].tests[0].status == "undecided"
+    work = start(tmp_path, "c.Autograde.exclude_overwriting = {'hw': ['mine.py']}", cells)
+    submit(tmp_path, "without", work)
+    submit(tmp_path, "with", work).with_name("mine.py").write_text("f = lambda: 1")
+    assert {name: each.tests[0].score for name, each in grade_class(tmp_path)[1].items()} == {"without": 0, "with": 1}
 
 
 def test_files_that_clash_with_the_graders_stop_no_one(tmp_path, grade_class):

@@ -1,11 +1,15 @@
 """Grading a study by the checklist and by its behaviour, through the real judge."""
 
 import pytest
+from sklearn.svm import SVC
 
+from mercer_checks import studies
+from mercer_checks.checking import verdict_of
 from mercer_checks.checklist import grading
 from mercer_checks.checklist.events import Trace
 from mercer_checks.checklist.findings import Judgement
 from mercer_checks.checklist.slicing import needed_by
+from mercer_checks.studies import tasks
 from support import answer, cell, judged_test, locked
 
 SETUP = """
@@ -39,7 +43,7 @@ def failures(mark):
         cells = [locked("setup", SETUP), answer("study", HEAD + FIT + RETURN)]
         cells += [judged_test(f"study-{name}", code) for name, code in tests.items()]
         results = mark(cells, edit=lambda work: work["cells"].insert(1, cell(above)), study=source, **options)
-        assert {result.status for result in results.values()} <= {"passed", "failed"}
+        assert [result.message for result in results.values() if result.status == "undecided"] == []
         return {id.partition("-")[2]: r.message for id, r in results.items() if r.status == "failed"}
 
     return failures
@@ -102,10 +106,22 @@ def centred(rows):
     assert "scale" not in found
 
 
-def test_the_study_runs_twice_for_all_the_tests(failures):
-    tests = TESTS | {"count": "assert study(None, None, None, None) == 2"}
-    counted = "    if X_train is None:\n        return len(calls)\n    calls.append(1)\n"
-    assert failures("calls = []\n" + HEAD + counted + FIT + RETURN, tests) == {}
+def test_the_study_runs_twice_for_all_the_tests():
+    calls, task = [], tasks.fraud()
+
+    def study(X_train, y_train, X_test, y_test):
+        calls.append(1)
+        model = SVC().fit(X_train, y_train)
+        return model, model.score(X_test, y_test)
+
+    for check in (studies.check_test_score, studies.check_scrambled, studies.check_test_score):
+        verdict_of(check, study, task)
+    assert len(calls) == 2
+
+
+def test_a_rule_that_fails_first_leaves_the_model_for_later_tests(failures):
+    tests = {name: TESTS[name] for name in ("scale", "recomputed")}
+    assert failures(HEAD + "    model = SVC().fit(X_train, y_train)\n" + RETURN, tests).keys() == {"scale"}
 
 
 def test_a_leak_that_the_watcher_is_blind_to_still_moves_the_model(failures):
