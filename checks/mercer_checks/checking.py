@@ -13,6 +13,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
+from mercer_checks import readings
 from mercer_checks.calls import not_an_answer
 from mercer_checks.display import settle
 from mercer_checks.timing import OutOfTime, within
@@ -41,6 +42,17 @@ class Unreadable(Wrong):
 
 class CannotTell(Exception):
     """The answer may be right, but the check has no way to know."""
+
+
+class UnknownNotation(CannotTell):
+    """Text that may well mean something, but not to the parser."""
+
+    def __init__(self, piece: str) -> None:
+        super().__init__(
+            f"The check does not know the notation “{piece}”, and does not guess at it.\n"
+            "Use only the exercise's symbols and standard functions, with * and brackets where there is doubt."
+        )
+        self.piece = piece
 
 
 @dataclass(frozen=True)
@@ -84,17 +96,55 @@ def verdict_of(check: Callable[P, None], *args: P.args, **kwargs: P.kwargs) -> V
 
 def guarded(work: Callable[[], T], name: str, seconds: float | None = CHECK_SECONDS) -> T | Verdict:
     """What `work` returns, or the verdict that ended it. Warnings are silenced: nbgrader gives 0 for any stderr."""
+
+    def every_way() -> T | Verdict:
+        return _agreed(readings.each_reading(lambda: _run(work), _is_right), name)
+
     try:
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            return work() if seconds is None else within(seconds, work)
-    except Unreadable as error:
-        return failed(f"{name} has the form that is asked for", f"{name} {error}", error.misconception, hint=error.hint)
-    except Wrong as error:
-        return failed(error.claim or f"{name} is right", str(error), error.misconception, hint=error.hint)
-    except CannotTell as error:
-        return undecided(f"{name} is right", str(error))
+            return every_way() if seconds is None else within(seconds, every_way)
     except OutOfTime as error:
         return undecided(f"{name} is right", f"The check was {error}.")
+
+
+def _run(work: Callable[[], T]) -> T | Wrong | CannotTell:
+    try:
+        return work()
+    except (Wrong, CannotTell) as error:
+        return error
+
+
+def _is_right(result: object) -> bool:
+    return bool(result) if isinstance(result, Verdict) else not isinstance(result, Wrong | CannotTell)
+
+
+def _concluded(result: T | Wrong | CannotTell, name: str) -> T | Verdict:
+    if isinstance(result, Unreadable):
+        claim = f"{name} has the form that is asked for"
+        return failed(claim, f"{name} {result}", result.misconception, hint=result.hint)
+    if isinstance(result, Wrong):
+        return failed(result.claim or f"{name} is right", str(result), result.misconception, hint=result.hint)
+    return undecided(f"{name} is right", str(result)) if isinstance(result, CannotTell) else result
+
+
+def _agreed(tried: list[readings.Tried[T | Wrong | CannotTell]], name: str) -> T | Verdict:
+    """What every fair reading comes to. One under which the answer is malformed is not what its writer meant."""
+    main, *others = [each for each in tried if not isinstance(each.result, Unreadable)] or tried[:1]
+    result = _concluded(main.result, name)
+    for other in others:
+        rival, parted = _concluded(other.result, name), readings.between(main.reading, other.reading)
+        if isinstance(result, Verdict) and isinstance(rival, Verdict):
+            far_fetched = not rival and any(doubt.usual for doubt, _, _ in parted)
+            agree = result.status in (rival.status, "undecided") or far_fetched
+        else:
+            agree = result == rival
+        if not agree:
+            lines = [f"“{doubt.piece}” was read as {one}, but can also mean {two}." for doubt, one, two in parted]
+            detail = "\n".join([*lines, "That changes the verdict. Write it so that it can mean only one thing."])
+            return undecided(result.claim if isinstance(result, Verdict) else f"{name} is right", detail)
+    if len(tried) == readings.MOST_READINGS and not all(doubt.usual for doubt in main.reading.met.values()):
+        return undecided(f"{name} is right", "It can be read in too many ways. Add brackets.")
+    return result
 
 
 @contextmanager
@@ -111,9 +161,12 @@ def claiming(claim: str) -> Iterator[str]:
 def from_the_test(what: str) -> Iterator[None]:
     """Read the test's own arguments: a fault in them must not be blamed on the student."""
     try:
-        yield
+        with readings.of_the_test():
+            yield
     except Wrong as error:
         raise ValueError(f"the test's {what} {error}") from None
+    except UnknownNotation as error:
+        raise ValueError(f"the test's {what} holds “{error.piece}”, which is neither declared nor known") from None
 
 
 @check()

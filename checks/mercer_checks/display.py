@@ -23,14 +23,18 @@ def mime_bundle(verdict: Verdict) -> dict[str, str]:
     return {"text/plain": str(verdict), "text/html": f'<div style="{box}">{"".join(parts)}</div>'}
 
 
-def settle(verdict: Verdict) -> None:
-    """Show the verdict, then return None or raise: nbgrader gives full marks to any displayed object."""
+def show(verdict: Verdict) -> None:
     if host.current:
         host.current.show(verdict)
     elif (ipython := sys.modules.get("IPython")) and ipython.get_ipython():
         ipython.display.display(mime_bundle(verdict), raw=True)
     else:
         print(verdict)
+
+
+def settle(verdict: Verdict) -> None:
+    """Show the verdict, then return None or raise: nbgrader gives full marks to any displayed object."""
+    show(verdict)
     if verdict.status == "failed":
         raise CheckFailed(verdict)
     if verdict.status == "undecided":

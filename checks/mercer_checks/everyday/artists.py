@@ -1,0 +1,123 @@
+"""A matplotlib figure as plain data. This runs in the student's process."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from mercer_checks.calls import call_each, kind_of
+
+Panel = dict[str, Any]
+
+
+def read(answer: Any) -> tuple[list[Panel] | None, str | None]:
+    """Each pair of axes of a figure, of an artist, or of what a function draws; and the function's error."""
+    import matplotlib.pyplot as plt
+
+    if not callable(answer) or _axes_of(answer):
+        return [_panel(axes) for axes in _axes_of(answer)] or None, None
+    before = plt.get_fignums()
+    plt.figure()  # or it would draw on one that is open
+    try:
+        [outcome] = call_each(_drawing, [(lambda: answer,)])
+        return outcome.value, outcome.error
+    finally:
+        for number in set(plt.get_fignums()) - set(before):
+            plt.close(number)
+
+
+def _drawing(function: Any) -> list[Panel]:
+    from unittest import mock
+
+    import matplotlib.pyplot as plt
+
+    earlier = set(plt.get_fignums()) - {plt.gcf().number}
+    with mock.patch.object(plt, "show", lambda *_, **__: None):  # in a notebook, showing a figure closes it
+        returned = function()()
+    new = [plt.figure(number) for number in plt.get_fignums() if number not in earlier]
+    return [_panel(axes) for axes in _axes_of(returned) or _axes_of(new)]
+
+
+def _axes_of(thing: Any) -> list[Any]:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure, FigureBase, SubFigure
+
+    if isinstance(thing, Axes):
+        return [thing]
+    if isinstance(thing, Figure | SubFigure):
+        return [axes for axes in thing.get_axes() if axes.get_label() != "<colorbar>"]
+    if (isinstance(thing, Sequence) and not isinstance(thing, str)) or (
+        isinstance(thing, np.ndarray) and thing.dtype == object
+    ):
+        return list(dict.fromkeys(axes for part in list(thing)[:1000] for axes in _axes_of(part)))
+    if kind_of(thing) in ("DataFrame", "Series", "module"):
+        return []
+    # An artist, one of scikit-learn's displays or one of seaborn's grids
+    holders = (getattr(thing, name, None) for name in ("axes", "ax_", "figure"))
+    return next((_axes_of(each) for each in holders if isinstance(each, Axes | FigureBase)), [])
+
+
+def _panel(axes: Any) -> Panel:
+    figure = axes.figure
+    legends = [legend for legend in (axes.get_legend(), *figure.legends) if legend and legend.get_visible()]
+    titles = [axes.get_title(side) for side in ("left", "center", "right")]
+    panel: Panel = {
+        "title": " ".join([*titles, figure.get_suptitle()]).strip(),
+        "legend": " ".join(text.get_text() for legend in legends for text in legend.get_texts()),
+        "series": list(_series(axes)),
+    }
+    for name, shared in (("x", axes.get_shared_x_axes()), ("y", axes.get_shared_y_axes())):
+        axis = getattr(axes, f"{name}axis")
+        labels = (getattr(each, f"get_{name}label")() for each in (axes, *shared.get_siblings(axes)))
+        places = [float(place) for place in axis.get_majorticklocs()]
+        panel[f"{name}label"] = next(filter(None, labels), getattr(figure, f"get_sup{name}label")())
+        panel[f"{name}scale"] = axis.get_scale()
+        panel[f"{name}ticks"] = list(zip(axis.get_major_formatter().format_ticks(places), places, strict=True))
+    return panel
+
+
+def _series(axes: Any) -> Iterator[tuple[str, Any]]:
+    """Each thing that is drawn, as its kind and its data. A bar is (middle, height, width)."""
+    from matplotlib.collections import PathCollection, QuadMesh
+    from matplotlib.container import BarContainer
+
+    if axes.name == "3d":
+        yield "other", None
+        return
+    for line in (line for line in axes.lines if line.get_visible()):
+        points = np.array(line.get_xydata(), dtype=float)
+        if (frequency := getattr(axes, "freq", None)) and np.isfinite(points[:, 0]).all():  # pandas counts periods
+            period = sys.modules["pandas"].Period
+            points[:, 0] = days([period(ordinal=int(at), freq=frequency).to_timestamp() for at in points[:, 0]])
+        if line.get_transform() != axes.transData:  # axhline and its like
+            yield "other" if kind_of(line) == "AxLine" else "guide", points
+            continue
+        if joined := line.get_linestyle() != "None":
+            yield "line", points
+        if str(line.get_marker()) not in ("None", "none", "", " "):
+            yield "marked line" if joined else "scatter", points
+    for collection in (each for each in axes.collections if each.get_visible()):
+        if isinstance(collection, PathCollection):
+            yield "scatter", np.ma.filled(np.ma.asarray(collection.get_offsets(), dtype=float), np.nan)
+        elif isinstance(collection, QuadMesh) and (values := collection.get_array()) is not None:
+            yield "image", np.ma.filled(values.astype(float), np.nan)
+        else:
+            yield "other", None
+    for image in axes.images:
+        yield "image", np.ma.filled(image.get_array().astype(float), np.nan)
+    bars = [container for container in axes.containers if isinstance(container, BarContainer)]
+    for container in bars:
+        upright = container.orientation != "horizontal"
+        boxes = [(bar.get_x(), bar.get_y(), bar.get_width(), bar.get_height()) for bar in container]
+        rows = [(x + w / 2, h, w) if upright else (y + h / 2, w, h) for x, y, w, h in boxes]
+        yield "bar" if upright else "barh", np.array(rows, dtype=float).reshape(-1, 3)
+    if {patch for patch in axes.patches if any(patch.get_window_extent().size)} - {
+        bar for each in bars for bar in each
+    }:
+        yield "other", None
+
+
+def days(times: Any) -> Any:
+    """Times as matplotlib keeps them: in days since 1970."""
+    return np.array(times, dtype="datetime64[us]").astype(float) / 86_400e6

@@ -1,0 +1,234 @@
+"""The smallest difference between two values of any everyday kind."""
+
+import datetime
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from mercer_checks.answers import WRONG_SHAPE
+from mercer_checks.calls import Handle
+from mercer_checks.checking import CannotTell, Wrong
+from mercer_checks.everyday import misconceptions as known
+from mercer_checks.everyday import tables
+from mercer_checks.everyday.numeric import Array, Tolerance, cause_of
+from mercer_checks.everyday.plain import apart, as_moment, is_missing, is_number, is_table, kind, listing, plain, shown
+
+_MAX_DEPTH = 30
+
+
+@dataclass(frozen=True)
+class Comparison:
+    tolerance: Tolerance = Tolerance()  # noqa: RUF009
+    ordered: bool | None = None  # None: order counts in a list, and not in a table
+    depth: int = 0
+
+    def same(self, yours: Any, wanted: Any) -> bool:
+        try:
+            self.require(yours, wanted, "")
+        except Wrong:
+            return False
+        return True
+
+    def require(self, yours: Any, wanted: Any, name: str) -> None:
+        """Raises Wrong, with the first place where the two differ, unless they are the same."""
+        yours, wanted = plain(yours), plain(wanted)
+        if self.depth > _MAX_DEPTH:
+            raise ValueError("the test's expected value is nested too deeply")
+        if is_table(wanted):
+            self._table(yours, wanted, name)
+        elif isinstance(wanted, dict):
+            self._dict(yours.to_dict() if is_table(yours) and yours.index.is_unique else yours, wanted, name)
+        elif isinstance(wanted, list | set | np.ndarray):
+            self._collection(plain(yours.to_numpy()) if is_table(yours) else yours, wanted, name)
+        else:
+            self._single(yours, wanted, name)
+
+    @property
+    def _inner(self) -> "Comparison":
+        """Only the outermost order can be waived: the pairs in a list may be shuffled, but not turned round."""
+        return replace(self, ordered=None if self.ordered is False else self.ordered, depth=self.depth + 1)
+
+    def _single(self, yours: Any, wanted: Any, name: str) -> None:
+        if (is_table(yours) or isinstance(yours, np.ndarray)) and yours.size == 1:
+            yours = plain(np.asarray(yours).flat[0])
+        if is_missing(wanted) or is_missing(yours):
+            if is_missing(wanted) != is_missing(yours):
+                cause = known.MISSING_VALUES if yours is not None and is_missing(yours) else None
+                raise Wrong(f"{name} is {shown(yours)}, and should be {shown(wanted)}.", cause)
+        elif is_number(wanted) or isinstance(wanted, str):
+            if not (is_number(yours) if is_number(wanted) else isinstance(yours, str)):
+                raise _other_kind(yours, wanted, name)
+            if isinstance(wanted, str):
+                _text(yours, wanted, name)
+            elif (mine := _numbers(yours)) is not None and (theirs := _numbers(wanted)) is not None:
+                self._arrays(mine, theirs, name)
+            elif not self._same_long(yours, wanted):
+                raise Wrong("{} is {}, and should be {}.".format(name, *apart(yours, wanted)))
+        elif isinstance(yours, Handle) or isinstance(wanted, Handle):
+            raise CannotTell(f"{name} is {kind(yours)}, which the check cannot compare.")
+        elif isinstance(yours, list | set | dict | np.ndarray) or is_table(yours):
+            raise _other_kind(yours, wanted, name)
+        elif as_moment(yours) != as_moment(wanted):
+            raise Wrong(f"{name} is {shown(yours)}, and should be {shown(wanted)}.")
+
+    def _same_long(self, yours: Any, wanted: Any) -> bool:
+        """For whole numbers too long for NumPy."""
+        if isinstance(wanted, int) and self.tolerance.keeps_whole:
+            return bool(yours == wanted)
+        try:
+            return bool(self.tolerance.close(np.array(yours + 0.0), np.array(wanted + 0.0)))
+        except OverflowError:
+            return bool(yours == wanted)
+
+    def _dict(self, yours: Any, wanted: dict[Any, Any], name: str) -> None:
+        if not isinstance(yours, dict):
+            raise _other_kind(yours, wanted, name)
+        tables.require_labels(list(yours), list(wanted), name, "key")
+        mine = {tables.label(key): value for key, value in yours.items()}
+        if len(wanted) > 1 and all(is_number(plain(value)) for value in (*yours.values(), *wanted.values())):
+            self.column([mine[tables.label(key)] for key in wanted], list(wanted.values()), name, list(wanted))
+        for key, value in wanted.items():
+            self._inner.require(mine[tables.label(key)], value, f"{name}[{shown(key)}]")
+        if self.ordered and list(mine) != list(map(tables.label, wanted)):
+            raise Wrong(f"{name} has the right entries, but not in the right order.", known.WRONG_ORDER)
+
+    def _collection(self, yours: Any, wanted: Any, name: str) -> None:
+        unordered = isinstance(wanted, set) or self.ordered is False
+        if is_number(yours) and not unordered and (theirs := _numbers(wanted)) is not None and theirs.size == 1:
+            yours = [yours]
+        if not isinstance(yours, list | np.ndarray) and not (unordered and isinstance(yours, set)):
+            raise _other_kind(yours, wanted, name)
+        if unordered:
+            self._members(list(yours), list(wanted), name, once=isinstance(wanted, set))
+        elif (mine := _numbers(yours)) is not None and (theirs := _numbers(wanted)) is not None:
+            self._arrays(mine, theirs, name)
+        elif len(yours) != len(wanted):
+            raise Wrong(f"{name} has {len(yours)} entries, and should have {len(wanted)}.", WRONG_SHAPE)
+        else:
+            try:
+                self.column(list(yours), list(wanted), name)
+            except Wrong as error:
+                if len(wanted) <= 200 and replace(self, ordered=False).same(yours, wanted):
+                    raise Wrong(f"{error}\nThe values are right, but not their order.", known.WRONG_ORDER) from None
+                raise
+
+    def _members(self, yours: list[Any], wanted: list[Any], name: str, *, once: bool) -> None:
+        left, surplus = sorted(wanted, key=tables.sort_key), []
+        for item in sorted(yours, key=tables.sort_key):
+            match = next((n for n, other in enumerate(left) if self._inner.same(item, other)), None)
+            if match is None:
+                surplus.append(item)
+                break
+            del left[match]
+        if surplus:
+            twice = any(self._inner.same(surplus[0], other) for other in wanted)
+            how = f"{'more than once' if once else 'too often'}" if twice else "which does not belong"
+            raise Wrong(f"{name} holds {shown(surplus[0])}{'' if twice else ','} {how}.")
+        if left:
+            raise Wrong(f"{name} lacks {listing(left)}.")
+
+    def column(self, yours: Any, wanted: Any, name: str, labels: list[Any] | None = None) -> None:
+        """Two sequences of one length, whose entries go by those labels."""
+        mine, theirs = _numbers(yours), _numbers(wanted)
+        if mine is not None and theirs is not None and mine.shape == theirs.shape:
+            self._arrays(mine, theirs, name, labels)
+            return
+        for index, (one, other) in enumerate(zip(yours, wanted, strict=True)):
+            if not (type(one) is type(other) and isinstance(one, str | datetime.date) and one == other):
+                self._inner.require(one, other, f"{name}[{shown(labels[index]) if labels else index}]")
+
+    def _arrays(self, yours: Array, wanted: Array, name: str, labels: list[Any] | None = None) -> None:
+        if yours.shape != wanted.shape:
+            if yours.ndim == wanted.ndim or yours.squeeze().shape != wanted.squeeze().shape:
+                turned = yours.T.shape == wanted.shape and self.tolerance.close(yours.T, wanted).all()
+                shapes = f"{name} has shape {yours.shape}, and should have shape {wanted.shape}."
+                if turned:
+                    raise Wrong(f"{shapes}\nIts transpose would be right.", known.TRANSPOSED)
+                raise Wrong(shapes, WRONG_SHAPE)
+            yours = yours.reshape(wanted.shape)
+        wrong = ~self.tolerance.close(yours, wanted)
+        if not wrong.any():
+            return
+        if self.tolerance.is_default and max(np.abs(yours + 0.0).max(), np.abs(wanted + 0.0).max()) < 1e-12:
+            raise CannotTell("Both are below 1e-12, so the gap may be rounding. The test must give atol or rtol.")
+        first = tuple(int(index) for index in np.argwhere(wrong)[0])
+        place = f"[{shown(labels[first[0]])}]" if labels else str(list(first)) if first else ""
+        lines = ["{}{} is {}, and should be {}.".format(name, place, *apart(yours[first], wanted[first]))]
+        lines += [f"{wrong.sum()} of its {wrong.size} entries {'is' if wrong.sum() == 1 else 'are'} wrong."] * (
+            wrong.size > 1
+        )
+        misconception, cause = cause_of(yours, wanted, self.tolerance)
+        if labels and misconception is known.WRONG_ORDER:
+            misconception, cause = known.LABELS_SWAPPED, "The values are right, but stand under the wrong labels."
+        raise Wrong("\n".join([*lines, cause]).strip(), misconception)
+
+    def _table(self, yours: Any, wanted: Any, name: str) -> None:
+        if (table := tables.like(yours, wanted)) is None:
+            raise _other_kind(yours, wanted, name)
+        faults = []
+        for mine, theirs in tables.alignments(table, wanted, name, any_order=self.ordered is False):
+            try:
+                self._cells(mine, theirs, name)
+            except Wrong as error:
+                faults.append(error)
+                continue
+            if not (mine.index.equals(table.index) and theirs is wanted):  # else they were paired as they stand
+                tables.require_order(table, wanted, name, self.ordered)
+            return
+        raise faults[0]
+
+    def _cells(self, yours: Any, wanted: Any, name: str) -> None:
+        rows = list(wanted.index)
+        if wanted.ndim == 1:
+            self.column(tables.cells(yours), tables.cells(wanted), name, rows)
+            return
+        mine, theirs = ([tables.cells(table.iloc[:, n]) for n in range(table.shape[1])] for table in (yours, wanted))
+        for column, one, other in zip(wanted.columns, mine, theirs, strict=True):
+            try:
+                self.column(one, other, f"{name}[{shown(column)}]", rows)
+            except Wrong as error:
+                twins = [
+                    label for label, cells in zip(wanted.columns, theirs, strict=True) if self._inner.same(one, cells)
+                ]
+                if twins and len(rows) > 1:
+                    detail = f"{name}[{shown(column)}] holds what belongs in the column {shown(twins[0])}."
+                    raise Wrong(detail, known.LABELS_SWAPPED) from None
+                raise error
+
+
+def _numbers(value: Any) -> Array | None:
+    """The value as an array, if it is a regular one of numbers."""
+    if isinstance(value, np.ndarray) and value.dtype.kind != "O":
+        return value if value.dtype.kind in "biufc" else None
+    if isinstance(value, list | np.ndarray):
+        if any(isinstance(item, str | datetime.date) for item in value):
+            return None
+        if not all(type(item) is float for item in value):
+            value = [item if is_number(item) else _numbers(item) for item in map(plain, value)]
+        if any(item is None for item in value) or len({np.shape(item) for item in value}) > 1:
+            return None
+    elif not is_number(value):
+        return None
+    return array if (array := np.array(value)).dtype.kind in "biufc" else None
+
+
+def _text(yours: str, wanted: str, name: str) -> None:
+    yours, wanted = (unicodedata.normalize("NFC", text) for text in (yours, wanted))
+    if yours == wanted:
+        return
+    close = len({re.sub(r"[\s,;:!?'\"]|\.(?!\d)", "", text.casefold()) for text in (yours, wanted)}) == 1
+    first = next((n for n, pair in enumerate(zip(yours, wanted, strict=False)) if pair[0] != pair[1]), len(wanted))
+    start = max(min(first, len(yours)) - 60, 0)
+    mine, theirs = (shown("…" * bool(start) + text[start:]) for text in (yours, wanted))
+    note = "\nOnly capitals, spaces or punctuation differ." * close
+    raise Wrong(f"{name} is {mine}, and should be {theirs}.{note}", known.SPELLING if close else None)
+
+
+def _other_kind(yours: Any, wanted: Any, name: str) -> Wrong:
+    if callable(yours):
+        return Wrong(f"{name} is a function, and should be {kind(wanted)}.", known.NOT_CALLED)
+    mine = f"the text {shown(yours)}" if isinstance(yours, str) else shown(yours) if is_number(yours) else kind(yours)
+    return Wrong(f"{name} is {mine}, and should be {kind(wanted)}.", known.WRONG_KIND)

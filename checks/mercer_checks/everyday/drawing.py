@@ -1,0 +1,94 @@
+"""Generated inputs.
+
+Each is made from a list of choices, in which 0 is the simplest. So a failing input is shrunk by lowering its choices,
+and stays one that the test allows.
+"""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+T = TypeVar("T")
+
+_ROUND = (0.0, 1.0, -1.0, 2.0, -2.0, 0.5, -0.5, 3.0, 0.25, 0.75, 10.0, -10.0, 0.1, 100.0, -100.0, 1000.0, -1000.0)
+_STEPS = 9973
+
+
+class Draw:
+    """What a test's `inputs` function draws its values from."""
+
+    def __init__(self, replay: Sequence[int] = (), rng: random.Random | None = None, growth: float = 1.0) -> None:
+        self._replay, self._rng, self._growth = replay, rng, growth
+        self._round = bool(rng and rng.random() < 0.3)  # an input of round numbers has ties, zeros and ends
+        self.choices: list[int] = []
+
+    def _choose(self, count: int, likely: int) -> int:
+        """One of `count` choices, of which the first few are drawn more often."""
+        if self._rng is None:
+            choice = min(self._replay[len(self.choices)], count - 1) if len(self.choices) < len(self._replay) else 0
+        else:
+            choice = self._rng.randrange(min(likely, count) if self._round or self._rng.random() < 0.1 else count)
+        self.choices.append(choice)
+        return choice
+
+    def choice(self, options: Sequence[T]) -> T:
+        """One of the options. Put the simplest first."""
+        return options[self._choose(len(options), len(options))]
+
+    def integer(self, low: int = -20, high: int = 20) -> int:
+        """A whole number, from `low` to `high` inclusive."""
+        nearest = min(max(0, low), high)
+        near = (nearest + sign * step for step in range(5) for sign in (1, -1))
+        simple = [value for value in dict.fromkeys([*near, high, low]) if low <= value <= high]
+        choice = self._choose(len(simple) + high - low + 1, len(simple))
+        if choice < len(simple):
+            return simple[choice]
+        # The rest go outwards too, so that a smaller choice is a smaller number.
+        step, both = choice - len(simple), min(high - nearest, nearest - low)
+        if step <= 2 * both:
+            return nearest + (step + 1) // 2 * (1 if step % 2 else -1)
+        return nearest + (step - both) * (1 if high - nearest > both else -1)
+
+    def size(self, low: int = 1, high: int = 8) -> int:
+        """A length. The first inputs get short ones."""
+        most = high - low + 1 if self._rng is None else max(1, math.ceil((high - low + 1) * self._growth))
+        return low + self._choose(most, most)
+
+    def number(self, low: float = -10.0, high: float = 10.0) -> float:
+        """A float, from `low` to `high` inclusive."""
+        simple = [float(value) for value in dict.fromkeys([*_ROUND, high, low]) if low <= value <= high]
+        choice = self._choose(len(simple) + _STEPS, len(simple))
+        if choice < len(simple) or low == high:
+            return simple[min(choice, len(simple) - 1)]
+        places = 4 - math.floor(math.log10(high - low))
+        return min(max(round(low + (high - low) * (choice - len(simple) + 0.5) / _STEPS, places), low), high)
+
+    def array(
+        self, shape: int | Sequence[int], low: float = -10, high: float = 10, *, whole: bool = False
+    ) -> NDArray[Any]:
+        """An array of floats, or of whole numbers."""
+        count = int(np.prod(shape))
+        values = [self.integer(int(low), int(high)) if whole else self.number(low, high) for _ in range(count)]
+        return np.array(values, dtype=int if whole else float).reshape(shape)
+
+    def text(self, alphabet: str = "abAB é.", low: int = 0, high: int = 12) -> str:
+        """From `low` to `high` of those characters."""
+        return "".join(self.choice(alphabet) for _ in range(self.size(low, high)))
+
+
+def simpler(choices: list[int]) -> Iterator[list[int]]:
+    """Lists of choices that are simpler than this one, the boldest first."""
+    lowered = [(place, [*choices[:place], choice - 1]) for place, choice in enumerate(choices) if choice]
+    for place, head in lowered[:4]:  # a size comes early, and what it counts after it
+        yield [*choices[:place], 0, *choices[place + 1 :]]
+        for start in range(place + 1, min(len(choices), place + 14)):
+            yield [*head, *choices[place + 1 : start], *choices[start + 1 :]]
+    for place, choice in enumerate(choices):
+        for lower in sorted(
+            each for each in {0, 1, 2, 3, choice // 2, choice * 7 // 8, choice - 1} if 0 <= each < choice
+        ):
+            yield [*choices[:place], lower, *choices[place + 1 :]]

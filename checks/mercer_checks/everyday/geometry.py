@@ -1,0 +1,169 @@
+"""How drawn points, lines and bars miss the data that they should show."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mercer_checks.everyday.numeric import Array
+from mercer_checks.everyday.plain import apart, shown
+
+_FEWEST_ON_A_CURVE = 10
+
+
+class Miss(NamedTuple):
+    share: float  # of the data that is wrong, so that the nearest of several things drawn can be reported
+    detail: str
+
+
+def _finite(points: Array) -> Array:
+    kept: Array = points[np.isfinite(points).all(axis=1)]
+    return kept
+
+
+def _spread(points: Array) -> Array:
+    """The range along each axis."""
+    if not len(points):
+        raise ValueError("the test's data has no finite point")
+    spread, size = np.ptp(points, axis=0), np.abs(points).max(axis=0)
+    return np.where(spread > 1e-9 * size, spread, np.where(size > 0, size, 1.0))
+
+
+def _at(point: Array) -> str:
+    return f"({shown(point[0])}, {shown(point[1])})"
+
+
+def points_miss(drawn: Array, wanted: Array, rtol: float) -> Miss | None:
+    from scipy.spatial import KDTree
+
+    drawn, wanted = _finite(drawn), _finite(wanted)
+    scale = _spread(wanted)
+    lacking = KDTree(drawn / scale).query(wanted / scale)[0] > rtol
+    surplus = KDTree(wanted / scale).query(drawn / scale)[0] > rtol
+    lines = [f"It has {len(drawn)} points, and should have {len(wanted)}."] * (len(drawn) != len(wanted))
+    if lacking.any():
+        lines.append(f"There is no point at {_at(wanted[lacking][0])}.")
+    if surplus.any():
+        lines.append(f"There should be none at {_at(drawn[surplus][0])}.")
+    return Miss(lacking.mean() + surplus.mean(), "\n".join(lines)) if lacking.any() or surplus.any() else None
+
+
+def line_miss(drawn: Array, wanted: Array, rtol: float) -> Miss | None:
+    """Two lines are the same if each lies along the other, however many points make them."""
+    drawn, wanted = _finite(drawn), _finite(wanted)
+    scale = _spread(wanted)
+    if not len(drawn):
+        return Miss(2, "The line has no finite point.")
+    if drawn.shape == wanted.shape and (np.abs(drawn - wanted) <= rtol * scale).all():
+        return None
+    for points, line, says in ((wanted, drawn, "does not pass"), (drawn, wanted, "should not pass")):
+        points = np.concatenate([points, (points[1:] + points[:-1]) / 2])
+        # A few points first: most wrong lines are wrong all along.
+        for stride in dict.fromkeys((1 + len(points) // 100, 1 + len(points) * len(line) // 20_000_000)):
+            off = np.array([_distance(point / scale, line / scale) > rtol for point in points[::stride]])
+            if off.any():
+                return Miss(off.mean(), f"The line {says} through {_at(points[::stride][off][0])}.")
+    return None
+
+
+def _distance(point: Array, line: Array) -> float:
+    starts, steps = (line[:-1], np.diff(line, axis=0)) if len(line) > 1 else (line, np.zeros((1, 2)))
+    along = np.clip(((point - starts) * steps).sum(axis=1) / np.maximum((steps**2).sum(axis=1), 1e-300), 0, 1)
+    return float(np.hypot(*(starts + along[:, None] * steps - point).T).min())
+
+
+def curve_miss(drawn: Array, curve: Callable[[Array], Any], ends: tuple[float, float], rtol: float) -> Miss | None:
+    """The student chooses where to evaluate the function."""
+    drawn, (low, high) = _finite(drawn), ends
+    grid = np.linspace(low, high, 101)
+    height = _spread(_finite(np.column_stack([grid, np.broadcast_to(curve(grid), grid.shape)])))[1]
+    if not len(drawn):
+        return Miss(2, "The line has no finite point.")
+    x, y = drawn.T
+    wanted = np.broadcast_to(np.asarray(curve(x), dtype=float), x.shape)
+    if (off := np.abs(y - wanted) > rtol * height).any():
+        first = int(np.argmax(off))
+        return Miss(
+            off.mean(),
+            "At x = {} the line is at {}, and should be at {}.".format(
+                shown(x[first]), *apart(y[first], wanted[first])
+            ),
+        )
+    # np.arange(0, 10) stops a step short of its end.
+    slack = max(0.02 * (high - low), min(1.001 * np.abs(np.diff(x)).max(initial=0), 0.1 * (high - low)))
+    if x.min() > low + slack or x.max() < high - slack:
+        return Miss(0, f"The line runs from x = {shown(x.min())} to {shown(x.max())}, not from {low:g} to {high:g}.")
+    middles = (drawn[1:] + drawn[:-1]) / 2
+    gaps = np.abs(middles[:, 1] - curve(middles[:, 0])) > 0.1 * height
+    jumbled = (np.diff(x) > 0).any() and (np.diff(x) < 0).any()
+    if gaps.any() and (jumbled or len(x) < _FEWEST_ON_A_CURVE):
+        return Miss(
+            0, f"Its points are on the curve, but are {'joined out of order' if jumbled else 'too few to show it'}."
+        )
+    return None
+
+
+def bars_miss(bars: Array, wanted: Array, ticks: Sequence[float], names: Sequence[Any], rtol: float) -> Miss | None:
+    """Bars of several groups stand side by side, so a bar belongs to the nearest place."""
+    bars, wanted_places = _finite(bars), np.unique(wanted[:, 0])
+    places = np.unique([*wanted_places, *(ticks if set(wanted_places) <= set(ticks) else ())])
+    reach = np.diff(places).min() / 2 if len(places) > 1 else 0.5
+    allowed, used = rtol * np.nanmax(np.abs(wanted[:, 1])), np.zeros(len(bars), dtype=bool)
+    faults = []
+    for (place, height), name in zip(wanted, names, strict=True):
+        here = np.abs(bars[:, 0] - place) <= reach * (1 + 1e-9)
+        if (match := here & ~used & (np.abs(bars[:, 1] - height) <= allowed)).any():
+            used[np.argmax(match)] = True
+        elif here.any():
+            faults.append(
+                "The bar for {} is {} long, and should be {}.".format(shown(name), *apart(bars[here][0, 1], height))
+            )
+        elif abs(height) > 0:
+            faults.append(f"There is no bar for {shown(name)}.")
+    if not faults and (bars[~used, 1] != 0).any():
+        faults.append(f"It has {len(bars)} bars, and should have {len(wanted)}.")
+    return Miss(len(faults) / len(wanted), faults[0]) if faults else None
+
+
+def histogram_miss(bars: Array, data: Array) -> Miss | None:
+    """With any bins, and as counts, shares, percentages or a density."""
+    data, (middles, heights, widths) = data[np.isfinite(data)], bars[np.argsort(bars[:, 0])].T
+    if len(bars) < 2 or not heights.sum() > 0:
+        return Miss(2, "A histogram needs at least two bars.")
+    if np.allclose(np.diff(middles), middles[1] - middles[0]):  # the bars may be narrower than their bins
+        widths = np.full(len(bars), middles[1] - middles[0])
+    edges = np.append(middles - widths / 2, middles[-1] + widths[-1] / 2)
+    blur = 1e-6 * widths.min()  # a value on an edge may have fallen to either side
+    below, up_to = (np.searchsorted(np.sort(data), edges + side * blur) for side in (-1, 1))
+    inside = up_to[-1] - below[0]
+    for counts in (heights, *(sizes * inside / sizes.sum() for sizes in (heights, heights * widths))):
+        total = below[0] + np.cumsum(counts)
+        scaled = counts is heights or np.isclose([heights.sum(), heights.sum() / 100, heights @ widths], 1).any()
+        if (
+            scaled
+            and (total >= below[1:] - 1e-3).all()
+            and (total <= up_to[1:] + 1e-3).all()
+            and inside >= 0.9 * len(data)
+        ):
+            return None
+    if inside < 0.9 * len(data):
+        return Miss(
+            1,
+            f"Its bars run from {shown(edges[0])} to {shown(edges[-1])}, and miss {len(data) - inside} of the values.",
+        )
+    true = np.histogram(data, np.concatenate([[edges[0] - blur], edges[1:-1], [edges[-1] + blur]]))[0]
+    first = int(np.argmax(true != heights))
+    span = f"from {shown(edges[first])} to {shown(edges[first + 1])}"
+    return Miss(0.5, f"The bar {span} is {shown(heights[first])} high, but {true[first]} of the values lie there.")
+
+
+def image_miss(drawn: Array, wanted: Array, rtol: float) -> Miss | None:
+    if drawn.shape != wanted.shape:
+        return Miss(1, f"The image has shape {drawn.shape}, and should have shape {wanted.shape}.")
+    off = ~np.isclose(drawn, wanted, rtol=0, atol=rtol * (np.nanmax(np.abs(wanted)) or 1), equal_nan=True)
+    if not off.any():
+        return None
+    first = tuple(int(index) for index in np.argwhere(off)[0])
+    return Miss(
+        off.mean(), "Its entry {} is {}, and should be {}.".format(list(first), *apart(drawn[first], wanted[first]))
+    )

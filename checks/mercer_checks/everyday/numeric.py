@@ -1,0 +1,134 @@
+"""Numbers and arrays: how close is close enough, and what the usual ways of being wrong look like."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mercer_checks.answers import WRONG_SIGN
+from mercer_checks.everyday import misconceptions as known
+from mercer_checks.verdict import Misconception
+
+Array = NDArray[Any]
+Cause = tuple[Misconception | None, str]
+
+_RTOL, _RTOL_FLOAT32 = 1e-6, 1e-5
+NOISE = 1e-12  # what rounding leaves of a 0, as a share of the numbers beside it
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """With nothing given: whole numbers must be exact, and others right to a relative 1e-6."""
+
+    rtol: float | None = None
+    atol: float | None = None
+    figures: int | None = None
+    decimals: int | None = None
+
+    def __post_init__(self) -> None:
+        if (self.figures is not None) + (self.decimals is not None) + ((self.rtol, self.atol) != (None, None)) > 1:
+            raise ValueError("give figures, or decimals, or rtol and atol, and only one of the three")
+        if min(self.rtol or 0, self.atol or 0) < 0 or (self.figures is not None and self.figures < 1):
+            raise ValueError("a tolerance cannot be negative, and figures start at 1")
+
+    @property
+    def is_default(self) -> bool:
+        return self == Tolerance()
+
+    @property
+    def keeps_whole(self) -> bool:
+        """Whether whole numbers must be exact, however large."""
+        return (self.rtol, self.figures, self.decimals) == (None, None, None) and (self.atol or 0) < 0.25
+
+    def __str__(self) -> str:
+        if self.figures is not None or self.decimals is not None:
+            return f"to {self.figures} significant figures" if self.figures else f"to {self.decimals} decimal places"
+        bounds = [f"{self.atol:g}"] if self.atol else []
+        bounds += [f"{100 * self.rtol:g}%"] if self.rtol and self.rtol >= 1e-4 else []
+        return f"to within {' + '.join(bounds)}" if bounds else ""
+
+    def unit(self, values: Array) -> Array:
+        """The last place that counts, given figures or decimals."""
+        if self.figures is None:
+            return np.full(np.shape(values), 10.0 ** -(self.decimals or 0))
+        size = np.abs(values)
+        unit: Array = 10.0 ** (np.floor(np.log10(np.where(size > 0, size, NOISE)) + NOISE) + 1 - self.figures)
+        return unit
+
+    def close(self, yours: Array, wanted: Array) -> Array:
+        """Entry by entry. A missing value equals a missing one, and an infinity itself."""
+        whole = wanted.dtype.kind in "biu"
+        if whole and self.keeps_whole and yours.dtype.kind in "biu":
+            return np.asarray(yours == wanted)
+        is_short = np.float32 in (yours.dtype, wanted.dtype)
+        rtol = (NOISE if whole else _RTOL) if self.rtol is None else self.rtol
+        rtol = max(rtol, _RTOL_FLOAT32 * is_short)
+        yours, wanted = yours + np.float64(0), wanted + np.float64(0)
+        size, error = np.abs(wanted), np.abs(yours - wanted)
+        if self.figures is not None or self.decimals is not None:
+            unit = self.unit(wanted)
+            near = (error <= unit * (0.5 + 1e-9)) | (np.round(yours / unit) == np.round(wanted / unit))
+        else:
+            largest = size[np.isfinite(size)].max(initial=0) or 1
+            of_a_zero = (1e-6 if is_short else NOISE) * largest
+            noise = np.where(size <= min(NOISE * largest, 1e-6), of_a_zero, 0)
+            allowed = rtol * size + (self.atol or 0) + noise
+            near = error <= (np.minimum(allowed, 0.25) if whole and self.keeps_whole else allowed * (1 + 1e-9))
+        return np.asarray((near & np.isfinite(wanted)) | (yours == wanted) | (np.isnan(yours) & np.isnan(wanted)))
+
+
+def cause_of(yours: Array, wanted: Array, tolerance: Tolerance) -> Cause:
+    """The usual mistake that turns the right array into this one, if there is one. They have the same shape."""
+
+    def fits(mended: Array) -> bool:
+        return bool(tolerance.close(mended, wanted).all())
+
+    wrong = ~tolerance.close(yours, wanted)
+    yours, whole = yours + np.float64(0), wanted.dtype.kind in "iu"
+    if wanted.dtype.kind == "b":
+        return (known.COMPLEMENT, "Every entry is the opposite.") if wanted.size > 1 and fits(1 - yours) else (None, "")
+    if np.isnan(yours[wrong]).all():
+        return known.MISSING_VALUES, ""
+    if yours.ndim == 2 and yours.T.shape == wanted.shape and fits(yours.T):
+        return known.TRANSPOSED, "Its transpose would be right."
+    if fits(-yours):
+        return WRONG_SIGN, ""
+    if yours.dtype.kind == "c" or wanted.dtype.kind == "c":
+        return None, ""
+    if ((wanted >= 0) & (wanted <= 1)).all() and not (whole and wanted.size == 1) and fits(1 - yours):
+        return known.COMPLEMENT, "It is 1 minus the right answer."
+    if yours.ndim == 1 and tolerance.close(np.sort(yours), np.sort(wanted)).all():
+        return known.WRONG_ORDER, "The values are right, but not their order."
+    if whole and (fits(yours + 1) or fits(yours - 1)):
+        return known.OFF_BY_ONE, ""
+    nonzero = bool(yours.any())
+    if not whole and nonzero and any(np.array_equal(np.round(wanted, places), yours) for places in range(1, 9)):
+        return known.ROUNDED, "It is right as far as it goes, but needs more digits."
+    return _factor(yours, wanted, tolerance)
+
+
+def _factor(yours: Array, wanted: Array, tolerance: Tolerance) -> Cause:
+    usable = np.isfinite(wanted) & np.isfinite(yours) & (wanted != 0) & (yours != 0)
+    if not usable.any():
+        return None, ""
+    largest = np.argmax(np.abs(wanted[usable] + 0.0))
+    ratio = float(yours[usable][largest] / wanted[usable][largest])
+    candidates = [(100.0, known.PER_CENT), (180 / math.pi, known.DEGREES)]
+    if wanted.dtype.kind == "f":
+        # A variance is out by n/(n - 1), and a standard deviation by its root.
+        for power in (1, 2):
+            excess = max(abs(ratio), 1 / abs(ratio)) ** power - 1
+            is_round = power == 1 and abs(excess - round(excess, 2)) < 1e-9  # 10% too much has likelier causes
+            if 1e-5 < excess < 0.3 * power and not is_round and abs(1 / excess - round(1 / excess)) < 1e-6:
+                candidates.append(((1 + excess) ** (1 / power), known.DIVISOR))
+    candidates += [(factor, known.WRONG_FACTOR) for factor in (2, 10, 1000, 10**6, 60, math.log(2), math.log(10))]
+    # Any one number is some multiple of another, so only several can show an unusual factor.
+    if len(np.unique(wanted[usable])) > 1:
+        candidates.append((ratio, known.WRONG_FACTOR))
+    for factor, misconception in candidates:
+        for each in (factor, 1 / factor):
+            if abs(ratio / each - 1) < 0.01 and tolerance.close(yours / each, wanted).all():
+                return misconception, f"It is {each:.6g} times what it should be."
+    return None, ""

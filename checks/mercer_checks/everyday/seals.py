@@ -1,0 +1,112 @@
+"""Expected values that a visible test can check without showing them."""
+
+import datetime
+import hashlib
+import json
+import math
+import re
+import secrets
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mercer_checks.checking import Unreadable
+from mercer_checks.everyday.numeric import NOISE, Tolerance
+from mercer_checks.everyday.plain import as_moment, is_missing, is_table, kind, plain
+
+_FORM = re.compile(r"1:(?P<how>[fd]-?\d+|x)(?P<unordered>u?):(?P<salt>[0-9a-f]{8})(?P<digests>(:[0-9a-f]{16})+)")
+_ROUNDS = 20_000
+_MARGIN = 0.02  # of the last place: a number this near to a tie may be rounded either way
+
+
+@dataclass(frozen=True)
+class Sealed:
+    """What `seal` gives: a salted digest of a value, and how its numbers were rounded."""
+
+    code: str
+
+    def __post_init__(self) -> None:
+        if not _FORM.fullmatch(self.code):
+            raise ValueError(f"{self.code!r} is not a seal of this version of Mercer. Paste all that seal() gave.")
+
+    def __repr__(self) -> str:
+        return f'everyday.Sealed("{self.code}")'
+
+    @property
+    def tolerance(self) -> Tolerance:
+        how = self.code.split(":")[1].removesuffix("u")
+        return Tolerance() if how == "x" else Tolerance(**{"figures" if how[0] == "f" else "decimals": int(how[1:])})
+
+    def holds(self, value: Any) -> bool:
+        _, how, salt, *digests = self.code.split(":")
+        value = plain(value)
+        forms = [value]
+        if is_table(value) or isinstance(value, np.ndarray):
+            forms += [np.asarray(value).squeeze()]  # a Series for a list, or an array of one for a number
+        elif isinstance(value, float) and abs(value) < NOISE:
+            forms += [0]
+        canonical = (_canonical(form, self.tolerance, unordered=how.endswith("u")) for form in forms)
+        return any(_digest(form, salt) in digests for form in canonical)
+
+
+def seal(value: Any, *, figures: int | None = None, decimals: int | None = None, ordered: bool = True) -> Sealed:
+    """Run this once, and paste its result into the test. Numbers that are not whole need figures or decimals."""
+    tolerance, value = Tolerance(figures=figures, decimals=decimals), plain(value)
+    unordered, salt = not ordered or isinstance(value, set), secrets.token_hex(4)
+    values = [value]
+    if isinstance(value, float) and math.isfinite(value) and value and not tolerance.is_default:
+        values += [value + side * _MARGIN * float(tolerance.unit(np.array(value))) for side in (-1, 1)]
+    try:
+        forms = [_canonical(each, tolerance, unordered=unordered) for each in values]
+    except Unreadable as error:
+        raise ValueError(f"the value {error}") from None
+    if tolerance.is_default and '["inexact"' in json.dumps(forms):
+        raise ValueError("say to how many figures or decimals the numbers must be right")
+    how = "x" if tolerance.is_default else f"f{figures}" if figures else f"d{decimals}"
+    return Sealed(":".join(["1", how + "u" * unordered, salt, *sorted({_digest(form, salt) for form in forms})]))
+
+
+def _digest(form: Any, salt: str) -> str:
+    return hashlib.pbkdf2_hmac("sha256", json.dumps(form).encode(), salt.encode(), _ROUNDS, 8).hex()
+
+
+def _canonical(value: Any, tolerance: Tolerance, *, unordered: bool = False, depth: int = 0) -> Any:
+    """JSON data that is the same for all values that count as equal. Changing it would break every pasted seal."""
+
+    def inner(item: Any, rounding: Tolerance = tolerance) -> Any:
+        return _canonical(item, rounding, depth=depth + 1)
+
+    value = as_moment(plain(value))
+    if depth > 30:
+        raise Unreadable("is nested too deeply to check.")
+    if is_table(value) or isinstance(value, dict):
+        pairs = ([inner(key, Tolerance(figures=12)), inner(item)] for key, item in value.items())
+        return ["labelled", sorted(pairs, key=json.dumps)]
+    if isinstance(value, list | set | np.ndarray):
+        items = [inner(item) for item in value]
+        return ["list", sorted(items, key=json.dumps) if unordered or isinstance(value, set) else items]
+    if isinstance(value, str):
+        return unicodedata.normalize("NFC", value)
+    if isinstance(value, datetime.datetime):
+        return ["time", value.isoformat()]
+    if is_missing(value):
+        return None
+    if not isinstance(value, int | float | np.float32):
+        raise Unreadable(f"holds {kind(value)}, where plain data belongs.")
+    return _rounded(value, tolerance)
+
+
+def _rounded(number: Any, tolerance: Tolerance) -> list[Any]:
+    if isinstance(number, int) and (tolerance.is_default or number.bit_length() > 1000):
+        return ["whole", hex(number)]
+    if math.isinf(number := float(number)):
+        return ["infinite", number > 0]
+    if tolerance.is_default:
+        is_whole = abs(number - round(number)) <= min(1e-12 * max(abs(number), 1), 0.25)
+        return ["whole", hex(round(number))] if is_whole else ["inexact"]
+    unit = float(tolerance.unit(np.array(number)))
+    # Ties go up, and so does what falls short of one by rounding error alone.
+    steps = math.floor(abs(number) / unit + 0.5 + 1e-7)
+    return ["rounded", f"{math.copysign(steps * unit, number) + 0.0:.14e}"]

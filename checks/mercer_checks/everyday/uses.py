@@ -1,0 +1,174 @@
+"""What a function may and may not use: "with NumPy", "by hand", "without a loop"."""
+
+import builtins
+import dis
+import inspect
+import pkgutil
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from types import CodeType, FrameType, ModuleType
+from typing import Any
+
+from mercer_checks.answers import refuse_stub, require_function
+from mercer_checks.calls import beside, call_each
+from mercer_checks.checking import CALLING_SECONDS, check
+from mercer_checks.verdict import Verdict, failed, passed
+
+_CONSTRUCTS = {"loop": "a loop", "recursion": "recursion", "@": "the operator @"}
+_BY_HAND = {"loop", "recursion", *(f"builtins.{name}" for name in ("sum", "min", "max", "map", "sorted"))}
+_LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_FAST", "STORE_FAST_LOAD_FAST")
+
+
+@check(CALLING_SECONDS)
+def check_uses(
+    function: object,
+    *arguments: Any,
+    required: str | Sequence[str] = (),
+    forbidden: str | Sequence[str] = (),
+    name: str = "the function",
+) -> Verdict:
+    """Called with the arguments, the student's own code uses all that is required and nothing that is forbidden.
+
+    Each is a package ("numpy"), a name ("numpy.linalg.inv", "sorted"), any function or method of a name (".mean"),
+    "loop", "recursion" or "@".
+    """
+    required, forbidden = ([rules] if isinstance(rules, str) else list(rules) for rules in (required, forbidden))
+    if not required and not forbidden:
+        raise ValueError("say what is required or forbidden")
+    for rule in (*required, *forbidden):
+        _require_known(rule)
+    require_function(function)
+    used, result_from, error = beside(watch, function, arguments)
+    refuse_stub(error)
+    parts = [f"uses {' and '.join(map(_worded, required))}"] * bool(required)
+    parts += [f"does without {' and '.join(map(_worded, forbidden))}"] * bool(forbidden)
+    claim = f"{name} {', and '.join(parts)}"
+    if error:
+        return failed(claim, f"It raised {error}")
+    for rule in forbidden:
+        if found := sorted((use for use in used if _covers(rule, use)), key=lambda use: (len(use), use)):
+            return failed(claim, f"It uses {_worded(found[0].removeprefix('builtins.'))}.")
+    for rule in required:
+        # a * b calls nothing, but is NumPy's work. sum(a) is not.
+        by_operators = rule == result_from and not _BY_HAND & set(used)
+        if not by_operators and not any(_covers(rule, use) for use in used):
+            return failed(claim, f"It does not use {_worded(rule)}.")
+    return passed(claim, "tested")
+
+
+def _worded(rule: str) -> str:
+    return _CONSTRUCTS.get(rule, rule)
+
+
+def _require_known(rule: str) -> None:
+    """A misspelt name would forbid nothing."""
+    if rule in _CONSTRUCTS or (rule.startswith(".") and rule[1:].isidentifier()):
+        return
+    try:
+        pkgutil.resolve_name(f"builtins.{rule}" if hasattr(builtins, rule.partition(".")[0]) else rule)
+    except (ImportError, AttributeError, ValueError):
+        raise ValueError(f"{rule!r} is not a package or a name in one. Write it in full, as numpy.mean") from None
+
+
+def _covers(rule: str, use: str) -> bool:
+    if rule in _CONSTRUCTS or use in _CONSTRUCTS:
+        return rule == use
+    if hasattr(builtins, rule.partition(".")[0]):
+        return use == f"builtins.{rule}"
+    asked, path = rule.split("."), use.split(".")
+    # numpy.mean covers an array's own .mean(), and the place where a library happens to define a name does not count.
+    return path[: len(asked)] == asked or (len(asked) > 1 and asked[0] in ("", path[0]) and asked[-1] == path[-1])
+
+
+def watch(function: Callable[..., Any], arguments: Sequence[Any]) -> tuple[list[str], str, str | None]:
+    """In the student's process: what their code used in one call, the package of its result, and its error."""
+    inner = inspect.unwrap(getattr(function, "func", function))
+    own = getattr(inner, "__globals__", vars(sys.modules["__main__"]))
+    watcher = _Watcher(own)
+    if "site-packages" in str(own.get("__file__")) or not hasattr(inner, "__code__"):  # mean = np.mean
+        watcher = _Watcher(vars(sys.modules["__main__"]))
+        watcher.used.update(watcher.names_of(inner))
+
+    def watched(*args: Any) -> str:
+        before = sys.gettrace(), sys.getprofile()
+        sys.settrace(watcher.trace)
+        sys.setprofile(watcher.profile)
+        try:
+            result = function(*args)
+            result = list(result) if inspect.isgenerator(result) else result
+        finally:
+            sys.setprofile(before[1])
+            sys.settrace(before[0])
+        return type(result).__module__.partition(".")[0]
+
+    [outcome] = call_each(watched, [tuple(arguments)])
+    return sorted(watcher.used), outcome.value or "", outcome.error
+
+
+class _Watcher:
+    """The profiler sees calls of methods. It misses ufuncs and classes, so the lines that ran are read too."""
+
+    def __init__(self, own: dict[str, Any]) -> None:
+        self.own = own
+        self.used: set[str] = set()
+        self.ran: dict[CodeType, set[int]] = defaultdict(set)
+        self.read: dict[CodeType, int] = {}
+
+    def profile(self, frame: FrameType, event: str, called: Any) -> None:
+        if event == "c_call" and frame.f_globals is self.own:
+            self.used.update(self.names_of(called))
+        elif event == "call" and frame.f_globals is not self.own:
+            from_theirs = frame.f_back is not None and frame.f_back.f_globals is self.own
+            if from_theirs and not frame.f_code.co_name.startswith(("_", "<")):
+                self.used.add(f"{frame.f_globals.get('__name__')}.{frame.f_code.co_qualname}")
+                # A decorator's wrapper holds the function that was meant.
+                held = (frame.f_locals.get(name) for name in frame.f_code.co_freevars)
+                self.used.update(name for each in held if inspect.isfunction(each) for name in self.names_of(each))
+
+    def trace(self, frame: FrameType, event: str, _: Any) -> Any:
+        if frame.f_globals is not self.own:
+            return None
+        code = frame.f_code
+        if event == "line":
+            self.ran[code].add(frame.f_lineno)
+        elif event == "call" and "recursion" not in self.used and any(each is code for each in _callers(frame)):
+            self.used.add("recursion")
+        elif event == "return" and self.read.get(code) != len(self.ran[code]):
+            self.read[code] = len(self.ran[code])
+            self.used.update(self.mentioned(frame))
+        return self.trace
+
+    def mentioned(self, frame: FrameType) -> Iterator[str]:
+        scope = {**vars(builtins), **frame.f_globals, **frame.f_locals}
+        value: Any = None
+        for step in dis.get_instructions(frame.f_code):
+            if not step.positions or step.positions.lineno not in self.ran[frame.f_code]:
+                continue
+            if step.opname.startswith(_LOADS):
+                value = scope.get(step.argval[-1] if isinstance(step.argval, tuple) else step.argval)
+            elif step.opname in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(module := value, ModuleType):
+                if callable(value := getattr(module, step.argval, None)):
+                    yield f"{module.__name__}.{step.argval}"
+            elif step.opname != "EXTENDED_ARG":
+                value = None
+            if callable(value):
+                yield from self.names_of(value)
+            if step.opname == "FOR_ITER" or ("JUMP_BACKWARD" in step.opname and "NO_INTERRUPT" not in step.opname):
+                yield "loop"
+            elif step.opname == "BINARY_OP" and step.argrepr.startswith("@"):
+                yield "@"
+
+    def names_of(self, function: Any) -> list[str]:
+        """Its full name, unless it is the student's own."""
+        owner = getattr(function, "__self__", None)
+        fallback = type(function if owner is None else owner).__module__
+        module = getattr(function, "__module__", None) or fallback
+        name = getattr(function, "__qualname__", None) or getattr(function, "__name__", None)
+        return [f"{module}.{name}"] if name and module != self.own.get("__name__") else []
+
+
+def _callers(frame: FrameType) -> Iterator[CodeType]:
+    while frame.f_back:
+        frame = frame.f_back
+        yield frame.f_code

@@ -1,0 +1,91 @@
+"""Text with more than one fair reading. The parser asks which to take, and the check is run once for each."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+MOST_READINGS = 12
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A piece of text, and what it can mean. If `usual`, the first meaning is the one that the manual promises."""
+
+    piece: str
+    meanings: tuple[str, ...]
+    usual: bool
+
+
+@dataclass
+class Reading:
+    """A meaning for each kind of doubt: a writer keeps to one convention throughout."""
+
+    taken: dict[str, int] = field(default_factory=dict)
+    met: dict[str, Doubt] = field(default_factory=dict)
+    of_the_test: bool = False
+
+
+@dataclass(frozen=True)
+class Tried(Generic[T]):
+    reading: Reading
+    result: T
+
+
+_current: ContextVar[Reading | None] = ContextVar("reading", default=None)
+
+
+def choose(kind: str, piece: str, *meanings: str, usual: bool = False) -> int:
+    """Which of the meanings to take this time. Each completes the sentence "It can mean …"."""
+    reading = _current.get()
+    if reading is None or (usual and reading.of_the_test):
+        return 0
+    reading.met.setdefault(kind, Doubt(piece, meanings, usual))
+    return min(reading.taken.get(kind, 0), len(meanings) - 1)
+
+
+def is_the_tests() -> bool:
+    return (_current.get() or Reading()).of_the_test
+
+
+@contextmanager
+def of_the_test() -> Iterator[None]:
+    """A test's author has read the manual, so their text has its usual meaning."""
+    reading = _current.get() or Reading()
+    before, reading.of_the_test = reading.of_the_test, True
+    try:
+        yield
+    finally:
+        reading.of_the_test = before
+
+
+def each_reading(work: Callable[[], T], is_right: Callable[[T], bool]) -> list[Tried[T]]:
+    """`work` under each reading, the likeliest first. An answer that is right as usually read is read no other way."""
+    queue: list[dict[str, int]] = [{}]
+    tried: list[Tried[T]] = []
+    for taken in queue:
+        token = _current.set(reading := Reading(taken))
+        try:
+            tried.append(Tried(reading, work()))
+        finally:
+            _current.reset(token)
+        if len(tried) == MOST_READINGS:
+            break
+        for kind, doubt in reading.met.items():
+            if kind not in taken and not (doubt.usual and is_right(tried[-1].result)):
+                others = (taken | {kind: other} for other in range(1, len(doubt.meanings)))
+                queue += [other for other in others if other not in queue]
+    return tried
+
+
+def between(one: Reading, other: Reading) -> list[tuple[Doubt, str, str]]:
+    """The doubts on which two readings part, each with its two meanings."""
+    parted = []
+    for kind, doubt in (other.met | one.met).items():
+        first, second = (doubt.meanings[min(r.taken.get(kind, 0), len(doubt.meanings) - 1)] for r in (one, other))
+        if first != second:
+            parted.append((doubt, first, second))
+    return parted

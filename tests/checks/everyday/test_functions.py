@@ -1,0 +1,218 @@
+import math
+import re
+import statistics
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy import exp as grow
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from mercer_checks import CheckUndecided, Misconception
+from mercer_checks.everyday import Marks, Mistake, check_against, check_model, check_printed, check_uses, check_value
+
+
+def vectors(draw):
+    return {"x": draw.array(draw.size())}
+
+
+def stub(*_):
+    raise NotImplementedError
+
+
+def sorts_in_place(x):
+    x.sort()
+    return (x[len(x) // 2] + x[~(len(x) // 2)]) / 2
+
+
+@pytest.mark.parametrize(
+    ("function", "wanted"),
+    [
+        (statistics.median, "passed"),
+        (sorts_in_place, "passed"),
+        (lambda x: sorted(x)[len(x) // 2], "With x = np.array([0.0, 1.0]),\n  the result is 1, and should be 0.5."),
+        (lambda x: abs(np.median(x)), "With x = np.array([-1.0]),"),
+        (lambda x: np.median(x) + x[1] * 0, "raised IndexError"),
+        (lambda x: -np.median(x), "[wrong-sign]"),
+        (np.mean, "[mean]"),
+        (print, "[no-return]"),
+        (stub, "[no-answer]"),
+        (3, "must be a function"),
+    ],
+)
+def test_a_function_against_the_reference(expect, function, wanted):
+    mean = Mistake(Misconception("mean", "Gave the mean"), np.mean)
+    expect(wanted, check_against, function, np.median, vectors, mistakes=[mean])
+
+
+def test_shrinking_keeps_to_the_inputs_that_the_test_allows(expect):
+    def inputs(draw):
+        return {"p": draw.number(0.2, 0.9), "n": draw.integer(3, 500), "word": draw.text("xy", 1)}
+
+    def wrong(p, n, word):
+        assert 0.2 <= p <= 0.9 and 3 <= n <= 500 and word
+        return min(n, 70)
+
+    expect("With p = 0.5, n = 71, word = 'x',", check_against, wrong, lambda p, n, word: n, inputs)
+
+
+def test_no_answer_is_wrong_where_the_reference_has_none(expect):
+    expect("passed", check_against, lambda x: x / x.sum() if x.sum() else x, lambda x: x / x.sum(), vectors)
+
+
+def test_results_of_any_size_are_told_apart(expect):
+    def inputs(draw):
+        return {"n": draw.integer(1, 30)}
+
+    expect("FAILED", check_against, lambda n: n * 2e-19, lambda n: n * 1.6e-19, inputs)
+    expect("n = 23", check_against, lambda n: int(float(math.factorial(n))), math.factorial, inputs)
+
+
+def by_loop(x):
+    total = 0
+    for value in x:
+        total += value
+    return total / len(x)
+
+
+def by_helper(x):
+    return by_method(x)
+
+
+def by_method(x):
+    return x.mean()
+
+
+def by_local_import(x):
+    from numpy import mean as middle
+
+    return middle(x)
+
+
+def by_recursion(x):
+    return x[0] + by_recursion(x[1:]) if len(x) else 0
+
+
+def unless_empty(x):
+    if not len(x):
+        return np.mean(x)
+    return sum(x) / len(x)
+
+
+@pytest.mark.parametrize(
+    ("function", "rules", "wanted"),
+    [
+        (by_loop, {"forbidden": ["numpy", "sum", "recursion"], "required": "loop"}, "passed"),
+        (by_loop, {"forbidden": "loop"}, "It uses a loop"),
+        (lambda x: [2 * each for each in x], {"forbidden": "loop"}, "It uses a loop"),
+        (by_loop, {"required": "numpy"}, "does not use numpy"),
+        (lambda x: 2 * x, {"required": "numpy", "forbidden": "loop"}, "passed"),
+        (lambda x: sum(x), {"required": "numpy"}, "does not use numpy"),
+        (by_helper, {"forbidden": "numpy.mean"}, "numpy.ndarray.mean"),
+        (by_local_import, {"forbidden": "numpy.mean"}, "numpy.mean"),
+        (np.mean, {"forbidden": "numpy.mean"}, "numpy.mean"),
+        (lambda x: grow(x), {"forbidden": "numpy.exp"}, "numpy.exp"),
+        (lambda x: pd.Series(x).mean(), {"forbidden": ".mean"}, "Series.mean"),
+        (lambda x: pd.Series(x).sum(), {"forbidden": "numpy"}, "passed"),
+        (lambda x: np.linalg.norm(x), {"forbidden": "numpy.linalg"}, "numpy.linalg.norm"),
+        (lambda x: np.sum(x), {"forbidden": ["sum", "loop"]}, "passed"),
+        (lambda x: x @ x, {"required": "@"}, "passed"),
+        (lambda x: LinearRegression(), {"forbidden": "sklearn"}, "LinearRegression"),
+        (unless_empty, {"forbidden": "numpy.mean", "required": "sum"}, "passed"),
+        (by_recursion, {"required": "recursion"}, "passed"),
+        (stub, {"forbidden": "numpy"}, "[no-answer]"),
+    ],
+)
+def test_what_a_function_uses(expect, function, rules, wanted):
+    expect(wanted, check_uses, function, np.array([1.0, 2.0]), **rules)
+
+
+def test_a_misspelt_rule_is_refused():
+    with pytest.raises(ValueError, match=r"np\.mean"):
+        check_uses(by_loop, [1], forbidden="np.mean")
+
+
+def endless(n):
+    while True:
+        print("again" * 100)
+
+
+@pytest.mark.parametrize(
+    ("function", "expected", "wanted"),
+    [
+        (lambda n: print("n is", n, "\nbye  \n"), "n is 2\nbye", "passed"),
+        (lambda n: print(n * int(input("How many? "))), "6", "passed"),
+        (lambda n: print("So n = 2."), re.compile(r"\b2\b"), "passed"),
+        (lambda n: print("n is 2\nBye!"), "n is 2\nbye", "Line 2 is 'Bye!', and should be 'bye'."),
+        (lambda n: print("n is 2"), "n is 2\nbye", "stopped before line 2"),
+        (lambda n: "n is 2", "n is 2", "[not-printed]"),
+        (lambda n: input() + input(), "", "more input"),
+        (endless, "again", "printed over"),
+    ],
+)
+def test_what_a_function_prints(expect, capsys, function, expected, wanted):
+    expect(wanted, check_printed, function, expected, 2, typed=["3"])
+    assert capsys.readouterr().out == ""
+
+
+X = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 2)), columns=["a", "b"])
+Y = (X.a - X.b + np.random.default_rng(1).normal(size=80) > 0).astype(int)
+FITTED = LogisticRegression().fit(X, Y)
+
+
+class Threshold:
+    def fit(self, X, y):
+        self.at = 0
+
+    def predict(self, X):
+        return [int(a - b > self.at) for a, b in np.asarray(X)]
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "wanted"),
+    [
+        (LogisticRegression(solver="newton-cg").fit(X[["b", "a"]], Y), {"like": FITTED}, "passed"),
+        (LogisticRegression(), {"like": FITTED, "train": (X, Y)}, "passed"),
+        (LogisticRegression(), {"like": FITTED}, "[not-fitted]"),
+        (LogisticRegression(C=0.01).fit(X, Y), {"like": FITTED}, "predict_proba(X)[0, 0] is"),
+        (LogisticRegression().fit(X, 1 - Y), {"like": FITTED}, "[complement]"),
+        (LinearRegression().fit(X, Y), {"like": FITTED}, "no method `predict_proba`"),
+        (Threshold, {"y": Y, "at_least": 0.7, "train": (X, Y)}, "passed"),
+        (DummyClassifier().fit(X, Y), {"y": Y, "at_least": 0.7}, "[constant-model]"),
+        (FITTED, {"y": Y, "at_least": 0.8, "metric": roc_auc_score, "method": "predict_proba"}, "passed"),
+        (LinearRegression().fit(X, X.a), {"y": X.a + X.b, "at_least": 0.9}, "R²"),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_model(expect, model, options, wanted):
+    expect(wanted, check_model, model, X, **options)
+
+
+def test_parts_earn_their_marks_and_say_why_not(capsys):
+    marks = Marks()
+    with marks.part(0.1):
+        check_value(1, 1)
+    with marks.part(0.2):
+        assert marks.total
+    with marks.part(2, partly={"wrong-sign": 0.5}):
+        check_value(-3, 3)
+    with marks.part(4, "it has units"):
+        raise AssertionError("Give the unit too.")
+    with marks.part(8):
+        {}["a hidden key"]
+    with marks.part(16):
+        np.testing.assert_equal("yours", "a hidden key")
+    shown = capsys.readouterr().out
+    assert repr(marks) == repr(marks.total) == "0.8"
+    assert "Gave the negative of the answer.\n  It earns 0.5 of 2." in shown
+    assert "FAILED  it has units\n  Give the unit too.\n  It earns 0 of 4." in shown
+    assert "KeyError" in shown and "hidden key" not in shown
+
+
+def test_an_undecided_part_or_a_faulty_test_gives_no_total():
+    with pytest.raises(CheckUndecided), Marks().part(1):
+        check_value(0.0, 1e-17)
+    with pytest.raises(ValueError, match="only one"), Marks().part(1):
+        check_value(1, 1, figures=1, decimals=1)
