@@ -3,12 +3,9 @@
 from mercer_checks.verdict import Misconception as _M
 
 # Any answer
-NO_ANSWER = _M("no-answer", "Left the answer blank")
-NO_RETURN = _M("no-return", "Wrote a function that returns nothing", "Printing is not returning: end it with `return`.")
 NOT_A_BOOL = _M(
     "not-a-bool", "Returned something other than True or False", "To reduce an array of comparisons, use `.all()`."
 )
-WRONG_SHAPE = _M("wrong-shape", "Gave an array of the wrong shape")
 TRANSPOSED = _M("transposed", "Swapped rows and columns", "Each point has a row, and each feature a column.")
 STRAY_SYMBOL = _M("stray-symbol", "Used a symbol that the exercise does not have")
 NOT_REAL = _M("not-real", "Gave a value that is complex or undefined", "Everything here must be a finite real number.")
@@ -22,7 +19,6 @@ NOT_FINITE = _M(
 ROUNDED_CONSTANT = _M(
     "rounded-constant", "Rounded an irrational constant", "Keep constants exact: sp.sqrt(3) in code, or √3 in text."
 )
-WRONG_SIGN = _M("wrong-sign", "Gave the negative of the answer", "Yours is minus the right answer. Check each sign.")
 SPECIAL_CASE = _M("special-case", "Solved one case, not the general one", "Redo your working with the symbol left in.")
 NOT_EXPANDED = _M("not-expanded", "Did not multiply out", "Write a sum in which every term is a plain product.")
 TERMS_MISSING = _M("terms-missing", "Left out whole terms", "Multiply the brackets out, and tick off each term.")

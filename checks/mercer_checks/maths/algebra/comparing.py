@@ -1,17 +1,43 @@
 """Comparing formulas with a target at many points, and showing where they differ."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import sympy as sp
 
+from mercer_checks.checking import CannotTell
 from mercer_checks.maths.algebra import showing
-from mercer_checks.maths.algebra.domains import Domain, search
-from mercer_checks.maths.parsing.evaluation import Number, Point, mp, noise_in, tolerance, value_at
+from mercer_checks.maths.algebra.domains import Domain, to_point
+from mercer_checks.maths.algebra.searching import NothingCompared, Undefined, samples, search
+from mercer_checks.maths.parsing.evaluation import (
+    Number,
+    Point,
+    TooCostly,
+    mp,
+    real,
+    refined,
+    rounding,
+    steps_at,
+    tolerance,
+    value_at,
+)
 from mercer_checks.timing import attempt
 from mercer_checks.verdict import Misconception, Verdict, failed
 
 Target = Callable[[Point], list[Number]]
+
+_CLOSE_LOOKS = 4
+
+
+@dataclass(frozen=True)
+class Formulas:
+    """A target that can be worked out again with more digits."""
+
+    formulas: Sequence[sp.Expr]
+
+    def __call__(self, point: Point) -> list[Number]:
+        return [value_at(formula, point) for formula in self.formulas]
 
 
 @dataclass(frozen=True)
@@ -20,26 +46,149 @@ class Mismatch:
     entry: int
     yours: Number
     wanted: Number
+    gap: Number = None  # given where the two agree in all the digits that a message can show
 
 
 def mismatch(
     yours: Sequence[sp.Expr], target: Target, domain: Domain, also: Sequence[sp.Expr] = ()
 ) -> tuple[Mismatch | None, int]:
-    """The simplest point where the formulas differ from the target. `also` lends its landmarks to the search."""
-    allowed = tolerance([*yours, *also])
+    """The simplest point where the formulas differ from the target, and the number at which they were compared.
 
-    def fault(point: Point) -> Mismatch | None:
-        for entry, (formula, wanted) in enumerate(zip(yours, target(point), strict=True)):
-            if not mp.isfinite(wanted):
+    A target without i counts where it is real. `also` lends its landmarks to the search.
+    """
+    written = target.formulas if isinstance(target, Formulas) else ()
+    expressions = [*yours, *(also or written)]
+    is_real = all(symbol.is_real for symbol in domain.symbols)
+    comparison = _Comparison(yours, target, tolerance(expressions))
+    comparison.real_only = [is_real and not _is_complex(each) for each in written] or comparison.real_only
+    try:
+        found, points = search(domain, expressions, comparison.fault)
+        unseen = [] if found else [entry for entry in range(len(yours)) if entry not in comparison.compared]
+    except NothingCompared:
+        found, points, unseen = None, 0, list(range(len(yours)))
+    if unseen:  # a target that is never real, such as √(-1 - x²), is meant to be complex
+        for entry in unseen:
+            comparison.real_only[entry] = False
+        found, points = search(domain, expressions, comparison.fault)
+        if not found and len(comparison.compared) < len(yours):
+            raise NothingCompared("Part of the target has no value at any of the points tried.")
+    if found is None and comparison.disputed:
+        at = showing.assignments(comparison.disputed, domain.symbols)
+        raise CannotTell(f"The two differ at {at}, where the target is real only by way of complex numbers.")
+    if found is None and not rounding(expressions):
+        found = _tiny_gap(yours, target, domain, comparison)
+    return found, points
+
+
+def _is_degenerate(formula: sp.Expr, point: Point) -> bool:
+    """Nobody who writes a^b, for a real b, means a = 0."""
+    powers = [power for power in formula.atoms(sp.Pow) if not all(each.is_integer for each in power.exp.free_symbols)]
+    return any(not value_at(power.base, point) or not mp.isfinite(value_at(power.exp, point)) for power in powers)
+
+
+def _writes_infinity(formula: sp.Expr) -> bool:
+    return bool(formula.has(sp.oo, -sp.oo) and not formula.has(sp.Sum, sp.Product, sp.Integral))
+
+
+def _is_complex(formula: sp.Expr) -> bool:
+    return any(part.is_number and part.is_extended_real is False for part in sp.preorder_traversal(formula))
+
+
+class _Comparison:
+    def __init__(self, yours: Sequence[sp.Expr], target: Target, allowed: Number) -> None:
+        self.yours, self.target, self.allowed = yours, target, allowed
+        self.real_only = [False] * len(yours)
+        self.compared: set[int] = set()
+        self.disputed: Point | None = None
+
+    def wanted(self, point: Point) -> list[tuple[Number | None, bool]]:
+        """Each entry of the target, or None where it has no value; and whether it was real at every step."""
+        if not isinstance(self.target, Formulas):
+            return [(None if mp.isnan(value) else value, True) for value in self.target(point)]
+        values = []
+        for formula, real_only in zip(self.target.formulas, self.real_only, strict=True):
+            value, finite, stayed_real = steps_at(formula, point)
+            defined = (finite and mp.isfinite(value)) or (_writes_infinity(formula) and not mp.isnan(value))
+            defined = defined and not (real_only and mp.isfinite(value) and real(value) is None)
+            values.append((value if defined else None, stayed_real or not real_only))
+        return values
+
+    def fault(self, point: Point) -> Mismatch | None:
+        compared = set()
+        for entry, (wanted, stayed_real) in enumerate(self.wanted(point)):
+            try:
+                found = self.at_entry(entry, wanted, point)
+                if found and mp.isnan(found.yours) and _is_degenerate(self.yours[entry], point):
+                    continue
+            except Undefined:
                 continue
-            terms = [value_at(term, point) for term in sp.Add.make_args(formula)]
-            value = mp.fsum(terms)
-            error, size = abs(value - wanted), mp.fsum([wanted, *terms], absolute=True)
-            if not mp.isfinite(value) or (error > allowed * size and error > noise_in([formula], point)):
-                return Mismatch(point, entry, value, wanted)
+            if found and stayed_real:
+                return found
+            self.disputed = self.disputed or (point if found else None)
+            compared.add(entry)
+        self.compared |= compared
+        if self.yours and not compared:
+            raise Undefined
         return None
 
-    return search(domain, [*yours, *also], fault)
+    def at_entry(self, entry: int, wanted: Number | None, point: Point) -> Mismatch | None:
+        if wanted is None:
+            raise Undefined
+        formula = self.yours[entry]
+        terms = [value_at(term, point) for term in sp.Add.make_args(formula)]
+        value, allowed = mp.fsum(terms), self.allowed * mp.fsum([wanted, *terms], absolute=True)
+        if not mp.isfinite(value) and not _writes_infinity(formula):
+            value = mp.nan  # a pole is not ∞
+        if mp.isinf(wanted):
+            return None if value == wanted else Mismatch(point, entry, value, wanted)
+        if mp.isfinite(value) and abs(value - wanted) <= allowed:
+            return None
+        # Either side may have lost its digits, as 1 - tanh(1000) does.
+        mine, my_error = refined(formula, point)
+        theirs, their_error = wanted, 0
+        if isinstance(self.target, Formulas):
+            theirs, their_error = refined(self.target.formulas[entry], point)
+        if (
+            not mp.isfinite(value)
+            and not mp.isfinite(mine)
+            and not my_error
+            and their_error <= 1e-10 * (abs(theirs) or 1)
+        ):
+            return Mismatch(point, entry, value, theirs)
+        if abs(mine - theirs) > my_error + their_error + self.allowed * (abs(mine) + abs(theirs)):
+            shown = (
+                fine if error < abs(fine) else mp.zero for fine, error in ((mine, my_error), (theirs, their_error))
+            )
+            return Mismatch(point, entry, *shown)
+        raise Undefined
+
+
+def _tiny_gap(yours: Sequence[sp.Expr], target: Target, domain: Domain, comparison: _Comparison) -> Mismatch | None:
+    """A difference too small to show in 30 digits, as between 2^128 and 2^128 - 1."""
+    if isinstance(target, Formulas):
+        differences = [mine - theirs for mine, theirs in zip(yours, target.formulas, strict=True)]
+        if all(each == 0 for each in differences):
+            return None
+    looks = _CLOSE_LOOKS if isinstance(target, Formulas) else None
+    for point in map(to_point, itertools.islice(samples(domain, []), looks)):
+        try:
+            for entry, (wanted, stayed_real) in enumerate(comparison.wanted(point)):
+                if wanted is None or not stayed_real or not mp.isfinite(wanted):
+                    continue
+                if isinstance(target, Formulas):
+                    difference = differences[entry]
+                elif abs(wanted) > 1e25 and mp.isint(wanted) and set(point) <= set(domain.listed):
+                    difference = yours[entry] - int(wanted)
+                else:
+                    continue
+                gap, error = refined(difference, point)
+                # A wide gap would have been seen before, so it comes of a jump that the shaking tripped.
+                size = mp.fsum([wanted, *(value_at(term, point) for term in sp.Add.make_args(yours[entry]))], True)
+                if error < abs(gap) < 1e-20 * size:
+                    return Mismatch(point, entry, wanted + gap, wanted, gap)
+        except TooCostly:
+            continue
+    return None
 
 
 def agrees(yours: Sequence[sp.Expr], target: Target, domain: Domain) -> bool:
@@ -47,7 +196,7 @@ def agrees(yours: Sequence[sp.Expr], target: Target, domain: Domain) -> bool:
 
 
 def values_of(formulas: Sequence[sp.Expr]) -> Target:
-    return lambda point: [value_at(formula, point) for formula in formulas]
+    return Formulas(formulas)
 
 
 def refuted(
@@ -61,6 +210,8 @@ def refuted(
     """The verdict that shows a mismatch: the point, both values, and any notes."""
     yours, wanted = showing.apart(found.yours, found.wanted)
     at = showing.assignments(found.point, domain.symbols)
+    if found.gap is not None:
+        notes = (f"They differ by {showing.number(abs(found.gap))}.", *notes)
     detail = showing.paragraphs(at and f"At {at}:", showing.equations((labels[0], yours), (labels[1], wanted)), *notes)
     values = rf"\text{{yours}} = {showing.latex_number(yours)} \ne {showing.latex_number(wanted)}"
     latex = [line for line in (showing.latex_assignments(found.point, domain.symbols), values) if line]

@@ -1,31 +1,36 @@
-"""The symbols of an exercise, the values that each may take, and the search for a counterexample among them."""
+"""The symbols of an exercise, and the values that each may take."""
 
 import itertools
 import math
-import random
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import Any
 
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
-from mercer_checks.checking import CannotTell
-from mercer_checks.maths.parsing.evaluation import Point, TooCostly, mp, rounding
-from mercer_checks.maths.parsing.grammar import Group
-from mercer_checks.maths.parsing.trees import plain_name
+from mercer_checks.checking import from_the_test
+from mercer_checks.maths.algebra.edges import edges_of
+from mercer_checks.maths.parsing import labels
+from mercer_checks.maths.parsing.evaluation import Point, mp, value_at
+from mercer_checks.maths.parsing.grammar import parse
+from mercer_checks.maths.parsing.spelling import spelled
+from mercer_checks.maths.parsing.trees import membership, plain_name
+from mercer_checks.maths.parsing.values import Group, Proposition, as_condition, scalar
+from mercer_checks.maths.parsing.vocabulary import WORDS
 
-T = TypeVar("T")
+# "x y" for real symbols, or {"x y": "real", "n": "positive integer", "k": range(5), "p": "0 < p < 1"}
+Where = str | Mapping[str, str | Sequence[int] | sp.Set]
+Values = dict[sp.Symbol, Fraction]
 
-# "x y" for real symbols, or {"x y": "real", "n": "positive integer", "k": range(5)}
-Where = str | Mapping[str, str | Sequence[int]]
-
-_KINDS = ("real", "positive", "nonnegative", "integer", "positive integer", "nonnegative integer")
+_KINDS = (
+    "real", "positive", "nonnegative", "negative", "integer", "positive integer", "nonnegative integer", "complex",
+)  # fmt: skip
+_RELATION = re.compile("[<>≤≥≠∈]|!=")
 _SIMPLE = tuple(map(Fraction, (1, 0, 2, -1, 3, -2, 0.5, 4, -3, 5, -0.5, 6)))
-_EXTREME = tuple(sign * Fraction(size) for size in (101, 1000, 10**6, "1/1000", "1/1000000") for sign in (1, -1))
-# Functions with jumps or corners can be wrong in one small place, so they get a longer search.
-_ROUGH = (sp.Piecewise, sp.Max, sp.Min, sp.Abs, sp.sign, sp.floor, sp.ceiling, sp.Mod, sp.Heaviside, sp.KroneckerDelta)
-_SMALL_POINTS, _DRAWN_POINTS, _ROUGH_FACTOR = 16, 40, 10
+FAR = 10**7  # stands for the open end of a half-line
 
 
 @dataclass(frozen=True)
@@ -34,23 +39,61 @@ class Domain:
 
     symbols: tuple[sp.Symbol, ...]
     listed: Mapping[sp.Symbol, tuple[Fraction, ...]]
+    conditions: tuple[Boolean, ...] = ()
+    spans: Mapping[sp.Symbol, tuple[tuple[float, float], ...]] = field(default_factory=dict)  # where those hold
+    functions: Mapping[str, sp.Lambda] = field(default_factory=dict)
 
     @property
     def names(self) -> dict[str, Any]:
-        return {symbol.name: symbol for symbol in self.symbols}
+        return {symbol.name: symbol for symbol in self.symbols} | dict(self.functions)
 
     def adding(self, symbols: Iterable[sp.Symbol]) -> "Domain":
-        return Domain((*self.symbols, *sorted(set(symbols) - set(self.symbols), key=str)), self.listed)
+        return replace(self, symbols=(*self.symbols, *sorted(set(symbols) - set(self.symbols), key=str)))
+
+    def only(self, symbols: Collection[sp.Symbol]) -> "Domain":
+        return replace(self, symbols=tuple(symbol for symbol in self.symbols if symbol in symbols))
+
+    def fixing(self, symbols: Iterable[sp.Symbol], *values: Fraction) -> "Domain":
+        return replace(self, listed={**self.listed, **dict.fromkeys(symbols, values)})
 
     def allows(self, symbol: sp.Symbol, value: Fraction) -> bool:
         if symbol in self.listed:
             return value in self.listed[symbol]
         if symbol.is_integer and (value.denominator != 1 or abs(value) > 10_000):
             return False
-        return value > 0 if symbol.is_positive else value >= 0 or not symbol.is_nonnegative
+        return _has_its_sign(symbol, value) and (symbol not in self.spans or self.meets(to_point({symbol: value})))
+
+    def meets(self, point: Point) -> bool:
+        """Whether every condition holds that is about these symbols alone."""
+        return all(value_at(each, point) for each in self.conditions if each.free_symbols <= point.keys())
+
+    def has(self, point: Point) -> bool:
+        """As `allows`, for real values that need not be fractions."""
+        whole = all(abs(value - mp.nint(value)) < 1e-40 for symbol, value in point.items() if symbol.is_integer)
+        listed = all(
+            round(value.real) in self.listed[symbol] for symbol, value in point.items() if symbol in self.listed
+        )
+        return (
+            whole and listed and all(_has_its_sign(s, value.real) for s, value in point.items()) and self.meets(point)
+        )
 
     def simple(self, symbol: sp.Symbol) -> Sequence[Fraction]:
-        return self.listed.get(symbol) or [value for value in _SIMPLE if self.allows(symbol, value)]
+        inside = [value for span in self.spans.get(symbol, ()) for value in _inside(*span)]
+        return self.listed.get(symbol) or [v for v in dict.fromkeys((*_SIMPLE, *inside)) if self.allows(symbol, v)]
+
+
+def _has_its_sign(symbol: sp.Symbol, value: Any) -> bool:
+    if symbol.is_positive or symbol.is_negative:
+        return bool(value > 0 if symbol.is_positive else value < 0)
+    return value >= 0 or not symbol.is_nonnegative
+
+
+def _inside(low: float, high: float) -> list[Fraction]:
+    """Round numbers spread over a span, and its ends."""
+    low, high = (high - 8 if low <= -FAR < high < FAR else low), (low + 8 if -FAR < low < FAR <= high else high)
+    unit = Fraction(2) ** math.floor(math.log2((high - low) / 4)) if high > low else Fraction(1)
+    marks = [unit * step for step in range(math.ceil(low / unit), math.floor(high / unit) + 1)]
+    return sorted(marks, key=lambda mark: mark.denominator) + [Fraction(f"{end:.12g}") for end in (low, high)]
 
 
 @dataclass(frozen=True)
@@ -63,7 +106,7 @@ class Space:
 
     @property
     def domain(self) -> Domain:
-        return Domain((*self.x, *self.z, *self.parameters.symbols), self.parameters.listed)
+        return replace(self.parameters, symbols=(*self.x, *self.z, *self.parameters.symbols))
 
     @property
     def one_point(self) -> dict[str, Any]:
@@ -80,17 +123,88 @@ class Space:
 
 
 def domain_of(where: Where) -> Domain:
-    symbols, listed = [], {}
-    for names, kind in ({where: "real"} if isinstance(where, str) else where).items():
+    symbols: dict[str, sp.Symbol] = {}
+    listed, stated = {}, []
+    defined = {}
+    for names, kind in _declarations(where):
+        if "(" in names:
+            defined[names] = kind
+            continue
+        base, condition = _kind_and_condition(names, kind)
         for name in map(plain_name, names.replace(",", " ").split()):
-            if not isinstance(kind, str):
-                symbols.append(sp.Symbol(name, integer=True))
-                listed[symbols[-1]] = tuple(map(Fraction, kind))
-            elif kind in _KINDS:
-                symbols.append(sp.Symbol(name, **dict.fromkeys(kind.split(), True)))
+            if isinstance(base, str) and base != "boolean":
+                symbol = sp.Symbol(name, **dict.fromkeys(base.split(), True))
             else:
-                raise ValueError(f"{name} cannot be {kind!r}: give a range of integers, or one of {', '.join(_KINDS)}")
-    return Domain(tuple(symbols), listed)
+                symbol = (Proposition if isinstance(base, str) else sp.Symbol)(name, integer=True)
+                listed[symbol] = tuple(map(Fraction, (1, 0) if isinstance(base, str) else base))
+            symbols.setdefault(name, symbol)
+            stated += [] if condition is None else [(symbols[name], condition)]
+    with from_the_test("`where`"):
+        conditions = tuple(dict.fromkeys(_condition(each, symbol, symbols) for symbol, each in stated))
+        functions = dict(_function(head, body, symbols) for head, body in defined.items())
+    if strays := set().union(*(each.free_symbols for each in conditions)) - set(symbols.values()):
+        raise ValueError(f"the test's `where` uses {min(map(str, strays))} without declaring it")
+    parts = [part for each in conditions for part in sp.And.make_args(each)]
+    own = {symbol: sp.And(*(part for part in parts if part.free_symbols == {symbol})) for symbol in symbols.values()}
+    spans = {symbol: _spans(condition, symbol) for symbol, condition in own.items() if condition is not sp.true}
+    domain = Domain(tuple(symbols.values()), listed, tuple(parts), spans, functions)
+    if empty := [symbol for symbol in domain.symbols if not domain.simple(symbol)]:
+        raise ValueError(f"the test's `where` leaves {empty[0]} no value")
+    for symbol, ends in spans.items():
+        if symbol.is_integer and ends and ends[-1][1] - ends[0][0] <= 30:
+            whole = map(Fraction, range(math.floor(ends[0][0]), math.ceil(ends[-1][1]) + 1))
+            domain = domain.fixing([symbol], *(value for value in whole if domain.allows(symbol, value)))
+    return domain
+
+
+def _declarations(where: Where) -> Iterator[tuple[str, Any]]:
+    """Text such as "x y, 0 < p < 1" declares every name in it."""
+    if not isinstance(where, str):
+        yield from where.items()
+        return
+    for part in labels.items(where):
+        if not _RELATION.search(part):
+            yield part, "real"
+            continue
+        words = re.findall(r"(?<![\w.])[^\W\d]\w*", spelled(part, ()))
+        yield " ".join(word for word in words if WORDS.get(word, "GREEK") == "GREEK" or word == "gamma"), part
+
+
+def _kind_and_condition(names: str, kind: Any) -> tuple[str | Sequence[int], Any]:
+    if isinstance(kind, sp.Set):
+        return "real", kind
+    if not isinstance(kind, str) or kind in (*_KINDS, "boolean"):
+        return kind, None
+    first, _, rest = kind.partition(",")
+    if first in _KINDS:
+        return first, rest
+    if _RELATION.search(kind) or kind.lstrip()[:1] in ("(", "[", "]"):
+        return "real", kind
+    kinds = ", ".join((*_KINDS, "boolean"))
+    raise ValueError(f"{names} cannot be {kind!r}: give a range of integers, an inequality, or one of {kinds}")
+
+
+def _condition(stated: Any, symbol: sp.Symbol, names: Mapping[str, sp.Symbol]) -> Boolean:
+    if isinstance(stated, sp.Set):
+        return membership(symbol, stated, names)
+    return as_condition(parse(spelled(stated, names), names, about=symbol.name), symbol)
+
+
+def _function(head: str, body: str, names: Mapping[str, sp.Symbol]) -> tuple[str, sp.Lambda]:
+    """From "σ(u)" and "1/(1 + e^-u)"."""
+    name, *arguments = map(plain_name, re.findall(r"[^\s(),]+", head))
+    own = {argument: sp.Symbol(argument, real=True) for argument in arguments}
+    scope = {**names, **own}
+    formula = scalar(parse(spelled(body, scope), scope))
+    if not formula.free_symbols <= set(scope.values()):
+        raise ValueError(f"the test's {head} uses a symbol that is not declared")
+    return name, sp.Lambda(tuple(own.values()), formula)
+
+
+def _spans(condition: Boolean, symbol: sp.Symbol) -> tuple[tuple[float, float], ...]:
+    edges = sorted({float(edge) for edge in edges_of(condition, symbol) or ()})
+    ends = [min([0, *edges]) - FAR, *edges, max([0, *edges]) + FAR]
+    return tuple(span for span in itertools.pairwise(ends) if value_at(condition, {symbol: mp.mpf(sum(span)) / 2}))
 
 
 def space_of(dimension: int, where: Where) -> Space:
@@ -106,90 +220,9 @@ def _point_names(letter: str, coordinates: tuple[sp.Symbol, ...]) -> dict[str, A
 
 
 def to_point(values: Mapping[sp.Symbol, Fraction]) -> Point:
-    return {symbol: mp.mpf(value.numerator) / value.denominator for symbol, value in values.items()}
-
-
-def landmarks(expressions: Iterable[sp.Basic]) -> list[Fraction]:
-    """The numbers written in an answer, and their neighbours: where it is likeliest to change its behaviour."""
-    numbers = {Fraction(int(n.p), int(n.q)) for e in expressions for n in e.atoms(sp.Rational)}
-    nearest = sorted(numbers, key=lambda number: (-abs(number), number))[:12]
-    return sorted({sign * number + step for number in nearest for sign in (1, -1) for step in (-1, 0, 1)})
-
-
-def samples(domain: Domain, expressions: Sequence[sp.Basic]) -> Iterator[dict[sp.Symbol, Fraction]]:
-    """Small integers first, then a seeded mix of fractions, extremes and the expressions' own landmarks."""
-    symbols = domain.symbols
-    simple = [domain.simple(symbol) for symbol in symbols]
-    if set(symbols) <= set(domain.listed):
-        every = sorted(itertools.product(*simple), key=lambda values: sum(map(abs, values)))
-        yield from (dict(zip(symbols, values, strict=True)) for values in every)
-        return
-    rough = any(expression.has(*_ROUGH) for expression in expressions)
-    effort = 1 if not rough else 2 if any(e.has(sp.Sum, sp.Product) for e in expressions) else _ROUGH_FACTOR
-    small = _SMALL_POINTS * effort * (4 if all(symbol.is_integer for symbol in symbols) else 1)
-    for values in itertools.islice(_by_total_rank(simple), small):
-        yield dict(zip(symbols, values, strict=True))
-    # Far from the origin, a float's last digit can outgrow any fixed tolerance.
-    marks = landmarks(expressions)
-    special = marks + ([] if rounding(expressions) else list(_EXTREME))
-    allowed = [[value for value in special if domain.allows(symbol, value)] for symbol in symbols]
-    rng = random.Random(0)
-    for _ in range(_DRAWN_POINTS * effort):
-        yield {s: _draw(rng, domain, s, own or plain) for s, own, plain in zip(symbols, allowed, simple, strict=True)}
-    if rough:
-        near = [[m for m in marks if domain.allows(s, m)] or plain for s, plain in zip(symbols, simple, strict=True)]
-        count = _DRAWN_POINTS * effort
-        drawn = ([rng.choice(values) for values in near] for _ in range(count))
-        for chosen in itertools.product(*near) if math.prod(map(len, near)) <= count else drawn:
-            yield dict(zip(symbols, chosen, strict=True))
-
-
-def search(domain: Domain, expressions: Sequence[sp.Basic], fault: Callable[[Point], T | None]) -> tuple[T | None, int]:
-    """The fault at the simplest point that has one, or None; and the number of points tried."""
-    tried = skipped = 0
-    for values in samples(domain, expressions):
-        try:
-            found = fault(to_point(values))
-        except TooCostly:
-            skipped += 1
-            continue
-        tried += 1
-        if found is not None:
-            return _shrink(domain, values, found, fault), tried
-    if skipped > tried:
-        raise CannotTell(f"The answer could be evaluated at only {tried} of {tried + skipped} points.")
-    return None, tried
-
-
-def _by_total_rank(choices: Sequence[Sequence[Fraction]]) -> Iterator[list[Fraction]]:
-    for total in range(sum(len(values) - 1 for values in choices) + 1):
-        for bumps in itertools.combinations_with_replacement(range(len(choices)), total):
-            ranks = [bumps.count(i) for i in range(len(choices))]
-            if all(rank < len(values) for rank, values in zip(ranks, choices, strict=True)):
-                yield [values[rank] for rank, values in zip(ranks, choices, strict=True)]
-
-
-def _draw(rng: random.Random, domain: Domain, symbol: sp.Symbol, special: Sequence[Fraction]) -> Fraction:
-    chance = rng.random()
-    if chance < 0.2 or symbol in domain.listed:
-        return rng.choice(domain.simple(symbol))
-    if chance < 0.45:
-        return rng.choice(special)
-    value = Fraction(rng.randint(-64, 64)) if symbol.is_integer else Fraction(rng.randint(-4000, 4000), 1000)
-    return value if domain.allows(symbol, value) else abs(value) or Fraction(1)
-
-
-def _shrink(domain: Domain, values: dict[sp.Symbol, Fraction], found: T, fault: Callable[[Point], T | None]) -> T:
-    for symbol in domain.symbols:
-        larger = range(7, min(int(values[symbol]), 65)) if symbol.is_integer else ()
-        for simpler in (*domain.simple(symbol), *map(Fraction, larger)):
-            if simpler == values[symbol]:
-                break
-            try:
-                again = fault(to_point(trial := values | {symbol: simpler}))
-            except TooCostly:
-                continue
-            if again is not None:
-                values, found = trial, again
-                break
-    return found
+    point = {symbol: mp.mpf(value.numerator) / value.denominator for symbol, value in values.items()}
+    # A complex symbol gets an imaginary part that has no simple relation to its real part.
+    turned = {
+        s: mp.j * ((7 * v.numerator + 3 * n) % 11 - 6) / 2 for n, (s, v) in enumerate(values.items()) if not s.is_real
+    }
+    return point | {symbol: point[symbol] + part for symbol, part in turned.items()}

@@ -11,15 +11,16 @@ import sympy as sp
 from numpy.typing import NDArray
 from sympy.core.function import AppliedUndef
 
+from mercer_checks.answers import NO_ANSWER, NO_RETURN, WRONG_SHAPE, refuse_blank
 from mercer_checks.calls import Handle, call_each, kind_of
 from mercer_checks.checking import Unreadable, guarded
 from mercer_checks.display import settle
 from mercer_checks.maths import misconceptions as known
-from mercer_checks.maths.algebra import showing
+from mercer_checks.maths.algebra import showing, texts
 from mercer_checks.maths.algebra.domains import Where, domain_of
 from mercer_checks.maths.parsing.evaluation import TooCostly, real, value_at
-from mercer_checks.maths.parsing.grammar import Group, parse
-from mercer_checks.maths.parsing.trees import Names, from_float, rebuild
+from mercer_checks.maths.parsing.trees import Names, from_float, plain_name, rebuild
+from mercer_checks.maths.parsing.values import Group, is_region
 from mercer_checks.verdict import Verdict
 
 MAX_ENTRIES = 2500
@@ -64,9 +65,11 @@ def expression(answer: object, names: Names) -> sp.Expr:
 def vector(answer: object, names: Names, length: int | None = None) -> list[sp.Expr]:
     found = entries(answer, names)
     if found.size != max(found.shape, default=1):
-        raise Unreadable(f"must be a vector, but its shape is {found.shape}.", known.WRONG_SHAPE)
+        raise Unreadable(f"must be a vector, but its shape is {found.shape}.", WRONG_SHAPE)
     if length is not None and found.size != length:
-        raise Unreadable(f"must have {length} entries, but it has {found.size}.", known.WRONG_SHAPE)
+        raise Unreadable(
+            f"must have {length} {'entry' if length == 1 else 'entries'}, but it has {found.size}.", WRONG_SHAPE
+        )
     refuse_strays(found.flat, names)
     return list(found.flat)
 
@@ -77,7 +80,7 @@ def matrix(answer: object, names: Names, shape: tuple[int, int] | None = None) -
         found = found.squeeze(found.shape.index(1))
     if found.ndim != 2 or (shape and found.shape != shape):
         wanted = f"a {shape[0]} × {shape[1]} matrix" if shape else "a matrix"
-        raise Unreadable(f"must be {wanted}, but its shape is {found.shape}.", known.WRONG_SHAPE)
+        raise Unreadable(f"must be {wanted}, but its shape is {found.shape}.", WRONG_SHAPE)
     refuse_strays(found.flat, names)
     return sp.Matrix(found.tolist())
 
@@ -98,7 +101,7 @@ def entries(answer: object, names: Names, *, ordered: bool = True) -> NDArray[An
             raise Unreadable("is too large to check.")
         refuse_blank(value)
         if isinstance(value, str):
-            return _ungroup(parse(value, names))
+            return _ungroup(texts.result(value, names))
         if isinstance(value, Set | sp.FiniteSet) and ordered:
             raise Unreadable("is a set, whose entries have no order. Use a list.")
         parts = _parts(value)
@@ -107,7 +110,7 @@ def entries(answer: object, names: Names, *, ordered: bool = True) -> NDArray[An
     nested = nest(called(answer, names), 0)
     flat = list(_flatten(nested))
     if not flat:
-        raise Unreadable("is empty.", known.NO_ANSWER)
+        raise Unreadable("is empty.", NO_ANSWER)
     found = np.empty(len(flat), dtype=object)
     found[:] = flat
     return found.reshape(_shape(nested)) if ordered else found
@@ -131,9 +134,11 @@ def called(answer: object, names: Names) -> object:
     raise Unreadable(f"is a {kind_of(answer)}. Give a formula in {', '.join(map(str, symbols))} instead.")
 
 
-def refuse_blank(value: object) -> None:
-    if value is None or value is ... or value is NotImplemented or (isinstance(value, str) and not value.strip(" .\n")):
-        raise Unreadable("has not been filled in yet.", known.NO_ANSWER)
+def is_labelled(value: object, names: Names) -> bool:
+    """Whether it is sympy's "f = …", or "y(t) = …" from dsolve."""
+    if not isinstance(value, sp.Eq):
+        return False
+    return isinstance(value.lhs, AppliedUndef) or (value.lhs.is_Symbol and plain_name(value.lhs.name) not in names)
 
 
 def strays(formulas: Iterable[sp.Basic], names: Names) -> list[sp.Symbol]:
@@ -161,7 +166,7 @@ def real_number(formula: sp.Expr) -> Any:
 def float_array(value: Any) -> NDArray[Any]:
     """What a student's function returned, as real floats. float32 stays float32, since it gets more tolerance."""
     if value is None:
-        raise Unreadable("returned None.", known.NO_RETURN)
+        raise Unreadable("returned None.", NO_RETURN)
     if isinstance(value, Iterator | Mapping):
         value = list(itertools.islice(value.values() if isinstance(value, Mapping) else value, MAX_ENTRIES))
     if _package(value) == "scipy" and np.prod(value.shape, dtype=float) <= _MAX_ARRAY:
@@ -230,8 +235,8 @@ def _formula(value: Any, names: Names) -> sp.Expr:
     elif isinstance(value, numbers.Complex | Decimal) and not isinstance(value, sp.Basic):
         number, bits = complex(value), 24 if isinstance(value, np.float32 | np.complex64) else 53
         return from_float(number.real, bits) + sp.I * from_float(number.imag, bits)
-    if isinstance(value, sp.Eq) and isinstance(value.lhs, sp.Symbol | AppliedUndef) and value.lhs.name not in names:
-        value = value.rhs  # "f = …", or "y(t) = …" from dsolve
+    if is_labelled(value, names) or (isinstance(value, sp.Eq) and value.lhs.is_Symbol and not value.rhs.has(value.lhs)):
+        value = value.rhs
     formula = rebuild(value, names) if isinstance(value, sp.Basic) else None
     if not isinstance(formula, sp.Expr):
         raise Unreadable(f"holds a {kind_of(value)} where a number or a formula belongs.")
@@ -244,7 +249,9 @@ def _each_formula(body: Any, names: Names) -> Any:
 
 
 def _ungroup(parsed: Any) -> Any:
-    if isinstance(parsed, Group):
+    if isinstance(parsed, Group) and parsed.brackets == "or" and len(parsed.items) > 1:
+        raise Unreadable("offers alternatives, as ± does, which stands for two different things. Give one answer.")
+    if isinstance(parsed, Group) and not is_region(parsed):
         items = [_ungroup(item) for item in parsed.items]
         # Brackets around one formula only group it, unless they are square: a row of a column.
         return items[0] if len(items) == 1 and parsed.brackets != "[]" else items
@@ -266,5 +273,5 @@ def _shape(nested: Any) -> tuple[int, ...]:
         return ()
     shapes = {_shape(part) for part in nested}
     if len(shapes) > 1 and any(np.prod(shape) != 1 for shape in shapes):
-        raise Unreadable("has rows of different lengths.", known.WRONG_SHAPE)
+        raise Unreadable("has rows of different lengths.", WRONG_SHAPE)
     return (len(nested), *min(shapes, default=()))

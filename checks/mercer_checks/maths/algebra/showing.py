@@ -18,7 +18,7 @@ _MAX_SHOWN = 30  # entries of an array
 def number(value: Number, digits: int = 6) -> str:
     value = mp.convert(value)
     if not mp.isfinite(value):
-        return "undefined"
+        return {mp.inf: "∞", mp.ninf: "-∞"}.get(value, "undefined")
     if value.imag:
         imaginary = f"{number(value.imag, digits)}i"
         if abs(value.real) <= 1e-40 * abs(value):
@@ -32,7 +32,7 @@ def number(value: Number, digits: int = 6) -> str:
 
 def apart(first: Number, second: Number) -> tuple[str, str]:
     """Two numbers, with as many digits as it takes to tell them apart."""
-    digits = next((digits for digits in (6, 10, 16, 24) if number(first, digits) != number(second, digits)), 40)
+    digits = next((digits for digits in (6, 10, 16, 24) if number(first, digits) != number(second, digits)), 45)
     return number(first, digits), number(second, digits)
 
 
@@ -56,7 +56,10 @@ def equations(*lines: tuple[str, str]) -> str:
 
 
 def formula(value: Any) -> str:
-    text = f"[{', '.join(map(formula, value))}]" if isinstance(value, list) else sp.sstr(value, full_prec=False)
+    try:
+        text = f"[{', '.join(map(formula, value))}]" if isinstance(value, list) else sp.sstr(value, full_prec=False)
+    except ValueError:  # Python refuses to print an integer of thousands of digits
+        return "a formula with a very long number in it"
     return text if len(text) <= _MAX_WIDTH else f"{text[:_MAX_WIDTH]}…"
 
 
@@ -89,8 +92,8 @@ def rounded(values: Any, digits: int = 6) -> str:
 
 def latex_number(text: str) -> str:
     mantissa, _, exponent = text.partition("e")
-    if text == "undefined":
-        return r"\text{undefined}"
+    if text == "undefined" or "∞" in text:
+        return text.replace("undefined", r"\text{undefined}").replace("∞", r"\infty")
     return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent.lstrip("+-").isdigit() else text
 
 

@@ -7,6 +7,7 @@ import functools
 import itertools
 import math
 import operator
+import random
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -24,6 +25,7 @@ NOISE = mp.mpf(10) ** -45  # what is left when equal numbers cancel
 _MAX_STEPS = 20_000
 _MAX_EXPONENT = 10**18
 _MAX_WHOLE = 10**40  # beyond this, too few digits are left to tell an integer
+_MOST_DIGITS = 3000
 _SETTLED = 70  # negligible terms in a row that end an infinite sum
 
 
@@ -39,12 +41,37 @@ def value_at(expression: sp.Basic, point: Point, slack: Number = NOISE) -> Numbe
     return _Evaluation(slack).value(expression, point)
 
 
+def refined(expression: sp.Basic, point: Point) -> tuple[Number, Number]:
+    """The value to many more digits, and how far out it may be even so.
+
+    It is worked out at two precisions, each with its last digits shaken. Without the shaking, 1 - tanh(1000) would
+    be a steady 0 at both.
+    """
+    bits = max((max(abs(number.p), number.q).bit_length() for number in expression.atoms(sp.Rational)), default=0)
+    largest = max((abs(mp.mag(value)) for value in point.values() if value), default=0)
+    values = []
+    for digits in (80, 200):
+        with mp.workdps(digits + min(bits // 3, _MOST_DIGITS) + 10 * largest):
+            values.append(_Evaluation(mp.zero, random.Random(digits)).value(expression, point))
+    rough, fine = values
+    if mp.isfinite(rough) and mp.isfinite(fine):
+        return fine, 1000 * abs(rough - fine)
+    return fine, mp.inf if mp.isfinite(rough) or mp.isfinite(fine) else mp.zero
+
+
 def noise_in(expressions: Iterable[sp.Basic], point: Point) -> Number:
-    """How far out the values may be because nearly equal terms cancelled, as in cosh(50) - sinh(50)."""
-    evaluation = _Evaluation(NOISE)
+    """How far out `value_at` may be because nearly equal terms cancelled, as in cosh(50) - sinh(50)."""
+    noises = [mp.zero]
     for expression in expressions:
-        evaluation.value(expression, point)
-    return evaluation.cancelled * 1e-30
+        value, error = refined(expression, point)
+        noises.append(error + 10 * abs(value - value_at(expression, point)) if mp.isfinite(value) else error)
+    return max(noises)
+
+
+def steps_at(expression: sp.Basic, point: Point) -> tuple[Number, bool, bool]:
+    """The value; whether every step on the way was finite; and whether every step was real."""
+    evaluation = _Evaluation(NOISE)
+    return evaluation.value(expression, point), evaluation.finite, evaluation.real
 
 
 def real(value: Number) -> Number | None:
@@ -74,7 +101,7 @@ def tolerance(expressions: Iterable[sp.Basic]) -> Number:
 
 
 @functools.lru_cache(maxsize=1024)
-def _rational(numerator: int, denominator: int) -> Number:
+def _rational(numerator: int, denominator: int, _precision: int) -> Number:
     return mp.mpf(numerator) / denominator
 
 
@@ -109,7 +136,7 @@ def _gamma(value: Number) -> Number:
 
 
 @functools.lru_cache(maxsize=8192, typed=True)  # a sum meets the same ones at each point
-def _binomial(top: Number, bottom: Number) -> Number:
+def _binomial(top: Number, bottom: Number, _precision: int) -> Number:
     top, bottom = _whole(_bounded(top)), _whole(_bounded(bottom))
     if mp.isint(bottom) and bottom < 0:
         return mp.zero
@@ -122,7 +149,8 @@ def _binomial(top: Number, bottom: Number) -> Number:
 def _periodic(function: Callable[[Number], Number]) -> Callable[[Number], Number]:
     def without_noise(angle: Number) -> Number:
         value = function(_bounded(angle))
-        return mp.zero if abs(value) < NOISE * abs(angle) else value
+        noise = mp.eps * 1e15 * abs(angle)
+        return mp.zero if abs(value) < noise else mp.nan if abs(value) * noise > 1 else value
 
     return without_noise
 
@@ -131,6 +159,11 @@ def _on_integers(function: Callable[..., Number]) -> Callable[..., Number]:
     return lambda *values: function(*(_whole(_bounded(value, _MAX_WHOLE)) for value in values))
 
 
+def _of_bounded(function: Callable[[Number], Number]) -> Callable[[Number], Number]:
+    return lambda value: function(_bounded(value))
+
+
+_HYPERBOLIC = ("sinh", "cosh", "tanh", "coth", "sech", "csch")
 _FUNCTIONS: dict[type, Callable[..., Number]] = {
     sp.Mul: lambda *factors: math.prod(factors[1:], start=factors[0]),
     sp.Pow: _power,
@@ -139,12 +172,18 @@ _FUNCTIONS: dict[type, Callable[..., Number]] = {
     sp.sin: _periodic(mp.sin),
     sp.cos: _periodic(mp.cos),
     sp.tan: _periodic(mp.tan),
-    sp.sinh: lambda value: mp.sinh(_bounded(value)),
-    sp.cosh: lambda value: mp.cosh(_bounded(value)),
-    sp.tanh: lambda value: mp.tanh(_bounded(value)),
-    sp.asin: mp.asin,
-    sp.acos: mp.acos,
-    sp.atan: mp.atan,
+    sp.cot: _periodic(mp.cot),
+    sp.sec: _periodic(mp.sec),
+    sp.csc: _periodic(mp.csc),
+    **{getattr(sp, name): _of_bounded(getattr(mp, name)) for name in _HYPERBOLIC},
+    **{getattr(sp, f"a{name}"): getattr(mp, f"a{name}") for name in _HYPERBOLIC},
+    **{getattr(sp, f"a{name[:-1]}"): getattr(mp, f"a{name[:-1]}") for name in _HYPERBOLIC},
+    sp.acot: lambda value: mp.acot(value) if value else mp.pi / 2,
+    sp.atan2: mp.atan2,
+    sp.erf: _of_bounded(mp.erf),
+    sp.erfc: _of_bounded(mp.erfc),
+    sp.arg: mp.arg,
+    sp.factorial2: _on_integers(mp.fac2),
     sp.Abs: abs,
     sp.sign: mp.sign,
     sp.re: mp.re,
@@ -159,7 +198,7 @@ _FUNCTIONS: dict[type, Callable[..., Number]] = {
     sp.gamma: _gamma,
     sp.loggamma: _on_integers(mp.loggamma),
     sp.beta: _on_integers(mp.beta),
-    sp.binomial: _binomial,
+    sp.binomial: lambda top, bottom: _binomial(top, bottom, mp.prec),
     sp.RisingFactorial: _on_integers(mp.rf),
     sp.FallingFactorial: _on_integers(mp.ff),
     sp.And: lambda *truths: all(truths),
@@ -178,26 +217,37 @@ _CONSTANTS = {
     -sp.oo: mp.ninf,
     sp.zoo: mp.nan,
     sp.nan: mp.nan,
-    sp.pi: +mp.pi,
-    sp.E: +mp.e,
+    sp.pi: mp.pi,
+    sp.E: mp.e,
 }
-_SIGNS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
+_EXACT = (sp.Mul, sp.Abs, sp.sign, sp.Max, sp.Min, sp.floor, sp.ceiling, sp.Mod, sp.binomial, sp.factorial)
+SIGNS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 
 
 class _Evaluation:
-    def __init__(self, slack: Number) -> None:
-        self.slack = slack
+    def __init__(self, slack: Number, shaker: random.Random | None = None) -> None:
+        self.slack, self.shaker = slack, shaker
         self.steps = 0
-        self.cancelled = mp.zero  # the largest term in a sum that lost 20 digits or more
+        self.finite = self.real = True
 
     def value(self, node: Any, point: Point) -> Number:
+        value = self.step(node, point)
+        if node.args and not isinstance(value, bool):
+            self.finite = self.finite and mp.isfinite(value)
+            self.real = self.real and not value.imag
+        return value
+
+    def shaken(self, value: Number) -> Number:
+        return value * (1 + self.shaker.uniform(-1000, 1000) * mp.eps) if self.shaker else value
+
+    def step(self, node: Any, point: Point) -> Number:
         self.steps += 1
         if self.steps > _MAX_STEPS:
             raise TooCostly
         if node.is_Symbol:
             return point[node]
         if node.is_Rational:
-            return _rational(node.p, node.q)
+            return _rational(node.p, node.q, mp.prec)
         if node.is_Pow and node.exp.is_Integer and 0 < node.exp.p < 10:  # the commonest case, and a safe one
             return self.value(node.base, point) ** node.exp.p
         if node.is_Pow and node.exp is sp.S.Half:
@@ -209,7 +259,10 @@ class _Evaluation:
         if function := _FUNCTIONS.get(type(node)):
             arguments = [self.value(argument, point) for argument in node.args]
             try:
-                return function(*arguments)
+                if node.is_Pow and (root := self.odd_root(node.exp, arguments[0], point)) is not None:
+                    return root
+                result = function(*arguments)
+                return self.shaken(result) if self.shaker and _is_rounded(node, arguments, result) else result
             except (ArithmeticError, TypeError, ValueError):
                 return mp.nan
         if isinstance(node, Relational):
@@ -218,14 +271,27 @@ class _Evaluation:
             return next((self.value(piece, point) for piece, when in node.args if self.value(when, point)), mp.nan)
         if isinstance(node, sp.Sum | sp.Product):
             return self.repeat(node, node.limits, point)
-        return _CONSTANTS[node] if node in _CONSTANTS else _ask_sympy(node, point)
+        if node in _CONSTANTS:
+            return _CONSTANTS[node] if node in (sp.true, sp.false) else +_CONSTANTS[node]
+        return _ask_sympy(node, point)
+
+    def odd_root(self, exponent: sp.Expr, base: Number, point: Point) -> Number | None:
+        """The real value of a negative number to a power such as 2/3 or 1/n."""
+        if base.imag or not base.real < 0 or exponent.is_integer:
+            return None
+        parts = exponent.as_numer_denom()
+        if not all(part.is_integer for part in parts):
+            return None
+        top, bottom = (self.value(part, point) for part in parts)
+        return _power(-base.real, top / bottom) * (-1) ** int(top % 2) if bottom % 2 == 1 else None
 
     def total(self, terms: list[Number]) -> Number:
         total = mp.fsum(terms)
-        if not terms or not mp.isfinite(total) or abs(total) > max(self.slack, 1e-20) * (size := abs(terms[0])):
+        if not terms or not mp.isfinite(total):
             return total
-        self.cancelled = max(self.cancelled, size)
-        return mp.zero if abs(total) <= self.slack * size else total
+        if self.shaker and any(term and abs(term) < 1e20 * mp.eps * abs(total) for term in terms):
+            return self.shaken(total)  # a term was too small to leave its mark
+        return mp.zero if abs(total) <= self.slack * abs(terms[0]) else total
 
     def compare(self, relation: Relational, point: Point) -> bool:
         """A comparison with an undefined or complex side is false."""
@@ -235,7 +301,7 @@ class _Evaluation:
             sides.append(value if side in (sp.oo, -sp.oo) else real(mp.convert(value)))
         if sides[0] is None or sides[1] is None:
             return False
-        return mp.sign(self.total([sides[0], -sides[1]])) in _SIGNS[relation.rel_op]
+        return mp.sign(_Evaluation(self.slack or NOISE).total([sides[0], -sides[1]])) in SIGNS[relation.rel_op]
 
     def repeat(self, node: Any, limits: tuple[Any, ...], point: Point) -> Number:
         if not limits:
@@ -266,6 +332,13 @@ class _Evaluation:
         return total
 
 
+def _is_rounded(node: Any, arguments: list[Number], result: Number) -> bool:
+    """Whether the result may have lost digits. cos(0) has not, so that 1/(1 - cos(0)) is steadily undefined."""
+    if isinstance(result, bool) or isinstance(node, _EXACT) or (node.is_Pow and mp.isint(arguments[1])):
+        return False
+    return not all(argument in (0, 1) for argument in arguments)
+
+
 def _ask_sympy(node: Any, point: Point) -> Number:
     """The slow way, for a function that the table lacks."""
     used = {symbol: point[symbol] for symbol in node.free_symbols}
@@ -275,7 +348,7 @@ def _ask_sympy(node: Any, point: Point) -> Number:
     try:
         result = node.subs(exact).doit().evalf(mp.dps)
         if result in _CONSTANTS:
-            return _CONSTANTS[result]
+            return +_CONSTANTS[result]
         parts = [mp.mpf(sp.Float(part, mp.dps)._mpf_) for part in result.as_real_imag()]
     except Exception:
         raise TooCostly from None

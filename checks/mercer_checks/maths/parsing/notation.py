@@ -1,37 +1,27 @@
-"""From mathematics as students type it (plain, Unicode or simple LaTeX) to the tokens of the grammar."""
+"""From mathematics in its plain spelling to tokens. A word that we do not know is never taken for a product."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
-from mercer_checks.checking import Unreadable
+import sympy as sp
+
+from mercer_checks.checking import UnknownNotation, Unreadable
 from mercer_checks.maths.parsing.ranges_in_words import as_inequalities
-from mercer_checks.maths.parsing.trees import greek_name
+from mercer_checks.maths.parsing.spelling import JOIN
+from mercer_checks.maths.parsing.trees import Names
+from mercer_checks.maths.parsing.vocabulary import ONLY_WITH_BRACKETS, WORDS
+from mercer_checks.readings import choose
 
-Token = tuple[str, str]  # a terminal of the grammar, and its text
-
-MAX_LENGTH = 4000
 MAX_DEPTH = 30
 
-_FUNCTIONS = (
-    "sqrt cbrt exp ln log sin cos tan sinh cosh tanh atan arctan abs Abs norm sign sgn floor ceil ceiling max Max min "
-    "Min factorial Gamma gamma loggamma lgamma binomial Binomial comb nCr nchoosek rf ff pow Rational Fraction S "
-    "Matrix array diag eye Interval Interval.open Interval.Lopen Interval.Ropen Union And Or Not"
-)
-_GREEK = "alpha beta delta epsilon eta theta kappa lambda mu nu xi rho sigma tau phi psi omega"
-_WORDS = {
-    **dict.fromkeys(_GREEK.split(), "NAME"),
-    **dict.fromkeys(_FUNCTIONS.split(), "FUNCTION"),
-    **dict.fromkeys(["e", "E", "pi", "oo", "inf", "infty", "infinity", "R", "Reals", "emptyset"], "CONSTANT"),
-    **dict.fromkeys(["sum", "Sum", "Sigma", "prod", "Product", "product", "Pi"], "REPEAT"),
-    **dict.fromkeys(["frac", "binom", "nthroot"], "BINARY"),
-    **dict.fromkeys(["choose", "Choose", "C"], "CHOOSE"),
-    **dict.fromkeys(["U", "union"], "SET_OPERATOR"),
-    "and": "AND",
-    "or": "OR",
-    "not": "NOT",
-    "in": "RELATION",
-}
+
+class Token(NamedTuple):
+    kind: str  # a terminal of the grammar
+    text: str
+    tight: bool = False  # no space comes before it
+
+
 _MARKS = {
     **dict.fromkeys(["<=", ">=", "≠", "==", "<", ">", "=", "∈", "∉"], "RELATION"),
     **dict.fromkeys(["∪", "∩", "∖"], "SET_OPERATOR"),
@@ -41,6 +31,14 @@ _MARKS = {
     "+": "SIGN",
     "-": "SIGN",
     "±": "SIGN",
+    "∓": "SIGN",
+    "×": "TIMES",
+    "°": "UNIT",
+    "%": "UNIT",
+    "!!": "BANG",
+    "⇒": "IMPLIES",
+    "⇔": "IMPLIES",
+    "⊕": "OR",
     "*": "TIMES",
     "/": "TIMES",
     "^": "POWER",
@@ -55,144 +53,24 @@ _MARKS = {
     "|": "BAR",
     "ᵀ": "TRANSPOSE",
 }
-_ENDS_OPERAND = {"NUMBER", "NAME", "CONSTANT", "CLOSE", "BAR_CLOSE", "BANG", "TRANSPOSE"}
+_ENDS_OPERAND = {"NUMBER", "NAME", "CONSTANT", "CLOSE", "BAR_CLOSE", "BANG", "TRANSPOSE", "UNIT"}
+_INSIDE_A_WORD = {"NUMBER", "NAME", "CONSTANT", "FUNCTION", "CHOOSE"}
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-
-_LATEX = {
-    **dict.fromkeys(["cdot", "times", "ast"], "*"),
-    **dict.fromkeys(["le", "leq", "leqslant", "leqq"], "<="),
-    **dict.fromkeys(["ge", "geq", "geqslant", "geqq"], ">="),
-    **dict.fromkeys(["vert", "lvert", "rvert", "Vert", "lVert", "rVert"], "|"),
-    **dict.fromkeys(["dfrac", "tfrac", "cfrac"], " frac"),
-    **dict.fromkeys(["dbinom", "tbinom"], " binom"),
-    **dict.fromkeys(["quad", "qquad", "displaystyle", "textstyle", "limits", "left", "right", "middle"], " "),
-    **{f"{size}{side}": " " for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")},
-    "ne": "≠",
-    "neq": "≠",
-    "lt": "<",
-    "gt": ">",
-    "in": "∈",
-    "notin": "∉",
-    "mid": ":",
-    "colon": ":",
-    "pm": "±",
-    "cup": "∪",
-    "cap": "∩",
-    "setminus": "∖",
-    "land": "&",
-    "wedge": "&",
-    "lor": "∨",
-    "vee": "∨",
-    "neg": "¬",
-    "lbrace": "{",
-    "rbrace": "}",
-    "lbrack": "[",
-    "rbrack": "]",
-    "langle": "⟨",
-    "rangle": "⟩",
-    "div": "/",
-    "lfloor": "⌊",
-    "rfloor": "⌋",
-    "lceil": "⌈",
-    "rceil": "⌉",
-    "top": "T",
-    "intercal": "T",
-    "varphi": " phi",
-    "varnothing": " emptyset ",
-    "lnot": "¬",
-    "mapsto": "↦",
-}
-_UNICODE = str.maketrans(
-    {
-        **dict.fromkeys("−–—‐‑‒", "-"),
-        **dict.fromkeys("·⋅×∙•∗@", "*"),
-        **dict.fromkeys("÷⁄∕", "/"),
-        **dict.fromkeys("≤≦⩽", "<="),
-        **dict.fromkeys("≥≧⩾", ">="),
-        **dict.fromkeys("‖∥∣", "|"),
-        **dict.fromkeys("$`\u200b\u2061\u2062\ufeff", " "),
-        "√": " sqrt ",
-        "∛": " cbrt ",
-        "∞": " oo ",
-        "∅": " emptyset ",
-        "∑": " sum",
-        "∏": " prod",
-        "∧": "&",
-        "∊": "∈",
-        "⋃": "∪",
-        "〈": "⟨",
-        "〉": "⟩",
-    }
-)
-_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿⁱᵈᵏʳᵗˣᵞ"
-_STYLES = "mathrm|mathbf|mathit|mathsf|mathbb|boldsymbol|bm|vec|text|textrm|operatorname|mbox|boxed"
-# Without the r prefix, Python has turned the start of \frac, \binom, \right and \times into control characters.
-_LOST_BACKSLASH = re.compile(
-    r"[\a\b\f\v](?=[a-z])|\r(?=ight|[vV]ert|floor|ceil|angle|brac|ho)|\t(?=imes|ext|op|frac|binom|heta|an)|\n(?=eq|otin)"
-)
-_INDEX = r"(\{[^{}]*\}|\([^()]*\)|\w)"  # a subscript or a superscript
-_LABEL = re.compile(r"\s*[A-Za-z]\w*\s*(_\s*(\w+|\{\w+\}))?\s*(\([\w\s,;]*\))?\s*ᵀ?\s*(↦|:?=(?![=<>]))")
+_WORD = re.compile(r"Interval\.\w+|[^\W\d_ᵀ][^\W_ᵀ]*")
+_FOREIGN = re.compile(r"\\[A-Za-z]+|->|\^\s*(\{\s*)?\*|(?<=\d)\.\d*\.\d")
 
 
-def tokens(text: str, names: Collection[str], *, about: str | None = None) -> list[Token]:
-    """Cut text into tokens. `about` is the variable when the text describes a set."""
-    if len(text) > MAX_LENGTH:
-        raise Unreadable(f"is longer than {MAX_LENGTH} characters.")
-    text = _plain(_latex(text))
-    if (label := _LABEL.match(text)) and label[0].strip(" :=") != about:
-        text = text[label.end() :]  # "phi(x) = …"
-    text = _set_notation(as_inequalities(text, about)) if about else _list_notation(_end_of_working(text).strip())
+def tokens(text: str, names: Names, *, about: str | None = None) -> list[Token]:
+    """Cut spelled text into tokens. `about` is the variable when the text describes a set."""
+    text = _set_notation(as_inequalities(text, about)) if about else _list_notation(text.strip())
+    text = re.sub(r"(?<![\w.^])[1-9]\d{0,2}( \d{3})+(?![\d/])", lambda found: found[0].replace(" ", ""), text)
+    if foreign := _FOREIGN.search(text):
+        raise UnknownNotation(foreign[0])
+    if (unit := re.fullmatch(r"[-\d. /]+ ([A-Za-z](\s*[/^].*)?)", text)) and not (names or unit[1][0] in "eij"):
+        raise UnknownNotation(unit[1])
+    if re.search("[Ss]um|[Pp]rod|Sigma|Pi", text):  # an index is a name, though it be i or e
+        names = {**names, **dict.fromkeys(re.findall(r"(?:_\s*[{(]?|,\s*\(?)\s*([A-Za-z])\s*[=,]", text))}
     return list(_in_context(list(_scan(text, names))))
-
-
-def _end_of_working(text: str) -> str:
-    """Of "A = B = C", the result C. In a list such as "x = 1, y = 2" the signs mean something else."""
-    depth = start = 0
-    for found in re.finditer(r"[(\[{]|[)\]}]|[<>=]+|[,;≠]", text):
-        depth += (found[0] in "([{") - (found[0] in ")]}")
-        if depth == 0 and found[0] not in ")]}":
-            if found[0] != "=":
-                return text
-            start = found.end()
-    return text[start:]
-
-
-def _latex(text: str) -> str:
-    text = _LOST_BACKSLASH.sub(lambda found: "\\" + "abfvrtn"["\a\b\f\v\r\t\n".index(found[0])], text)
-    text = re.sub(r"\\begin\{(\w*matrix|array)\}(\{[lcr]+\})?(.*?)\\end\{\1\}", _rows, text, flags=re.DOTALL)
-    text = re.sub(r"\\(begin|end)\{(equation|displaymath)\*?\}", " ", text)
-    for _ in range(2):
-        text = re.sub(rf"\\(?:{_STYLES})\s*\{{([^{{}}]*)\}}", r" \1", text)
-    text = re.sub(rf"\\(?:{_STYLES})(?![a-z])", " ", text)
-    text = re.sub(r"\\sqrt\s*\[([^\]]*)\]", r"\\nthroot{\1}", text)
-    text = re.sub(r"(\\[dt]?(?:frac|binom))\s*(\d)", r"\1{\2}", text)
-    text = re.sub(r"(\\[dt]?(?:frac|binom)\{\d\})\s*(\d)", r"\1{\2}", text)
-    text = re.sub(r"(?<=R)\s*\\(?=\s*[(\[{])", "∖", text) if not re.search(r"\\[a-zA-Z]", text) else text
-    text = re.sub(r"\\([a-zA-Z]+)", lambda found: _LATEX.get(found[1], f" {found[1]}"), text)
-    text = re.sub(r"\\([{}|])", r"\1", text)
-    text = re.sub(r"ℝ\s*\\", "ℝ∖", text)
-    return re.sub(r"\\[,;:! ()\[\]]", " ", text)
-
-
-def _rows(matrix: re.Match[str]) -> str:
-    body = matrix[3]
-    rows = re.split(r"\\\\" if "\\\\" in body else r"\\(?![a-zA-Z,;!])", body)  # again, perhaps with no r prefix
-    return "[" + ",".join(f"[{row.replace('&', ',')}]" for row in rows if row.strip()) + "]"
-
-
-def _plain(text: str) -> str:
-    text = re.sub(f"([{_SUPERSCRIPTS}]+)([₀-₉]*)", r"\2^(\1)", text)
-    text = re.sub("[¼-¾⅐-⅞]", lambda fraction: f"({fraction[0]})", text)
-    text = "ᵀ".join(unicodedata.normalize("NFKC", part) for part in text.split("ᵀ")).translate(_UNICODE)
-    text = "".join(f" {name}" if (name := greek_name(letter)) else letter for letter in text)
-    text = re.sub(r"\b(sp|np|sympy|numpy|scipy|special|math|S)\.(?=[A-Za-z])", "", text)
-    text = re.sub(r"\^\s*(T\b|\{\s*T\s*\})|\.T\b|(?<=[)\]])'", "ᵀ", text)
-    text = re.sub(rf"(?<=[A-Za-z])\s*\^\s*{_INDEX}\s*_\s*{_INDEX}", r"_\2^\1", text)  # x^2_1
-    text = re.sub(r"(?<=[A-Za-z])\s*_\s*(?:\{\s*(\d+)\s*\}|(\d+))", lambda found: f"{found[1] or found[2]} ", text)
-    text = re.sub(rf"(?:^\s*|\{{\}})[\^_]{_INDEX}\s*C\s*_\s*{_INDEX}", r"C_\1^\2", text)
-    for written, meant in (("**", "^"), ("=<", "<="), ("=>", ">="), ("&&", "&"), ("!=", "≠"), ("..", ",")):
-        text = text.replace(written, meant)
-    return text.strip().rstrip(".")
 
 
 def _set_notation(text: str) -> str:
@@ -211,49 +89,90 @@ def _set_notation(text: str) -> str:
 
 def _list_notation(text: str) -> str:
     """Put commas into an array as NumPy prints it, as MATLAB reads it, or with an entry on each line."""
+    text = re.sub(r"^([1-9]\d*)\s*:\s*([1-9]\d*)$", r"\1/\2", text)  # a ratio
     text = re.sub(r"^<(.*)>$", r"(\1)", text, flags=re.DOTALL)
     if re.fullmatch(r"[\[(][-+\d\s.eE;/\[\]]*[\])]\s*ᵀ?", text):
         return re.sub(r"(?<=[\d.\]])\s+(?=[-+]?[\d.]|\[)", ",", text)
     return text if re.search("[,;]", text) else re.sub(r"(?<=[\w)!]) *\n\s*(?=[\w(])", ",", text)
 
 
-def _scan(text: str, names: Collection[str]) -> Iterator[Token]:
-    words = _WORDS | dict.fromkeys(names, "NAME")
-    longest_first = sorted(words, key=len, reverse=True)
-    at = unknown = 0
+def _scan(text: str, names: Names) -> Iterator[Token]:
+    words = WORDS | {name: "FUNCTION" if isinstance(value, sp.Lambda) else "NAME" for name, value in names.items()}
+    at, tight = 0, False
     while at < len(text):
-        rest = text[at:]
-        if rest[0].isspace() or rest[0] == "~":
-            at, unknown = at + 1, 0
+        if text[at].isspace() or text[at] in ("~", JOIN):
+            at, tight = at + 1, tight and text[at] == JOIN
             continue
-        if number := _NUMBER.match(rest):
-            token = "NUMBER", number[0]
-        elif letter := re.match(r"[^\W\d_ᵀ]\d*", rest):
-            # "x1x2" is x1 times x2, but "x3" is not x times 3.
-            known = (w for w in longest_first if rest.startswith(w) and not _splits_a_name(w, words[w], rest))
-            word = next(known, letter[0])
-            token = words.get(word, "NAME"), word
-            if (unknown := unknown + (word not in words)) > 1:
-                whole = next(w[0] for w in re.finditer(r"\w+", text) if w.end() > at)
-                raise Unreadable(f"holds the word “{whole}”, which is not a known name or function.")
-        elif mark := next((mark for mark in _MARKS if rest.startswith(mark)), None):
-            token, unknown = (_MARKS[mark], mark), 0
+        if number := _NUMBER.match(text, at):
+            piece = number[0]
+            if re.match("e[-+]", number[2] or "") and choose("2e-1", piece, "a power of 10", "e", usual=True):
+                piece = number[1]
+            found = [("NUMBER", piece)]
+        elif word := _WORD.match(text, at):
+            found = _split(word[0], text[word.end() :], words, names)
+        elif mark := next((m for m in sorted(_MARKS, key=len, reverse=True) if text.startswith(m, at)), None):
+            found = [(_MARKS[mark], mark)]
         else:
-            raise Unreadable(f"holds the character “{rest[0]}”, which has no meaning here.")
-        yield token
-        at += len(token[1])
+            raise UnknownNotation(text[at])
+        for kind, piece in found:
+            yield Token(kind, piece, tight)
+            at, tight = at + len(piece), True
 
 
-def _splits_a_name(word: str, kind: str, rest: str) -> bool:
-    return kind in ("NAME", "CONSTANT") and rest[len(word) : len(word) + 1].isdigit()
+def _split(word: str, after: str, words: dict[str, str], names: Collection[str]) -> list[tuple[str, str]]:
+    """The names and functions that a run of letters is made of, as in "xy" and "xsin2x"."""
+    called = bool(re.match(r"\s*[(\[{]", after))
+    pieces: list[tuple[str, str]] = []
+    rest = word
+    while rest:
+        starts = (rest[:size] for size in range(min(len(rest), 40), 0, -1))
+        piece = next((start for start in starts if _is_piece(start, rest, called, words)), "")
+        if re.fullmatch("a(sin|cos|tan)h?", piece) and "a" in names:
+            piece = (piece, "a")[choose("asin", piece, f"arc{piece[1:]}", f"a·{piece[1:]}", usual=True)]
+        if piece:
+            pieces.append((words[piece], piece))
+        else:
+            [piece] = re.findall(r"^(?:\d+|.\d*)", rest)
+            pieces.append(("NUMBER" if piece.isdigit() else "STRAY", piece))
+        rest = rest[len(piece) :]
+    if _is_foreign(word, pieces, after, names):
+        raise UnknownNotation(word)
+    return [("NAME" if kind == "STRAY" else kind, piece) for kind, piece in pieces]
+
+
+def _is_piece(start: str, rest: str, called: bool, words: dict[str, str]) -> bool:
+    if start not in words:
+        return False
+    if words[start] in ("NAME", "CONSTANT"):
+        return not rest[len(start) : len(start) + 1].isdigit()  # "x1x2" is x1 times x2, but "x3" is not x times 3
+    return start not in ONLY_WITH_BRACKETS or (called and start == rest)
+
+
+def _is_foreign(word: str, pieces: list[tuple[str, str]], after: str, names: Collection[str]) -> bool:
+    """Whether the word may be a function, a unit or prose. One undeclared symbol is none of those, just a slip."""
+    kinds = [kind for kind, _ in pieces]
+    strays = [piece for kind, piece in pieces if kind in ("STRAY", "GREEK")]
+    called = bool(re.match(r"(\s*\{)?\s*\(|\[", after))
+    if len(pieces) == 1:
+        return bool(strays) and called
+    if not set(kinds) <= {*_INSIDE_A_WORD, "STRAY", "GREEK"} or any(piece == "R" not in names for _, piece in pieces):
+        return True
+    if strays:
+        in_letters = [piece for piece in strays if piece.isalpha()]
+        a_slip = len(strays) == 1 and len(pieces) == 2 and "NAME" in kinds and word[0] != "d"
+        return called or (bool(in_letters) and not a_slip)
+    if "FUNCTION" in kinds[:-1] and kinds[-1] in ("NAME", "CONSTANT"):
+        return called or (word.endswith("e") and not after.startswith("^"))  # sinc(x), sine
+    spells_a_word = len(pieces) > 2 or "NAME" not in kinds
+    return called and kinds[-1] != "FUNCTION" and spells_a_word and any(piece in "aeiou" for _, piece in pieces)
 
 
 def _in_context(scanned: list[Token]) -> Iterator[Token]:
-    """Settle what depends on the neighbours: which bars open, and which functions have brackets."""
+    """Settle what depends on the neighbours: which bars open, and what C, % and a Greek letter stand for."""
     bars = [0]  # the open bars inside each open bracket
-    before = earlier = ""
-    for i, (kind, text) in enumerate(scanned):
-        following = scanned[i + 1][0] if i + 1 < len(scanned) else ""
+    before = ""
+    for i, (kind, text, tight) in enumerate(scanned):
+        following = scanned[i + 1].kind if i + 1 < len(scanned) else ""
         if kind == "OPEN":
             bars.append(0)
         elif kind == "CLOSE" and len(bars) > 1:
@@ -265,20 +184,31 @@ def _in_context(scanned: list[Token]) -> Iterator[Token]:
             kind = "INDEXED_CHOOSE"
         elif (kind == "CHOOSE" or text == "binom") and _has_arguments(scanned[i + 1 :]):
             kind, text = "CALL", "binomial"
-        elif kind in ("FUNCTION", "REPEAT") and following == "OPEN":
+        elif (
+            kind == "GREEK"
+            or (text == "C" and (before not in _ENDS_OPERAND or not following))
+            or (text == "gamma" and kind == "FUNCTION" and following not in ("OPEN", "POWER"))
+        ):
+            kind = "NAME"
+        elif text == "mod" and before not in _ENDS_OPERAND:
+            kind, text = "CALL", "Mod"
+        elif text == "%" and following in ("NUMBER", "NAME", "OPEN"):
+            likelier = before == "NUMBER" and tight and following != "NUMBER"
+            meanings = ("per cent", "a remainder") if likelier else ("a remainder", "per cent")
+            if meanings[choose("%", "%", *meanings, usual=True)] == "a remainder":
+                kind, text = "TIMES", "mod"
+        elif kind == "REPEAT" and following == "OPEN":
             kind = "CALL"
-        elif kind == before == "NUMBER" and earlier not in ("POWER", "FUNCTION"):
-            raise Unreadable(f"has two numbers side by side, before “{text}”. Put a comma or * between them.")
         if len(bars) + sum(bars) > MAX_DEPTH:
             raise Unreadable("is nested too deeply to check.")
-        yield kind, text
-        earlier, before = before, kind
+        yield Token(kind, text, tight)
+        before = kind
 
 
 def _has_arguments(following: list[Token]) -> bool:
     """Whether these tokens start with a bracket that holds a comma."""
     depth = 0
-    for kind, _ in following:
+    for kind, _, _ in following:
         depth += (kind == "OPEN") - (kind == "CLOSE")
         if depth <= 0 or (depth == 1 and kind == "COMMA"):
             return depth == 1

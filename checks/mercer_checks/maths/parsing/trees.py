@@ -12,20 +12,27 @@ from sympy.calculus.util import function_range
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.functions.combinatorial.factorials import CombinatorialFunction
+from sympy.functions.elementary.hyperbolic import HyperbolicFunction, InverseHyperbolicFunction
+from sympy.functions.elementary.trigonometric import InverseTrigonometricFunction, TrigonometricFunction
 from sympy.logic.boolalg import Boolean, BooleanFunction
 
 from mercer_checks.checking import CannotTell, Unreadable
 from mercer_checks.maths.parsing.evaluation import TooCostly, mp, value_at
+from mercer_checks.readings import choose
 from mercer_checks.timing import attempt
 
 Names = Mapping[str, Any]  # the symbols that an answer may use, by plain name
 
 MAX_NODES = 20_000
-MAX_BITS = 10_000
-_MAX_ARGUMENT = 1000  # of a factorial or any other function that sympy works out exactly
+MAX_BITS = 200_000
+_MAX_ARGUMENT = 1000  # of a sum, or of a function that sympy works out exactly
+_MAX_FACTORIAL = 10_000
 _MAX_ELEMENTS = 50
 _CLOSE = 5e-15  # a float printed to 15 digits is this close to its true value
-_CHEAP = (sp.Abs, sp.sign, sp.Max, sp.Min, sp.floor, sp.ceiling, sp.log, sp.sin, sp.cos, sp.tan, sp.tanh, sp.Mod)
+_CHEAP = (
+    sp.Abs, sp.sign, sp.Max, sp.Min, sp.floor, sp.ceiling, sp.log, sp.Mod, sp.erf, sp.erfc, sp.re, sp.im, sp.arg,
+    sp.conjugate, TrigonometricFunction, InverseTrigonometricFunction, HyperbolicFunction, InverseHyperbolicFunction,
+)  # fmt: skip
 _TOO_LARGE = "holds a number too large to work with."
 
 
@@ -75,12 +82,23 @@ def build(function: Any, *arguments: Any) -> Any:
     try:
         if isinstance(function, type) and issubclass(function, Relational | sp.Piecewise):
             return function(*arguments, evaluate=False)  # we decide conditions ourselves, point by point
-        result = function(*arguments)
+        result = _real_power(*arguments) if function is sp.Pow else function(*arguments)
     except (TypeError, ValueError, AttributeError, IndexError) as error:
         raise Unreadable(f"is not valid mathematics ({error}).") from None
     if isinstance(result, sp.Expr) and result.is_number and not isinstance(result, sp.Sum | sp.Product):
         _bound_constant(result)
     return result
+
+
+def _real_power(base: Any, exponent: Any) -> Any:
+    """An odd root of a negative number is negative. sympy, which takes it to be complex, must not simplify it."""
+    if exponent.is_Rational and exponent.q > 1:
+        if exponent.q % 2 and base.is_number and base.is_negative:
+            principal = choose("odd root", "a root of a negative number", "the real one", "a complex one", usual=True)
+            return (-base) ** exponent * (sp.exp(sp.I * sp.pi * exponent) if principal else (-1) ** (exponent.p % 2))
+        if base.is_Pow and base.exp.is_Rational and base.exp.p % 2 == 0 and base.base.is_real:
+            base = abs(base.base) ** base.exp
+    return sp.Pow(base, exponent)
 
 
 def rebuild(tree: sp.Basic, names: Names) -> Any:
@@ -203,12 +221,13 @@ def _enormous(function: Any, arguments: tuple[Any, ...]) -> bool:
         if base is sp.E:
             return _enormous(sp.exp, (exponent,))
         bits = max((_bits(number) for number in base.atoms(sp.Rational)), default=1)
-        return bool(_largest(exponent) * bits > 10 * MAX_BITS)
+        return bool(_largest(exponent) * bits > 2 * MAX_BITS)
     if function is sp.exp:  # exp(k·log 2) becomes 2**k
         return bool(arguments[0].has(sp.log) and _largest(arguments[0]) > _MAX_ARGUMENT)
     if isinstance(function, type) and issubclass(function, sp.Function | CombinatorialFunction):
         exact = not issubclass(function, (*_CHEAP, sp.Piecewise))
-        return exact and any(_largest(argument) > _MAX_ARGUMENT for argument in arguments)
+        limit = _MAX_FACTORIAL if function in (sp.factorial, sp.binomial) else _MAX_ARGUMENT
+        return exact and any(_largest(argument) > limit for argument in arguments)
     return False
 
 

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from mercer_checks.answers import WRONG_SHAPE, refuse_blank
 from mercer_checks.calls import kind_of
 from mercer_checks.checking import CannotTell, Unreadable, Wrong, check, claiming
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import reading, showing
 from mercer_checks.maths.algebra.comparing import mismatch, refuted, values_of
-from mercer_checks.maths.algebra.domains import Domain, Space, Where, search, space_of, to_point
+from mercer_checks.maths.algebra.domains import Domain, Space, Where, space_of, to_point
 from mercer_checks.maths.algebra.proving import confirmed
+from mercer_checks.maths.algebra.searching import search
 from mercer_checks.maths.parsing.evaluation import Number, Point, real, real_at, value_at
 from mercer_checks.maths.parsing.trees import build, rebuild
 from mercer_checks.maths.topics.feature_maps import read_kernel
@@ -30,7 +32,7 @@ def check_kernel_or_not(
 ) -> Verdict:
     """The answer is a derivation of `kernel` from the closure rules, or a refutation of it. See `rules`."""
     space, wanted = read_kernel(kernel, dimension, where)
-    reading.refuse_blank(answer)
+    refuse_blank(answer)
     if isinstance(answer, Mapping):
         if set(answer) != {"points", "coefficients"}:
             raise Unreadable("is not a refutation. Write refutation(points, coefficients).")
@@ -82,15 +84,13 @@ def _refutation(
     table = reading.formulas(points, {})
     if (table.size != max(table.shape, default=1)) if dimension == 1 else table.shape[-1:] != (dimension,):
         each = "one number" if dimension == 1 else f"{dimension} coordinates"
-        raise Unreadable(f"needs {each} for each point, but the points have shape {table.shape}.", known.WRONG_SHAPE)
+        raise Unreadable(f"needs {each} for each point, but the points have shape {table.shape}.", WRONG_SHAPE)
     rows = [[reading.real_number(entry) for entry in row] for row in table.reshape(-1, dimension)]
     c = reading.vector(coefficients, {})
     if len(c) != len(rows) or len(rows) > _MAX_POINTS:
         each = f" of {dimension} coordinates" if dimension > 1 else ""
         counts = f"it has {showing.count(len(rows), 'point')}{each} and {showing.count(len(c), 'coefficient')}"
-        raise Unreadable(
-            f"needs a coefficient for each of at most {_MAX_POINTS} points, but {counts}.", known.WRONG_SHAPE
-        )
+        raise Unreadable(f"needs a coefficient for each of at most {_MAX_POINTS} points, but {counts}.", WRONG_SHAPE)
     settings = to_point({symbol: space.parameters.simple(symbol)[0] for symbol in space.parameters.symbols})
 
     def entry(x: list[Number], z: list[Number]) -> Number:
@@ -180,7 +180,7 @@ class _Derivation:
         reading.refuse_strays(formulas, names)
         sent = parameters.names | {symbol.name: value for symbol, value in zip(inner.x, image, strict=True)}
         composed = [rebuild(formula, sent) for formula in formulas]
-        domain = Domain((*self.space.x, *parameters.symbols), parameters.listed)
+        domain = replace(parameters, symbols=(*self.space.x, *parameters.symbols))
         for formula in composed:
             self.require(formula, domain, lambda value: real(value) is not None, rule, known.NOT_REAL)
             self.provably_real &= bool(formula.is_real)
@@ -197,7 +197,7 @@ class _Derivation:
             at = showing.assignments(point, [s for s in domain.symbols if formula.has(s)])
             return f", which is {showing.number(value)} at {at}" if at else ""
 
-        used = Domain(tuple(symbol for symbol in domain.symbols if formula.has(symbol)), domain.listed)
+        used = domain.only(formula.free_symbols)
         if (found := search(used, [formula], fault)[0]) is not None:
             needs = "a constant of at least 0" if otherwise is known.NEGATIVE else "a real function"
             raise Wrong(f"{rule} needs {needs}, but you gave it {showing.formula(formula)}{found}.", otherwise)

@@ -7,13 +7,14 @@ from functools import partial
 import numpy as np
 import sympy as sp
 
+from mercer_checks.answers import WRONG_SIGN
 from mercer_checks.checking import CannotTell, Unreadable, check, verdict_of
-from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths import problems
 from mercer_checks.maths.algebra import reading, showing
 from mercer_checks.maths.algebra.comparing import agrees, mismatch, refuted, values_of
-from mercer_checks.maths.algebra.domains import Domain, domain_of, search
+from mercer_checks.maths.algebra.domains import Domain, domain_of
 from mercer_checks.maths.algebra.proving import confirmed
+from mercer_checks.maths.algebra.searching import search
 from mercer_checks.maths.parsing.evaluation import Point, value_at
 from mercer_checks.maths.parsing.trees import plain_name
 from mercer_checks.maths.problems import Constraint, Problem, in_order, names_of, relation
@@ -105,7 +106,7 @@ def check_stationary(answer: object, problem: Problem, variables: str, *, name: 
     _refuse_primal(answer := in_order(answer, symbols), problem)
     yours = reading.vector(answer, names_of(problem.multipliers), len(symbols))
     wanted = [problems.stationary(problem)[symbol] for symbol in symbols]
-    wrong = [(known.WRONG_SIGN, [-formula for formula in wanted])]
+    wrong = [(WRONG_SIGN, [-formula for formula in wanted])]
     wrong += [(SIGNS_LOST, [formula.xreplace(flip) for formula in wanted]) for flip in _flips(problem)]
     labels = [(f"your {symbol}", "it should be") for symbol in symbols]
     return _compare(f"{name} makes the Lagrangian stationary", answer, yours, wanted, problem, labels, lambda: wrong)
@@ -128,7 +129,7 @@ def check_dual_function(answer: object, problem: Problem, *, name: str = "the an
         terms = sp.Add.make_args(dual)
         cross = sp.Add(*(term for term in terms if len(term.free_symbols) > 1))
         curved = sp.Add(*(term for term in terms if not _is_linear(term, problem.multipliers)))
-        found = [(known.WRONG_SIGN, -dual), (OBJECTIVE_ONLY, objective), (PENALTY_ONLY, dual - objective)]
+        found = [(WRONG_SIGN, -dual), (OBJECTIVE_ONLY, objective), (PENALTY_ONLY, dual - objective)]
         found += [(QUADRATIC_SIGN, dual - 2 * curved), (CROSS_TERMS_LOST, dual - cross)]
         found += [(CROSS_TERMS_LOST, dual - cross / 2)]
         found += [(SIGNS_LOST, dual - curved + curved.xreplace(flip)) for flip in _flips(problem)]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mercer_checks.answers import WRONG_SHAPE
 from mercer_checks.calls import Outcome
 from mercer_checks.checking import CALLING_SECONDS, Mistake, Unreadable, check
 from mercer_checks.maths import misconceptions as known
@@ -145,7 +146,7 @@ def _features(outcome: Outcome, gram: Array, width: int | None) -> Array:
     if F.ndim != 2 or len(F) != rows or width not in (None, F.shape[1]):
         transposed = F.ndim == 2 and F.shape[1] == rows != len(F) and _wrong_entries(F.T, gram).size == 0
         wanted = f"shape {(rows, width)}" if width else f"a matrix with {rows} rows, one for each point"
-        cause = known.TRANSPOSED if transposed else known.WRONG_SHAPE
+        cause = known.TRANSPOSED if transposed else WRONG_SHAPE
         raise Unreadable(f"returned shape {F.shape}, but should return {wanted}.", cause)
     if not np.isfinite(F).all():
         row, column = np.argwhere(~np.isfinite(F))[0]

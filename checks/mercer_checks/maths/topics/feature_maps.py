@@ -10,8 +10,9 @@ import sympy as sp
 from mercer_checks.checking import Unreadable, check, from_the_test
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import reading, showing
-from mercer_checks.maths.algebra.domains import Domain, Space, Where, search, space_of
+from mercer_checks.maths.algebra.domains import Space, Where, space_of
 from mercer_checks.maths.algebra.proving import confirmed, rounded_constants
+from mercer_checks.maths.algebra.searching import Undefined, search
 from mercer_checks.maths.parsing.evaluation import (
     Number,
     Point,
@@ -133,10 +134,14 @@ def _inner_product(features: Sequence[sp.Expr], space: Space) -> sp.Expr:
 def _find_fault(features: Sequence[sp.Expr], kernel: sp.Expr, space: Space) -> tuple[_Fault | None, int]:
     allowed = tolerance([*features, kernel])
 
+    def noise(places: Sequence[Point], length: Number) -> Number:
+        """In an inner product of features of that length."""
+        return 2 * len(features) * length * max(noise_in(features, at) for at in places)
+
     def fault(point: Point) -> _Fault | None:
         wanted = value_at(kernel, point)
         if not mp.isfinite(wanted):
-            return None
+            raise Undefined
         places, vectors = [], []
         for coordinates in (space.x, space.z):
             places.append(at := {**point, **{x: point[source] for x, source in zip(space.x, coordinates, strict=True)}})
@@ -153,7 +158,7 @@ def _find_fault(features: Sequence[sp.Expr], kernel: sp.Expr, space: Space) -> t
             (diagonal, squares[0], value_at(kernel, diagonal), squares[0]),
         ):
             error = abs(yours - target)
-            if error > allowed * size and error > max(noise_in(features, at) for at in places):
+            if error > allowed * size and error > noise_in([kernel], where) + noise(places, mp.sqrt(max(squares))):
                 return _Fault(where, yours, target)
         return None
 
@@ -172,7 +177,7 @@ def _common_cause(features: list[sp.Expr], kernel: sp.Expr, space: Space, fault:
     used = set().union(*(feature.free_symbols for feature in features))
     if absent := [symbol for symbol in space.parameters.symbols if symbol not in used]:
         for value in space.parameters.simple(absent[0])[:5]:
-            fixed = Domain(space.parameters.symbols, dict.fromkeys(absent, (value,)))
+            fixed = space.parameters.fixing(absent, value)
             if _reproduces(features, kernel, replace(space, parameters=fixed)):
                 return known.SPECIAL_CASE, f"It is right only when {' = '.join(map(str, absent))} = {value}."
     return None

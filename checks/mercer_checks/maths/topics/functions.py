@@ -8,8 +8,12 @@ import numpy as np
 import sympy as sp
 from sympy.logic.boolalg import BooleanAtom
 
-from mercer_checks.calls import Outcome, call_each, is_unwritten, kind_of
-from mercer_checks.checking import CALLING_SECONDS, Mistake, Unreadable, check
+from mercer_checks.answers import NO_RETURN, WRONG_SHAPE, refuse_stub, require_function
+from mercer_checks.calls import Outcome, call_each, kind_of
+from mercer_checks.checking import CALLING_SECONDS, Mistake, Unreadable, Wrong, check
+from mercer_checks.everyday.comparing import Comparison
+from mercer_checks.everyday.numeric import Tolerance
+from mercer_checks.everyday.plain import is_table
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import reading, showing
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
@@ -21,7 +25,7 @@ MAX_CALLS = 500
 
 @dataclass(frozen=True)
 class Example:
-    """A call, and what it must return: a bool, a number or an array.
+    """A call, and what it must return: a bool, a number, an array, or any value that `check_value` takes.
 
     An example with a `misconception` is a trap for it. The name is given only if every plain example passes.
     """
@@ -72,17 +76,6 @@ def call(function: Any, calls: Sequence[Arguments]) -> list[Outcome]:
     return outcomes
 
 
-def require_function(answer: object) -> None:
-    reading.refuse_blank(answer)
-    if not callable(answer):
-        raise Unreadable(f"must be a function, but it is a {kind_of(answer)}.")
-
-
-def refuse_stub(error: str | None) -> None:
-    if is_unwritten(error):
-        raise Unreadable("has not been written yet.", known.NO_ANSWER)
-
-
 def describe(arguments: Arguments) -> str:
     return ", ".join(f"{name} = {showing.argument(value)}" for name, value in arguments.items())
 
@@ -96,19 +89,39 @@ def _fault(outcome: Outcome, expected: Any, rtol: float) -> tuple[str, Misconcep
         if truth is None:
             what = "an array" if isinstance(outcome.value, np.ndarray) else f"a {kind_of(outcome.value)}"
             return f"returned {what}, but should return True or False.", known.NOT_A_BOOL
-        shown, cause = ("None", known.NO_RETURN) if outcome.value is None else (str(truth), None)
+        shown, cause = ("None", NO_RETURN) if outcome.value is None else (str(truth), None)
         return None if truth == expected else (f"returned {shown}, but should return {bool(expected)}.", cause)
+    if not _is_array(expected):
+        if outcome.value is None and expected is not None:
+            return "returned None.", NO_RETURN
+        try:
+            Comparison(Tolerance(None if type(expected) is int and rtol <= 1e-9 else rtol)).require(
+                outcome.value, expected, "its result"
+            )
+        except Wrong as error:
+            return f"is wrong: {error}", error.misconception
+        return None
     try:
         yours, wanted = reading.float_array(outcome.value), np.asarray(expected, dtype=float)
     except Unreadable as error:
         return str(error), error.misconception
     if yours.squeeze().shape != wanted.squeeze().shape:
-        return f"returned shape {yours.shape}, but should return shape {wanted.shape}.", known.WRONG_SHAPE
+        return f"returned shape {yours.shape}, but should return shape {wanted.shape}.", WRONG_SHAPE
     allowed = max(rtol, 1e-5 * (yours.dtype == np.float32)) * (np.abs(wanted).max(initial=0) or 1)
     if np.all(np.abs(yours.squeeze() - wanted.squeeze()) <= allowed):
         return None
     digits = 6 if showing.rounded(yours) != showing.rounded(wanted) else 15
     return f"returned {showing.rounded(yours, digits)}, but should return {showing.rounded(wanted, digits)}.", None
+
+
+def _is_array(expected: Any) -> bool:
+    """Whether it is numbers without labels, which floats can hold."""
+    if is_table(expected) or expected is None or (type(expected) is int and abs(expected) > 10**6):
+        return False
+    try:
+        return np.asarray(expected).dtype.kind not in "USc" and np.asarray(expected, dtype=float) is not None
+    except (TypeError, ValueError):
+        return False
 
 
 def _truth(value: Any) -> bool | None:

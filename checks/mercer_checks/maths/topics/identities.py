@@ -1,11 +1,14 @@
 """Formulas that must equal a target: identities, expansions and Taylor terms."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import sympy as sp
 
+from mercer_checks.answers import WRONG_SIGN
 from mercer_checks.checking import Mistake, check, from_the_test
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import reading, showing
@@ -13,6 +16,7 @@ from mercer_checks.maths.algebra.comparing import Target, agrees, mismatch, refu
 from mercer_checks.maths.algebra.domains import Domain, Where, domain_of
 from mercer_checks.maths.algebra.proving import confirmed, is_zero, rounded_constants
 from mercer_checks.maths.parsing.evaluation import Number, Point, mp, value_at
+from mercer_checks.maths.topics import statements
 from mercer_checks.timing import attempt
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
@@ -32,11 +36,15 @@ def check_identity(
     """The answer equals `target` for all values of the symbols, wherever the target is defined.
 
     The target is a formula, a vector or a matrix, as text or in sympy. If each symbol has a range of integers, it may
-    be a Python function of them, such as a count by brute force.
+    be a Python function of them, such as a count by brute force. It may also be an equation, an inequality or a set.
     """
     domain = domain_of(where)
     claim = claim or f"{name} equals {target if isinstance(target, str) else 'the target'}"
     columns = 0
+    if not _is_function(target):
+        answer = list(itertools.islice(answer, reading.MAX_ENTRIES + 1)) if isinstance(answer, Iterator) else answer
+        if (verdict := statements.verdict_on(answer, target, domain, name, claim)) is not None:
+            return verdict
     if _is_function(target):
         wanted, yours = None, [reading.expression(answer, domain.names)]
     else:
@@ -58,7 +66,8 @@ def check_identity(
     read = showing.as_read(answer, yours if len(yours) > 1 else yours[0])
     index = list(divmod(found.entry, columns)) if columns else [found.entry]
     label = name if len(yours) == 1 else f"entry {index} of {name}"
-    return refuted(claim, found, domain, (label, "it should be"), misconception, cause, read)
+    used = domain if wanted is None else domain.only(sp.Tuple(*yours, *wanted).free_symbols)
+    return refuted(claim, found, used, (label, "it should be"), misconception, cause, read)
 
 
 @check()
@@ -88,7 +97,7 @@ def check_taylor_term(
     """The answer, a formula in n, is the term of degree n in the Taylor series of `function` about 0."""
     n, about = sp.Symbol("n", integer=True, nonnegative=True), sp.Symbol(variable, real=True)
     others = domain_of(where).adding([about])
-    domain = Domain((n, *others.symbols), {**others.listed, n: tuple(map(Fraction, range(_TAYLOR_TERMS)))})
+    domain = replace(others, symbols=(n, *others.symbols)).fixing([n], *map(Fraction, range(_TAYLOR_TERMS)))
     with from_the_test("function"):
         derivative = reading.expression(function, others.names)
     terms = []
@@ -97,7 +106,8 @@ def check_taylor_term(
         derivative = derivative.diff(about)
 
     def term(point: Point) -> list[Number]:
-        return [value_at(terms[int(point[n])], point)]
+        value = value_at(terms[int(point[n])], point)
+        return [value if mp.isfinite(value) else mp.nan]
 
     claim = f"{name} is the term of degree n in the series of {function}"
     yours = reading.expression(answer, domain.names)
@@ -136,11 +146,11 @@ def _diagnose(
     if cause := rounded_constants(yours, lambda exact: agrees(exact, target, domain)):
         return known.ROUNDED_CONSTANT, cause
     if agrees([-formula for formula in yours], target, domain):
-        return known.WRONG_SIGN, ""
+        return WRONG_SIGN, ""
     used = set().union(*(formula.free_symbols for formula in yours))
     for symbol in sorted(set(domain.symbols) - used, key=str):
         for value in domain.simple(symbol)[:4]:
-            if agrees(yours, target, Domain(domain.symbols, {**domain.listed, symbol: (value,)})):
+            if agrees(yours, target, domain.fixing([symbol], value)):
                 return known.SPECIAL_CASE, f"Your formula has no {symbol} in it. It is right when {symbol} = {value}."
     return None, ""
 

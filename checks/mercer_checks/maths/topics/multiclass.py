@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from mercer_checks.answers import NO_RETURN, WRONG_SHAPE, refuse_stub, require_function
 from mercer_checks.calls import Handle, beside, call_each
 from mercer_checks.checking import CALLING_SECONDS, Mistake, Unreadable, check, verdict_of
-from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import showing
-from mercer_checks.maths.topics.functions import Example, check_function, refuse_stub, require_function
+from mercer_checks.maths.topics.functions import Example, check_function
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 Array = Any
@@ -215,13 +215,13 @@ def _contest(column: Array, classes: Sequence[Any]) -> str:
 
 def _labels(value: Any) -> list[Any]:
     if value is None:
-        raise Unreadable("returned None.", known.NO_RETURN)
+        raise Unreadable("returned None.", NO_RETURN)
     try:
         found = None if isinstance(value, Handle) else np.asarray(list(value), dtype=object).squeeze()
     except (TypeError, ValueError):
         found = None
     if found is None or found.shape != (_POINTS,) or not all(map(np.isscalar, found)):
-        raise Unreadable("must return one label for each row of X_new.", known.WRONG_SHAPE)
+        raise Unreadable("must return one label for each row of X_new.", WRONG_SHAPE)
     return list(found)
 
 

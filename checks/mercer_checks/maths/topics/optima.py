@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from mercer_checks.answers import WRONG_SHAPE
 from mercer_checks.checking import CALLING_SECONDS, Mistake, Unreadable, check
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths import problems
@@ -112,7 +113,7 @@ def check_minimiser(
             return failed(claim, f"{start} raised {outcome.error}")
         vector = reading.float_array(outcome.value).astype(float)
         if vector.size != length or vector.squeeze().ndim > 1:
-            return failed(claim, f"{start} returned shape {vector.shape}, not ({length},).", known.WRONG_SHAPE)
+            return failed(claim, f"{start} returned shape {vector.shape}, not ({length},).", WRONG_SHAPE)
         if not np.isfinite(vector).all():
             return failed(claim, f"{start} returned {showing.rounded(vector)}.", known.NOT_FINITE)
         found.append((vector.ravel(), tuple(arguments.values()), start))

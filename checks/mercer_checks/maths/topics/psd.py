@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from mercer_checks.answers import WRONG_SHAPE
 from mercer_checks.checking import Unreadable, check, from_the_test
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import reading, showing
 from mercer_checks.maths.algebra.comparing import mismatch, refuted, values_of
-from mercer_checks.maths.algebra.domains import Where, domain_of, search
+from mercer_checks.maths.algebra.domains import Where, domain_of
 from mercer_checks.maths.algebra.proving import confirmed
+from mercer_checks.maths.algebra.searching import search
 from mercer_checks.maths.parsing.evaluation import Number, Point, mp, real, rounding, tolerance, value_at
 from mercer_checks.maths.parsing.trees import build
 from mercer_checks.maths.topics import sets
@@ -126,7 +128,7 @@ def check_gram_factor(answer: object, matrix: object, where: Where = "", *, name
     claim = f"{name} is real and {name} {name}ᵀ = {matrix}"
     B = reading.matrix(answer, domain.names)
     if B.rows != K.rows:
-        raise Unreadable(f"needs {K.rows} rows, one for each point, but it has {B.rows}.", known.WRONG_SHAPE)
+        raise Unreadable(f"needs {K.rows} rows, one for each point, but it has {B.rows}.", WRONG_SHAPE)
 
     def unreal(point: Point) -> str | None:
         at = showing.assignments(point, domain.symbols)
@@ -187,7 +189,7 @@ def negative_direction(rows: list[list[Fraction]]) -> list[Fraction] | None:
 def _square(answer: object, names: dict[str, Any], size: int | None) -> sp.Matrix:
     matrix = reading.matrix(answer, names, None if size is None else (size, size))
     if not matrix.is_square:
-        raise Unreadable(f"must be square, but its shape is {matrix.shape}.", known.WRONG_SHAPE)
+        raise Unreadable(f"must be square, but its shape is {matrix.shape}.", WRONG_SHAPE)
     return matrix
 
 

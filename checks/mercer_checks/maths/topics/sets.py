@@ -11,21 +11,19 @@ import sympy as sp
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
+from mercer_checks.answers import refuse_blank
 from mercer_checks.calls import kind_of
 from mercer_checks.checking import CannotTell, Unreadable, check, from_the_test
 from mercer_checks.maths import misconceptions as known
-from mercer_checks.maths.algebra import reading, showing
-from mercer_checks.maths.algebra.domains import landmarks
-from mercer_checks.maths.parsing.evaluation import NOISE, Number, TooCostly, mp, real, rounding, tolerance, value_at
-from mercer_checks.maths.parsing.grammar import as_condition, parse
+from mercer_checks.maths.algebra import reading, showing, texts
+from mercer_checks.maths.algebra.edges import edges_of
+from mercer_checks.maths.algebra.searching import landmarks
+from mercer_checks.maths.parsing.evaluation import NOISE, Number, TooCostly, mp, rounding, tolerance, value_at
 from mercer_checks.maths.parsing.trees import between, membership, one_of, rebuild
-from mercer_checks.timing import attempt
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 # Says why a number is in the set or not: (the number, whether it belongs) to a clause and formulas in LaTeX.
 Explain = Callable[[Number, bool], tuple[str, list[str]]]
-
-_CONTINUOUS = (sp.Abs, sp.exp, sp.log)
 
 
 @check()
@@ -46,7 +44,7 @@ def check_set(
 def compare(answer: object, wanted: Boolean, symbol: sp.Symbol, claim: str, explain: Explain) -> Verdict:
     yours = condition(answer, symbol)
     slack = tolerance([yours, wanted]) if rounding([yours, wanted]) else NOISE
-    edges, own_edges = _edges(wanted, symbol), _edges(yours, symbol)
+    edges, own_edges = edges_of(wanted, symbol), edges_of(yours, symbol)
     # Membership can change only at an edge, so the edges and one point between each two decide the matter.
     probes = list(_probes([*(edges or ()), *(own_edges or ())], landmarks([yours, wanted]), slack))
     table = []
@@ -72,9 +70,9 @@ def condition(answer: object, symbol: sp.Symbol) -> Boolean:
     """The condition on `symbol` for lying in the set that the answer describes."""
     names = {symbol.name: symbol}
     value = reading.called(answer, names)
-    reading.refuse_blank(value)
+    refuse_blank(value)
     if isinstance(value, str):
-        found = as_condition(parse(value, names, about=symbol.name), symbol)
+        found = texts.set_condition(value, symbol)
     elif isinstance(value, sp.Set | sp.AccumBounds):
         found = membership(symbol, value, names)
     elif isinstance(value, bool | np.bool_):
@@ -103,40 +101,6 @@ def _collection(values: Any, symbol: sp.Symbol) -> Boolean:
     if isinstance(values, list) and len(numbers) == 2 and not all(isinstance(end, sp.Basic) for end in values):
         return between(symbol, *numbers, left_open=False, right_open=False)
     return one_of(symbol, numbers)
-
-
-def _edges(condition: Boolean, symbol: sp.Symbol) -> list[Number] | None:
-    """Every point where the condition can change its truth, or None if sympy cannot list them."""
-
-    def find() -> list[Number] | None:
-        zeros_of = set()
-        for relation in condition.atoms(Relational):
-            if relation.lhs.is_infinite or relation.rhs.is_infinite:
-                continue
-            side = relation.lhs - relation.rhs
-            calls = side.atoms(sp.Function, sp.Max, sp.Min, sp.Sum, sp.Product)
-            if not all(isinstance(call, _CONTINUOUS) for call in calls):
-                return None
-            zeros_of |= {side, *(log.args[0] for log in side.atoms(sp.log))}
-            zeros_of |= {power.base for power in side.atoms(sp.Pow) if not (power.exp.is_Integer and power.exp > 0)}
-        roots = [root for formula in zeros_of if formula.has(symbol) for root in _zeros(formula, symbol)]
-        return [value for root in roots if (value := real(value_at(root.evalf(mp.dps + 10), {}))) is not None]
-
-    return attempt(find)
-
-
-def _zeros(formula: sp.Expr, symbol: sp.Symbol) -> list[sp.Expr]:
-    formula = formula.xreplace({number: sp.Rational(number) for number in formula.atoms(sp.Float)})
-    if formula.is_polynomial(symbol) and (polynomial := sp.Poly(formula, symbol)).domain in (sp.ZZ, sp.QQ):
-        return list(polynomial.real_roots())
-    if bars := sorted((bar for bar in formula.atoms(sp.Abs) if bar.has(symbol)), key=str):
-        inside = bars[0].args[0]
-        branches = (inside, formula.xreplace({bars[0]: inside}), formula.xreplace({bars[0]: -inside}))
-        return [root for branch in branches if branch.has(symbol) for root in _zeros(branch, symbol)]
-    roots = sp.solveset(formula, symbol, sp.S.Reals)
-    if not (isinstance(roots, sp.FiniteSet) or roots is sp.S.EmptySet):
-        raise NotImplementedError
-    return list(roots)
 
 
 def _probes(edges: list[Number], marks: list[Fraction], slack: Number) -> Iterator[Number]:

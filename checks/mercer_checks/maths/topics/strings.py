@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mercer_checks.answers import NO_RETURN, WRONG_SHAPE, refuse_blank
 from mercer_checks.calls import Handle, kind_of
 from mercer_checks.checking import CALLING_SECONDS, Unreadable, check
 from mercer_checks.maths import misconceptions as known
@@ -123,7 +124,7 @@ def check_normalised_gram(function: object, kernel: Kernel, *, name: str = "the 
         gram = reading.float_array(outcome.value)
         if gram.shape != raw.shape:
             hint = "It has a row for each string in A, and a column for each in B."
-            cause = known.TRANSPOSED if gram.shape == raw.T.shape else known.WRONG_SHAPE
+            cause = known.TRANSPOSED if gram.shape == raw.T.shape else WRONG_SHAPE
             return failed(claim, f"{start}{name} returned shape {gram.shape}, not {raw.shape}.", cause, hint=hint)
         right = np.isclose(gram * np.abs(gram) * squares, raw * np.abs(raw), rtol=1e-5, atol=1e-12)
         if len(wrong := np.argwhere(~np.where(squares > 0, right, gram == 0))):
@@ -147,7 +148,7 @@ def check_same_features(
     claim = f"{name} is two different strings with the same features"
     texts = _strings(sorted(answer, key=str) if isinstance(answer, set) else answer)
     if len(texts) != 2:
-        raise Unreadable(f"must be two strings, but it holds {len(texts)}.", known.WRONG_SHAPE)
+        raise Unreadable(f"must be two strings, but it holds {len(texts)}.", WRONG_SHAPE)
     s, t = texts
     if clean(s) == clean(t):
         return failed(claim, f"To the kernel both are the same text, {_show(clean(s))}.")
@@ -167,7 +168,7 @@ def check_string_refutation(
     """The Gram matrix K of the strings has cᵀKc < 0 for the coefficients c, so `similarity` is not a kernel."""
     texts, c = _strings(strings), reading.vector(coefficients, {})
     if len(c) != len(texts):
-        raise Unreadable(f"has {len(texts)} strings but {len(c)} coefficients.", known.WRONG_SHAPE)
+        raise Unreadable(f"has {len(texts)} strings but {len(c)} coefficients.", WRONG_SHAPE)
     K = np.array([[similarity(s, t) for t in texts] for s in texts], dtype=float)
     rows = [[mp.mpf(entry) for entry in row] for row in K.tolist()]
     inputs = [*c, *reading.entries(K, {}).flat]
@@ -183,7 +184,7 @@ def _show(text: str) -> str:
 
 
 def _strings(answer: Any) -> list[str]:
-    reading.refuse_blank(answer)
+    refuse_blank(answer)
     if isinstance(answer, np.ndarray) or type(answer).__name__ == "Series":
         answer = answer.tolist()
     if not isinstance(answer, list | tuple) or not all(isinstance(text, str) for text in answer):
@@ -195,7 +196,7 @@ def _strings(answer: Any) -> list[str]:
 
 def _features(value: Any, text: str) -> dict[Any, Any]:
     if value is None:
-        raise Unreadable(f"returned None for {_show(text)}.", known.NO_RETURN)
+        raise Unreadable(f"returned None for {_show(text)}.", NO_RETURN)
     if type(value).__name__ == "Series" and value.index.is_unique:
         value = value.to_dict()
     elif isinstance(value, Handle) and hasattr(value, "items"):  # a mapping of the student's own

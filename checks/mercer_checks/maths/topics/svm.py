@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from mercer_checks.answers import WRONG_SIGN
 from mercer_checks.checking import CALLING_SECONDS, Mistake, check, verdict_of
-from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import showing
 from mercer_checks.maths.topics.functions import Example, check_function
 from mercer_checks.maths.topics.optima import check_minimiser
@@ -88,7 +88,7 @@ def check_decision_function(function: object, *, name: str = "the function") -> 
     ]
     right = {id(each.arguments["X"]): each.expected for each in traps + drawn}
     mistakes = [
-        Mistake(known.WRONG_SIGN, lambda X, *_: -right[id(X)]),
+        Mistake(WRONG_SIGN, lambda X, *_: -right[id(X)]),
         Mistake(LABELS_RETURNED, lambda X, *_: np.sign(right[id(X)])),
     ]
     claim = f"{name} agrees with SVC.decision_function"

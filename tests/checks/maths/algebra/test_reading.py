@@ -51,11 +51,9 @@ def test_text_means_what_it_would_on_paper(text, meaning):
         ("(x + 1", "ends too early"),
         ("x + * y", "“*” is out of place"),
         ("[x + 1)", "closes it with )"),
-        ("x # y", "“#”"),
-        ("1 000", "side by side"),
+        ("1 00", "side by side"),
         ("x3", "uses x3"),
         ("±x", "two different things"),
-        ("squareroot(x)", "“squareroot”"),
         ("exp(1, 2)", "not valid mathematics"),
         ("9**9**9", "too large"),
         ("(10^9)!", "too large"),
@@ -82,7 +80,7 @@ def test_a_malformed_answer_fails_with_its_cause(answer, says):
 def test_text_is_never_run(tmp_path):
     marker = tmp_path / "ran"
     for answer in (f"open({str(marker)!r}, 'w')", [f"sqrt(open({str(marker)!r}, 'w'))"]):
-        assert verdict_of(check_identity, answer, "x", "x").status == "failed"
+        assert verdict_of(check_identity, answer, "x", "x").status == "undecided"
     assert not marker.exists()
 
 
@@ -108,13 +106,14 @@ def test_vectors_have_any_orientation_and_matrices_do_not():
 
 
 PIECES = [*"xyn12()[]{}|+-*/^!,;<=_:.√∈∪ ", "sqrt", "C", "sum", "exp", r"\frac", "oo", "0", "and", "R", "max", "ᵀ"]
+PIECES += [*"%°±i½", "sin", "log", "log2", "or", "^-1", "000", "mod", "⇒"]
 
 
 @settings(derandomize=True, max_examples=400, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=9).map("".join))
 def test_any_text_gets_a_verdict(text):
-    assert verdict_of(check_identity, text, "37 x + 41", WHERE).status == "failed"
-    assert verdict_of(check_set, text, "[37, 41]").status == "failed"
+    assert verdict_of(check_identity, text, "37 x + 41", WHERE).status in ("failed", "undecided")
+    assert verdict_of(check_set, text, "[37, 41]").status in ("failed", "undecided")
 
 
 def test_a_solution_from_dsolve_is_read_with_sympys_spelling_of_lambda():

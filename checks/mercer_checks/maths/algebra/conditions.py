@@ -1,0 +1,179 @@
+"""Comparing equations, inequalities and what is made of them. Two say the same if they have the same solutions.
+
+Solutions are too thin for random points to hit. So all symbols but one are fixed, and that one is solved for.
+"""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+
+import sympy as sp
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
+
+from mercer_checks.checking import CannotTell
+from mercer_checks.maths.algebra.comparing import agrees, values_of
+from mercer_checks.maths.algebra.domains import Domain, to_point
+from mercer_checks.maths.algebra.edges import edges_of, some_edges
+from mercer_checks.maths.algebra.searching import generic_samples, samples
+from mercer_checks.maths.parsing.evaluation import (
+    SIGNS,
+    Number,
+    Point,
+    TooCostly,
+    mp,
+    real,
+    rounding,
+    steps_at,
+    value_at,
+)
+from mercer_checks.timing import attempt
+
+_SMALL_LINES, _GENERIC_LINES = 3, 6  # for each symbol
+_LONGEST_NUMBER = 10**20  # solutions are told apart to about 25 digits
+
+
+@dataclass(frozen=True)
+class Parting:
+    """A point at which one condition holds and the other does not."""
+
+    point: Point
+    yours_holds: bool
+
+
+def parting(yours: Boolean, wanted: Boolean, domain: Domain) -> Parting | None:
+    """The simplest such point that is found, or None if the two agree."""
+    if yours == wanted:
+        return None
+    domain = domain.only(yours.free_symbols | wanted.free_symbols)
+    if _proportional(yours, wanted, domain):
+        return None
+    comparison = _Comparison(yours, wanted, domain)
+    if set(domain.symbols) <= set(domain.listed):
+        return comparison.first(map(to_point, samples(domain, [])), poles=True)
+    if found := comparison.first(_solved_points(yours, wanted, domain), poles=False):
+        return found
+    whole = []  # for each symbol, whether every line along it was solved in full
+    for symbol in domain.symbols:
+        solved = []
+        for fixed, is_generic in _lines(domain, symbol):
+            line = sp.Tuple(*(each.xreplace(_exact(fixed)) for each in comparison.differences))
+            crossings = sp.Tuple(*(sp.Eq(side, 0, evaluate=False) for side in line))
+            solved.append((edges := edges_of(crossings, symbol)) is not None)
+            probes = _probes(some_edges(crossings, symbol) if edges is None else edges, symbol, domain)
+            # On a special line, as x = 0 is for y/x = 1, a pole is one point missing, not another answer.
+            if found := comparison.first(({**to_point(fixed), symbol: at} for at in probes), poles=is_generic):
+                return found
+        whole.append(all(solved))
+    both = sp.Tuple(yours, wanted)
+    exact = not both.has(sp.I) and all(max(abs(n.p), n.q) < _LONGEST_NUMBER for n in both.atoms(sp.Rational))
+    if not (exact and any(whole) and (comparison.held or sp.false in (yours, wanted))):
+        raise CannotTell("No point tells the two apart, but the check could not find all their solutions.")
+    return None
+
+
+def _proportional(yours: Boolean, wanted: Boolean, domain: Domain) -> bool:
+    """Whether one relation is the other with terms moved across, or multiplied by a constant."""
+    if not (isinstance(yours, Relational) and isinstance(wanted, Relational)):
+        return False
+    mine, theirs = yours.lhs - yours.rhs, wanted.lhs - wanted.rhs
+    for values in itertools.islice(generic_samples(domain), 8):
+        ratio = attempt(lambda: value_at(mine, to_point(values)) / value_at(theirs, to_point(values)))  # noqa: B023
+        if ratio and mp.isfinite(ratio):
+            sign = 1 if wanted.rel_op in ("==", "!=") else real(ratio) and int(mp.sign(ratio.real))
+            if not sign or sorted(sign * each for each in SIGNS[yours.rel_op]) != list(SIGNS[wanted.rel_op]):
+                return False
+            # Cross-multiplied by their exact values at this point, so that no digit of the constant is lost.
+            a, b = (side.xreplace(_exact(values)) for side in (mine, theirs))
+            left, right = [mine * b], [theirs * a]
+            return agrees(left, values_of(right), domain) and agrees(right, values_of(left), domain)
+    return False
+
+
+class _Comparison:
+    def __init__(self, yours: Boolean, wanted: Boolean, domain: Domain) -> None:
+        self.yours, self.wanted, self.domain = yours, wanted, domain
+        self.relations = sorted(yours.atoms(Relational) | wanted.atoms(Relational), key=sp.default_sort_key)
+        self.differences = [relation.lhs - relation.rhs for relation in self.relations]
+        self.is_complex = yours.has(sp.I) or wanted.has(sp.I) or not all(each.is_real for each in domain.symbols)
+        self.step = mp.mpf(1e-10 if rounding([yours, wanted]) else 1e-27)
+        self.held = 0  # points at which both were true
+
+    def first(self, points: Iterator[Point], *, poles: bool) -> Parting | None:
+        for point in points:
+            if not self.is_complex and (any(value.imag for value in point.values()) or not self.domain.has(point)):
+                continue
+            try:
+                signs = [self.sign(difference, point) for difference in self.differences]
+            except TooCostly:
+                continue
+            if "pole" in signs and not poles:
+                continue
+            truths = {r: sp.S(self.holds(r, sign)) for r, sign in zip(self.relations, signs, strict=True)}
+            mine, theirs = (bool(side.xreplace(truths)) for side in (self.yours, self.wanted))
+            if mine != theirs:
+                return Parting(point, mine)
+            self.held += mine
+        return None
+
+    def holds(self, relation: Relational, sign: int | str) -> bool:
+        return sign in SIGNS[relation.rel_op] or (sign == "complex" and self.is_complex and relation.rel_op == "!=")
+
+    def sign(self, difference: sp.Expr, point: Point) -> int | str:
+        """A solution is known only to so many digits. So a value is 0 if a tiny step makes it far larger."""
+        if difference.has(sp.oo, -sp.oo):
+            return 1 if difference.has(sp.oo) else -1
+        value, _, stayed_real = steps_at(difference, point)
+        if not mp.isfinite(value):
+            return "pole"
+        if not (stayed_real or self.is_complex):
+            return "complex"
+        moved = {s: v + self.step * (abs(v) or 1) * mp.sqrt(2 + n) for n, (s, v) in enumerate(point.items())}
+        nearby = abs(value_at(difference, moved | {s: v for s, v in point.items() if s.is_integer}))
+        if abs(value) > 1000 * nearby > 0:
+            return "pole"
+        if not value or (1000 * abs(value) < nearby < 1e-3 and mp.isfinite(nearby)):
+            return 0
+        return "complex" if real(value) is None else int(mp.sign(value.real))
+
+
+def _exact(values: Mapping[sp.Symbol, Fraction]) -> dict[sp.Symbol, sp.Rational]:
+    return {symbol: sp.Rational(value) for symbol, value in values.items()}
+
+
+def _lines(domain: Domain, symbol: sp.Symbol) -> Iterator[tuple[dict[sp.Symbol, Fraction], bool]]:
+    """Values for the other symbols, and whether there is nothing special about them."""
+    others = domain.only(set(domain.symbols) - {symbol})
+    if not others.symbols:
+        yield {}, True
+        return
+    yield from ((fixed, False) for fixed in itertools.islice(samples(others, []), _SMALL_LINES))
+    yield from ((fixed, True) for fixed in itertools.islice(generic_samples(others), _GENERIC_LINES))
+
+
+def _probes(edges: list[Number], symbol: sp.Symbol, domain: Domain) -> Iterator[Number]:
+    """Simple values first. Then the edges, and a point on each side of each."""
+    yield from (to_point({symbol: value})[symbol].real for value in domain.simple(symbol))
+    ends = sorted({*edges, *(mp.mpf(end) for span in domain.spans.get(symbol, ()) for end in span)})
+    yield from sorted(edges, key=abs)
+    yield from (mp.floor(end) + step for end in ends for step in (0, 1, -1, 2))
+    yield from ((low + high) / 2 for low, high in itertools.pairwise(ends))
+
+
+def _solved_points(yours: Boolean, wanted: Boolean, domain: Domain) -> Iterator[Point]:
+    """Solutions that no line is likely to meet: those of a system of equations, and complex ones."""
+    plain = {symbol: sp.Dummy() for symbol in domain.symbols}
+    for case in (case for side in (yours, wanted) for case in sp.Or.make_args(side)):
+        system = [(each.lhs - each.rhs).xreplace(plain) for each in sp.And.make_args(case) if isinstance(each, sp.Eq)]
+        if len(system) < 2 and not (system and (yours.has(sp.I) or wanted.has(sp.I))):
+            continue
+        solutions = attempt(lambda: sp.solve(system, list(plain.values()), dict=True))  # noqa: B023
+        if solutions is None:
+            raise CannotTell("The check could not solve the equations.")
+        free = [*itertools.islice(samples(domain, []), 3), *itertools.islice(generic_samples(domain), 3)]
+        for solution, values in itertools.product(solutions, free):
+            at = {plain[symbol]: value for symbol, value in to_point(values).items()}
+            point = {symbol: value_at(solution.get(dummy, dummy), at) for symbol, dummy in plain.items()}
+            if all(map(mp.isfinite, point.values())):
+                yield point

@@ -1,0 +1,71 @@
+"""The sides of "A = B = C", and whether a left side only names the answer."""
+
+import re
+
+from mercer_checks.checking import UnknownNotation, Unreadable
+from mercer_checks.maths.parsing.notation import tokens
+from mercer_checks.maths.parsing.spelling import JOIN, depth_at
+from mercer_checks.maths.parsing.trees import Names
+from mercer_checks.maths.parsing.vocabulary import WORDS
+
+_NAME = r"[^\W\d]\w*"
+_NAMED = re.compile(
+    rf"∇?\s*(?:\\(?:hat|bar|tilde|overline|widehat)\s*)?\{{?(?P<head>{_NAME})\}}?(?P<words>(?: [A-Za-z]{{2,}})*)"
+    r"(?P<marks>(?:\s*_\s*\{[^{}]*\}|(?<=_)\{[^{}]*\}|\s*_\w+|['ᵀ\u0300-\u036f]|\*$|\^\*|\^\{\*\}|\^[({]-1[)}])*)"
+    r"\s*(?P<arguments>\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])?\s*ᵀ?"
+)
+_DERIVATIVE = re.compile(
+    r"(frac\{)?[d∂](\^[({]?\d[)}]?)?[A-Za-z]*(/|\}\{)[d∂][A-Za-z]\w*(\^[({]?\d[)}]?)?\}?([A-Za-z]+(\(.*\))?|[(\[].*)?"
+)
+_SIGNS = re.compile(r"↦|≈|:=|[<>=]+|[,;≠∈∉&∨⇒⇔]|\b(?:and|or|xor|implies|iff)\b")
+
+
+def sides(text: str) -> list[str]:
+    """The parts of "A = B = C", less a closing "≈ 0.33". Any other text, such as "x = 1, y = 2", is one part."""
+    signs = [sign for sign in _SIGNS.finditer(text) if not depth_at(text, sign.start())]
+    while signs and signs[-1][0] in (",", ";", "and", "or"):  # the last part may be a list
+        signs.pop()
+    if any(sign[0] not in ("=", "==", ":=", "↦", "≈") for sign in signs):
+        return [text]
+    starts, ends = [0, *(sign.end() for sign in signs)], [*(sign.start() for sign in signs), len(text)]
+    parts = [text[start:end].strip(f" \n{JOIN}") for start, end in zip(starts, ends, strict=True)]
+    rounded = signs and signs[-1][0] == "≈" and not re.fullmatch(_NAME, parts[-2])
+    return parts[:-1] if rounded else parts
+
+
+def items(text: str) -> list[str]:
+    """The parts of a list that is joined by commas, "and" or "or"."""
+    joints = [each for each in re.finditer(r"[,;∨]|\b(?:and|or)\b", text) if not depth_at(text, each.start())]
+    starts, ends = [0, *(joint.end() for joint in joints)], [*(joint.start() for joint in joints), len(text)]
+    return [part for start, end in zip(starts, ends, strict=True) if (part := text[start:end].strip())]
+
+
+def is_label(left: str, names: Names) -> bool:
+    """Whether it is a name, as y, f'(x), P(X > 1), dy/dx and (a, b) are, and xy, x(x + 1) and sin(x) are not."""
+    if "d" not in names and _DERIVATIVE.fullmatch(re.sub(rf"[\s{JOIN}]", "", left)):
+        return True
+    if re.fullmatch(rf"[(\[]\s*{_NAME}(\s*[,;]\s*{_NAME})+\s*[)\]]\s*ᵀ?", left):
+        return True
+    if len(terms := re.sub(r"^frac\{(\w+)\}\{(\w+)\}$", r"\1:\2", left).split(":")) == 2:  # a ratio
+        return all(is_label(term.strip(), names) and term.strip() not in names for term in terms)
+    if length := re.fullmatch(rf"\|+\s*({_NAME})\s*\|+", left):
+        return length[1] not in names and not _is_product(length[1], names)
+    if not (named := _NAMED.fullmatch(left)):
+        return False
+    head, arguments = named["head"], named["arguments"] or ""
+    if named["words"]:
+        return not any(word in names or WORDS.get(word) == "FUNCTION" for word in (head, *named["words"].split()))
+    if head in names:
+        return bool(named["marks"]) or not re.search(r"[-+*/^]", arguments)
+    is_function = WORDS.get(head.partition("_")[0]) == "FUNCTION" and len(head) > 1
+    return not (is_function and (arguments or "_" in head)) and not _is_product(head, names)
+
+
+def _is_product(word: str, names: Names) -> bool:
+    try:
+        pieces = tokens(word, names)
+    except (UnknownNotation, Unreadable):
+        return False
+    declared = all(piece.kind != "NAME" or piece.text in names for piece in pieces)
+    prose = len(pieces) > 3 and all(piece.kind != "FUNCTION" for piece in pieces) and bool(re.search("[aeiou]", word))
+    return len(pieces) > 1 and declared and not prose

@@ -1,0 +1,195 @@
+"""Brackets for what paper leaves unbracketed: how far a function, a slash or an exponent reaches."""
+
+import re
+
+from mercer_checks.checking import UnknownNotation, Unreadable
+from mercer_checks.maths.parsing.notation import Token
+from mercer_checks.maths.parsing.vocabulary import TRIGONOMETRIC
+from mercer_checks.readings import choose
+
+Tokens = list[Token]
+
+_OPEN, _CLOSE, _END = Token("OPEN", "("), Token("CLOSE", ")"), Token("", "")
+_SIMPLE = ("NUMBER", "NAME", "CONSTANT")
+_STARTS = (*_SIMPLE, "OPEN", "BAR_OPEN", "CALL", "BINARY", "FUNCTION")
+_ROOTS = ("sqrt", "cbrt")
+_MIXED = re.compile(r"([1-9]\d*) (?:(\d+) / (\d+)(?![\d.]| [\^!])|(frac|vulgar) \{ (\d+) \} \{ (\d+) \})")
+
+
+def bracketed(tokens: Tokens) -> Tokens:
+    """The same formula, in which every function has brackets. What is malformed is left for the grammar to refuse."""
+    reader, done = _Reader(tokens), []
+    while reader.next is not _END:
+        done += reader.sequence() + reader.take()
+    return done
+
+
+def _group(tokens: Tokens) -> Tokens:
+    return [_OPEN, *tokens, _CLOSE]
+
+
+def _text(tokens: Tokens) -> str:
+    return "".join(token.text if token.tight else f" {token.text}" for token in tokens).strip()
+
+
+def _reaches(kind: str, head: str, near: Tokens, far: Tokens, *, usual: bool) -> bool:
+    """Whether `head` takes in `far` as well as `near`."""
+    one, other, whole = _text(near), _text(far), _text(near + far)
+    piece = f"{head}{' ' * head[-1].isalpha()}{whole}"
+    return bool(choose(kind, piece, f"{head}({one}) {other}", f"{head}({whole})", usual=usual))
+
+
+class _Reader:
+    def __init__(self, tokens: Tokens) -> None:
+        self.tokens, self.at = tokens, 0
+
+    @property
+    def next(self) -> Token:
+        return self.ahead(0)
+
+    def ahead(self, steps: int) -> Token:
+        return self.tokens[self.at + steps] if self.at + steps < len(self.tokens) else _END
+
+    def take(self, *kinds: str) -> Tokens:
+        """The next token, if it is of one of these kinds."""
+        if self.next is _END or (kinds and self.next.kind not in kinds):
+            return []
+        self.at += 1
+        return [self.tokens[self.at - 1]]
+
+    def sequence(self) -> Tokens:
+        """Everything up to the closing bracket."""
+        done: Tokens = []
+        while self.next.kind not in ("", "CLOSE", "BAR_CLOSE"):
+            if self.next.kind not in _STARTS:
+                done += self.take()
+                continue
+            divides = bool(done) and done[-1].text == "/"
+            factor = (not divides and self.mixed_number()) or self.factor()
+            if len(factor) == 1 and factor[0].kind == self.next.kind == "NUMBER":
+                raise Unreadable(
+                    f"has two numbers side by side, before “{self.next.text}”. Put a comma or * between them."
+                )
+            if divides and factor[0].kind in _SIMPLE:
+                factor = self.with_neighbours("slash", "…/", factor, (*_SIMPLE, "OPEN", "FUNCTION"))
+            done += factor
+        return done
+
+    def mixed_number(self) -> Tokens:
+        found = _MIXED.match(" ".join(token.text for token in self.tokens[self.at : self.at + 8]))
+        if not found or float(top := found[2] or found[5]) >= float(bottom := found[3] or found[6]):
+            return []
+        piece = f"{found[1]} {top}/{bottom}"
+        if found[4] == "frac" and choose("mixed", piece, "a mixed number", "a product", usual=True):
+            return []
+        self.at += len(found[0].split())
+        whole, top, bottom = (Token("NUMBER", digits) for digits in (found[1], top, bottom))
+        return self.suffixes(_group([whole, Token("SIGN", "+"), top, Token("TIMES", "/"), bottom]))
+
+    def with_neighbours(self, kind: str, head: str, near: Tokens, kinds: tuple[str, ...]) -> Tokens:
+        """Usually just `near`, as in 1/2x, e^2x and √2x. But its writer may mean the factors that touch it too."""
+        start = self.at
+        far: Tokens = []
+        while self.next.tight and self.next.kind in kinds and len(far) < 20:
+            far += self.take() if self.next.kind in _SIMPLE and self.ahead(1).kind != "POWER" else self.factor()
+        if far and _reaches(kind, head, near, far, usual=True):
+            return self.suffixes(_group(near + far))
+        self.at = start
+        return near
+
+    def factor(self) -> Tokens:
+        return self.suffixes(self.call() if self.next.kind == "FUNCTION" else self.atom())
+
+    def suffixes(self, base: Tokens) -> Tokens:
+        while suffix := self.take("BANG", "TRANSPOSE", "UNIT"):
+            base = base + suffix
+        if not (power := self.take("POWER")):
+            return base
+        exponent = self.take("SIGN") + self.factor()
+        if len(base) == 1 and base[0].kind != "NAME" and exponent and exponent[-1].kind in _SIMPLE:
+            exponent = self.with_neighbours("exponent", f"{base[0].text}^", exponent, ("NAME", "CONSTANT"))
+        numbers = [token.kind for token in (*exponent[-1:], self.ahead(1))] == ["NUMBER"] * 2
+        if numbers and exponent[-1].text == "1" and self.next.text == "/":  # nobody writes x^1 for its own sake
+            start, far = self.at, self.take() + self.take()
+            if _reaches("x^1/2", f"{_text(base)}^", exponent, far, usual=True):
+                return base + power + _group(exponent + far)
+            self.at = start
+        return base + power + exponent
+
+    def atom(self) -> Tokens:
+        if opening := self.take("OPEN", "BAR_OPEN"):
+            return opening + self.sequence() + self.take("CLOSE", "BAR_CLOSE")
+        if word := self.take("CALL"):
+            return word + self.atom()
+        if word := self.take("BINARY"):
+            return word + self.atom() + self.atom()
+        return self.take(*_SIMPLE)
+
+    def call(self) -> Tokens:
+        name = self.take()[0].text
+        name = name.lower() if name.lower() in (*TRIGONOMETRIC, "sqrt", "exp", "ln", "log") else name
+        base = self.base() if name == "log" else []
+        exponent = _group(self.take("SIGN") + self.atom()) if self.take("POWER") else []
+        if re.sub(r"[(){} ]", "", _text(exponent)) == "-1":
+            if name not in TRIGONOMETRIC:
+                raise UnknownNotation(f"{name}^-1")
+            name, exponent = f"arc{name}", []
+        if self.next.kind not in (*_STARTS, "SIGN") and self.next is not _END:
+            raise UnknownNotation(f"{name}{self.next.text}")
+        argument = self.atom() if self.next.text in ("(", "[", "{") else _group(self.argument(name))
+        # LaTeX's braces are not printed, so \sin{x}^2 looks like sin x².
+        unseen = [token.text for token in argument[:1] + argument[2:]] == ["{", "}"] and self.next.kind == "POWER"
+        if (
+            unseen
+            and name not in _ROOTS
+            and choose("braces", f"{name}{{…}}^", "a power of the result", "one of the argument")
+        ):
+            argument = _group(self.suffixes(argument))
+        if base:
+            argument = _group([*argument, Token("COMMA", ","), *base])
+        call = [Token("CALL", name), *argument]
+        return _group([*call, Token("POWER", "^"), *exponent]) if exponent else call
+
+    def base(self) -> Tokens:
+        """Of log_2 n and log2(n), but not of log2 + 1."""
+        if self.take("UNDER"):
+            return self.atom()
+        number, after = self.next, self.ahead(1)
+        if not (number.kind == "NUMBER" and number.tight and after.kind in _STARTS):
+            return []
+        meanings = f"the logarithm to base {number.text}", f"the natural logarithm of {number.text}…"
+        clear = after.kind == "OPEN" and after.tight
+        return (
+            [] if not clear and choose("log2", f"log{number.text}", *meanings, usual=not after.tight) else self.take()
+        )
+
+    def argument(self, name: str) -> Tokens:
+        """Of a function without brackets: sin 2x is sin(2x), and sin x cos x ends at the cosine."""
+        near = self.take("SIGN")
+        closed = self.next.kind in ("BAR_OPEN", "FUNCTION", "OPEN")
+        near += self.factor()
+        if name in _ROOTS:
+            return near if closed else self.with_neighbours("root", name, near, ("NAME", "CONSTANT"))
+        while not closed and near[-1:] != [Token("UNIT", "°", True)]:
+            exponential = self.next.text in ("e", "E") and self.ahead(1).kind == "POWER"
+            fraction = self.next.text in ("frac", "vulgar")
+            if not exponential and (self.next.kind in (*_SIMPLE, "OPEN") or fraction):
+                # The sine of a bare number is rare, and that of a multiple common.
+                a_phase = any(token.text == "pi" for token in near)
+                coefficient = name in TRIGONOMETRIC and (a_phase or all(token.kind != "NAME" for token in near))
+                sure = self.next.kind in ("NAME", "CONSTANT") and (self.next.tight or coefficient)
+                sure = sure or (coefficient and self.next.kind == "OPEN" and self.next.tight and len(near) == 1)
+                start, far = self.at, self.factor()
+                if not sure and not _reaches("argument", name, near, far, usual=False):
+                    self.at = start
+                    break
+            elif self.next.text == "/" and self.next.tight and self.ahead(1).kind in _SIMPLE:
+                start, usual = self.at, self.ahead(1).kind != "NUMBER"
+                far = self.take() + self.factor()
+                if not _reaches(f"quotient {usual}", name, near, far, usual=usual):
+                    self.at = start
+                    break
+            else:
+                break
+            near += far
+        return near

@@ -1,0 +1,243 @@
+"""One plain spelling for mathematics that was typed as plain text, Unicode or LaTeX."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+
+from mercer_checks.checking import UnknownNotation, Unreadable
+from mercer_checks.maths.parsing.trees import greek_name
+from mercer_checks.maths.parsing.vocabulary import WORDS
+from mercer_checks.readings import choose, is_the_tests
+
+MAX_LENGTH = 4000
+JOIN = "\u2063"  # ends a word without being a space: in "sin ωt" and "sin ω t" the sine reaches differently far
+
+_LATEX = {
+    **dict.fromkeys(["cdot", "ast"], "*"),
+    **dict.fromkeys(["le", "leq", "leqslant", "leqq"], "<="),
+    **dict.fromkeys(["ge", "geq", "geqslant", "geqq"], ">="),
+    **dict.fromkeys(["vert", "lvert", "rvert", "Vert", "lVert", "rVert"], "|"),
+    **dict.fromkeys(["dfrac", "tfrac", "cfrac"], "frac"),
+    **dict.fromkeys(["dbinom", "tbinom"], "binom"),
+    **dict.fromkeys(["quad", "qquad", "displaystyle", "textstyle", "limits"], " "),
+    **dict.fromkeys(["left", "right", "middle"], ""),
+    **{f"{size}{side}": "" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")},
+    **{f"var{letter}": letter for letter in ("phi", "epsilon", "theta", "rho", "sigma", "kappa")},
+    **dict.fromkeys(["implies", "Rightarrow"], "⇒"),
+    **dict.fromkeys(["iff", "Leftrightarrow"], "⇔"),
+    **dict.fromkeys(["dots", "ldots", "cdots"], "…"),
+    "times": "×",
+    "mp": "∓",
+    "approx": "≈",
+    "degree": "°",
+    "bmod": " mod ",
+    "oplus": "⊕",
+    "partial": "∂",
+    "nabla": "∇",
+    "prime": "'",
+    "backslash": "∖",
+    "ne": "≠",
+    "neq": "≠",
+    "lt": "<",
+    "gt": ">",
+    "in": "∈",
+    "notin": "∉",
+    "mid": ":",
+    "colon": ":",
+    "pm": "±",
+    "cup": "∪",
+    "cap": "∩",
+    "setminus": "∖",
+    "land": "&",
+    "wedge": "&",
+    "lor": "∨",
+    "vee": "∨",
+    "neg": "¬",
+    "lbrace": "{",
+    "rbrace": "}",
+    "lbrack": "[",
+    "rbrack": "]",
+    "langle": "⟨",
+    "rangle": "⟩",
+    "div": "/",
+    "lfloor": "⌊",
+    "rfloor": "⌋",
+    "lceil": "⌈",
+    "rceil": "⌉",
+    "top": "T",
+    "intercal": "T",
+    "varnothing": " emptyset ",
+    "lnot": "¬",
+    "mapsto": "↦",
+}
+_UNICODE = str.maketrans(
+    {
+        **dict.fromkeys("−–—‐‑‒", "-"),
+        **dict.fromkeys("·⋅∙•∗@", "*"),
+        **dict.fromkeys("÷⁄∕", "/"),
+        **dict.fromkeys("≤≦⩽", "<="),
+        **dict.fromkeys("≥≧⩾", ">="),
+        **dict.fromkeys("‖∥∣│", "|"),
+        **dict.fromkeys("$`\u200b\u2061\u2062\ufeff", " "),
+        "√": f"{JOIN}sqrt{JOIN}",
+        "∛": f"{JOIN}cbrt{JOIN}",
+        "∜": f"{JOIN}nthroot{{4}}",
+        "′": "'",
+        "∞": " oo ",
+        "∅": " emptyset ",
+        "∑": " sum",
+        "∏": " prod",
+        "∧": "&",
+        "∊": "∈",
+        "⋃": "∪",
+        "〈": "⟨",
+        "〉": "⟩",
+    }
+)
+_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᵝᵞᵟᶿᵠ"
+_SUBSCRIPTS = "₀-₎ₐ-ₜᵢ-ᵪⱼ"
+_STYLES = (
+    "mathrm|mathbf|mathit|mathsf|mathbb|mathcal|boldsymbol|bm|vec|text|textrm|textbf|textit|textnormal|operatorname|"
+    "mbox|boxed"
+)
+# Without the r prefix, Python has turned the start of \frac, \binom, \right and \times into control characters.
+_LOST_BACKSLASH = re.compile(
+    r"[\a\b\f\v](?=[a-z])|\r(?=ight|[vV]ert|floor|ceil|angle|brac|ho)|\t(?=imes|ext|op|frac|binom|heta|an|au)"
+    r"|\n(?=eq|otin|abla)"
+)
+_INDEX = r"(\{[^{}]*\}|\([^()]*\)|\w)"  # a subscript or a superscript
+_THOUSANDS = re.compile(r"(?<![\w.^])(?<!\d,)(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?!,?\d)")
+_DECIMAL_COMMA = re.compile(r"(?<![\w.^])(?<!\d,)\d+,\d+(?![,.]?\d)")
+
+
+def spelled(text: str, names: Collection[str]) -> str:
+    """The text in plain signs and words. A LaTeX command that we do not know keeps its backslash."""
+    if len(text) > MAX_LENGTH:
+        raise Unreadable(f"is longer than {MAX_LENGTH} characters.")
+    lines = text.split("\n")
+    if len(lines) > 1 and len(set(map(len, lines))) == 1 and re.search(r"(?m)^ | $", text) and not {*"[$\\"} & {*text}:
+        raise UnknownNotation("a formula drawn on several lines")
+    text = _subscripts(_plain(_latex(text, names)), names)
+    if "x" not in names:
+        text = re.sub(r"(?<=\d)\s*x\s*(?=10\s*\^)", "*", text)
+    if "P" not in names:
+        text = re.sub(r"\b(\d+)\s*P\s*(\d+)\b", r"perm(\1, \2)", text)
+    return _separators(re.sub(r"^\s*\{\s*\}\s*$", "emptyset", text)).strip().rstrip(".").strip()
+
+
+def depth_at(text: str, position: int) -> int:
+    """How many brackets are open there."""
+    return sum(text.count(left, 0, position) - text.count(right, 0, position) for left, right in ("()", "[]", "{}"))
+
+
+def _word(found: re.Match[str], word: str) -> str:
+    """A word in place of a command or a Greek letter, kept apart from the letters on each side."""
+    before, after = found.string[found.start() - 1 : found.start()], found.string[found.end() : found.end() + 1]
+    return JOIN * (before.isalnum() and word[:1].isalpha()) + word + JOIN * (after.isalpha() and word[-1:].isalpha())
+
+
+def _latex(text: str, names: Collection[str]) -> str:
+    def command(found: re.Match[str]) -> str:
+        word = _LATEX.get(found[1], found[1] if found[1] in WORDS or found[1] in names else f"\\{found[1]}")
+        return _word(found, word) + " " * bool(re.match(r"[\d\\]", found.string[found.end() : found.end() + 1]))
+
+    text = _LOST_BACKSLASH.sub(lambda found: "\\" + "abfvrtn"["\a\b\f\v\r\t\n".index(found[0])], text)
+    text = re.sub(r"\\begin\{(\w*matrix|array)\}(\{[lcr]+\})?(.*?)\\end\{\1\}", _rows, text, flags=re.DOTALL)
+    text = re.sub(r"\\(begin|end)\{(equation|displaymath)\*?\}|\\(left|right)\.", " ", text)
+    text = re.sub(r"(?<=\d)(\{,\}|,\\!\s*)(?=\d)", ",", text)
+    text = re.sub(r"\^\s*(\\circ\b|\{\s*\\circ\s*\})", "°", text)
+    text = re.sub(r"(\d*)\.(\d*)\\(?:overline|bar|dot)\{(\d+)\}", _recurring, text)
+    text = re.sub(r"\\boxed\s*\{((?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*)\}", r" \1 ", text)
+    for _ in range(2):
+        text = re.sub(rf"\\(?:{_STYLES})\s*\{{([^{{}}]*)\}}", r" \1 ", text)
+    text = re.sub(rf"\\(?:{_STYLES})(?![a-z])", " ", text)
+    text = re.sub(r"(\\log_)(\d)(\d+)(?![\d.]| *[A-Za-z(\\{|\d])", r"\1{\2}{\3}", text)  # \log_28
+    text = re.sub(r"\\sqrt\s*\[([^\]]*)\]", r"\\nthroot{\1}", text)
+    text = re.sub(r"(\\[cdt]?(?:frac|binom))\s*(\w)", r"\1{\2}", text)
+    text = re.sub(r"(\\[cdt]?(?:frac|binom)\{[^{}]*\})\s*(\w)", r"\1{\2}", text)
+    text = re.sub(r"(?<=R)\s*\\(?=\s*[(\[{])", "∖", text) if not re.search(r"\\[a-zA-Z]", text) else text
+    text = re.sub(r"\\([a-zA-Z]+) *", command, text)
+    text = re.sub(r"\\([{}|%$])", r"\1", text)
+    text = re.sub(r"ℝ\s*\\(?![a-zA-Z])", "ℝ∖", text)
+    return re.sub(r"\\[,;:! ()\[\]]", " ", text)
+
+
+def _recurring(found: re.Match[str]) -> str:
+    whole, once, repeated = found.groups()
+    return f"(({whole}{once}{repeated} - 0{whole}{once})/{'9' * len(repeated)}{'0' * len(once)})"
+
+
+def _rows(matrix: re.Match[str]) -> str:
+    body = matrix[3]
+    rows = re.split(r"\\\\" if "\\\\" in body else r"\\(?![a-zA-Z,;!])", body)  # again, perhaps with no r prefix
+    table = "[" + ", ".join(f"[{row.replace('&', ', ')}]" for row in rows if row.strip()) + "]"
+    return f" det({table})" if matrix[1] == "vmatrix" else table
+
+
+def _plain(text: str) -> str:
+    text = re.sub(f"([{_SUPERSCRIPTS}]+)([{_SUBSCRIPTS}]*)", r"\2^(\1)", re.sub("[º˚]", "°", text))
+    text = re.sub(f"[{_SUBSCRIPTS}]+", r"_{\g<0>}", text)
+    text = re.sub("[¼-¾⅐-⅞]", rf"{JOIN}vulgar{{\g<0>}}", text)
+    text = "ᵀ".join(unicodedata.normalize("NFKC", part) for part in text.split("ᵀ")).translate(_UNICODE)
+    if "..." in text:
+        raise UnknownNotation("…")
+    text = re.sub(r"vulgar\{(\d+)/", r"vulgar{\1}{", text)
+    text = re.sub(r"[Α-ω]", lambda found: _word(found, greek_name(found[0]) or found[0]), text)
+    text = re.sub(r"\b(sp|np|sympy|numpy|scipy|special|c?math|S)\.(?=[A-Za-z])", "", text)
+    text = re.sub(r"\^\s*(T\b|\{\s*T\s*\})|\.T\b|(?<=[)\]])'", "ᵀ", text)
+    text = re.sub(r"(?i)(?<![a-z])(per ?cent(age)?|pct)\b", "%", text)
+    text = re.sub(r"(?<=[\d)])\s*deg(rees?)?\b(?!\s*\()", "°", re.sub(r"%\s*of\b", "% *", text))
+    for written, meant in (("**", "^"), ("=<", "<="), ("=>", ">="), ("&&", "&"), ("!=", "≠"), ("..", ", ")):
+        text = text.replace(written, meant)
+    return text
+
+
+def _subscripts(text: str, names: Collection[str]) -> str:
+    """Make x_1 the name x1, and k_B the name kB if the exercise has it."""
+
+    def joined(found: re.Match[str]) -> str:
+        head, index = found[1], (found[2] or found[3]).strip()
+        declared = any(name.endswith(index) and head.endswith(name[: -len(index)] or " ") for name in names)
+        return head + index + JOIN if declared or (index.isdigit() and not head.endswith("log")) else found[0]
+
+    text = re.sub(rf"(?:^\s*|\{{\}})[\^_]{_INDEX}\s*C\s*_\s*{_INDEX}", r" binom{\1}{\2}", text)
+    text = re.sub(rf"(?<=[A-Za-z])\s*\^\s*{_INDEX}\s*_\s*{_INDEX}", r"_\2^\1", text)  # x^2_1
+    if "C" not in names:
+        text = re.sub(r"\bC_\{?(\d+)\}?(?=\^)", r"C_(\1)", text)
+    text = re.sub(r"([A-Za-z]+)\s*_\s*(?:\{([\w ]*\w) *\}|(\d+|[A-Za-z]+))", joined, text)
+    return re.sub(rf"{JOIN}(?![^\W_])", "", text)
+
+
+def _separators(text: str) -> str:
+    """Take the commas out of 1,000,000, make 0,5 a decimal where it cannot be a list, and read 101₂ as 5."""
+
+    def thousands(found: re.Match[str]) -> str:
+        piece = found[0]
+        whole, listed, decimal = piece.replace(",", ""), piece.replace(",", ", "), piece.replace(",", ".")
+        if ",0" not in piece and depth_at(text, found.start()):
+            kind, meanings = "commas in brackets", [listed, whole]
+        else:
+            may_be_decimal = piece.count(",") == 1 and not text.startswith(".", found.end())
+            kind, meanings = "thousands", [whole, *[decimal] * may_be_decimal, *[listed] * (",0" not in piece)]
+        return meanings[choose(kind, piece, *meanings, usual=True)]
+
+    def decimals(found: re.Match[str]) -> str:
+        if depth_at(text, found.start()) and ";" not in text:
+            return found[0]
+        meanings = found[0].replace(",", ", "), found[0].replace(",", ".")
+        if is_the_tests() and found[0] == text.strip():  # the shape of the answer will tell
+            return meanings[choose("decimal comma in a target", found[0], *meanings)]
+        return meanings[choose("decimal comma", found[0], *meanings, usual=True)]
+
+    def in_base(found: re.Match[str]) -> str:
+        base = int(found[2] or found[3])
+        return str(int(found[1], base)) if int(max(found[1])) < base else found[0]
+
+    text = re.sub(r"(?<![\w.^])(\d{2,99})_(?:([2-9])(?!\d)|\{([2-9]|10)\})", in_base, text)
+    dotted = r"(?<![\w.,])[1-9]\d{0,2}(?:(?:\.\d{3}){2,}|\.\d{3}(?=,\d+$))(?:,\d+$)?(?![\d.])"
+    text = re.sub(dotted, lambda found: found[0].replace(".", "").replace(",", "."), text)
+    if re.fullmatch(r"\s*-?[1-9]\d{0,2}\.\d{3}\s*", text):
+        meanings = text.strip(), text.strip().replace(".", "")
+        text = meanings[choose("decimal point", meanings[0], *meanings, usual=True)]
+    text = _THOUSANDS.sub(thousands, re.sub(r"(?<=\d)_(?=\d{3}(?!\d))", "", text))
+    return _DECIMAL_COMMA.sub(decimals, text)

@@ -1,0 +1,281 @@
+"""What parsed text stands for, besides a formula: lists, sets and conditions, and the operations on them."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from mercer_checks.checking import UnknownNotation, Unreadable
+from mercer_checks.maths.parsing.trees import between, build, one_of, work_out
+from mercer_checks.maths.parsing.vocabulary import OF_NUMBERS
+
+
+@dataclass(frozen=True)
+class Group:
+    """Items in brackets. What it is used for decides whether it is a number, a vector, an interval or a set."""
+
+    items: tuple[Any, ...]
+    brackets: str = "()"  # "or" for alternatives, as of ±1 and "1 or 2"; "and" for "1 and 2"
+
+    @property
+    def is_set(self) -> bool:
+        return self.brackets in ("{}", "or", "and")
+
+
+class Proposition(sp.Symbol):  # type: ignore[misc]
+    """A symbol that is true or false, and takes the values 1 and 0."""
+
+
+@dataclass(frozen=True)
+class Region:
+    """A set of real numbers, as the condition for being in it."""
+
+    holds: Callable[[Any], Any]
+
+
+def unwrap(value: Any) -> Any:
+    """Drop round brackets that only group."""
+    while isinstance(value, Group) and len(value.items) == 1 and value.brackets == "()":
+        value = value.items[0]
+    return value
+
+
+def either_of(alternatives: Sequence[Any], word: str = "or") -> Any:
+    """One condition, set or list of alternatives that holds them all."""
+    if all(map(is_condition, alternatives)) and not any(isinstance(each, sp.Expr) for each in alternatives):
+        return sp.Or(*map(condition, alternatives))
+    if any(map(is_region, alternatives)):
+        return CALLS["Union"](*alternatives)
+    parts = (each.items if isinstance(each, Group) and each.is_set else [each] for each in map(unwrap, alternatives))
+    items = [item for part in parts for item in part]
+    return Group(tuple(dict.fromkeys(items) if word == "or" else items), word)
+
+
+def as_condition(value: Any, member: Any) -> Any:
+    """The condition on `member` that a parsed set, relation or list of relations states."""
+    return condition(value) if is_condition(value) else region(value).holds(member)
+
+
+def bare(value: Any) -> Any:
+    while isinstance(value, Group) and len(value.items) == 1:
+        value = value.items[0]
+    return value
+
+
+def scalar(value: Any) -> sp.Expr:
+    if not isinstance(value := bare(value), sp.Expr):
+        raise Unreadable("has a list, a set or a condition where a number belongs.")
+    return value
+
+
+def is_condition(value: Any) -> bool:
+    if isinstance(value, Group):
+        return all(map(is_condition, value.items))
+    return isinstance(value, Proposition) or (isinstance(value, Boolean) and not isinstance(value, sp.Expr))
+
+
+def is_region(value: Any) -> bool:
+    return isinstance(value, Region) or (isinstance(value, Group) and value.brackets in ("(]", "[)"))
+
+
+def condition(value: Any) -> Any:
+    if not is_condition(value):
+        raise Unreadable("joins something that is not a condition with “and”, “or” or “not”.")
+    if isinstance(value, Proposition):
+        return build(sp.Eq, value, sp.S.One)
+    return _all_of(*value.items) if isinstance(value, Group) else value
+
+
+def _all_of(*parts: Any) -> Any:
+    """Whoever writes "x = 1 and x = 2" is listing solutions."""
+    conditions = [condition(part) for part in parts]
+    cases = [case for each in conditions for case in sp.Or.make_args(each)]
+    solved = all(isinstance(case, sp.Eq) and case.lhs.is_Symbol and case.rhs.is_number for case in cases)
+    return (sp.Or if solved and len({case.lhs for case in cases}) == 1 else sp.And)(*conditions)
+
+
+def region(value: Any) -> Region:
+    value = unwrap(value)
+    if isinstance(value, Group) and len(value.items) == 1 and isinstance(bare(value), Region):
+        value = bare(value)
+    if isinstance(value, Region):
+        return value
+    if isinstance(value, Group) and value.brackets == "or" and all(isinstance(part, Group) for part in value.items):
+        return region(CALLS["Union"](*value.items))
+    if isinstance(value, Group) and value.is_set:
+        elements = [scalar(item) for item in value.items]
+        return Region(lambda member: one_of(member, elements))
+    if isinstance(value, Group) and len(value.items) == 2 and value.brackets in ("[]", "[)", "(]", "()"):
+        (low, high), (left, right) = map(scalar, value.items), tuple(value.brackets)
+        return Region(lambda member: between(member, low, high, left_open=left == "(", right_open=right == ")"))
+    raise Unreadable("is not a set: write an interval such as [0, 1), or an inequality.")
+
+
+def _each(function: Callable[[sp.Expr], Any], value: Any) -> Any:
+    if is_region(bare(value)):
+        raise Unreadable("does arithmetic with a set.")
+    if isinstance(bare(value), Group):
+        return Group(tuple(_each(function, item) for item in bare(value).items), bare(value).brackets)
+    return function(scalar(value))
+
+
+def _pairs(left: Any, right: Any) -> Iterator[tuple[Any, Any]]:
+    left, right = bare(left), bare(right)
+    if not (isinstance(left, Group) and isinstance(right, Group) and len(left.items) == len(right.items)):
+        raise Unreadable("combines lists of different lengths, or a list and a number.")
+    return zip(left.items, right.items, strict=True)
+
+
+def add(left: Any, right: Any) -> Any:
+    if isinstance(bare(left), Group) or isinstance(bare(right), Group):
+        return Group(tuple(add(*pair) for pair in _pairs(left, right)))
+    return build(sp.Add, scalar(left), scalar(right))
+
+
+def _matrix(value: Any) -> sp.Matrix | None:
+    """The value, if it is a table of at least two rows and two columns."""
+    rows = bare(value)
+    if not (isinstance(rows, Group) and all(isinstance(bare(row), Group) for row in rows.items)):
+        return None
+    return sp.Matrix([[scalar(entry) for entry in bare(row).items] for row in rows.items])
+
+
+def _table(matrix: sp.Matrix) -> Group:
+    return Group(tuple(Group(tuple(row), "[]") for row in matrix.tolist()), "[]")
+
+
+def _matrix_product(left: Any, right: Any) -> Group:
+    first, second = _matrix(left), _matrix(right)
+    if first is None:
+        first = sp.Matrix([list(map(scalar, bare(left).items))])
+    return _table(first * (sp.Matrix(list(map(scalar, bare(right).items))) if second is None else second))
+
+
+def cross(left: Any, right: Any) -> Any:
+    """Between two vectors × is their cross product, and anywhere else an ordinary one."""
+    factors = bare(left), bare(right)
+    if not all(isinstance(factor, Group) and _matrix(factor) is None for factor in factors):
+        return times(left, right)
+    if any(len(factor.items) != 3 for factor in factors):
+        raise UnknownNotation("×")
+    first, second = (sp.Matrix(list(map(scalar, factor.items))) for factor in factors)
+    return Group(tuple(first.cross(second)))
+
+
+def times(left: Any, right: Any) -> Any:
+    if isinstance(bare(left), Group) and isinstance(bare(right), Group):
+        if _matrix(left) is not None or _matrix(right) is not None:
+            return _matrix_product(left, right)
+        return sp.Add(*(build(sp.Mul, scalar(a), scalar(b)) for a, b in _pairs(left, right)))
+    factor, other = (right, left) if isinstance(bare(left), Group) else (left, right)
+    return _each(lambda item: build(sp.Mul, scalar(factor), item), other)
+
+
+def power(base: Any, exponent: Any) -> Any:
+    if (matrix := _matrix(base)) is None:
+        return build(sp.Pow, scalar(base), scalar(exponent))
+    if not (scalar(exponent).is_Integer and abs(scalar(exponent)) <= 100):
+        raise UnknownNotation("that power of a matrix")
+    return _table(matrix ** scalar(exponent))
+
+
+def divide(top: Any, bottom: Any) -> Any:
+    return times(top, power(bottom, sp.S.NegativeOne))
+
+
+def norm(value: Any) -> Any:
+    if _matrix(value) is not None:
+        raise UnknownNotation("bars around a matrix")  # a determinant or a norm?
+    return sp.sqrt(times(value, value)) if isinstance(bare(value), Group) else build(sp.Abs, scalar(value))
+
+
+def _repeat(word: str, body: Any, *limits: Any) -> Any:
+    """A sum or a product, whose limits are (k, 0, n) or k, 0, n or k = 0, n."""
+    parts = [bare(part) for part in (bare(limits[0]).items if len(limits) == 1 else limits)]
+    index, first, last = (*parts[0].args, parts[1]) if isinstance(parts[0], sp.Eq) else parts
+    counter = sp.Dummy(index.name, integer=True)
+    kind = sp.Sum if word.lower() in ("sum", "sigma") else sp.Product
+    return work_out(kind(scalar(body).xreplace({index: counter}), (counter, scalar(first), scalar(last))))
+
+
+def _diagonal(*entries: Any) -> Group:
+    entries = bare(entries[0]).items if len(entries) == 1 else entries
+    rows = sp.diag(*map(scalar, entries[:50])).tolist()
+    return Group(tuple(Group(tuple(row)) for row in rows))
+
+
+def _of_numbers(word: str) -> Callable[..., Any]:
+    def call(*arguments: Any) -> Any:
+        if any(isinstance(bare(argument), Group) for argument in arguments):
+            if len(arguments) > 1 or bare(arguments[0]).is_set:
+                raise UnknownNotation(f"{word} of a list")
+            if word.lower() in ("max", "min"):
+                return call(*bare(arguments[0]).items)
+            return _each(call, arguments[0])
+        if (result := OF_NUMBERS[word](*map(scalar, arguments))) is NotImplemented:
+            raise UnknownNotation(f"{word} of a symbol")
+        return sp.S(result)
+
+    return call
+
+
+def _derivative(formula: Any, symbol: Any, order: Any = sp.S.One) -> Any:
+    if not (scalar(order).is_Integer and 0 <= scalar(order) <= 20):
+        raise UnknownNotation("diff")
+    return scalar(formula).diff(scalar(symbol), scalar(order))
+
+
+def _cases(*cases: Group) -> Any:
+    return build(sp.Piecewise, *((scalar(case.items[0]), condition(case.items[1])) for case in cases))
+
+
+def _interval(brackets: str) -> Callable[..., Region]:
+    return lambda *ends: region(Group(ends, brackets))
+
+
+CALLS: dict[str, Callable[..., Any]] = {
+    **{word: _of_numbers(word) for word in OF_NUMBERS},
+    **dict.fromkeys(["abs", "Abs", "norm"], norm),
+    **dict.fromkeys(["frac", "vulgar", "Rational", "Fraction"], divide),
+    **dict.fromkeys(["S", "Matrix", "array"], lambda value: value),
+    **{word: functools.partial(_repeat, word) for word in ("sum", "Sum", "Sigma", "prod", "Product", "product", "Pi")},
+    "det": lambda *rows: sp.det(_matrix(Group(rows))),
+    "diff": _derivative,
+    "Piecewise": _cases,
+    "Eq": lambda left, right: relate(left, "=", right),
+    "Ne": lambda left, right: relate(left, "≠", right),
+    "FiniteSet": lambda *elements: Group(elements, "{}"),
+    "Intersection": lambda *sets: Region(lambda member: sp.And(*(region(part).holds(member) for part in sets))),
+    "diag": _diagonal,
+    "eye": lambda size: _diagonal(Group((sp.S.One,) * min(int(scalar(size)), 50))),
+    "Interval": _interval("[]"),
+    "Interval.open": _interval("()"),
+    "Interval.Lopen": _interval("(]"),
+    "Interval.Ropen": _interval("[)"),
+    "Union": lambda *sets: Region(lambda member: sp.Or(*(region(part).holds(member) for part in sets))),
+    "And": _all_of,
+    "Or": lambda *parts: sp.Or(*map(condition, parts)),
+    "Not": lambda part: sp.Not(condition(part)),
+}
+CONSTANTS = {
+    "e": sp.E,
+    "E": sp.E,
+    "pi": sp.pi,
+    **dict.fromkeys(["i", "I", "j"], sp.I),
+    **dict.fromkeys(["true", "True"], sp.true),
+    **dict.fromkeys(["false", "False"], sp.false),
+    **dict.fromkeys(["emptyset", "EmptySet"], Region(lambda _: sp.false)),
+    **dict.fromkeys(["oo", "inf", "infty", "infinity", "Infinity"], sp.oo),
+    **dict.fromkeys(["R", "Reals"], Region(lambda _: sp.true)),
+}
+_RELATIONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "=": sp.Eq, "==": sp.Eq, "≠": sp.Ne}
+
+
+def relate(left: Any, sign: str, right: Any) -> Any:
+    if sign in ("∈", "in", "∉") or (sign == "=" and isinstance(bare(right), Group | Region)):
+        inside = region(right).holds(scalar(left))
+        return sp.Not(inside) if sign == "∉" else inside
+    return build(_RELATIONS[sign], scalar(left), scalar(right))

@@ -1,0 +1,123 @@
+"""The words of typed mathematics, and the function of numbers that each stands for."""
+
+from collections.abc import Callable
+from typing import Any
+
+import sympy as sp
+
+from mercer_checks.maths.parsing.trees import build
+from mercer_checks.readings import choose
+
+_CIRCULAR = ("sin", "cos", "tan", "cot", "sec", "csc")
+_OTHER_SPELLINGS = {"cosec": "csc", "cosech": "csch", "tg": "tan", "ctg": "cot"}
+# sympy's name for each spelling
+TRIGONOMETRIC = {name: name for base in _CIRCULAR for name in (base, f"{base}h")} | _OTHER_SPELLINGS
+
+
+def _log(value: Any, base: Any = None) -> Any:
+    if base is None and choose("log", "log", "the natural logarithm", "that to base 10", usual=True):
+        base = sp.Integer(10)
+    return build(sp.log, value) if base is None else build(sp.log, value, base)
+
+
+def _lg(value: Any, base: Any = None) -> Any:
+    return _log(value, base or sp.Integer((10, 2)[choose("lg", "lg", "the logarithm to base 10", "that to base 2")]))
+
+
+def _arccot(value: Any) -> Any:
+    from_0_to_pi = choose("arccot", "arccot x", "arctan(1/x)", "π/2 − arctan x", usual=True)
+    return sp.pi / 2 - sp.atan(value) if from_0_to_pi else sp.acot(value)
+
+
+def _root(value: Any, degree: Any = 2) -> Any:
+    return build(sp.Pow, value, 1 / sp.S(degree))
+
+
+def _whole(function: Any) -> Callable[..., Any]:
+    """sympy would take gcd(a, b) to be that of two polynomials, which is 1."""
+    return lambda *values: function(*values) if all(value.is_Integer for value in values) else NotImplemented
+
+
+def _named(function: Any, *names: str) -> dict[str, Callable[..., Any]]:
+    return dict.fromkeys(names, lambda *values: build(function, *values))
+
+
+def _trigonometric() -> dict[str, Callable[..., Any]]:
+    table: dict[str, Callable[..., Any]] = {}
+    for spelling, name in TRIGONOMETRIC.items():
+        inverses = [f"{prefix}{spelling}" for prefix in ("a", "arc", "ar")[: 2 + name.endswith("h")]]
+        table |= _named(getattr(sp, name), spelling)
+        table |= dict.fromkeys(inverses, _arccot) if name == "cot" else _named(getattr(sp, f"a{name}"), *inverses)
+    return table
+
+
+OF_NUMBERS: dict[str, Callable[..., Any]] = {
+    **_trigonometric(),
+    **{name: call for name in ("exp", "floor", "erf", "erfc") for call in _named(getattr(sp, name), name).values()},
+    **_named(sp.log, "ln"),
+    **_named(sp.atan2, "atan2", "arctan2"),
+    **_named(sp.sign, "sign", "sgn", "signum"),
+    **_named(sp.ceiling, "ceil", "ceiling"),
+    **_named(sp.Max, "max", "Max", "maximum"),
+    **_named(sp.Min, "min", "Min", "minimum"),
+    **_named(sp.Mod, "Mod"),
+    **_named(sp.factorial, "factorial"),
+    **_named(sp.factorial2, "factorial2"),
+    **_named(sp.gamma, "gamma", "Gamma"),
+    **_named(sp.loggamma, "loggamma", "lgamma"),
+    **_named(sp.binomial, "binomial", "Binomial", "binom", "comb", "nCr", "nchoosek"),
+    **_named(sp.rf, "rf", "RisingFactorial"),
+    **_named(sp.ff, "ff", "FallingFactorial", "perm", "nPr"),
+    **_named(sp.re, "re", "Re"),
+    **_named(sp.im, "im", "Im"),
+    **_named(sp.arg, "arg", "Arg"),
+    **_named(sp.conjugate, "conj", "conjugate"),
+    **_named(sp.Pow, "pow", "power"),
+    **dict.fromkeys(["root", "real_root"], _root),
+    **dict.fromkeys(["sigmoid", "expit"], lambda value: 1 / (1 + build(sp.exp, -value))),
+    **dict.fromkeys(["radians", "deg2rad"], lambda value: value * sp.pi / 180),
+    "logit": lambda value: sp.log(value / (1 - value)),
+    "log": _log,
+    "lg": _lg,
+    "log1p": lambda value: sp.log(1 + value),
+    "expm1": lambda value: build(sp.exp, value) - 1,
+    "exp2": lambda value: build(sp.Pow, sp.Integer(2), value),
+    "sqrt": lambda value: _root(value, 2),
+    "cbrt": lambda value: _root(value, 3),
+    "nthroot": lambda degree, value: _root(value, degree),
+    "gcd": _whole(sp.igcd),
+    "lcm": _whole(sp.ilcm),
+}
+del OF_NUMBERS["atg"], OF_NUMBERS["actg"]  # likelier to be products
+
+_OF_ANYTHING = (
+    "abs Abs norm det diff Rational Fraction S Matrix array diag eye Interval Interval.open Interval.Lopen "
+    "Interval.Ropen Union Intersection FiniteSet And Or Not Eq Ne Piecewise"
+)
+_GREEK = (
+    "alpha beta delta epsilon zeta eta theta iota kappa lambda mu nu xi rho sigma tau upsilon phi chi psi omega "
+    "Delta Theta Lambda Xi Phi Psi Omega"
+)
+_CONSTANTS = "e E pi i I j oo inf infty infinity Infinity R Reals emptyset EmptySet true True false False"
+# The kind of token that each word is
+WORDS = {
+    **dict.fromkeys(_GREEK.split(), "GREEK"),
+    **dict.fromkeys([*OF_NUMBERS, *_OF_ANYTHING.split()], "FUNCTION"),
+    **{name.capitalize(): "FUNCTION" for name in (*TRIGONOMETRIC, "sqrt", "exp", "ln", "log")},
+    **dict.fromkeys(_CONSTANTS.split(), "CONSTANT"),
+    **dict.fromkeys(["sum", "Sum", "Sigma", "prod", "Product", "product", "Pi"], "REPEAT"),
+    **dict.fromkeys(["frac", "vulgar", "binom", "nthroot"], "BINARY"),
+    **dict.fromkeys(["choose", "Choose", "C"], "CHOOSE"),
+    **dict.fromkeys(["U", "union"], "SET_OPERATOR"),
+    **dict.fromkeys(["or", "xor"], "OR"),
+    **dict.fromkeys(["implies", "iff"], "IMPLIES"),
+    "mod": "TIMES",
+    "and": "AND",
+    "not": "NOT",
+    "in": "RELATION",
+}
+# Without a bracket after them, these are letters side by side: r·e, and not the real part.
+ONLY_WITH_BRACKETS = frozenset(
+    {*_OF_ANYTHING.split(), "re", "im", "Re", "Im", "arg", "rf", "ff", "exp2", "atan2", "arctan2", "factorial2"}
+    | {"power", "pow", "root", "maximum", "minimum", "perm", "logit"}
+) - {"abs", "det"}

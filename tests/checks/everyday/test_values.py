@@ -1,0 +1,209 @@
+import datetime
+import subprocess
+import sys
+from collections import Counter
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+import sympy as sp
+
+from mercer_checks import Misconception, everyday, maths
+from mercer_checks.everyday import Mistake, Sealed, check_choice, check_value, seal
+
+A = np.array([[1.0, 2.0, 3.0], [4.0, 5.0, 7.0]])
+DATA = np.array([2.0, 3.0, 5.0, 9.0, 11.0, 4.0])
+SHOP = pd.DataFrame({"town": list("bacab"), "sold": [5, 3, 9, 1, 5], "price": [1.5, np.nan, 2.5, 3.0, 4.0]})
+TOTALS = SHOP.groupby("town")["sold"].sum()
+RANKED = SHOP.sort_values("sold")
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected", "options", "wanted"),
+    [
+        (0.1 + 0.2, 0.3, {}, "passed"),
+        (Fraction(3, 10), Decimal("0.3"), {}, "passed"),
+        (sp.sqrt(2), np.float32(2**0.5), {}, "passed"),
+        (np.array([[3.0]]), 3, {}, "passed"),
+        (1e-17, 0.0, {}, "passed"),
+        (np.True_, True, {}, "passed"),
+        (False, True, {}, "is False, and should be True"),
+        ([True, False], np.array([True, True]), {}, "[1] is False"),
+        (DATA < 4, DATA >= 4, {}, "[complement]"),
+        (0.5, True, {}, "should be True"),
+        (1000001, 1000000, {}, "[off-by-one]"),
+        (1e15 + 1, 10**15, {}, "should be"),
+        (2**200 + 1, 2**200, {}, "should be"),
+        (0.0, 1e-9, {}, "should be 1e-09"),
+        (0.0, 3e-17, {}, "undecided"),
+        (1e300, np.inf, {}, "should be inf"),
+        (np.nan, 2.5, {}, "[missing-values]"),
+        (-2.5, 2.5, {}, "[wrong-sign]"),
+        (81.3, 0.813, {}, "[per-cent]"),
+        (5.4, 2.7, {}, "2 times"),
+        (0.187, 0.813, {}, "[complement]"),
+        (DATA.std(), DATA.std(ddof=1), {}, "[divisor]"),
+        (0.81, 0.8134, {}, "[rounded]"),
+        (3.7, 2.9, {}, "[] FAILED"),
+        (9.81, 9.80665, {"figures": 3}, "passed"),
+        (9.8, 9.80665, {"figures": 3}, "3 significant figures"),
+        (0.12, 0.125, {"decimals": 2}, "passed"),
+        (104, 100, {"rtol": 0.05}, "passed"),
+        (106, 100, {"rtol": 0.05}, "within 5%"),
+        ("0.5", 0.5, {}, "the text '0.5'"),
+        (DATA.mean, 5.0, {}, "[not-called]"),
+        (None, 1, {}, "[no-answer]"),
+        (None, None, {}, "passed"),
+        ("Paris.", "paris", {}, "[spelling]"),
+        ("e\u0301", "é", {}, "passed"),
+        (pd.Timestamp("2024-03-01"), datetime.date(2024, 3, 1), {}, "passed"),
+        (scipy.sparse.csr_array(A), A.tolist(), {}, "passed"),
+        (DATA[:, None], DATA, {}, "passed"),
+        (A.T, A, {}, "[transposed]"),
+        (A[:, :2].T, A[:, :2], {}, "[transposed]"),
+        (A * 6, A, {}, "6 times"),
+        (A + (A == 5), A, {}, "the answer[1, 1] is 6, and should be 5.\n  1 of its 6"),
+        ([1e6, 0.002], [1e6, 0.001], {}, "[1] is 0.002"),
+        (5.0, [5.0, 5.0], {}, "[wrong-kind]"),
+        (np.sort(DATA), DATA, {}, "[wrong-order]"),
+        (np.sort(DATA), DATA, {"ordered": False}, "passed"),
+        ([], [], {}, "passed"),
+        ([], [1], {}, "[wrong-shape]"),
+        ((n for n in (1, 2)), range(1, 3), {}, "passed"),
+        ([("b", 2), ("a", 1)], [("a", 1), ("b", 2)], {"ordered": False}, "passed"),
+        ([(2, 1)], [(1, 2)], {"ordered": False}, "does not belong"),
+        (SHOP.town.unique(), {"a", "b", "c"}, {}, "passed"),
+        (SHOP.town, {"a", "b", "c"}, {}, "more than once"),
+        ({1, 2}, [1, 2], {}, "[wrong-kind]"),
+        (Counter("aab"), {"b": 1, "a": 2}, {}, "passed"),
+        ({"a": 1, "b": 2}, {"b": 1, "a": 2}, {}, "[labels-swapped]"),
+        ({"1": 5}, {1: 5}, {}, "in being text"),
+        ({"a": [1, {"b": 2}]}, {"a": [1, {"b": 3}]}, {}, "the answer['a'][1]['b'] is 2"),
+        (SHOP.iloc[::-1, ::-1], SHOP, {}, "passed"),
+        (SHOP.convert_dtypes().astype({"town": "category"}), SHOP, {}, "passed"),
+        (SHOP.rename(columns={"sold": "price", "price": "sold"}), SHOP, {}, "[labels-swapped]"),
+        (SHOP.drop(columns="price"), SHOP, {}, "lacks the column 'price'"),
+        (SHOP.dropna(), SHOP, {}, "has 4 rows"),
+        (SHOP.fillna(0), SHOP, {}, "the answer['price'][1] is 0, and should be nan"),
+        (SHOP.astype({"sold": str}), SHOP, {}, "[wrong-kind]"),
+        (SHOP.set_axis([1, 0, 2, 3, 4]), SHOP, {}, "['town'][0]"),
+        ([1e13, 5.0], [1e13, 1.0], {}, "[1] is 5"),
+        (SHOP.T, SHOP, {}, "[transposed]"),
+        (SHOP.to_numpy(), SHOP, {}, "should be a DataFrame"),
+        (SHOP.dropna().reset_index(drop=True), SHOP.dropna(), {}, "passed"),
+        (SHOP.dropna(), SHOP.dropna().reset_index(drop=True), {}, "passed"),
+        (SHOP, RANKED, {}, "undecided"),
+        (SHOP, RANKED.reset_index(drop=True), {}, "should be"),
+        (SHOP, RANKED, {"ordered": True}, "[wrong-order]"),
+        (SHOP, RANKED.reset_index(drop=True), {"ordered": False}, "passed"),
+        (SHOP.iloc[[3, 1, 4, 0, 2]], RANKED, {"ordered": True}, "passed"),
+        (SHOP.iloc[[3, 1, 4, 0, 2]], RANKED.reset_index(drop=True), {"ordered": True}, "passed"),
+        (SHOP.iloc[[3, 1, 4, 0, 2]].reset_index(drop=True), RANKED, {"ordered": True}, "passed"),
+        (SHOP.iloc[::-1], SHOP, {"ordered": True}, "[wrong-order]"),
+        (SHOP.set_index("town").iloc[::-1], SHOP.set_index("town"), {}, "passed"),
+        (TOTALS.to_dict(), TOTALS, {}, "passed"),
+        (TOTALS, TOTALS.to_dict(), {}, "passed"),
+        (TOTALS.reset_index(), TOTALS, {}, "passed"),
+        (TOTALS.iloc[::-1], TOTALS.reset_index(), {"ordered": False}, "passed"),
+        (TOTALS.set_axis(list("cba")), TOTALS, {}, "[labels-swapped]"),
+        (TOTALS.to_numpy(), TOTALS, {}, "[wrong-kind]"),
+        (SHOP.groupby(["sold", "town"]).size(), SHOP.groupby(["town", "sold"]).size(), {}, "passed"),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_value(expect, answer, expected, options, wanted):
+    expect(wanted, check_value, answer, expected, **options)
+
+
+def test_the_tests_own_mistake_comes_before_a_usual_one(expect):
+    own = Misconception("median", "Gave the median")
+    expect("[median]", check_value, 4.5, 2.25, mistakes=[Mistake(own, seal(4.5, figures=2))])
+
+
+def test_examples_are_compared_by_their_labels(expect):
+    for given, wanted in (TOTALS.iloc[::-1], "passed"), (TOTALS.set_axis(list("cba")), "[labels-swapped]"):
+        expect(wanted, maths.check_function, lambda given=given: given, [maths.Example({}, TOTALS)])
+    expect("should be", maths.check_function, lambda: 2**70 + 1, [maths.Example({}, 2**70)])
+    expect("passed", maths.check_function, lambda: {"a": "x"}, [maths.Example({}, {"a": "x"})])
+
+
+@pytest.mark.parametrize(
+    ("value", "options", "right", "wrong"),
+    [
+        (8675309, {}, [8675309.0, np.int64(8675309), np.array([8675309])], [8675310, 8675309.4, "8675309"]),
+        (0.81347, {"figures": 3}, [0.813, 0.81347, np.float32(0.8131)], [0.81, 0.812, -0.813, 81.3, np.nan]),
+        (0.125, {"decimals": 2}, [0.12, 0.13, 0.125 - 1e-16], [0.11, 0.14]),
+        (9.9996, {"figures": 3}, [10, 9.9996], [9.98, 10.1]),
+        (0.0, {"figures": 3}, [0, -0.0, 1e-17], [0.001]),
+        (A / 8, {"decimals": 2}, [A / 8 - 1e-15, (A / 8).tolist()], [A.T / 8, A]),
+        ({"b", "a"}, {}, [["b", "a"], ("a", "b")], [["a"], "ab"]),
+        (TOTALS, {}, [TOTALS.iloc[::-1], TOTALS.to_dict()], [TOTALS.set_axis(list("cba"))]),
+        ("Lisbon", {}, ["Lisbon"], ["lisbon", "Porto", object()]),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_sealed_value(expect, value, options, right, wrong):
+    sealed = eval(repr(seal(value, **options)), {"everyday": everyday})
+    for answer in right:
+        expect("passed", check_value, answer, sealed)
+    for answer in wrong:
+        assert "should be" not in expect("FAILED", check_value, answer, sealed).detail
+
+
+def test_a_seal_that_was_pasted_into_a_course_keeps_working(expect):
+    expect("passed", check_value, {"b": [2.5, None], "a": "x"}, Sealed("1:f3:a1ef5b78:3d86433888d5b639"))
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda: seal(0.5),
+        lambda: seal(object()),
+        lambda: Sealed("1:x:12"),
+        lambda: check_value(1, seal(1), rtol=0.1),
+        lambda: check_value(1, 1, figures=2, rtol=0.1),
+        lambda: check_choice("a", "abc", "d"),
+    ],
+)
+def test_a_fault_in_the_test_is_no_verdict(use):
+    with pytest.raises(ValueError):
+        use()
+
+
+@pytest.mark.parametrize(
+    ("answer", "options", "right", "several", "wanted"),
+    [
+        (" (B)", "abcd", "b", False, "passed"),
+        ("B.", "abcd", seal("b"), False, "passed"),
+        ("c", "abcd", seal("b"), False, "You chose 'c'."),
+        ("abcd", "abcd", "b", False, "names 4"),
+        ("e", "abcd", None, False, "not one of the options"),
+        ("a", "abcd", None, False, "passed"),
+        ("2", [1, 2, 3], 2, False, "passed"),
+        ("false", [True, False], False, False, "passed"),
+        (True, [True, False], False, False, "You chose True"),
+        ("Mean, then median", ["mean, then median", "mode"], "mean, then median", False, "passed"),
+        ("c and A", "abcd", "ac", True, "passed"),
+        ({"c", "a"}, "abcd", seal({"c", "a"}), True, "passed"),
+        ("ca", "abcd", seal({"a", "c"}), True, "passed"),
+        ("b", "abcd", seal({"b"}), True, "passed"),
+        ("a", "abcd", "ac", True, "You chose 'a'."),
+        ([], "abcd", [], True, "passed"),
+        ("", "abcd", [], True, "[no-answer]"),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_choice(expect, answer, options, right, several, wanted):
+    expect(wanted, check_choice, answer, options, right, several=several)
+
+
+def test_a_wrong_choice_reads_the_same_whatever_is_right(expect):
+    assert len({expect("FAILED", check_choice, "ab", "abcd", right, several=True) for right in ("a", "abc", "d")}) == 1
+
+
+def test_importing_the_checks_loads_no_large_library():
+    code = "import sys, mercer_checks.everyday; print({'pandas', 'sympy', 'matplotlib', 'scipy'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
