@@ -10,7 +10,7 @@ def command(name: Annotated[str, typer.Argument(metavar="NAME", help="Such as 09
     from mercer.course.samples import samples_path
 
     course = new_assignment(Path.cwd(), name)
-    print(f"Started {name}, with three example exercises.")
+    print(f"Started {name}, with five example exercises.")
     print(f"  Master          {course.masters(name)[0]}")
     print(f"  Sample answers  {samples_path(course, name)}")
     print(f"  For students    {course.folder('release', name)}")

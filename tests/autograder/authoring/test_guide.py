@@ -13,7 +13,7 @@ GUIDE = (ROOT / "docs/authoring.md").read_text("utf-8")
 FLAGS = {
     "Read-only": {"locked": True},
     "Autograded answer": {"solution": True},
-    "Autograded tests": {"grade": True, "locked": True, "tags": ["mercer-judged"]},
+    "Autograded tests": {"grade": True, "locked": True},
 }
 
 
@@ -46,12 +46,19 @@ def test_the_guides_steps(tmp_path):
         samples.write("\n" + "".join(fences("toml")))
     run(release)
     blank = load(tmp_path / "assignments/algebra/algebra.ipynb")
+    centre = 'centre, steadier = 5.14, "mean"'
     submit(
-        tmp_path, "s001", fill(blank, gradient="gradient = [2 * x, x**2]", eigenvector="v = '(-½, -1, -½)'"), "algebra"
+        tmp_path,
+        "s001",
+        fill(blank, gradient="gradient = [2 * x, x**2]", eigenvector="v = '(-½, -1, -½)'", centre=centre),
+        "algebra",
     )
     run(grade)
     tests = {test.id: test for test in stored_results(load_course(tmp_path), "algebra")["s001"].tests}
-    assert {name: test.score for name, test in tests.items() if test.score} == {"eigenvector-stretched": 3}
+    assert {name: test.score for name, test in tests.items() if test.score} == {
+        "eigenvector-stretched": 3,
+        "centre-right": 1,
+    }
     assert "At x = 1, y = 1" in tests["gradient-slopes"].message
 
 
@@ -67,5 +74,5 @@ def test_the_guides_steps(tmp_path):
 )
 def test_its_exercises_take_every_right_answer_and_no_other(mark, gradient, v, status):
     setup = load(ROOT / "autograder/mercer/authoring/template/master.ipynb")["cells"][1]
-    tests = mark([setup, *cells()], gradient=f"gradient = {gradient}", eigenvector=f"v = {v}")
+    tests = mark([setup, *cells()[:5]], gradient=f"gradient = {gradient}", eigenvector=f"v = {v}")
     assert [test.status for test in tests.values()] == [status, status]

@@ -26,7 +26,7 @@ def test_an_empty_folder_becomes_a_course_that_verifies(tmp_path, engine):
     assert load(root / "assignments/week-1/week-1.ipynb")["cells"][0]["source"].startswith("# week-1\n")
     findings = verify_assignment(engine, course, "week-1", jobs=1, mutate=False, progress=lambda *_: None)
     assert [problem for finding in findings for problem in finding.problems] == []
-    assert findings[-1].trials == 7
+    assert findings[-1].trials == 10
 
 
 def test_it_follows_an_existing_course_and_leaves_its_files_alone(tmp_path):
