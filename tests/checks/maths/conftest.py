@@ -31,11 +31,11 @@ def cells_of(masters):
 
 @pytest.fixture(scope="session")
 def labelled():
-    """Model-labelled answers as (code, whether it is right), by exercise."""
+    """Model-labelled answers as (code, whether it is right, or None if its notation is unknown), by exercise."""
     answers = {}
     for row in map(json.loads, (HERE / "answers.jsonl").read_text("utf-8").splitlines()):
         answers.setdefault(row["exercise"], []).append((row["code"], row["correct"]))
     for exercise, variants in tomllib.loads((HERE / "variants.toml").read_text("utf-8")).items():
-        for kind in ("right", "wrong"):
-            answers[exercise] += [(variants.get("before", "") + code, kind == "right") for code in variants[kind]]
+        for kind, right in {"right": True, "wrong": False, "unknown_notation": None}.items():
+            answers[exercise] += [(variants.get("before", "") + code, right) for code in variants.get(kind, ())]
     return answers

@@ -36,7 +36,8 @@ def status_in_place(cells, exercise, code):
 
 
 def disagreements(answers, status):
-    return [(code, got) for code, right in answers if (got := status(code)) != ("passed" if right else "failed")]
+    wanted = {True: "passed", False: "failed", None: "undecided"}
+    return [(code, got) for code, right in answers if (got := status(code)) != wanted[right]]
 
 
 @pytest.mark.parametrize("exercise", EXERCISES)

@@ -108,12 +108,6 @@ class _Reader:
         exponent = self.take("SIGN") + self.factor()
         if len(base) == 1 and base[0].kind != "NAME" and exponent and exponent[-1].kind in _SIMPLE:
             exponent = self.with_neighbours("exponent", f"{base[0].text}^", exponent, ("NAME", "CONSTANT"))
-        numbers = [token.kind for token in (*exponent[-1:], self.ahead(1))] == ["NUMBER"] * 2
-        if numbers and exponent[-1].text == "1" and self.next.text == "/":  # nobody writes x^1 for its own sake
-            start, far = self.at, self.take() + self.take()
-            if _reaches("x^1/2", f"{_text(base)}^", exponent, far, usual=True):
-                return base + power + _group(exponent + far)
-            self.at = start
         return base + power + exponent
 
     def atom(self) -> Tokens:

@@ -114,6 +114,8 @@ def spelled(text: str, names: Collection[str]) -> str:
     """The text in plain signs and words. A LaTeX command that we do not know keeps its backslash."""
     if len(text) > MAX_LENGTH:
         raise Unreadable(f"is longer than {MAX_LENGTH} characters.")
+    if re.search(r"""__[a-z]|\(\s*['"]""", text):
+        raise Unreadable("is Python code in quotes, which is never run. Give a formula.")
     lines = text.split("\n")
     if len(lines) > 1 and len(set(map(len, lines))) == 1 and re.search(r"(?m)^ | $", text) and not {*"[$\\"} & {*text}:
         raise UnknownNotation("a formula drawn on several lines")

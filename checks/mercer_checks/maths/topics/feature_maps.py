@@ -136,7 +136,8 @@ def _find_fault(features: Sequence[sp.Expr], kernel: sp.Expr, space: Space) -> t
 
     def noise(places: Sequence[Point], length: Number) -> Number:
         """In an inner product of features of that length."""
-        return 2 * len(features) * length * max(noise_in(features, at) for at in places)
+        each = max(noise_in(features, at) for at in places)
+        return len(features) * each * (2 * length + each)
 
     def fault(point: Point) -> _Fault | None:
         wanted = value_at(kernel, point)

@@ -80,7 +80,7 @@ def test_a_malformed_answer_fails_with_its_cause(answer, says):
 def test_text_is_never_run(tmp_path):
     marker = tmp_path / "ran"
     for answer in (f"open({str(marker)!r}, 'w')", [f"sqrt(open({str(marker)!r}, 'w'))"]):
-        assert verdict_of(check_identity, answer, "x", "x").status == "undecided"
+        assert verdict_of(check_identity, answer, "x", "x").status == "failed"
     assert not marker.exists()
 
 

@@ -193,7 +193,6 @@ log(1000) ¦ 3 ¦ ¦ base 10
 lg(8) ¦ 3 ¦ ¦ base 2
 2\frac{1}{2} ¦ 1 ¦ ¦ mixed number
 \sin{x}^2 ¦ sin(x^2) ¦ x ¦ one of the argument
-x^1/2 ¦ sqrt(x) ¦ x ¦ x^(1/2)
 1.000 ¦ 1000 ¦ ¦ can also mean 1000
 25% ¦ 25 ¦ ¦ unit
 1,234 ¦ 1.234 ¦ ¦ read as 1234
