@@ -34,6 +34,7 @@ def test_grade_writes_the_fixed_fields_and_exits_1_when_someone_needs_attention(
     assert "1/3" in shown and "is not graded" in shown and "\x1b" not in shown
 
 
+@pytest.mark.e2e
 def test_check_runs_the_visible_tests_with_no_course(course, tmp_path):
     blank = load(course / "release/hw/hw.ipynb")
     (tmp_path / "number.txt").write_text("2")

@@ -105,6 +105,7 @@ def test_what_compiled_code_prints_stays_with_its_cell(engine):
         assert session.run("import os; os.system('echo below Python');", 30).outputs[0]["text"] == "below Python\n"
 
 
+@pytest.mark.e2e
 def test_a_kernel_that_hangs_or_dies_is_replaced(mark):
     from support import answer, plain_test
 

@@ -38,6 +38,7 @@ def test_undamaged_work_has_no_repairs_and_gets_its_hidden_tests(mend, released,
 
 
 @pytest.mark.parametrize(("edits", "trials"), [(1, 500), (2, 2000), (3, 1000)])
+@pytest.mark.e2e
 def test_damage_that_keeps_the_answers_keeps_the_score(assignment, released, earned, valid, edits, trials):
     for seed in range(trials):
         rng = random.Random(seed)

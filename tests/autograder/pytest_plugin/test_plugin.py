@@ -42,6 +42,7 @@ def test_without_its_options_it_collects_and_imports_nothing(course):
     assert list(pytest_in(course, expect=0)[1]) == [("test_own", "test_it")]
 
 
+@pytest.mark.e2e
 def test_submissions_in_a_course_get_all_tests_and_run_only_in_the_sandbox(course, known, obeyed, tmp_path):
     for name in ("conftest.py", "__init__.py", "test_mine.py", "nbgrader_config.py"):
         (course / "submitted/s001/hw" / name).write_text(TRAP.format(str(tmp_path / "ran")))
@@ -63,6 +64,7 @@ def test_submissions_in_a_course_get_all_tests_and_run_only_in_the_sandbox(cours
     assert known.secret not in done.stdout and not (tmp_path / "ran").exists()
 
 
+@pytest.mark.e2e
 def test_a_student_gets_the_visible_tests_with_k_and_x(course, tmp_path):
     (folder := tmp_path / "laptop").mkdir()
     for student in ("s002", "s004"):
