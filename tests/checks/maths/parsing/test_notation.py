@@ -258,7 +258,6 @@ x, y = sp.symbols("x y")
         (sp.Interval.Ropen(0, 1), "0 <= x < 1", "passed"),
         (sp.pretty(x**2 + 1), "x^2 + 1", "undecided"),
     ],
-    ids=str,
 )
 def test_answers_that_are_not_text(answer, target, status):
     assert verdict_of(check_identity, answer, target, "x y").status == status
