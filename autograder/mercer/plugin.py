@@ -17,6 +17,7 @@ from mercer.course.lock import course_lock
 from mercer.course.master import Assignment, Notebook, grade_id_of
 from mercer.gradebook import tables
 from mercer.gradebook.results import Basis, Record, save_record, stored_results
+from mercer.gradebook.versions import held_versions, how_to_accept
 from mercer.grading.submission import Graded, Grader
 from mercer.intake import Submission
 from mercer.process import outputs
@@ -51,6 +52,8 @@ class Grade(NbGraderPreprocessor):  # type: ignore[misc]
                 graded = run.grade(student)
                 save_record(database, course, Record(graded.result, basis, graded.answers), None)
                 self._report(graded.result)
+                for why in held_versions(course, name, {student: graded.result}).values():
+                    self.log.warning("`mercer export` holds this total: it %s %s.", why, how_to_accept(name))
                 _waiting.clear()
                 _waiting.update({(*key[:-1], each): executed for each, executed in graded.notebooks.items()})
             return nbformat.from_dict(_waiting.pop(key)), resources

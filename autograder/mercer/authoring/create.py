@@ -5,9 +5,11 @@ from collections.abc import Collection
 from pathlib import Path
 
 from mercer.authoring.release import release
+from mercer.authoring.salting import set_salt
 from mercer.base.errors import MercerError
 from mercer.base.installation import bundled_root
 from mercer.course.config import CONFIG_FILE, Course, load_course
+from mercer.course.versions import new_salt
 from mercer.package.workflow import write_workflow
 
 GITIGNORE = """\
@@ -45,6 +47,7 @@ def create_course(folder: Path, only: Collection[str] = ()) -> Course:
         (folder / ".gitignore").write_text(GITIGNORE)
     write_workflow(folder)
     course = load_course(folder)
+    set_salt(course, course.assignments(), new_salt())
     for name in course.assignments():
         release(course, name)
     return course

@@ -8,23 +8,30 @@ from mercer.course.config import Course
 from mercer.course.load import prepare
 from mercer.course.master import Notebook
 from mercer.course.samples import read_samples, solutions_of, with_answers
+from mercer.course.versions import ID_CELL, id_line, versioned_exercises
 
 
-def synthetic_notebooks(course: Course, name: str, students: int) -> list[dict[str, Notebook]]:
-    """Each student's notebooks, by name. The first makes no mistake, and each next one makes more."""
+def synthetic_notebooks(course: Course, name: str, students: int, prefix: str = "") -> list[dict[str, Notebook]]:
+    """Each student's notebooks, by name. The first makes no mistake, and each next one makes more.
+
+    With a `prefix`, they are the versions of that and 1, 2, and so on. Otherwise they are the common one.
+    """
     prepared, samples = prepare(course, name), read_samples(course, name).answers
     rng, work = random.Random(name), []
     for rank in range(students):
         notebooks = {}
         for each in prepared:
             answers = solutions_of(each.master, each.solution)
+            personal = versioned_exercises(each.master) if prefix else []
             for exercise in answers:
                 verdict = "failed" if rng.random() < 0.7 * rank / max(students - 1, 1) else "passed"
                 fitting = [
                     sample.code for sample in samples if (sample.exercise, sample.verdict) == (exercise, verdict)
                 ]
-                if fitting:  # earlier ones are likelier, as some mistakes are commoner than others
+                # The samples answer the common version. Earlier ones are likelier, as some mistakes are commoner.
+                if fitting and (verdict == "failed" or exercise not in personal):
                     answers[exercise] = rng.choices(fitting, [0.5**i for i in range(len(fitting))])[0].strip("\n")
+            answers |= {ID_CELL: id_line(f"{prefix}{rank + 1}")} if personal else {}
             notebooks[each.master.name] = with_answers(each.released, answers)
         work.append(notebooks)
     return work

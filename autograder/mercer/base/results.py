@@ -33,6 +33,14 @@ class TestResult:
 
 
 @dataclass(frozen=True)
+class Stated:
+    """The version that a notebook says it is, and was graded on."""
+
+    id: str  # empty for the common version
+    other_salt: bool = False  # its student saw other numbers for that id than the course gives it
+
+
+@dataclass(frozen=True)
 class Result:
     """One student's automatic marks on one assignment. Manual marks and penalties are in the gradebook."""
 
@@ -43,6 +51,7 @@ class Result:
     error: str | None = None  # why it is not graded
     repairs: tuple[str, ...] = ()
     protections: tuple[str, ...] = ()  # the layers of confinement that were active
+    stated: tuple[Stated, ...] = ()  # none without versions; several if the notebooks differ
 
     @property
     def status(self) -> Literal["graded", "not-graded"]:
@@ -71,7 +80,8 @@ def from_json(data: Mapping[str, Any]) -> Result:
         TestResult(**{**test, "verdicts": tuple(map(verdict_from_json, test["verdicts"]))}) for test in data["tests"]
     )
     repairs, protections = tuple(data["repairs"]), tuple(data["protections"])
-    return Result(data["student"], data["assignment"], data["max_score"], tests, data["error"], repairs, protections)
+    head, stated = (data["student"], data["assignment"], data["max_score"]), data.get("stated", ())
+    return Result(*head, tests, data["error"], repairs, protections, tuple(Stated(**each) for each in stated))
 
 
 def verdict_from_json(data: Mapping[str, Any]) -> Verdict:

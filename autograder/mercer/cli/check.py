@@ -14,10 +14,12 @@ def command(
 ) -> None:
     """Run a notebook's visible tests, as a student's own check."""
     from mercer.grading.self_check import check_notebook
-    from mercer.reports.terminal import progress_bar, say, score_of, show_tests
+    from mercer.reports.terminal import progress_bar, say, score_of, show_tests, versions_of
 
     with progress_bar(f"Running {notebook.name}"):
         result = check_notebook(notebook, with_flags(Settings(cell_seconds=timeout), kernel))
+    for line in versions_of(result):
+        say(line + "\n", "yellow")
     show_tests(result)
     say(
         f"{score_of(result)} on the visible tests. Hidden tests and written answers are marked after you hand in.",

@@ -30,7 +30,7 @@ def command(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new 
         (folder / _MARKER).write_text(_NOTE)
         names = course.assignments()
         for name in names:
-            for number, notebooks in enumerate(synthetic_notebooks(course, name, _CLASS[name]), 1):
+            for number, notebooks in enumerate(synthetic_notebooks(course, name, _CLASS[name], "synthetic-"), 1):
                 hand_in(course, name, f"synthetic-{number}", notebooks)
     backend = functools.partial(this_machine, others_code=False)
     with progress_bar("Grading") as progress:

@@ -59,9 +59,9 @@ def command(
     with ci.commands_stopped(_write), contextlib.ExitStack() as stack:
         backend, jobs = _backend(stack, scheduler, wait, jobs)
         if notebook:
-            entries = [_grade_notebook(course, backend, notebook, names[0] if assignment else None)]
+            entries, is_held = [_grade_notebook(course, backend, notebook, names[0] if assignment else None)], False
         else:
-            entries = _grade_class(course, backend, names, jobs, force)
+            entries, is_held = _grade_class(course, backend, names, jobs, force)
         results = [entry.result for entry in entries]
         for result in (below := [result for result in results if ci.is_below(result, fail_under)]):
             say(f"{result.student} {result.assignment} has {score_of(result)}, below {fail_under:g}%.", "red")
@@ -70,7 +70,7 @@ def command(
         if junit_file:
             write_atomic(junit_file, ci.junit(results))
     ci.tell_github(entries, _write, fail_under)
-    raise typer.Exit(bool(below) or any(result.needs_attention for result in results))
+    raise typer.Exit(bool(below) or is_held or any(result.needs_attention for result in results))
 
 
 def _as_notebook(target: str | None) -> Path | None:
@@ -104,7 +104,11 @@ def _backend(stack: contextlib.ExitStack, address: str | None, wait: float, jobs
         return cluster.backend, jobs or 2 * cluster.threads()  # so that each has its next one at hand
 
 
-def _grade_class(course: "Course", backend: "Backend", names: list[str], jobs: int, force: bool) -> "list[Entry]":
+def _grade_class(
+    course: "Course", backend: "Backend", names: list[str], jobs: int, force: bool
+) -> "tuple[list[Entry], bool]":
+    """Also says whether a total is held for its version."""
+    from mercer.gradebook.versions import how_to_accept
     from mercer.reports.ci import Entry
     from mercer.reports.terminal import progress_bar, say, score_of, show_class
     from mercer.runs.batch import grade_course
@@ -114,19 +118,22 @@ def _grade_class(course: "Course", backend: "Backend", names: list[str], jobs: i
     if not run.results:
         name = names[0] if len(names) == 1 else "<assignment>"
         say(f"Nothing to grade in {course.folder('submitted', name, '<student>')}.")
-        return []
+        return [], False
     show_class(run.results)
     for notice in run.notices:
         say(notice, "yellow")
+    for (name, student), why in run.held.items():
+        say(f"{student} {name} is held: it {why} {how_to_accept(name)}.", "yellow")
     for before, after in run.moved:
         say(f"{after.student} {after.assignment} moved from {score_of(before)} to {score_of(after)}.")
     say(f"{run.graded} graded, {len(run.results) - run.graded} unchanged.")
-    return [Entry(result, course.folder("submitted", result.assignment, result.student)) for result in run.results]
+    entries = [Entry(result, course.folder("submitted", result.assignment, result.student)) for result in run.results]
+    return entries, bool(run.held)
 
 
 def _grade_notebook(course: "Course", backend: "Backend", path: Path, name: str | None) -> "Entry":
     from mercer.reports.ci import Entry
-    from mercer.reports.terminal import progress_bar, say, show_class, show_tests
+    from mercer.reports.terminal import progress_bar, say, show_class, show_tests, versions_of
     from mercer.runs.single import Catalogue, grade_work
 
     with progress_bar("Grading"), backend(course) as grader:
@@ -134,5 +141,7 @@ def _grade_notebook(course: "Course", backend: "Backend", path: Path, name: str 
         result = grade_work(grader, work)
     show_tests(result)
     show_class([result])
+    for line in versions_of(result):
+        say(line, "yellow")
     say("The gradebook was not changed.", "dim")
     return Entry(result, work.path)

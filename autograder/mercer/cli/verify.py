@@ -11,6 +11,7 @@ _ADVICE, _FAILED = ("except", "yellow"), ("FAILED", "red")
 def command(
     assignment: AssignmentName = None,
     mutate: Annotated[bool, typer.Option("--mutate", help="Also try small changes to each solution.")] = False,
+    versions: Annotated[int, typer.Option(metavar="N", min=1, help="How many students' versions to try.")] = 4,
     jobs: Jobs = None,
     kernel: Kernel = False,
 ) -> None:
@@ -31,13 +32,21 @@ def command(
         for name in names:
             with progress_bar(name) as progress:
                 findings = verify_assignment(
-                    engine, course, name, jobs=jobs or usable_cores(), mutate=mutate, progress=progress
+                    engine,
+                    course,
+                    name,
+                    jobs=jobs or usable_cores(),
+                    mutate=mutate,
+                    progress=progress,
+                    versions=versions,
                 )
             say(name, "bold")
             for finding in findings:
                 count = f" ({finding.trials} gradings)" if finding.trials > 1 else ""
                 mark, style = ("ok", "green") if not finding.problems else _ADVICE if finding.is_advice else _FAILED
                 say(f"  {mark:<6} {finding.claim}{count}", style)
+                for figure in finding.figures:
+                    say(f"         {figure}")
                 for problem in finding.problems:
                     say("    - " + textwrap.indent(problem, " " * 6).strip())
                 failed |= bool(finding.problems) and not finding.is_advice

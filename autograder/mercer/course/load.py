@@ -21,6 +21,7 @@ from mercer.base.names import bound_names
 from mercer.course.config import Course
 from mercer.course.master import Assignment, Cell, Master, MasterCell, Notebook, grade_id_of, role_of
 from mercer.course.samples import solutions_of, with_answers
+from mercer.course.versions import with_id_cell
 
 _QUIET = logging.Logger("nbgrader", logging.ERROR)
 
@@ -91,7 +92,7 @@ def _prepare(course: Course, assignment: str, path: Path) -> Prepared:
     if graded is None or len(graded.cells) != len(notebook.cells):
         raise MercerError("GenerateAssignment.preprocessors must hold SaveCells, and add or remove no cell after it.")
     solutions = {grade_id_of(cell): cell.source for cell in solution.cells}
-    cells = tuple(_cell(cell, given, solutions) for cell, given in zip(graded.cells, notebook.cells, strict=True))
+    cells = with_id_cell([_cell(*forms, solutions) for forms in zip(graded.cells, notebook.cells, strict=True)])
     master = Master(path.stem, cells, _plain(notebook.metadata))
     solved = with_answers(master.notebook(), solutions_of(master, solution))
     for cell, known, source in zip(

@@ -26,6 +26,7 @@ class MasterCell:
     binds: tuple[str, ...] = ()  # the names that an answer's solution defines
     step: Step = Step()
     trust: Trust = Trust()
+    is_id: bool = False  # the answer that chooses the student's version, which is no exercise
 
     @property
     def grade_id(self) -> str | None:
@@ -65,7 +66,7 @@ class Master:
 
     def exercise_of(self, test: MasterCell) -> str | None:
         """The answer that a test is named after, as `<exercise>-<claim>`, or else the one above it."""
-        answers = [(i, str(cell.grade_id)) for i, cell in enumerate(self.cells) if cell.role == "answer"]
+        answers = [(i, str(c.grade_id)) for i, c in enumerate(self.cells) if c.role == "answer" and not c.is_id]
         named = [name for _, name in answers if str(test.grade_id).startswith(f"{name}-")]
         above = [name for i, name in answers if i < self.cells.index(test)]
         return max(named, key=len) if named else next(reversed(above), None)

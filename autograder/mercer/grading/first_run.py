@@ -106,7 +106,7 @@ def run_first(master: Master, cells: list[Cell], student: StudentProcess, settin
                 pictures.fill_in(ended, master.pictures.get(known.source, {}))
                 run.pictures.setdefault(known.source, {}).update(pictures.drawn_in(ended) if master.trial else {})
             own_code += [(number, cell["source"])] if not known or known.role != "locked" else []
-            if known and known.role in ("answer", "written"):
+            if known and known.role in ("answer", "written") and not known.is_id:
                 untouched = cell["source"] == known.source or not has_code(cell["source"])
                 run.answer_errors[str(known.grade_id)] = UNANSWERED if untouched else ended.error
         run.jobs.append(job)

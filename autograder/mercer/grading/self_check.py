@@ -10,6 +10,7 @@ from mercer.base.names import bound_names, has_code, read_names
 from mercer.base.results import Result
 from mercer.base.settings import Settings
 from mercer.course.master import Assignment, Master, MasterCell, Notebook, role_of
+from mercer.course.versions import stated_in, with_id_cell
 from mercer.engines import open_engine
 from mercer.grading.submission import grade_submission
 from mercer.intake import Submission, read_notebook
@@ -23,7 +24,9 @@ def check_notebook(path: Path, settings: Settings) -> Result:
     master, notebook = as_own_master(path)
     with open_engine(settings) as engine:
         assignment = Assignment(path.stem, (master,), _files_beside(path))
-        return grade_submission(engine, settings, assignment, Submission({master.name: notebook}, {}, ()), "you").result
+        stated = {master.name: said} if (said := stated_in(master, notebook, notebook)) else {}
+        work = Submission({master.name: notebook}, {}, (), stated=stated)
+        return grade_submission(engine, settings, assignment, work, "you").result
 
 
 def as_own_master(path: Path) -> tuple[Master, Notebook]:
@@ -46,7 +49,7 @@ def as_own_master(path: Path) -> tuple[Master, Notebook]:
     own = [replace(c, source="", released="") if c.role == "answer" and not _STUB.search(c.source) else c for c in own]
     if not any(cell.role == "test" for cell in own):
         raise MercerError(f"{path} has no visible test cells. Is it an assignment, saved with its cells' metadata?")
-    return Master(path.stem, _with_binds(own), notebook["metadata"]), notebook | {"cells": cells}
+    return Master(path.stem, with_id_cell(_with_binds(own)), notebook["metadata"]), notebook | {"cells": cells}
 
 
 def _with_binds(cells: list[MasterCell]) -> tuple[MasterCell, ...]:

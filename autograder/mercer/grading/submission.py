@@ -9,6 +9,7 @@ from mercer.base.errors import GraderFault, MercerError, NotGradable
 from mercer.base.results import Result, TestResult
 from mercer.base.settings import Settings
 from mercer.course.master import Assignment, Notebook
+from mercer.course.versions import for_student
 from mercer.grading import scratch
 from mercer.grading.answers import Answer, answers_of
 from mercer.grading.notebook import Finding, GradedNotebook, grade_notebook
@@ -49,7 +50,7 @@ def grade_submission(
         notebook, more = submission.notebooks[master.name], master is not assignment.masters[-1]
         graded = grade_notebook(
             engine,
-            master,
+            for_student(master, submission.stated.get(master.name)),
             notebook,
             settings,
             files=files,
@@ -64,9 +65,8 @@ def grade_submission(
         else:
             tests += graded.tests
         answers += answers_of(master, notebook, started_with)
-    result = Result(
-        student, assignment.name, assignment.max_score, tuple(tests), None, submission.repairs, engine.protections
-    )
+    head, stated = (student, assignment.name, assignment.max_score), tuple(dict.fromkeys(submission.stated.values()))
+    result = Result(*head, tuple(tests), None, submission.repairs, engine.protections, stated)
     return Graded(
         result,
         {name: run.notebook for name, run in runs.items()},

@@ -7,11 +7,13 @@ import re
 import stat
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mercer.base.errors import NotGradable
+from mercer.base.results import Stated
 from mercer.course.master import Assignment, Master, Notebook, grade_id_of
+from mercer.course.versions import stated_in
 from mercer.intake import limits
 from mercer.intake.archives import Budget, is_archive, is_litter, unpack
 from mercer.intake.cells.draft import ANSWERS, is_blank
@@ -30,6 +32,7 @@ class Submission:
     files: dict[str, bytes]  # the student's other files, by relative POSIX path
     repairs: tuple[str, ...]
     absent: tuple[str, ...] = ()  # the notebooks that were not handed in; each is blank in `notebooks`
+    stated: dict[str, Stated] = field(default_factory=dict)  # by the name of each master that has versions
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,13 @@ def _submission(path: Path, assignment: Assignment, ignore: Sequence[str]) -> Su
     beside = {name.removeprefix(f"{home}/"): data for name, data in files.items() if name.startswith(f"{home}/")}
     elsewhere = {name: data for name, data in files.items() if not name.startswith(f"{home}/")}
     kept = {name: data for name, data in (elsewhere | beside).items() if name not in BOOKKEEPING}
-    return Submission(notebooks, kept, tuple(map(storable, repairs)), tuple(sorted(notebooks.keys() - chosen.keys())))
+    stated = {
+        master.name: said
+        for master in assignment.masters
+        if (best := chosen.get(master.name)) and (said := stated_in(master, best.notebook, read[best.path][0]))
+    }
+    absent = tuple(sorted(notebooks.keys() - chosen.keys()))
+    return Submission(notebooks, kept, tuple(map(storable, repairs)), absent, stated)
 
 
 def is_notebook(name: str, data: bytes) -> bool:

@@ -104,7 +104,7 @@ def _take_in(cell: MasterCell, solved: str, names: _Names) -> tuple[Statement, .
     if cell.cell_type != "code" or (SKIP in tags and cell.role != "test"):
         return ()
     statements, runnable = statements_of(solved), []
-    is_answer = cell.role in ("answer", "written") or solved != cell.source
+    is_answer = (cell.role in ("answer", "written") or solved != cell.source) and not cell.is_id
     stub = {each.text for each in statements_of(cell.released)}
     worked = [each for each in statements if is_answer and each.text not in stub and not _in_stub(each, solved, cell)]
     claimed = {name for each in worked if not each.is_import for name in each.binds | each.changes}

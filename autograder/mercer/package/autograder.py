@@ -4,7 +4,7 @@ import functools
 import json
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,12 @@ from mercer.base.results import Result, TestResult, require_version
 from mercer.base.sanitise import printable
 from mercer.base.settings import read_settings
 from mercer.course.master import Assignment, assignment_from_json
+from mercer.course.versions import doubt_about
 from mercer.engines import open_engine
 from mercer.grading.needs import Needs, unmet
 from mercer.grading.submission import grade_path, grade_submission, not_graded
 from mercer.reports.terminal import describe_protections
+from mercer_checks.versions import plain_id
 
 PLAN = "assignment.json"
 FLAG = "NEEDS A PERSON"  # one phrase, so that an instructor can search all results for it
@@ -25,8 +27,11 @@ _STUDENT = "student"
 _IGNORED = ("*.pyc", "__pycache__")
 
 
-def results_json(result: Result, assignment: Assignment, hidden: str) -> dict[str, Any]:
-    """Gradescope has no pending mark and insists on a score, so one that is not final says so, where all can see."""
+def results_json(result: Result, assignment: Assignment, hidden: str, ids: Set[str] = frozenset()) -> dict[str, Any]:
+    """Gradescope has no pending mark and insists on a score, so one that is not final says so, where all can see.
+
+    `ids` are those that the submission's authors go by.
+    """
     tests = [_test(test, assignment, hidden) for test in result.tests]
     notes = []
     if result.error is not None:
@@ -39,8 +44,13 @@ def results_json(result: Result, assignment: Assignment, hidden: str) -> dict[st
             f"The score is not final: tests worth {result.pending_score:g} could not be decided automatically, "
             "and are not counted yet. Ask your instructor to mark them."
         )
-    if notes:
-        tests.insert(0, {"name": FLAG, "status": "failed", "output": printable(notes[0]), "visibility": "visible"})
+    notes += [
+        f"The score is not final: the notebook {why}. Hand in your own version, or ask your instructor to accept this."
+        for stated in result.stated
+        if (why := doubt_about(stated, {_STUDENT} if stated.id in ids else set(), {_STUDENT}))
+    ]
+    if flagged := printable("\n".join(notes)):
+        tests.insert(0, {"name": FLAG, "status": "failed", "output": flagged, "visibility": "visible"})
     cells = (cell for master in assignment.masters for cell in master.cells)
     if by_hand := sum(cell.points for cell in cells if cell.role != "test"):
         notes.append(f"Answers worth {by_hand:g} more are marked by hand.")
@@ -91,11 +101,17 @@ def _grade(plan: Mapping[str, Any], root: Path) -> None:
     except MercerError as error:
         result = not_graded(assignment, _STUDENT, GraderFault(str(error))).result
     # Only now, with every process of the student's gone, so that nothing can write over it.
-    results = results_json(result, assignment, plan["hidden"])
+    results = results_json(result, assignment, plan["hidden"], _authors_ids(root) if result.stated else set())
     results["execution_time"] = round(time.monotonic() - started)
     write_atomic(root / "results" / "results.json", json.dumps(results, indent=1).encode())
-    if result.needs_attention:
-        print(f"{FLAG}: {results['tests'][0]['output']}")
+    for flag in (test for test in results["tests"][:1] if test["name"] == FLAG):
+        print(f"{FLAG}: {flag['output']}")
+
+
+def _authors_ids(root: Path) -> set[str]:
+    path = root / "submission_metadata.json"
+    users = json.loads(path.read_bytes()).get("users", ()) if path.exists() else ()
+    return {plain_id(user[key]) for user in users for key in ("sid", "email") if user.get(key)}
 
 
 def main(action: str, root: Path) -> None:

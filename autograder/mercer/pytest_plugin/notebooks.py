@@ -19,7 +19,7 @@ from mercer.intake.decode import is_pristine
 from mercer.process.confinement import is_sandboxed
 from mercer.pytest_plugin.item import Item, fail
 from mercer.reports.ci import Entry
-from mercer.reports.terminal import describe_protections, doubted_tests, score_of
+from mercer.reports.terminal import describe_protections, doubted_tests, score_of, versions_of
 from mercer.runs.single import Catalogue, Work, catalogue_around, grade_work
 
 _OWN_CHECK = Settings(cell_seconds=120)  # as in `mercer check`: a laptop may be slow
@@ -75,7 +75,7 @@ class Notebooks:
     def totals(self) -> Iterator[str]:
         for entry in (entries := self.entries()):
             yield f"{os.path.relpath(entry.path)}: {score_of(entry.result)} on {self._kinds[entry.path]}"
-            yield from (f"  {repair}" for repair in entry.result.repairs)
+            yield from (f"  {note}" for note in (*entry.result.repairs, *versions_of(entry.result)))
         yield from doubted_tests([entry.result for entry in entries])
         layers = {entry.result.protections for entry in entries if entry.result.error is None}
         yield from (describe_protections(each) for each in sorted(layers) if not is_sandboxed(each))

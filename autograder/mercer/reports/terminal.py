@@ -85,6 +85,20 @@ def forgeable_tests(results: Sequence[Result]) -> Iterator[str]:
             yield f"{name}: {count} of {len(tests)} tests could be forged. `mercer verify {name}` says why."
 
 
+def versions_of(result: Result) -> Iterator[str]:
+    """Where no gradebook says whose work it is."""
+    for stated in result.stated:
+        if stated.other_salt:
+            yield "It is from a release with another salt, and was graded on other numbers than it shows."
+        elif stated.id:
+            yield f"This is the version of {stated.id!r}. It counts for the student with that id."
+        else:
+            yield (
+                "The notebook states no id, so this is the common version, which does not count until the instructor "
+                'accepts it. Write student_id = "your id" in its first answer cell: your own numbers will differ.'
+            )
+
+
 def describe_protections(layers: Sequence[str]) -> str:
     if not layers:
         return "Student code ran unconfined, with your rights."

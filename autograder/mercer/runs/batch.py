@@ -18,6 +18,7 @@ from mercer.gradebook.notices import gradebook_notices
 from mercer.gradebook.penalties import refresh_penalties
 from mercer.gradebook.results import Basis, read_records
 from mercer.gradebook.students import enrolled
+from mercer.gradebook.versions import held_versions
 from mercer.grading.submission import Graded, Grader
 from mercer.runs import fingerprint
 from mercer.runs.assignment import AssignmentRun
@@ -34,6 +35,7 @@ class Run:
     graded: int  # how many were
     moved: list[tuple[Result, Result]]  # before and after, where a score changed
     notices: list[str]
+    held: dict[tuple[str, str], str]  # why the version that some work states needs a person, by assignment and student
 
 
 @dataclass(frozen=True)
@@ -75,10 +77,14 @@ def grade_course(
                     if before and before.score != graded.result.score:
                         moved.append((before, graded.result))
                     progress(done, len(todo))
+        held: dict[tuple[str, str], str] = {}
         for name in names:
             notices += gradebook_notices(course, name, refresh_penalties(course, name).held)
+            theirs = {result.student: result for result in results if result.assignment == name}
+            held |= {(name, student): why for student, why in sorted(held_versions(course, name, theirs).items())}
     results.sort(key=lambda result: (result.assignment, result.student))
-    return Run(results, len(todo), sorted(moved, key=lambda pair: (pair[1].assignment, pair[1].student)), notices)
+    moved.sort(key=lambda pair: (pair[1].assignment, pair[1].student))
+    return Run(results, len(todo), moved, notices, held)
 
 
 def in_parallel(pool: ThreadPoolExecutor, work: Callable[[T], U], items: Iterable[T], ahead: int) -> Iterator[U]:

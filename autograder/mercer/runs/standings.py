@@ -18,6 +18,7 @@ from mercer.gradebook.notices import how_late
 from mercer.gradebook.penalties import Timing, refresh_penalties
 from mercer.gradebook.results import read_records, stored_results
 from mercer.gradebook.students import Person, people_in
+from mercer.gradebook.versions import held_versions, how_to_accept
 from mercer.intake.receipt import read_receipt, stamp_of
 from mercer.runs import fingerprint
 
@@ -164,10 +165,13 @@ def _own_work(course: Course, assignment: str, timing: Timing, calendar: Calenda
     """Of each student who has a folder or marks, as if there were no groups."""
     worth, entries = read_worth(course, assignment), read_entries(course, assignment)
     results, stale = stored_results(course, assignment), set(stale_students(course, assignment))
+    versions = held_versions(course, assignment, results)
 
     def standing(student: str) -> Standing:
         entry, said, held = entries.get(student, Entry()), calendar.arrivals.get(student), student in timing.held
         lateness = timing.lateness.get(student) or Lateness(late=bool(said and said.late))
+        doubts = [how_late(assignment)] * held
+        doubts += [f"{versions[student]} {how_to_accept(assignment)}"] if student in versions else []
         return Standing(
             Person((student,)),
             submitted=True,
@@ -180,7 +184,7 @@ def _own_work(course: Course, assignment: str, timing: Timing, calendar: Calenda
             timestamp=None if held else lateness.time,
             late=lateness.late,
             draft=bool(said and said.draft),
-            doubt=how_late(assignment) if held else "",
+            doubt="; ".join(doubts),
             holder=student,
         )
 

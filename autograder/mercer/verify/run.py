@@ -7,14 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from mercer.base.errors import MercerError, NotGradable
+from mercer.base.results import Stated
 from mercer.course.config import Course
 from mercer.course.load import assemble, prepare, solved_notebooks
 from mercer.course.master import PICTURE, Assignment, Master
 from mercer.course.released import RELEASED, release_problems
 from mercer.course.samples import Samples, read_samples, samples_path, solutions_of, with_answers
+from mercer.course.versions import ID_CELL, has_versions, id_line, versioned_exercises
 from mercer.grading.calibration import calibrated
 from mercer.grading.scratch import masters_work
 from mercer.grading.submission import Graded, grade_submission
+from mercer.intake import Submission
 from mercer.process.interface import Engine
 from mercer.runs.batch import in_parallel
 from mercer.verify.mutants import Mutant, mutants
@@ -28,9 +31,11 @@ from mercer.verify.trials import (
     solution_problems,
     unprotected,
 )
+from mercer.verify.versions import COPIED, SPREAD, Copies, spread_trials, trial_ids
 
 MUTANTS = "each change to a solution loses marks, or is recorded as right"
 _MUTANT_SECONDS = 30  # a dropped step easily makes a loop that never ends
+_MUTANT_VERSIONS = 4
 
 
 @dataclass(frozen=True)
@@ -39,10 +44,18 @@ class Finding:
     trials: int
     problems: list[str]
     is_advice: bool = False  # its problems are worth knowing, and are no fault of the course
+    figures: tuple[str, ...] = ()
 
 
 def verify_assignment(
-    engine: Engine, course: Course, name: str, *, jobs: int, mutate: bool, progress: Callable[[int, int], None]
+    engine: Engine,
+    course: Course,
+    name: str,
+    *,
+    jobs: int,
+    mutate: bool,
+    progress: Callable[[int, int], None],
+    versions: int = 4,
 ) -> list[Finding]:
     prepared, samples = prepare(course, name), read_samples(course, name)
     assignment = assemble(course, name, prepared)
@@ -61,17 +74,23 @@ def verify_assignment(
         return [Finding(SOLUTION, 1, [str(cause)])]
     trials = [*basic_trials(assignment, solutions), *(sample_trial(assignment, solutions, s) for s in samples.answers)]
     trials += _mutant_trials(assignment, solutions, samples) if mutate else []
+    copies, ids = Copies(assignment), trial_ids(versions)
+    if any(map(versioned_exercises, assignment.masters)):
+        trials += [*spread_trials(assignment, solutions, ids), *copies.trials(solutions, ids)]
 
     def attempt(index: int) -> tuple[int, list[str]]:
         trial, settings = trials[index], course.settings
         if trial.claim == MUTANTS:
             settings = replace(settings, cell_seconds=min(settings.cell_seconds, _MUTANT_SECONDS))
-        notebooks = {master.name: with_answers(master.notebook(), trial.answers) for master in trial.assignment.masters}
-        try:
-            graded = grade_submission(engine, settings, trial.assignment, masters_work(assignment, notebooks), "verify")
-        except NotGradable as cause:
-            return index, [str(cause)]
-        return index, list(trial.problems(graded))
+        for student_id in trial.ids:
+            try:
+                graded = grade_submission(engine, settings, trial.assignment, _work(trial, student_id), "verify")
+            except NotGradable as cause:
+                return index, [str(cause)]
+            if outcome(graded.result.tests) != "passed":
+                break
+        where = f"For the id {student_id}, " if trial.claim == SPREAD else ""
+        return index, [where + problem for problem in trial.problems(graded)]
 
     found: dict[int, list[str]] = {}
     with ThreadPoolExecutor(jobs) as pool:
@@ -83,8 +102,20 @@ def verify_assignment(
     findings.append(Finding(PROTECTED, 0, list(unprotected(assignment)), is_advice=True))
     for claim in dict.fromkeys(trial.claim for trial in trials):
         indices = [index for index, trial in enumerate(trials) if trial.claim == claim]
-        findings.append(Finding(claim, len(indices), [problem for index in indices for problem in found[index]]))
+        problems = [problem for index in indices for problem in found[index]]
+        if claim == COPIED and not problems:
+            findings.append(Finding(claim, len(indices), copies.problems(), True, tuple(copies.figures())))
+        else:
+            findings.append(Finding(claim, len(indices), problems))
     return findings
+
+
+def _work(trial: Trial, student_id: str) -> Submission:
+    masters, written = trial.assignment.masters, student_id if trial.copied_from is None else trial.copied_from
+    answers = trial.answers | ({ID_CELL: id_line(written)} if written else {})
+    notebooks = {m.name: with_answers(m.notebook(), answers if has_versions(m) else trial.answers) for m in masters}
+    stated = {master.name: Stated(student_id) for master in masters if has_versions(master)}
+    return replace(masters_work(trial.assignment, notebooks), stated=stated)
 
 
 def _mutant_trials(assignment: Assignment, solutions: dict[str, str], samples: Samples) -> Iterator[Trial]:
@@ -95,6 +126,8 @@ def _mutant_trials(assignment: Assignment, solutions: dict[str, str], samples: S
                 others = assignment.masters if any(".ipynb" in each.source for each in master.cells) else ()
                 siblings = (_without_tests(each) for each in others if each is not master)
                 alone = replace(assignment, masters=(*siblings, _up_to(master, exercise)))
+                # A factor that is 1 in the common version can be dropped there, and nowhere else.
+                ids = ("", *trial_ids(_MUTANT_VERSIONS * (exercise in versioned_exercises(master))))
                 for mutant in mutants(solutions[exercise], cell.released):
                     expect = _expectation(
                         exercise,
@@ -103,7 +136,7 @@ def _mutant_trials(assignment: Assignment, solutions: dict[str, str], samples: S
                         (exercise, mutant.change) in recorded,
                     )
                     recorded.discard((exercise, mutant.change))
-                    yield Trial(MUTANTS, alone, solutions | {exercise: mutant.code}, expect)
+                    yield Trial(MUTANTS, alone, solutions | {exercise: mutant.code}, expect, ids)
     if gone := [f"{exercise}: the recorded survivor {change!r} no longer applies" for exercise, change in recorded]:
         yield Trial(MUTANTS, replace(assignment, masters=()), {}, lambda graded: sorted(gone))
 

@@ -25,6 +25,8 @@ class Trial:
     assignment: Assignment
     answers: dict[str, str]  # by grade_id; the other answers stay blank
     problems: Callable[[Graded], Iterable[str]]
+    ids: tuple[str, ...] = ("",)  # the versions that it is graded on, one after another while every test passes
+    copied_from: str | None = None  # the version that the answers are worked out for, if that is another
 
 
 def solution_problems(assignment: Assignment, graded: Graded) -> Iterator[str]:
@@ -41,7 +43,7 @@ def solution_problems(assignment: Assignment, graded: Graded) -> Iterator[str]:
                 account = describe(replace(test, source=test.released) if is_visible else test, ruling)
                 cause = f"\nThe machine may be at fault: {test.trust.lack}" if test.trust.lack not in account else ""
                 yield f"{test.grade_id} is {'failed' if ruling.status == 'passed' else ruling.status}\n{account}{cause}"
-    yield from _raised(assignment, graded)
+    yield from raised(assignment, graded)
     yield from _misread(assignment, graded)
 
 
@@ -53,7 +55,7 @@ def unprotected(assignment: Assignment) -> Iterator[str]:
 
 def basic_trials(assignment: Assignment, solutions: dict[str, str]) -> Iterator[Trial]:
     yield Trial(
-        BLANK, assignment, {}, lambda graded: [*_earned(graded.result.tests), *_pictures_raised(assignment, graded)]
+        BLANK, assignment, {}, lambda graded: [*earned(graded.result.tests), *_pictures_raised(assignment, graded)]
     )
     alone = {(m.name, test.grade_id) for m in assignment.masters for test in m.tests if test.trust.route == "judge"}
     if not alone:
@@ -68,7 +70,7 @@ def basic_trials(assignment: Assignment, solutions: dict[str, str]) -> Iterator[
         yield from _misread(assignment, graded, "judge")
 
     yield Trial(IN_PLACE, plain, solutions, lost)
-    yield Trial(IN_PLACE, plain, {}, lambda graded: _earned(of(graded)))
+    yield Trial(IN_PLACE, plain, {}, lambda graded: earned(of(graded)))
 
 
 def sample_trial(assignment: Assignment, solutions: dict[str, str], sample: Sample) -> Trial:
@@ -104,7 +106,7 @@ def _in_place(master: Master) -> Master:
     return replace(master, cells=tuple(cells))
 
 
-def _earned(tests: Iterable[TestResult]) -> list[str]:
+def earned(tests: Iterable[TestResult]) -> list[str]:
     return [
         f"{test.id} gives the blank {test.score:g}" if test.score else f"{test.id} is {test.status}\n{test.message}"
         for test in tests
@@ -120,7 +122,7 @@ def _outputs(assignment: Assignment, graded: Graded) -> Iterator[tuple[MasterCel
                 yield from ((known[grade_id], output) for output in cell.get("outputs", ()))
 
 
-def _raised(assignment: Assignment, graded: Graded, tag: str | None = None) -> list[str]:
+def raised(assignment: Assignment, graded: Graded, tag: str | None = None) -> list[str]:
     return [
         f"makes {cell.grade_id} raise {output['ename']}: {output['evalue']}"
         for cell, output in _outputs(assignment, graded)
@@ -129,7 +131,7 @@ def _raised(assignment: Assignment, graded: Graded, tag: str | None = None) -> l
 
 
 def _pictures_raised(assignment: Assignment, graded: Graded) -> list[str]:
-    return _raised(assignment, graded, PICTURE)
+    return raised(assignment, graded, PICTURE)
 
 
 def _misread(assignment: Assignment, graded: Graded, route: str = "both") -> Iterator[str]:
