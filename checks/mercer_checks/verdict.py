@@ -1,5 +1,6 @@
 """What a check concludes, and the evidence for it."""
 
+import os
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -63,7 +64,9 @@ class _NotPassed(Exception):
         self.verdict = verdict
 
     def _render_traceback_(self) -> list[str]:
-        # The verdict is on display just above, and IPython's traceback would quote hidden tests.
+        # IPython's own traceback would quote hidden tests. nbgrader's Validate shows this, and no other output.
+        if os.environ.get("NBGRADER_EXECUTION") == "validate":
+            return str(self.verdict).split("\n")
         return [f"{type(self).__name__}: see the verdict above"]
 
 
