@@ -99,4 +99,4 @@ def test_the_plug_in_gives_autograde_the_same_protection_repairs_and_scores(tmp_
     nbgrader("generate_feedback", "hw", cwd=root)
     page = (root / "feedback/agrees/hw/hw.html").read_text()
     assert "A hidden test failed" in page and "7391" not in page
-    assert {student: each["score"] for student, each in grade(root).items()} == scores
+    assert {student: each["score"] for student, each in grade(root, expect=1).items()} == scores

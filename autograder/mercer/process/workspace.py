@@ -88,7 +88,8 @@ def checksums(root: str = "", *, quick: bool = False) -> dict[str, int]:
     found: dict[str, int] = {}
     for parent, folders, names in os.walk(root := root or _folder):
         prefix = "" if parent == root else Path(parent).relative_to(root).as_posix() + "/"
-        folders[:] = [name for name in folders if name != "__pycache__"]
+        # What is mounted inside cannot be written, and may be vast: lent data, or a Python that is installed in /tmp.
+        folders[:] = [name for name in folders if name != "__pycache__" and not os.path.ismount(f"{parent}/{name}")]
         found |= {prefix: 0} if prefix and not folders and not names else {}
         for name in names:
             with contextlib.suppress(OSError):

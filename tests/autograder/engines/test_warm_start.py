@@ -1,4 +1,6 @@
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -36,3 +38,11 @@ def test_the_rest_can_still_be_imported_and_judged(mark):
     cells = [answer("x", "x, warm = 3, False"), judged_test("x-1", "assert (x, warm) == (3, False)")]
     with open_engine(Settings(), basics_only=True) as engine:
         assert mark(cells, engine=engine, x=source)["x-1"].status == "passed"
+
+
+def test_what_is_lent_under_tmp_is_not_searched_for_changes(engine):
+    source = "from mercer.process.workspace import checksums\nopen('/tmp/own', 'w').close()\nlist(checksums('/tmp'))"
+    with tempfile.TemporaryDirectory(dir="/tmp") as lent, engine.session(readable=[Path(lent)]) as session:
+        Path(lent, "data.csv").touch()
+        shown = session.run(source, 30).outputs[-1]["data"]["text/plain"]
+    assert "'own'" in shown and "data.csv" not in shown

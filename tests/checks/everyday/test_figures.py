@@ -3,6 +3,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+import seaborn as sns
 from matplotlib.figure import Figure
 
 from mercer_checks.everyday import check_plot
@@ -25,6 +26,11 @@ BARS, HISTOGRAM = ("bar", SOLD.index, SOLD), ("histogram", DATA)
     [
         (lambda ax: (ax.axhline(0), ax.plot(X, X), ax.plot(X[::-1], Y[::-1], "r--")), LINE, "passed"),
         (lambda ax: ax.plot([0, 0, 0, 0.5, 1], [0, 0.5, 1, 1, 1]), ("line", [0, 0, 1], [0, 1, 1]), "passed"),
+        (lambda ax: sns.lineplot(x=X, y=Y, ax=ax), LINE, "passed"),
+        (lambda ax: sns.scatterplot(x=X, y=Y, hue=X > 1, ax=ax), POINTS, "passed"),
+        (lambda ax: sns.barplot(x=SOLD.index, y=SOLD, hue=SOLD.index, legend=True, ax=ax), BARS, "passed"),
+        (lambda ax: sns.histplot(DATA, kde=True, ax=ax), HISTOGRAM, "passed"),
+        (lambda ax: sns.heatmap(GRID, annot=True, ax=ax), ("image", GRID), "passed"),
         (lambda ax: ax.plot(Y, X), LINE, "[axes-swapped]"),
         (lambda ax: ax.plot(Y), LINE, "does not pass through"),
         (lambda ax: ax.plot(X[MIXED], Y[MIXED]), LINE, "[unsorted-line]"),
@@ -82,3 +88,7 @@ def test_a_function_that_draws_leaves_no_figure_open(expect):
     expect("passed", check_plot, draw, *LINE)
     expect("ZeroDivisionError", check_plot, lambda: 1 / 0, *LINE)
     assert plt.get_fignums() == before
+
+
+def test_a_whole_figure_of_seaborns(expect):
+    expect("passed", check_plot, sns.relplot(x=X, y=Y), *POINTS)
