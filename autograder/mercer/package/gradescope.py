@@ -13,7 +13,7 @@ from mercer.package.autograder import PLAN, stopped
 from mercer.package.requirements import PYTHON, requirements
 from mercer.package.wheel import build_wheel
 
-OWN_MB = 400  # of the container's memory, what the grader, its warm libraries and the judge take
+OWN_MB = 480  # of the container's memory, what the grader, its warm libraries, the judge and the saved copies take
 _SPARE_SECONDS = 20
 _CPU_SHARE = 0.4  # Gradescope gives half a core by default, and the grader needs some of that
 
