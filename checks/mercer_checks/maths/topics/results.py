@@ -1,0 +1,85 @@
+"""Numbers that a student worked out or that their function returned, as floats, and how they are compared."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mercer_checks.answers import NO_RETURN, WRONG_SHAPE, WRONG_SIGN
+from mercer_checks.checking import Mistake, Unreadable, Wrong
+from mercer_checks.maths import misconceptions as known
+from mercer_checks.maths.algebra import reading, showing
+from mercer_checks.maths.topics.functions import Arguments, call, describe
+from mercer_checks.verdict import Misconception
+
+Array = NDArray[Any]
+
+ROUNDED = Misconception("rounded-value", "Rounded an exact value", 'It is close. Keep fractions exact: 1 / 3 or "1/3".')
+
+
+@contextmanager
+def part(label: str) -> Iterator[None]:
+    """Says which of an exercise's several names is malformed."""
+    try:
+        yield
+    except Unreadable as error:
+        raise Unreadable(f"cannot be used: {label} {error}", error.misconception) from None
+
+
+def numbers(answer: object, label: str, length: int | None = None) -> Array:
+    with part(label):
+        return np.array([float(reading.real_number(entry)) for entry in reading.vector(answer, {}, length)])
+
+
+def close(yours: Any, wanted: Any, rtol: float = 1e-9) -> bool:
+    return bool(np.all(np.abs(yours - np.asarray(wanted)) <= rtol * max(np.abs(wanted).max(), 1e-3)))
+
+
+def named(yours: Any, mistakes: Iterable[Mistake], rtol: float = 1e-9) -> Misconception | None:
+    """The first mistake that gives just this result. Here each `computes` is the result itself."""
+    return next((each.misconception for each in mistakes if close(yours, each.computes, rtol)), None)
+
+
+def require_worked(answer: object, label: str, wanted: Any, mistakes: Iterable[Mistake], hint: str) -> None:
+    """For work by hand. The failure does not show `wanted`, or one wrong try would do the exercise."""
+    yours = numbers(answer, label, np.size(wanted))
+    if close(yours, wanted):
+        return
+    cause = named(yours, [*mistakes, Mistake(WRONG_SIGN, -wanted)], 1e-5)
+    if cause is None and np.all(np.abs(yours - wanted) <= np.minimum(0.0051, 0.05 * np.abs(wanted))):
+        cause = ROUNDED
+    raise Wrong(f"You gave {label} = {showing.tuple_of(yours)}, which is not right.", cause, "" if cause else hint)
+
+
+@contextmanager
+def result_of(function: object, arguments: Arguments, name: str) -> Iterator[Any]:
+    """What one call returned. A failure in the block is prefixed with the call."""
+    [outcome] = call(function, [arguments])
+    try:
+        if outcome.error:
+            raise Unreadable(f"raised {outcome.error}", known.behind(outcome.error))
+        if outcome.value is None:
+            raise Unreadable("returned None.", NO_RETURN)
+        yield outcome.value
+    except Wrong as error:
+        text = f"{name} {error}" if isinstance(error, Unreadable) else str(error)
+        raise Wrong(f"With {describe(arguments)},\n{text}", error.misconception, error.hint) from None
+
+
+def shaped(value: Any, shape: tuple[int, ...], what: str) -> Array:
+    """Finite floats of this shape. Axes of length 1 may be missing or added."""
+    array = reading.float_array(value).astype(float)
+    if array.squeeze().shape != tuple(side for side in shape if side != 1):
+        raise Unreadable(f"returned {what} of shape {array.shape}, but the shape should be {shape}.", WRONG_SHAPE)
+    if not np.isfinite(array).all():
+        raise Unreadable(f"returned {what} with NaN or infinity in it.", known.NOT_FINITE)
+    return array.reshape(shape)
+
+
+def pair(value: Any, what: str) -> tuple[Any, Any]:
+    is_stacked = isinstance(value, np.ndarray) and value.ndim > 1
+    if not (isinstance(value, tuple | list) or is_stacked) or len(value) != 2:
+        raise Unreadable(f"should return two things: {what}.", WRONG_SHAPE)
+    return value[0], value[1]
