@@ -96,12 +96,19 @@ def _layout(A: Any) -> Any:
     steps = shortest_path(A.astype(float), directed=False)
     weights = np.where(np.isinf(steps), 0.05, 1 / steps.clip(1) ** 2)
     steps[np.isinf(steps)] = 3
-    # Start near the graph's two slowest modes, which leave it untangled.
-    modes = np.linalg.eigh(np.diag(weights.sum(axis=1)) - weights)[1][:, 1:3]
-    points = len(A) * modes + np.random.default_rng(0).normal(0, 0.1, modes.shape)
-    for _ in range(40):
-        offsets = points[:, None] - points
-        wanted = points + offsets * (steps / np.linalg.norm(offsets, axis=2).clip(1e-9))[..., None]
-        points = np.einsum("ij,ijk->ik", weights, wanted) / weights.sum(axis=1, keepdims=True)
+
+    def relaxed(points: Any) -> tuple[float, Any]:
+        for _ in range(30):
+            offsets = points[:, None] - points
+            lengths = np.linalg.norm(offsets, axis=2).clip(1e-9)
+            wanted = points + offsets * (steps / lengths)[..., None]
+            points = np.einsum("ij,ijk->ik", weights, wanted) / weights.sum(axis=1, keepdims=True)
+        return np.sum(weights * (lengths - steps) ** 2), points
+
+    # Either start leaves some graphs tangled: a circle, or the graph's two slowest modes.
+    angle = np.linspace(0, 2 * np.pi, len(A), endpoint=False)
+    circle = np.column_stack([np.cos(angle), np.sin(angle)]) / 4
+    modes = np.linalg.eigh(np.diag(weights.sum(axis=1)) - weights)[1][:, 1:3] + circle / 10
+    _, points = min((relaxed(len(A) * start) for start in (circle, modes)), key=lambda found: found[0])
     points -= (points.max(axis=0) + points.min(axis=0)) / 2
     return points / np.linalg.norm(points, axis=1).max()

@@ -21,12 +21,16 @@ COEFFICIENTS_AS_WEIGHTS = _M(
     "A weight multiplies a whole function k(centre, x), not one power of x.",
 )
 AS_IF_ORTHONORMAL = _M(
-    "as-if-orthonormal", "Took the functions k(xᵢ, ·) to be orthonormal", "What is the inner product of two of them?"
+    "as-if-orthonormal",
+    "Took the functions k(xᵢ, ·) to be orthonormal",
+    "The functions k(a, ·) overlap. What is the inner product of two with different centres?",
 )
 NORM_NOT_SQUARED = _M("norm-not-squared", "Gave the norm, not its square", "The exercise asks for the square.")
 SIGNS_DROPPED = _M("signs-dropped", "Dropped the signs of the weights", "A product cᵢcⱼ can be negative.")
 NOT_UNIT = _M(
-    "not-normalised", "Gave eigenfunctions whose mean square is not 1", "What is the mean of cos² over a whole turn?"
+    "mean-square-not-one",
+    "Gave eigenfunctions whose mean square is not 1",
+    "What is the mean of cos² over a whole turn?",
 )
 NOT_ORTHOGONAL = _M(
     "not-orthogonal", "Gave functions that are not orthogonal", "Turn powers of a cosine into waves of one frequency."

@@ -94,13 +94,13 @@ def _require_axes(axes: Array, features: Array) -> None:
     if (shortest := lengths.min()) < 1e-6 * lengths.max() or not shortest:
         raise Wrong(f"axis {lengths.argmin()} is the zero vector: it belongs to the eigenvalue 0.", SMALLEST_FIRST)
     units = axes / lengths
-    if not close(cosines := units.T @ units, np.eye(len(best)), 1e-6):
+    if not close(cosines := units.T @ units, np.eye(len(best)), 1e-5):
         raise Wrong(f"the cosines between your axes are {showing.rounded(cosines.round(6))}.", AXES_NOT_ORTHOGONAL)
-    if not close(spread := np.sum((features @ units) ** 2, axis=0), best, 1e-6):
+    if not close(spread := np.sum((features @ units) ** 2, axis=0), best, 1e-5):
         along = f"the variances along your axes are {showing.rounded(spread / len(features))}"
-        cause = SMALLEST_FIRST if close(spread[::-1], best, 1e-6) else None
+        cause = SMALLEST_FIRST if close(spread[::-1], best, 1e-5) else None
         raise Wrong(f"{along}, but {showing.rounded(best / len(features))} can be had.", cause)
-    if not close(lengths, 1, 1e-6):
+    if not close(lengths, 1, 1e-4):
         raise Wrong(f"your axes point the right way, but their lengths are {showing.rounded(lengths)}.", AXES_NOT_UNIT)
 
 
@@ -123,7 +123,7 @@ def check_gaussian_process(function: object, *, name: str = "the function") -> V
     """`function(K, K_new, k_diag, y, noise)` returns the mean and the variance of f at each new point."""
     rng = np.random.default_rng(0)
     cases = [(np.array([[1.0, 0], [1, 1]]), np.array([3.0, -1]), np.array([[2.0, 1], [0, 3], [1, 0]]), 4.0)]
-    for n, m, width, noise in ((4, 4, 6, 0.3), (1, 2, 3, 1.0), (5, 1, 7, 2.5), (25, 9, 3, 0.01), (6, 5, 9, 1e-4)):
+    for n, m, width, noise in ((4, 4, 6, 0.3), (1, 2, 3, 1.0), (5, 1, 7, 2.5), (25, 40, 3, 0.01), (6, 5, 9, 1e-4)):
         cases.append((rng.normal(size=(n, width)), rng.normal(2, 1, n), rng.normal(size=(m, width)), noise))
     with claiming(f"{name} returns the mean and the variance of f") as claim:
         for train, y, new, noise in cases:

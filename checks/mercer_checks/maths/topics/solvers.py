@@ -12,7 +12,7 @@ from mercer_checks.maths.topics.results import ROUNDED, Array, close, numbers, p
 from mercer_checks.verdict import Misconception, Verdict, passed
 
 _M = Misconception
-NEGATIVE_LOSS = _M("negative-loss", "Let a loss be negative", "A point beyond the margin needs no slack.")
+NEGATIVE_LOSS = _M("negative-loss", "Let a loss be negative", "A point with y f(x) > 1 needs no slack.")
 ERRORS_ONLY = _M("errors-only", "Charged only the misclassified points", "The loss begins at y f(x) = 1, not at 0.")
 LABELS_IGNORED = _M("labels-ignored", "Left the labels out", "Each decision value counts together with its label.")
 NO_INTERCEPT = _M("intercept-mishandled", "Left out or misplaced the intercept", "The decision value includes b.")
@@ -87,11 +87,11 @@ def check_risk(
 def check_perceptron(function: object, *, name: str = "the function") -> Verdict:
     """`function(K, y, epochs)` counts each point's mistakes, as the perceptron does on the features behind K."""
     rng = np.random.default_rng(0)
-    # Whole numbers, so that a decision value of 0 is exactly 0 however it is summed.
+    # Whole numbers and quarters, so that a decision value of 0 is exactly 0 however it is summed.
     cases = [(np.array([[1.0, 0], [1, 1], [0, 2]]), np.array([1.0, -1, -1]), epochs) for epochs in (1, 3)]
+    cases.append((cases[0][0] / 4, cases[0][1], 4))
     for n, width, epochs in ((1, 2, 2), (6, 2, 4), (9, 12, 30), (14, 3, 1), (40, 5, 7)):
         cases.append((rng.integers(-3, 4, (n, width)).astype(float), rng.choice([-1.0, 1.0], n), epochs))
-    cases.append((cases[3][0] / 8, cases[3][1], 6))
     calls = [{"K": F @ F.T, "y": y, "epochs": epochs} for F, y, epochs in cases]
     features = {id(arguments["K"]): F for arguments, (F, _, _) in zip(calls, cases, strict=True)}
 
@@ -153,6 +153,8 @@ def check_svm_solver(function: object, *, name: str = "the function") -> Verdict
             with result_of(function, arguments, name) as value:
                 alpha, b = pair(value, "alpha and b")
                 K, y, C, tol = arguments.values()
+                if isinstance(b, float) and not np.isfinite(b):
+                    raise Wrong(f"{name} returned b = {b}.", WRONG_B)
                 _require_solved(shaped(alpha, y.shape, "an alpha"), float(shaped(b, (), "a b")), K, y, C, tol)
     return passed(claim, "tested", f"The KKT conditions hold on all {len(problems)} problems.")
 
