@@ -2,6 +2,8 @@
 
 import json
 import random
+import tomllib
+from pathlib import Path
 
 from mercer.base.files import write_atomic
 from mercer.course.config import Course
@@ -25,9 +27,15 @@ def synthetic_notebooks(course: Course, name: str, students: int) -> list[dict[s
                 ]
                 if fitting:  # earlier ones are likelier, as some mistakes are commoner than others
                     answers[exercise] = rng.choices(fitting, [0.5**i for i in range(len(fitting))])[0].strip("\n")
+            answers |= {question: texts[rank] for question, texts in _written(name).items() if rank < len(texts)}
             notebooks[each.master.name] = with_answers(each.released, answers)
         work.append(notebooks)
     return work
+
+
+def _written(name: str) -> dict[str, list[str]]:
+    """Answers in the first students' own words, by grade_id, so that there is something to mark."""
+    return dict(tomllib.loads(Path(__file__).with_name("written.answers.toml").read_text("utf-8")).get(name, {}))
 
 
 def hand_in(course: Course, name: str, student: str, notebooks: dict[str, Notebook]) -> None:

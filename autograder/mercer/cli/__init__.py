@@ -11,8 +11,8 @@ import typer
 from mercer.base.errors import MercerError
 
 COMMANDS = (
-    "demo", "init", "new", "release", "verify", "check", "due", "collect", "grade", "report", "export", "package",
-    "audit", "doctor",
+    "demo", "init", "new", "release", "verify", "check", "due", "collect", "grade", "mark", "report", "export",
+    "package", "audit", "doctor",
 )  # fmt: skip
 
 

@@ -1,4 +1,5 @@
 import functools
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -42,6 +43,7 @@ def command(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new 
         say(f"\nFrom the feedback to {student} on {result.assignment}\n", "bold")
         show_tests(result, sorted(_failed(result), key=lambda test: not test.misconceptions)[:2])
     say(f"The class report, with a link to each student's page: {write_reports(course, names)}")
+    say(f"The written answers are still to mark: cd {shlex.quote(str(folder))} && mercer mark {names[0]}")
 
 
 def _failed(result: "Result") -> "list[TestResult]":

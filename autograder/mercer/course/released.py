@@ -36,8 +36,8 @@ def release_problems(course: Course, assignment: Assignment, prepared: list[Prep
             yield f"{folder.name}/{name} {state}. Run `mercer release {assignment.name}`."
     texts = {name: _text(name, data) for name, data in (wanted | found).items()}
     for name, text in texts.items():
-        if name.endswith(".answers.toml") or _MARKER.search(text):
-            yield f"{name} goes to students, and holds sample answers or a marked solution or hidden test."
+        if name.endswith((".answers.toml", ".rubric.toml")) or _MARKER.search(text):
+            yield f"{name} goes to students, and holds sample answers, a rubric, or a marked solution or hidden test."
     squeezed = {name: _squeeze(text) for name, text in texts.items()}
     for what, secret in _secrets(prepared):
         if len(secret) >= _TELLING:

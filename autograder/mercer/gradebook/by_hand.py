@@ -9,8 +9,10 @@ import sqlalchemy as sa
 
 from mercer.gradebook import tables as t
 from mercer.gradebook.entries import worth_of
+from mercer.gradebook.history import MarkHistory
 from mercer.gradebook.marks import Key, key_of
 from mercer.gradebook.results import Record, records_in, write_record
+from mercer.gradebook.rubrics import Rubrics
 from mercer.gradebook.shelf import Entered, Kept, Shelf
 from mercer.grading.answers import Answer
 
@@ -80,6 +82,8 @@ def carry_over(db: sa.Connection, assignment: str, before: Snapshot, renamed: Ma
         for entry in shelf.left_behind():
             news[f"what was entered by hand for {entry.names[-1][1]} is kept, and comes back with it"].append(student)
     Kept.write(db, assignment, {student: shelf.kept() for student, shelf in shelves.items()})
+    for kind in (MarkHistory, Rubrics):
+        kind.follow(db, assignment, renamed)
     return [f"{what}: {', '.join(sorted(set(students)))}" for what, students in news.items()]
 
 

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from mercer.course.config import Course
 from mercer.gradebook import tables as t
+from mercer.gradebook.history import MarkHistory, given_for, standing_mark
 from mercer.gradebook.marks import Key
 
 
@@ -16,6 +17,7 @@ class Mark:
     pending: bool
     by_hand: bool
     extra: float
+    marker: str = ""  # who gave it, if they did so in `mercer mark`
 
 
 @dataclass(frozen=True)
@@ -52,19 +54,22 @@ def _worth_query(assignment: str) -> "sa.Select[*tuple[Any, ...]]":
 
 
 def read_entries(course: Course, assignment: str) -> dict[str, Entry]:
-    """By student, in three queries."""
+    """By student."""
     worth, this_one = read_worth(course, assignment), t.assignment.c.name == assignment
     student = t.submission.c.student_id
     query = sa.select(student, sa.func.sum(t.submitted_notebook.c.late_submission_penalty)).group_by(student)
     penalties = t.rows(course, query.select_from(t.submitted_notebooks).where(this_one))
     entries = {who: Entry(penalty or 0.0) for who, penalty in penalties}
+    histories = MarkHistory.load(course, assignment) if entries else {}
     names = (t.submission.c.student_id, t.notebook.c.name.label("notebook"), t.cell.c.name)
     for row in t.rows(course, sa.select(*names, t.grade).select_from(t.named_grades).where(this_one)):
         key, extra = (row.notebook, row.name), row.extra_credit or 0.0
         score = row.auto_score if row.manual_score is None else row.manual_score
         pending = bool(row.needs_manual_grade or score is None) and worth.get(key, 0) > 0
         total = 0.0 if score is None else score + extra
-        entries[row.student_id].marks[key] = Mark(total, pending, row.manual_score is not None, extra)
+        given = standing_mark(given_for(histories.get(row.student_id), key), row.manual_score)
+        marker = given.marker if given else ""
+        entries[row.student_id].marks[key] = Mark(total, pending, row.manual_score is not None, extra, marker)
     for row in t.rows(course, sa.select(*names, t.comment).select_from(t.named_comments).where(this_one)):
         if row.manual_comment:
             entries[row.student_id].comments[row.notebook, row.name] = row.manual_comment

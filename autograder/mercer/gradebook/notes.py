@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any, ClassVar, Self
 
@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from mercer.base.results import VERSION, require_version
 from mercer.course.config import Course
 from mercer.gradebook import tables as t
+from mercer.gradebook.marks import Key
 
 EVERYONE = ""  # in the place of a student, for a note on the whole class
 
@@ -53,6 +54,27 @@ class Note:
     def save(cls, course: Course, assignment: str, notes: Mapping[str, Self | None]) -> None:
         with t.transaction(course) as db:
             cls.write(db, assignment, notes)
+
+
+@dataclass(frozen=True)
+class CellNote(Note):
+    """A note with something for each of several cells."""
+
+    cells: dict[str, Any]  # by `cell_name`
+
+    @classmethod
+    def follow(cls, db: sa.Connection, assignment: str, renamed: Mapping[Key, Key]) -> None:
+        """Through a release. `renamed` gives old names by new."""
+        names = {cell_name(old): cell_name(new) for new, old in renamed.items()}
+        moved = {}
+        for student, note in cls.read(db, assignment).items():
+            if arriving := {names[name]: value for name, value in note.cells.items() if name in names}:
+                moved[student] = cls(note.cells | arriving)  # the old name keeps its own, in case its cell comes back
+        cls.write(db, assignment, moved)
+
+
+def cell_name(key: Key) -> str:
+    return "/".join(key)
 
 
 def _dump(note: Any) -> str:

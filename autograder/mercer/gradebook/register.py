@@ -16,7 +16,7 @@ from mercer.course.config import Course
 from mercer.course.master import Assignment, Master, MasterCell
 from mercer.gradebook.by_hand import carry_over, snapshot
 from mercer.gradebook.renames import Known, find_renames
-from mercer.gradebook.tables import add_own_tables, database_errors, database_file, database_url
+from mercer.gradebook.tables import add_own_tables, database_errors, database_file, database_url, take_turn
 
 _KINDS = {
     "answer": (api.SolutionCell,),
@@ -53,6 +53,7 @@ def register(course: Course, assignment: Assignment) -> list[str]:
     """Make the gradebook match the masters, in one transaction. Returns what changed in an earlier release."""
     with open_gradebook(course) as gradebook:
         db, name = gradebook.db, assignment.name
+        take_turn(db.connection(), name)
         before = snapshot(db.connection(), name)
         renamed = find_renames(_registered(db, name), _in_masters(assignment), course.folder("release", name))
         changes = [text for text, _ in _reconcile(db, course, assignment)]

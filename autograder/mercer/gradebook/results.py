@@ -79,6 +79,7 @@ def save_record(
     result = record.result
     with engine.begin() as db:
         t.add_own_tables(db)
+        t.take_turn(db, result.assignment)
         before = records_in(db, result.assignment, result.student).get(result.student)
         record = replace(record, stamped=bool(stamp_of(course.folder("submitted", result.assignment, result.student))))
         if timestamp or (before and before.stamped and not record.stamped):

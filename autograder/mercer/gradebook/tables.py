@@ -102,6 +102,11 @@ def forget_the_removed(db: sa.Connection) -> None:
     db.execute(sa.delete(note).where(note.c.student.not_in(known), note.c.student != "", note.c.kind != "due"))
 
 
+def take_turn(db: sa.Connection, name: str) -> None:
+    """Make other writers of this assignment wait for the transaction's end, so that what it reads stays true."""
+    db.execute(sa.update(assignment).where(assignment.c.name == name).values(name=name))
+
+
 def has_gradebook(course: Course) -> bool:
     file = database_file(course)
     return file is None or file.exists()

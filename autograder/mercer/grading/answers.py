@@ -18,10 +18,24 @@ class Answer:
 
 def answers_of(master: Master, notebook: Notebook, files: Files) -> list[Answer]:
     """One for each answer, test and task. A cell that the student added belongs to the answer above it."""
+    roles, (cells, owners) = master.by_grade_id, own_cells(master, notebook["cells"])
+    work = {owner: [_content(cell, files) for cell in own] for owner, own in cells.items()}
+    everything = [content for contents in work.values() for content in contents]
+    answers = []
+    for grade_id, owner in owners.items():
+        if (role := roles[grade_id].role) != "locked":
+            contents = everything if role == "task" else work[owner]
+            blank = role in ("answer", "written") and not contents
+            answers.append(Answer(master.name, grade_id, digest(*contents), blank))
+    return answers
+
+
+def own_cells(master: Master, cells: list[Cell]) -> tuple[dict[str, list[Cell]], dict[str, str]]:
+    """What the student wrote, by the answer or task that it belongs to, if any; and the one that each cell is under."""
     roles, given = master.by_grade_id, {cell.source for cell in master.cells}
-    work: dict[str, list[str]] = {"": []}
+    work: dict[str, list[Cell]] = {"": []}
     owners, owner, adjoining = {}, "", False
-    for cell in notebook["cells"]:
+    for cell in cells:
         known = roles.get(grade_id_of(cell) or "")
         if known and known.role in ("answer", "written", "task"):
             work[owner := str(known.grade_id)] = []
@@ -32,15 +46,8 @@ def answers_of(master: Master, notebook: Notebook, files: Files) -> list[Answer]
         # Code further below a written answer is on its way to the next exercise.
         astray = owner and roles[owner].cell_type != "code" and cell["cell_type"] == "code" and not adjoining
         if is_own and cell["source"].strip():
-            work["" if astray else owner].append(_content(cell, files))
-    everything = [content for contents in work.values() for content in contents]
-    answers = []
-    for grade_id, owner in owners.items():
-        if (role := roles[grade_id].role) != "locked":
-            contents = everything if role == "task" else work[owner]
-            blank = role in ("answer", "written") and not contents
-            answers.append(Answer(master.name, grade_id, digest(*contents), blank))
-    return answers
+            work["" if astray else owner].append(cell)
+    return work, owners
 
 
 def _content(cell: Cell, files: Files) -> str:

@@ -11,7 +11,7 @@ WHO = ("student_id", "last_name", "first_name", "email")
 _COLUMNS = ("assignment", *WHO, "timestamp", "late", "raw_score", "late_submission_penalty", "score", "max_score",
             "status", "pending", "group", "draft")  # fmt: skip
 _QUESTION_COLUMNS = ("assignment", *WHO, "notebook", "question", "score", "max_score", "extra_credit", "by_hand",
-                     "status", "comment")  # fmt: skip
+                     "status", "comment", "marked_by")  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def question_file(classes: list[ClassMarks], choices: Choices) -> Exported:
                     score, status = mark.score, "complete"
                 points = map(points_text, (score, marks.worth.get(key), (mark.extra or None) if mark else None))
                 remarks = [_yes(bool(mark and mark.by_hand)), status, each.comments.get(key, "")]
-                rows.append([marks.assignment, *who(each), *key, *points, *remarks])
+                rows.append([marks.assignment, *who(each), *key, *points, *remarks, mark.marker if mark else ""])
                 written += score is not None
     return Exported(own_table(_QUESTION_COLUMNS, rows), written)
 

@@ -109,7 +109,7 @@ def blocks_of(
                 name,
                 is_code,
                 body,
-                [output for each in shown if (output := _output(each, hidden))],
+                [output for each in shown if (output := output_of(each, hidden))],
                 standing.marks.get((master.name, name)),
                 original.points if original else 0.0,
                 tests.get(name),
@@ -143,7 +143,7 @@ def _attached(cell: Cell) -> dict[str, str]:
     }
 
 
-def _output(output: dict[str, Any], hidden: re.Pattern[str] | None) -> Output | None:
+def output_of(output: dict[str, Any], hidden: re.Pattern[str] | None) -> Output | None:
     def safe(text: Any) -> str:
         plain = printable(_joined(text))
         return hidden.sub("[hidden test]", plain) if hidden else plain

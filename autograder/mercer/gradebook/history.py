@@ -1,0 +1,42 @@
+"""Who gave each mark in `mercer mark`, for what, and what it replaced."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from mercer.gradebook.marks import Key
+from mercer.gradebook.notes import CellNote, cell_name
+
+
+@dataclass(frozen=True)
+class Given:
+    action: str  # names one save, which may be of many identical answers
+    marker: str
+    time: str  # ISO 8601
+    work: str  # the digest of what the student had written
+    items: dict[str, str]  # the comments of the rubric's items as they were last written out, by key
+    remark: str  # the marker's own words
+    adjustment: float  # what the marker added to the rubric's score
+    score: float
+    replaced_score: float | None
+    replaced_comment: str
+    was_flagged: bool
+
+
+@dataclass(frozen=True)
+class MarkHistory(CellNote):
+    """For each of a student's cells, the marks that it has been given, the latest last."""
+
+    kind = "marked"
+
+
+def given_for(history: MarkHistory | None, key: Key) -> tuple[Given, ...]:
+    return tuple(Given(**each) for each in history.cells.get(cell_name(key), ())) if history else ()
+
+
+def with_given(history: MarkHistory | None, key: Key, given: Sequence[Given]) -> MarkHistory:
+    return MarkHistory((history.cells if history else {}) | {cell_name(key): list(map(asdict, given))})
+
+
+def standing_mark(given: Sequence[Given], manual_score: float | None) -> Given | None:
+    """The latest, unless the score has since been changed elsewhere, as in the formgrader."""
+    return given[-1] if given and manual_score is not None and abs(given[-1].score - manual_score) < 1e-4 else None

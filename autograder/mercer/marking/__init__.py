@@ -1,0 +1,1 @@
+"""`mercer mark`: a local page for everything that needs a person."""

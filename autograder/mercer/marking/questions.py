@@ -1,0 +1,91 @@
+"""What a marker reads of the master: each question's text, and its model answer."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mercer.course.config import Course
+from mercer.course.load import Prepared
+from mercer.course.master import Cell, Master, MasterCell, grade_id_of
+from mercer.gradebook.marks import Key
+from mercer.gradebook.notes import cell_name
+
+_HEADING = re.compile(r"(?m)\A[\s-]*#{1,6} ")
+
+
+@dataclass(frozen=True)
+class Question:
+    """A cell that a person may have to mark: a written answer, a task or a test."""
+
+    master: Master
+    cell: MasterCell
+    text: tuple[Cell, ...]  # as released: prose, and the locked code among it, whose outputs may be a student's own
+    model: tuple[Cell, ...]
+    near: tuple[str, ...]  # the answers that it is about
+
+    @property
+    def key(self) -> Key:
+        return self.master.name, str(self.cell.grade_id)
+
+    @property
+    def name(self) -> str:
+        return cell_name(self.key)
+
+
+def questions_of(course: Course, prepared: Prepared) -> Iterator[Question]:
+    master = prepared.master
+    solutions = {grade_id_of(cell): cell for cell in prepared.solution["cells"]}
+    places = {cell.grade_id: place for place, cell in enumerate(master.cells)}
+    for place, cell in enumerate(master.cells):
+        if cell.role not in ("written", "task", "test"):
+            continue
+        answer = (cell.role == "test" and master.exercise_of(cell)) or cell.grade_id
+        end = places[answer] + (cell.role == "task")
+        start = _start_of_text(master, end)
+        text = (prepared.released["cells"][i] for i in range(start, end) if _is_text(master.cells[i]))
+        model = _model(course, cell, solutions[answer]) if answer in solutions else ()
+        near = _around(master, start, place) if cell.role == "task" else (str(answer),)
+        yield Question(master, cell, tuple(text), model, near)
+
+
+def _is_prose(cell: MasterCell) -> bool:
+    return cell.cell_type == "markdown" and cell.role not in ("answer", "written") and bool(cell.released.strip())
+
+
+def _is_text(cell: MasterCell) -> bool:
+    return _is_prose(cell) or cell.role == "task" or (cell.role == "locked" and cell.cell_type == "code")
+
+
+def _start_of_text(master: Master, end: int) -> int:
+    """The first prose since the last heading, answer or test. A cell with none of its own shares the text above."""
+    start = end
+    for place in reversed(range(end)):
+        cell, is_own_task = master.cells[place], place == end - 1 and master.cells[place].role == "task"
+        if cell.role not in ("free", "locked") and start < end and not is_own_task:
+            if master.cells[start].role != "task" or cell.role == "task":
+                break
+        elif _is_prose(cell) or is_own_task:
+            start = place
+        if _is_prose(cell) and start == place and _HEADING.match(cell.released):
+            break
+    return start
+
+
+def _around(master: Master, start: int, task: int) -> tuple[str, ...]:
+    """A task may stand above the work that it marks, or below it."""
+    end = next((i for i in range(task + 1, len(master.cells)) if _is_prose(master.cells[i])), len(master.cells))
+    return tuple(str(cell.grade_id) for cell in master.cells[start:end] if cell.role in ("answer", "written", "task"))
+
+
+def _model(course: Course, cell: MasterCell, solution: Cell) -> tuple[Cell, ...]:
+    """Without the lines that mark it. Of a task it is the mark scheme. The spelling of "delimeter" is nbgrader's."""
+    section, what = ("ClearMarkScheme", "mark scheme") if cell.role == "task" else ("ClearSolutions", "solution")
+    begin, end = (
+        re.escape(course.option(section, f"{side}_{what}_delimeter".replace(" ", "_"), f"{side} {what}".upper()))
+        for side in ("begin", "end")
+    )
+    if cell.role == "task":
+        source = "\n".join(re.findall(rf"(?s){begin}[^\n]*\n(.*?)[^\n]*{end}", solution["source"]))
+    else:
+        source = re.sub(rf"(?m)^.*({begin}|{end}).*\n?", "", solution["source"])
+    return (dict(solution) | {"source": source.strip("\n")},) if source.strip() else ()
