@@ -37,7 +37,8 @@ def command(
     with connect(course) as database:
         session = Session(course, name, database)
         if rubrics:
-            return print(session.rubrics(), end="")
+            print(session.rubrics(), end="")
+            return
         left = sum(each.left for each in session.progress())
         sockets, token = listen(course, name, port, anew=new_address)
         lines = [*session.notices(), f"{name} has {left} to mark. Open this address, and stop with Ctrl-C:"]

@@ -48,7 +48,7 @@ class Rubric:
 def new_rubric(worth: float, in_file: Iterable[Item]) -> Rubric:
     """Every rubric starts with full marks and none, and one that the course says nothing of with half too."""
     from_file = {item.key: item for item in in_file}
-    usual = [Item("1", 0.0, "Right."), Item("0", -worth, "This does not answer the question.")]
+    usual = [Item("1", 0.0, "Right."), Item("0", -worth, "Wrong or missing.")]
     usual += [] if from_file else [Item("2", -worth / 2, "Partly right.")]
     return Rubric(worth, {item.key: item for item in usual} | from_file, from_file)
 

@@ -51,10 +51,8 @@ class Shares:
         """The free answers from the one that the page is `at`. A newcomer starts in the middle of what is left."""
         taken = self.of_others(page, question)
         free = [answer for answer in answers if answer in unmarked and answer not in taken]
-        if at in answers:
-            start = len({*answers[: answers.index(at)]} & {*free})
-        else:
-            start = len(free) // 2 if taken else 0
+        middle = len(free) // 2 if taken else 0
+        start = len({*answers[: answers.index(at)]} & {*free}) if at in answers else middle
         share = (free[start:] + free[:start])[:_AHEAD]
         self._by_page[page] = _Share(marker, question, share, time.monotonic())
         return share

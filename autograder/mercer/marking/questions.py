@@ -10,7 +10,7 @@ from mercer.course.master import Cell, Master, MasterCell, grade_id_of
 from mercer.gradebook.marks import Key
 from mercer.gradebook.notes import cell_name
 
-_HEADING = re.compile(r"(?m)\A[\s-]*#{1,6} ")
+_HEADING = re.compile(r"[\s-]*#{1,6} ")
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Question:
 
     master: Master
     cell: MasterCell
-    text: tuple[Cell, ...]  # as released: prose, and the locked code among it, whose outputs may be a student's own
+    text: tuple[Cell, ...]  # as released: prose, and the code among it, whose outputs may be a student's own
     model: tuple[Cell, ...]
     near: tuple[str, ...]  # the answers that it is about
 
@@ -43,31 +43,31 @@ def questions_of(course: Course, prepared: Prepared) -> Iterator[Question]:
         end = places[answer] + (cell.role == "task")
         start = _start_of_text(master, end)
         text = (prepared.released["cells"][i] for i in range(start, end) if _is_text(master.cells[i]))
-        model = _model(course, cell, solutions[answer]) if answer in solutions else ()
         near = _around(master, start, place) if cell.role == "task" else (str(answer),)
-        yield Question(master, cell, tuple(text), model, near)
+        model = (_model(course, solutions[name], master.cells[places[name]]) for name in near if name in solutions)
+        yield Question(master, cell, tuple(text), tuple(each for each in model if each["source"].strip()), near)
 
 
 def _is_prose(cell: MasterCell) -> bool:
-    return cell.cell_type == "markdown" and cell.role not in ("answer", "written") and bool(cell.released.strip())
+    return cell.cell_type == "markdown" and _is_text(cell) and bool(cell.released.strip())
 
 
 def _is_text(cell: MasterCell) -> bool:
-    return _is_prose(cell) or cell.role == "task" or (cell.role == "locked" and cell.cell_type == "code")
+    return cell.role in ("free", "locked", "task")
 
 
 def _start_of_text(master: Master, end: int) -> int:
     """The first prose since the last heading, answer or test. A cell with none of its own shares the text above."""
-    start = end
+    start, has_text = end, False
     for place in reversed(range(end)):
-        cell, is_own_task = master.cells[place], place == end - 1 and master.cells[place].role == "task"
-        if cell.role not in ("free", "locked") and start < end and not is_own_task:
-            if master.cells[start].role != "task" or cell.role == "task":
-                break
-        elif _is_prose(cell) or is_own_task:
-            start = place
-        if _is_prose(cell) and start == place and _HEADING.match(cell.released):
+        cell = master.cells[place]
+        is_own_task = cell.role == "task" and place == end - 1  # it may say no more than "leave this blank"
+        if cell.role not in ("free", "locked") and (has_text or (cell.role == "task" and start < end)):
             break
+        if _is_prose(cell) or is_own_task:
+            start, has_text = place, not is_own_task
+            if cell.cell_type == "markdown" and _HEADING.match(cell.released):
+                break
     return start
 
 
@@ -77,7 +77,7 @@ def _around(master: Master, start: int, task: int) -> tuple[str, ...]:
     return tuple(str(cell.grade_id) for cell in master.cells[start:end] if cell.role in ("answer", "written", "task"))
 
 
-def _model(course: Course, cell: MasterCell, solution: Cell) -> tuple[Cell, ...]:
+def _model(course: Course, solution: Cell, cell: MasterCell) -> Cell:
     """Without the lines that mark it. Of a task it is the mark scheme. The spelling of "delimeter" is nbgrader's."""
     section, what = ("ClearMarkScheme", "mark scheme") if cell.role == "task" else ("ClearSolutions", "solution")
     begin, end = (
@@ -88,4 +88,4 @@ def _model(course: Course, cell: MasterCell, solution: Cell) -> tuple[Cell, ...]
         source = "\n".join(re.findall(rf"(?s){begin}[^\n]*\n(.*?)[^\n]*{end}", solution["source"]))
     else:
         source = re.sub(rf"(?m)^.*({begin}|{end}).*\n?", "", solution["source"])
-    return (dict(solution) | {"source": source.strip("\n")},) if source.strip() else ()
+    return dict(solution) | {"source": source.strip("\n")}

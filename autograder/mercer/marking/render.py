@@ -27,7 +27,7 @@ class Shown:
     body: Markup
     is_code: bool
     outputs: list[Output]
-    is_given: bool = False  # code of the instructor's, which is folded away
+    is_folded: bool = False  # code of the instructor's that is there for its outputs
 
 
 def answer_page(assignment: Assignment, question: Question, work: Work) -> dict[str, str]:
@@ -69,7 +69,7 @@ def notebooks_page(assignment: Assignment, question: Question, folder: GradedFol
 def _shown(cell: Cell, pictures: Mapping[str, str], *, trusted: bool = False, folded: bool = True) -> Shown:
     if cell["cell_type"] == "code":
         outputs = [output for each in cell.get("outputs", ()) if (output := output_of(each, None))]
-        return Shown(markup.code(cell["source"]), True, outputs, trusted and folded)
+        return Shown(markup.code(cell["source"]), True, outputs, trusted and folded and bool(outputs))
     source, attached = _with_pictures_attached(cell)
     body = markup.markdown(source, {**pictures, **attached}, trusted=trusted)
     # A student's <img> is shown as text, and their handwritten proof must not go with it.

@@ -47,8 +47,8 @@ def rubrics_text(rubrics: Mapping[str, Iterable[Item]]) -> str:
         return json.dumps(text, ensure_ascii=False).replace("\x7f", r"\u007f")
 
     entries = (
-        f"[[{quoted(question)}]]\nkey = {quoted(item.key)}\npoints = {item.points!r}\ncomment = {quoted(item.comment)}\n"
-        for question, items in rubrics.items()
+        f"[[{quoted(name)}]]\nkey = {quoted(item.key)}\npoints = {item.points!r}\ncomment = {quoted(item.comment)}\n"
+        for name, items in rubrics.items()
         for item in items
     )
     return "\n".join([f"version = {VERSION}\n", *entries])

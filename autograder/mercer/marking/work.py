@@ -61,7 +61,9 @@ class GradedFolder:
         given = {name: by_grade_id[name] for name in locked if name and name in by_grade_id}
         cells = [cell for name in question.near for cell in self._own[notebook].get(name, ())]
         if question.cell.role == "task":  # it may be about anything that was handed in
-            everything = [cell for own in self._own.values() for some in own.values() for cell in some]
+            # What stands above the first answer is mostly the student's name, so it comes last.
+            parts = (part for own in self._own.values() for part in own.items())
+            everything = [cell for _, some in sorted(parts, key=lambda part: not part[0]) for cell in some]
             return Work(given, cells, _without(everything, cells), None, self.files())
         if question.cell.role == "test":
             test = by_grade_id[grade_id]

@@ -23,7 +23,7 @@ export function setChildren(node, basis, make) {
   contents.set(node, text);
 }
 
-export const points = (value) => String(Math.round(value * 1e6) / 1e6 + 0).replace("-", "−");
+export const points = (value) => String(Math.round(value * 1e6) / 1e6);
 
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 

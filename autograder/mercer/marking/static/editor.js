@@ -13,7 +13,7 @@ export function editRubric(state, { adding = false, proposed = [] }, onSave) {
     const [key, comment, off] = node.querySelectorAll("input, textarea");
     [key.value, comment.value, off.value] = [shown.key, shown.comment, "points" in shown ? points(-shown.points) : ""];
     key.disabled = Boolean(before);
-    node.lastElementChild.textContent = note;
+    node.querySelector("i").textContent = `(${note})`;
     $("rows").append(node);
     rows.push({ before, key, comment, off, typed: off.value, points: shown.points });
     return comment;

@@ -2,9 +2,9 @@
 
 import { $, setHtml } from "./dom.js";
 import { Screen } from "./question.js";
-import { Refusal, ask, handlers, refreshSoon, run, undo } from "./saving.js";
+import { Refusal, ask, handlers, kept, refreshSoon, run, undo } from "./saving.js";
 
-const who = { page: crypto.randomUUID(), marker: localStorage.getItem("marker") ?? "", names: false };
+const who = { page: (kept.page ??= crypto.randomUUID()), marker: localStorage.getItem("marker") ?? "", names: false };
 let screen = null; // null on the list of questions
 let isListStale = true; // the list costs the server a look at every submission, so it is not fetched again and again
 let goingOnFrom = null;
@@ -47,9 +47,10 @@ async function refreshList() {
 }
 
 handlers.refresh = async () => {
+  if (!who.marker) return;
   if (isListStale) await refreshList();
   try {
-    if (who.marker) await screen?.refresh();
+    await screen?.refresh();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     open(null); // the question is gone from the master
@@ -143,7 +144,6 @@ $("who").onsubmit = (event) => {
   $("marker").textContent = who.marker = event.target.marker.value.trim();
   localStorage.setItem("marker", who.marker);
   $("who").close();
-  isListStale = true;
   refreshSoon();
 };
 

@@ -49,8 +49,8 @@ export class Screen {
     const wanted = this.wanted && this.#find(this.wanted);
     if (this.wanted) this.show(wanted ?? this.#next(), this.wanted.entered);
     else if (!this.pile) this.show(this.#next());
-    else if (!this.page || (wasMine && this.live?.marker === this.pile.marker)) this.show(this.#find(this.pile) ?? this.#next());
-    else if (wasMine && this.live?.marker === this.who.marker) this.show(this.live);
+    else if (!this.page) this.show(this.#find(this.pile) ?? this.#next());
+    else if (wasMine && this.#find(this.pile)?.marker === this.who.marker) this.show(this.#find(this.pile));
     this.isDone = !this.pile && !kept.waiting.length;
     this.#draw();
     for (const pile of state.piles.filter(({ id }) => state.share.includes(id))) this.#fetch(pile);
@@ -82,7 +82,7 @@ export class Screen {
     if (isNew) {
       this.spared = new Set();
       $("middle").scrollTop = 0;
-      if (pile && scrollY) $("middle").scrollIntoView();
+      scrollTo(0, 0);
     }
     this.#draw();
     if (!pile || this.page) return;

@@ -81,7 +81,7 @@ function drawRubric(screen, actions) {
     items.map(({ item, html }) => {
       const text = element("span", { className: "text", dir: "auto" });
       setHtml(text, html);
-      const cost = element("b", { className: item.points ? "number off" : "number" }, points(item.points));
+      const cost = element("b", { className: item.points ? "number off" : "number" }, `−${points(-item.points)}`);
       return element("button", { onclick: () => actions.toggle(item.key) }, element("kbd", {}, item.key), text, cost);
     }),
   );
