@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mercer.base.errors import MercerError
+from mercer.base.sanitise import clean_text
 from mercer.gradebook.notes import CellNote
 
 KEYS = "1234567890bdefghijklmoqstvxyz"  # in the order shown. The other letters are the page's commands
@@ -74,4 +75,4 @@ def checked_item(data: object) -> Item:
         raise MercerError(f"An item's points come off full marks, so they are 0 or a negative number, not {points!r}.")
     if not isinstance(comment, str) or not 0 < len(comment.strip()) <= LONGEST_COMMENT:
         raise MercerError(f"An item needs a comment, of at most {LONGEST_COMMENT:,} characters.")
-    return Item(key, float(points), comment.strip())
+    return Item(key, float(points), clean_text(comment).strip())

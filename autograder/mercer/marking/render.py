@@ -92,6 +92,12 @@ def _with_pictures_attached(cell: Cell) -> tuple[str, dict[str, str]]:
     return source, {f"attachment:{name}": uri for name, uri in uris if uri}
 
 
+def _opening(question: Question) -> str:
+    """Its first words, since most courses leave a grade_id as the toolbar made it up."""
+    prose = [cell["source"] for cell in question.text if cell["cell_type"] == "markdown"]
+    return markup.markdown("".join(prose[-1:]), trusted=True).striptags()[:200]
+
+
 def _download(data: bytes) -> str:
     """A browser saves a file of this type, and never opens it."""
     return (
@@ -109,5 +115,5 @@ def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, auto_reload=False
     )
-    environment.filters["ticks"] = markup.ticks
+    environment.filters |= {"ticks": markup.ticks, "opening": _opening}
     return environment

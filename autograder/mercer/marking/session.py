@@ -65,9 +65,10 @@ class Session:
         self._read_course()
 
     def progress(self) -> Iterator[Progress]:
-        """Of each question that has anything to mark."""
-        registered = read_worth(self._course, self.name)
-        for question in (each for each in self._questions.values() if each.key in registered):
+        """Of each question that has anything to mark, the tests last."""
+        worth = read_worth(self._course, self.name)
+        registered = (each for each in self._questions.values() if each.key in worth)
+        for question in sorted(registered, key=lambda each: each.cell.role == "test"):
             with self._marks(question) as marks:
                 piles, pending = self._answers.piles(question, marks), to_mark(question, marks)
             unreadable = [who for who in pending if not self._answers.outline(question, who)]

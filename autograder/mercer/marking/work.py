@@ -12,6 +12,7 @@ from mercer.base.text import digest
 from mercer.course.config import Course
 from mercer.course.master import Assignment, Cell, grade_id_of
 from mercer.grading.answers import own_cells
+from mercer.grading.scratch import judges_files
 from mercer.intake.receipt import BOOKKEEPING
 from mercer.marking.questions import Question
 from mercer.reports.feedback import read_cells
@@ -84,7 +85,8 @@ class GradedFolder:
     def _paths(self) -> Mapping[str, Path]:
         paths = (path for path in self._course.files(self._folder) if path.is_file() and not path.is_symlink())
         names = {path.relative_to(self._folder).as_posix(): path for path in paths}
-        return {name: path for name, path in names.items() if name not in BOOKKEEPING and path.suffix != ".ipynb"}
+        not_theirs = {*BOOKKEEPING, *judges_files(self._assignment)}
+        return {name: path for name, path in names.items() if name not in not_theirs and path.suffix != ".ipynb"}
 
 
 def _digest(cells: Iterable[Cell]) -> str:

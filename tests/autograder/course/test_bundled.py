@@ -16,4 +16,6 @@ def test_the_bundled_course_verifies(name):
 def test_the_demo_shows_feedback_and_writes_the_report(tmp_path):
     shown = mercer("demo", cwd=tmp_path).stdout
     assert "synthetic class" in shown and "on 01_feature_maps" in shown and "on 06_model_selection" in shown
+    assert "cd demo && mercer mark 01_feature_maps" in shown
+    assert "unmarked why_rotation" in mercer("export", "01_feature_maps", cwd=tmp_path / "demo", expect=1).stdout
     assert "synthetic-8" in "".join(page.read_text() for page in tmp_path.glob("demo/reports/**/*.html"))

@@ -16,7 +16,7 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shuti
 pytestmark = [pytest.mark.e2e, pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH")]
 HOSTILE = (
     "<script>alert(1)</script><img src=x onerror=alert(2)> [a](javascript:alert(3)) ![b](http://localhost/b.png) "
-    r"$\text{<img src=x onerror=alert(4)>}$ " + "long" * 200
+    r"$\text{<img src=x onerror=alert(4)>}$ " + "long" * 200 + f"\n\n$${' = '.join('abcdefghijklmnop')}$$"
 )
 # The answer on the screen, or "done". Nothing while it is still the one before.
 SHOWING = """before => {
@@ -59,7 +59,8 @@ class Tab:
         page.wait_for_selector(".question:focus")
 
     def type(self, keys):
-        self.page.keyboard.type(keys)
+        for key in keys:
+            self.page.keyboard.press("Tab" if key == "\t" else key)
 
     def next_answer(self):
         """None at the question's end."""
@@ -159,10 +160,13 @@ def test_a_mark_for_what_has_changed_on_the_screen_is_not_saved_and_says_so(pros
     server, ann = open_tabs(staff, "Ann")
     ann.type("\n")
     assert ann.next_answer() == "First try."
-    staff.marker("Bob").give("a", "0")
+    staff.marker("Bob").give("a", "0", remark="Bob's words.")
     ann.sees("#standing", "just been given 0 by Bob")
     ann.type("1\n")
     ann.sees("#hint", "Not saved")
+    ann.type("\n")  # once more, without reading
+    ann.sees("#hint", "Choose an item")
+    assert ann.page.input_value("#remark") == "Bob's words."
     assert staff.marks()["a"][::2] == ("0", "Bob")
 
     server.kill()
@@ -190,8 +194,9 @@ def test_a_students_text_stays_text_and_the_page_fits_a_narrow_window(prose_staf
     ann.page.keyboard.press("Escape")
     ann.sees("#names", "alert(5)")
     assert ann.page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert ann.page.locator("#answer mi").last.bounding_box()["x"] < 360
     ann.type("1\n")
     assert ann.next_answer() is None
     ann.type("\n")
-    ann.sees("#overview", "alert(6)> 1")
+    ann.sees("#overview", "alert(6)> (1)")
     assert ann.page.locator("img[src], a[href^=javascript]").count() == 0 and ann.events == []

@@ -9,8 +9,10 @@ import pytest
 
 from instructor import gradebook
 from mercer.base.errors import MercerError
-from mercer.gradebook.question_marks import Change, Refused
+from mercer.course.config import load_course
+from mercer.gradebook.question_marks import Change, Refused, question_marks
 from mercer.gradebook.rubrics import Item
+from mercer.gradebook.tables import connect
 from support import load, save, submit, text, written
 from teacher import DUE
 
@@ -185,6 +187,17 @@ def test_a_save_that_fails_changes_nothing(staff):
     with pytest.raises(MercerError, match="disk is full"):
         ann.give("a b", "1")
     assert staff.sql("select count(manual_score) from grade") == [(0,)]
+
+
+def test_no_other_writer_comes_between_a_saves_check_and_its_mark(staff):
+    course = load_course(staff.root)
+    with (
+        connect(course) as database,
+        question_marks(database, course, "hw", ("hw", "why"), [], writing=True),
+        closing(sqlite3.connect(staff.root / "gradebook.db", timeout=0)) as other,
+        pytest.raises(sqlite3.OperationalError, match="locked"),
+    ):
+        other.execute("update grade set manual_score = 1")
 
 
 def test_markers_are_given_different_answers(prose_staff_of):

@@ -46,8 +46,7 @@ export class Screen {
     if (!this.isOpen) return;
     const wasMine = this.#saved.some((change) => change.name === "rubric" || change.place.id === this.pile?.id);
     [this.state, this.#saved] = [state, []];
-    const wanted = this.wanted && this.#find(this.wanted);
-    if (this.wanted) this.show(wanted ?? this.#next(), this.wanted.entered);
+    if (this.wanted) this.#showAgain(this.wanted, this.wanted.remark);
     else if (!this.pile) this.show(this.#next());
     else if (!this.page) this.show(this.#find(this.pile) ?? this.#next());
     else if (wasMine && this.#find(this.pile)?.marker === this.who.marker) this.show(this.#find(this.pile));
@@ -60,7 +59,7 @@ export class Screen {
     if (change.body.question === this.question) this.#saved.push(change);
   }
 
-  // With the next state. `place` has a pile's id and students, and may have what was entered for it.
+  // With the next state. `place` has a pile's id and students, and may have a remark that was not saved.
   lookAt(place) {
     this.show(null);
     this.wanted = place;
@@ -92,10 +91,12 @@ export class Screen {
   }
 
   toggle(key) {
-    if (!this.page || !this.state.items.some(({ item }) => item.key === key)) return;
+    const place = this.state.items.findIndex(({ item }) => item.key === key);
+    if (!this.page || place < 0) return;
     if (!this.chosen.delete(key)) this.chosen.add(key);
     $("points").value = $("hint").textContent = "";
     this.#draw();
+    $("items").children[place].scrollIntoView({ block: "nearest" });
   }
 
   spare(student) {
@@ -108,9 +109,10 @@ export class Screen {
     if (!this.page) return;
     const [pile, entered, worth] = [this.pile, this.#entered, this.state.worth];
     const say = (text) => void ($("hint").textContent = text);
+    const ownRemark = entered.remark === pile.remark ? "" : entered.remark;
     if (this.isSent(pile)) return say("Wait until your last mark for it is saved.");
     if (this.live?.revision !== pile.revision) {
-      this.show(this.#find(pile) ?? this.#next(), this.live ? undefined : { ...entered, items: [], typed: "" });
+      this.#showAgain(pile, ownRemark);
       return say("Not saved: it changed while it was on your screen. Look again.");
     }
     if (!pile.open && JSON.stringify(entered) === this.#untouched) return this.step(1);
@@ -125,7 +127,7 @@ export class Screen {
     const label = `${points(typed ?? this.score)} for answer ${this.state.piles.indexOf(this.live) + 1} of ${this.state.title}`;
     const body = { ...entered, typed, question, action, students, marker: this.who.marker, shown: pile.shown, revision: pile.revision };
     const undo = { id: action, name: "undo", body: { question, action }, place, label: `undoing ${label}` };
-    send({ name: "give", body, place: { ...place, entered }, label, undo });
+    send({ name: "give", body, place: { ...place, remark: ownRemark }, label, undo });
     this.#untouched = JSON.stringify(entered);
     document.activeElement.blur();
     if (pile.open) this.show(this.#next());
@@ -162,12 +164,20 @@ export class Screen {
     if (!this.page) return;
     const student = this.pile.students.find((each) => !this.spared.has(each)) ?? this.pile.students[0];
     try {
-      setHtml($("notebooks").lastElementChild, (await ask("notebooks", { question: this.question, student })).html);
+      const { html } = await ask("notebooks", { question: this.question, student });
       $("notebooks").showModal();
+      setHtml($("notebooks").lastElementChild, html);
       $("notebooks").querySelector(".here")?.scrollIntoView({ block: "center" });
     } catch (error) {
       $("hint").textContent = error.message;
     }
+  }
+
+  // After a mark was refused, nothing is chosen, and its `remark` goes below any that stands. So no slip replaces one.
+  #showAgain(place, remark) {
+    const pile = this.#find(place);
+    if (!pile || remark === undefined) return this.show(pile ?? this.#next());
+    return this.show(pile, { items: [], typed: "", remark: `${pile.remark}\n\n${remark}`.trim() });
   }
 
   // A pile's id changes with its answer, and when it joins another pile.

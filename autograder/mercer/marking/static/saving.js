@@ -7,7 +7,7 @@ const RETRY = 1000;
 const REFRESH = 3000;
 
 // In the tab's own storage, so that a reload loses none of it.
-export const kept = { waiting: [], refused: [], done: [], ...JSON.parse(sessionStorage.getItem("marking")) };
+export const kept = { waiting: [], refused: [], done: [], ...JSON.parse(sessionStorage.getItem(location.pathname)) };
 export const handlers = { refresh: null, saved: null, look: null };
 let trouble = "";
 let isWanted = false;
@@ -88,7 +88,7 @@ function show() {
     ...lines.map((text) => element("p", {}, text)),
     ...kept.refused.map(refusalLine),
   ]);
-  sessionStorage.setItem("marking", JSON.stringify(kept));
+  sessionStorage.setItem(location.pathname, JSON.stringify(kept));
 }
 
 function refusalLine(refusal) {

@@ -67,7 +67,7 @@ function drawStanding(screen) {
   else if (!live) text = "This answer has changed since it was shown. Press ⏎ to see it as it is now.";
   else if (live.revision !== pile.revision) text = live.byHand && !live.open ? `It has just been given ${points(live.score)} ${who(live)}.` : "Its mark has just changed.";
   else if (pile.outdated) text = `The answer, the test or the points have changed since it was given ${points(pile.score)} ${who(pile)}.${pile.comment && ` The comment was: ${pile.comment}`}`;
-  else if (pile.byHand) [text, warns] = [`Given ${points(pile.score)} ${who(pile)}.`, false];
+  else if (pile.byHand) [text, warns] = [`Given ${points(pile.score)} ${who(pile)}${pile.items.length ? `, with the keys ${pile.items.join(" ")}` : ""}.`, false];
   else if (live.takenBy) text = `${live.takenBy} is about to mark this one.`;
   else if (pile.score !== null) [text, warns] = [`The grader gave it ${points(pile.score)}.`, false];
   if (pile?.extra) text += ` It also has ${points(pile.extra)} of extra credit.`;
