@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from mercer.base.text import digest
 from mercer.course.master import Cell, Master, Notebook, grade_id_of
+from mercer.course.versions import salt_of, stated_in
 from mercer.process.interface import Files
 
 
@@ -21,12 +22,15 @@ def answers_of(master: Master, notebook: Notebook, files: Files) -> list[Answer]
     roles, (cells, owners) = master.by_grade_id, own_cells(master, notebook["cells"])
     work = {owner: [_content(cell, files) for cell in own] for owner, own in cells.items()}
     everything = [content for contents in work.values() for content in contents]
+    # The same words on other numbers are another answer.
+    stated = stated_in(master, notebook, notebook)
+    version = (stated.id, str(salt_of(master.cells))) if stated and stated.id else ()
     answers = []
     for grade_id, owner in owners.items():
         if (role := roles[grade_id].role) != "locked":
             contents = everything if role == "task" else work[owner]
             blank = role in ("answer", "written") and not contents
-            answers.append(Answer(master.name, grade_id, digest(*contents), blank))
+            answers.append(Answer(master.name, grade_id, digest(*contents, *version), blank))
     return answers
 
 

@@ -34,10 +34,9 @@ def _causes(assignment: str, standing: Standing, is_unreadable: bool) -> Iterato
         yield f"not graded: {standing.error}", f"mend or replace the file in `submitted/`, then {grade}"
     elif is_unreadable:
         yield "the graded notebook cannot be read", f"run `mercer grade {assignment} --force`"
-    if advised := _ADVICE.fullmatch(standing.doubt):
-        yield advised[1], advised[2]
-    elif standing.doubt:
-        yield standing.doubt, f"when you have their work, run `mercer collect`, then {grade}"
+    for doubt in filter(None, re.split(r"(?<=\)); ", standing.doubt)):  # there may be several
+        advised = _ADVICE.fullmatch(doubt)
+        yield (advised[1], advised[2]) if advised else (doubt, f"collect their work when you have it, then {grade}")
 
 
 def _sentence(text: str) -> str:

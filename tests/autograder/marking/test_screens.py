@@ -53,6 +53,18 @@ def test_a_students_own_numbers_are_shown_and_keep_equal_words_apart(staff_of):
     assert "Take C=2." in words(shown) and "above the question" not in shown
 
 
+def test_work_on_anothers_version_is_held_and_its_mark_does_not_pass_to_other_numbers(staff_of):
+    version = locked("version", "from mercer_checks.versions import Version\nversion = Version(student_id, salt='s')")
+    staff = staff_of(answer("student_id", "student_id = ''"), version, text("What is $2C$?"), written("why", "2C."))
+    staff.hand_in(**dict.fromkeys(("ann", "bob"), staff.answering(student_id="student_id = 'ann'", why="6")))
+    marker = staff.marker()
+    marker.give("ann bob", "1")
+    shown = words(marker.session.overview("page")["html"])
+    assert re.search(r"States the id 'ann', which is ann's.* To settle it See mercer versions hw. 1 studentbob", shown)
+    staff.hand_in(bob=staff.answering(student_id="student_id = 'bob'", why="6"))
+    assert staff.totals(grade=False) == {"ann": "2", "bob": ""} and marker.piles()["bob"]["outdated"]
+
+
 def test_pictures_and_files_are_part_of_an_answer(prose_staff_of):
     staff = prose_staff_of()
     photo = "A" * 80_000
