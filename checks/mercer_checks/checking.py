@@ -94,6 +94,19 @@ def verdict_of(check: Callable[P, None], *args: P.args, **kwargs: P.kwargs) -> V
     return _deciders[check](*args, **kwargs)
 
 
+def inside_checks_only(function: Callable[P, T]) -> Callable[P, T]:
+    """Mark a function that works out an exercise's answer. Students have this package, so it serves a check alone."""
+
+    @not_an_answer
+    @functools.wraps(function)
+    def for_checks(*args: P.args, **kwargs: P.kwargs) -> T:
+        if not readings.is_checking():
+            raise RuntimeError(f"{function.__name__} belongs to the checks, so an answer cannot use it")
+        return function(*args, **kwargs)
+
+    return for_checks
+
+
 def guarded(work: Callable[[], T], name: str, seconds: float | None = CHECK_SECONDS) -> T | Verdict:
     """What `work` returns, or the verdict that ended it. Warnings are silenced: nbgrader gives 0 for any stderr."""
 

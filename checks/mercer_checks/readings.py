@@ -47,6 +47,10 @@ def choose(kind: str, piece: str, *meanings: str, usual: bool = False) -> int:
     return min(reading.taken.get(kind, 0), len(meanings) - 1)
 
 
+def is_checking() -> bool:
+    return _current.get() is not None
+
+
 def is_the_tests() -> bool:
     return (_current.get() or Reading()).of_the_test
 

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 Status = Literal["passed", "failed", "undecided"]
@@ -36,6 +36,10 @@ class Verdict:
     @property
     def headline(self) -> str:
         return f"{self.status.upper()}  {self.claim}" + (f"  ({self.evidence})" if self.evidence else "")
+
+    def or_hint(self, hint: str) -> "Verdict":
+        """With this next step, if it is a failure that has none."""
+        return replace(self, hint=self.hint or hint) if self.status == "failed" else self
 
     def __str__(self) -> str:
         body = "\n".join(part for part in (self.detail, self.hint and f"Hint: {self.hint}") if part)

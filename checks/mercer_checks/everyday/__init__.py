@@ -1,6 +1,7 @@
 """Checks for the commonest exercises of a data course. Each displays its verdict, then returns None or raises."""
 
 from mercer_checks.checking import Mistake, check_that, verdict_of
+from mercer_checks.everyday.by_hand import check_by_hand
 from mercer_checks.everyday.choices import check_choice
 from mercer_checks.everyday.figures import check_plot
 from mercer_checks.everyday.functions import check_against
@@ -16,6 +17,7 @@ __all__ = [
     "Mistake",
     "Sealed",
     "check_against",
+    "check_by_hand",
     "check_choice",
     "check_model",
     "check_plot",

@@ -47,12 +47,12 @@ def check_uses(
     if error:
         return failed(claim, f"It raised {error}")
     for rule in forbidden:
-        if found := sorted((use for use in used if _covers(rule, use)), key=lambda use: (len(use), use)):
+        if found := sorted((use for use in used if covers(rule, use)), key=lambda use: (len(use), use)):
             return failed(claim, f"It uses {_worded(found[0].removeprefix('builtins.'))}.")
     for rule in required:
         # a * b calls nothing, but is NumPy's work. sum(a) is not.
         by_operators = rule == result_from and not _BY_HAND & set(used)
-        if not by_operators and not any(_covers(rule, use) for use in used):
+        if not by_operators and not any(covers(rule, use) for use in used):
             return failed(claim, f"It does not use {_worded(rule)}.")
     return passed(claim, "tested")
 
@@ -71,7 +71,7 @@ def _require_known(rule: str) -> None:
         raise ValueError(f"{rule!r} is not a package or a name in one. Write it in full, as numpy.mean") from None
 
 
-def _covers(rule: str, use: str) -> bool:
+def covers(rule: str, use: str) -> bool:
     if rule in _CONSTRUCTS or use in _CONSTRUCTS:
         return rule == use
     if hasattr(builtins, rule.partition(".")[0]):

@@ -3,6 +3,7 @@
 from mercer_checks.checking import Mistake, check_that, verdict_of
 from mercer_checks.maths import rules
 from mercer_checks.maths.algebra.reading import read_expression, read_matrix, read_vector
+from mercer_checks.maths.algebra.showing import coefficient
 from mercer_checks.maths.problems import maximise, minimise
 from mercer_checks.maths.topics.closure import check_kernel_or_not, check_refutation
 from mercer_checks.maths.topics.duality import (
@@ -15,7 +16,7 @@ from mercer_checks.maths.topics.duality import (
 from mercer_checks.maths.topics.feature_functions import check_feature_function, table
 from mercer_checks.maths.topics.feature_maps import check_feature_map, check_separable, check_series_feature
 from mercer_checks.maths.topics.functions import Example, check_function
-from mercer_checks.maths.topics.identities import check_expansion, check_identity, check_taylor_term
+from mercer_checks.maths.topics.identities import check_expansion, check_identity, check_real, check_taylor_term
 from mercer_checks.maths.topics.multiclass import (
     check_macro_recall,
     check_one_vs_one,
@@ -25,6 +26,7 @@ from mercer_checks.maths.topics.multiclass import (
 from mercer_checks.maths.topics.optima import check_kkt, check_minimiser, check_optimal
 from mercer_checks.maths.topics.psd import check_gram_factor, check_not_psd, check_psd, check_psd_range, check_witness
 from mercer_checks.maths.topics.psd_examples import float_psd_examples, whole_psd_examples
+from mercer_checks.maths.topics.rbf import check_rbf_feature, check_rbf_features, check_rbf_limit, check_three_factors
 from mercer_checks.maths.topics.sets import check_set
 from mercer_checks.maths.topics.strings import (
     check_normalised_gram,
@@ -37,6 +39,7 @@ from mercer_checks.maths.topics.svm import (
     check_kernel_ridge,
     check_kkt_checker,
     check_precomputed_svm,
+    check_svm_multipliers,
 )
 
 __all__ = [
@@ -67,6 +70,10 @@ __all__ = [
     "check_precomputed_svm",
     "check_psd",
     "check_psd_range",
+    "check_rbf_feature",
+    "check_rbf_features",
+    "check_rbf_limit",
+    "check_real",
     "check_refutation",
     "check_same_features",
     "check_score_table",
@@ -76,9 +83,12 @@ __all__ = [
     "check_stationary",
     "check_string_features",
     "check_string_refutation",
+    "check_svm_multipliers",
     "check_taylor_term",
     "check_that",
+    "check_three_factors",
     "check_witness",
+    "coefficient",
     "float_psd_examples",
     "maximise",
     "minimise",

@@ -1,4 +1,4 @@
-"""Optimisation problems as an instructor states them, with their Lagrangian and its stationary points."""
+"""Optimisation problems as an instructor states them. What follows from one is worked out only inside a check."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from mercer_checks.checking import CannotTell, Unreadable, from_the_test
+from mercer_checks.checking import CannotTell, Unreadable, from_the_test, inside_checks_only
 from mercer_checks.maths.algebra import reading
 from mercer_checks.maths.algebra.domains import domain_of
 from mercer_checks.maths.parsing.trees import Names, plain_name
@@ -25,9 +25,19 @@ _SIDES = {"<=": 1, "≤": 1, ">=": -1, "≥": -1, "=": 0, "==": 0}
 @dataclass(frozen=True)
 class Constraint:
     text: str
-    function: sp.Expr  # at most 0 where it holds; exactly 0 for an equality
+    difference: sp.Expr  # the left side minus the right
+    side: int  # 1 for ≤, -1 for ≥, 0 for =
     multiplier: sp.Symbol
-    is_equality: bool
+
+    @property
+    def is_equality(self) -> bool:
+        return not self.side
+
+    @property
+    @inside_checks_only
+    def function(self) -> sp.Expr:
+        """At most 0 where it holds; exactly 0 for an equality."""
+        return (self.side or 1) * self.difference
 
 
 @dataclass(frozen=True)
@@ -57,11 +67,13 @@ def maximise(objective: object, over: str, subject_to: Constraints = ()) -> Prob
     return _problem(objective, -1, over, subject_to)
 
 
+@inside_checks_only
 def lagrangian(problem: Problem) -> sp.Expr:
     terms = (each.multiplier * each.function for each in problem.constraints)
     return problem.objective + problem.sense * sp.Add(*terms)
 
 
+@inside_checks_only
 @lru_cache
 def slopes(problem: Problem) -> Mapping[sp.Symbol, sp.Expr]:
     """The Lagrangian's derivative in each variable."""
@@ -73,12 +85,14 @@ def restrictions(problem: Problem) -> list[sp.Expr]:
     return [slope for slope in slopes(problem).values() if slope != 0 and not slope.has(*problem.variables)]
 
 
+@inside_checks_only
 @lru_cache
 def tied(problem: Problem) -> Mapping[sp.Symbol, sp.Expr]:
     """The multipliers that the restrictions fix, in terms of the others."""
     return _solution(restrictions(problem), problem.multipliers)
 
 
+@inside_checks_only
 @lru_cache
 def stationary(problem: Problem) -> Mapping[sp.Symbol, sp.Expr]:
     """The variables that the other slopes fix, in terms of the multipliers."""
@@ -157,7 +171,7 @@ def _problem(objective: object, sense: int, over: str, subject_to: Constraints) 
         side = _SIDES[sign]
         multiplier = sp.Symbol(plain_name(name), **{"nonnegative" if side else "real": True})
         text = f"{stated.lhs} = {stated.rhs}" if isinstance(stated, sp.Eq) else str(stated)
-        constraints.append(Constraint(text, (side or 1) * difference, multiplier, not side))
+        constraints.append(Constraint(text, difference, side, multiplier))
     with from_the_test("objective"):
         return Problem(reading.expression(objective, domain.names), sense, domain.symbols, tuple(constraints))
 

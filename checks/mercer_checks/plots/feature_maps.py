@@ -9,11 +9,11 @@ from mercer_checks.plots.canvas import BLUE, GREY, ORANGE, result_of, scatter_cl
 from mercer_checks.plots.formulas import evaluate, numbers
 
 
-def lifted_line(ax: Any, height: object, line: object) -> None:
-    x = np.linspace(-0.1, 4.1, 22)
+def lifted_line(ax: Any, height: object, line: object, low: float = 1, high: float = 3) -> None:
+    x = low + (high - low) * np.linspace(-0.55, 1.55, 22)
     lifted = evaluate(height, "x", x)[:, 0]
     w1, w2, b = numbers(line).ravel()
-    scatter_classes(ax, np.column_stack([x, lifted]), (x >= 1) & (x <= 3), size=5)
+    scatter_classes(ax, np.column_stack([x, lifted]), (x >= low) & (x <= high), size=5)
     ax.set(xlabel="x", ylabel="your height", title="Orange should hold just the triangles", ylim=ax.get_ylim())
     u, v = np.meshgrid(ax.get_xlim(), ax.get_ylim())
     ax.contourf(u, v, w1 * u + w2 * v + b, levels=[-np.inf, 0, np.inf], colors=[BLUE, ORANGE], alpha=0.13)
@@ -52,12 +52,12 @@ def ring(axes: Any, circle: Any) -> None:
     top.set(xlabel="x1", ylabel="x2", title=f"Your circle: radius {radius:.3f}", aspect="equal")
 
 
-def two_routes(ax: Any, phi: object) -> None:
-    """φ(x)·φ(z) beside (x·z + 1)², as x moves along a line."""
+def two_routes(ax: Any, phi: object, gamma: float = 1, coef0: float = 1) -> None:
+    """φ(x)·φ(z) beside (γ x·z + coef0)², as x moves along a line."""
     s, z = np.linspace(-2, 2, 17), np.array([1.0, 0.5])
     X = np.column_stack([s, s / 2 - 1])
     F = evaluate(phi, "x1 x2", np.vstack([z, X]))
-    ax.plot(s, (X @ z + 1) ** 2, color=GREY)
+    ax.plot(s, (gamma * X @ z + coef0) ** 2, color=GREY)
     ax.plot(s, F[1:] @ F[0], "o", color=BLUE, markersize=5)
     ax.set(xlabel="s, where x = (s, s/2 − 1)", ylabel="k(x, z) at z = (1, ½)", title="Dots: your φ(x)·φ(z). Curve: k")
 

@@ -8,7 +8,7 @@ import sympy as sp
 from mercer_checks.datasets import rings
 from mercer_checks.maths.parsing.evaluation import mp, value_at
 from mercer_checks.maths.topics.sets import condition
-from mercer_checks.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, result_of, shade
+from mercer_checks.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, result_of
 from mercer_checks.plots.formulas import evaluate, numbers
 
 
@@ -16,20 +16,27 @@ def witness(ax: Any, c: object, K: Any) -> None:
     """The direction of c, over the sign of the quadratic form."""
     c1, c2 = numbers(c).ravel()
     length = np.hypot(c1, c2) or 1
-    shade(ax, lambda points: -np.einsum("ni,ij,nj->n", points, np.asarray(K), points), 1.3)
+    # By angle, since a narrow cone would slip through a grid.
+    angle = np.linspace(0, 2 * np.pi, 720)
+    rim = 2 * np.column_stack([np.cos(angle), np.sin(angle)])
+    is_negative = np.einsum("ni,ij,nj->n", rim, np.asarray(K), rim) < 0
+    for inside, colour, alpha in ((~is_negative, BLUE, 0.13), (is_negative, ORANGE, 0.4)):
+        ax.fill(*(rim * inside[:, None]).T, color=colour, alpha=alpha, linewidth=0)
+    ax.set(xlim=(-1.3, 1.3), ylim=(-1.3, 1.3))
     ax.plot([0, c1 / length], [0, c2 / length], color="black", marker="o", markevery=[1])
     ax.set(xlabel="c1", ylabel="c2", title="Your direction. Orange: negative", aspect="equal")
 
 
-def eigenvalue_range(ax: Any, t_range: object) -> None:
-    symbol, t = sp.Symbol("t", real=True), np.linspace(-7, 7, 57)
+def eigenvalue_range(ax: Any, t_range: object, diagonal: tuple[int, int] = (2, 8)) -> None:
+    first, last = diagonal
+    symbol, t = sp.Symbol("t", real=True), np.sqrt(first * last) * np.arange(-28, 29) / 16
     inside = condition(t_range, symbol)
     chosen = np.array([bool(value_at(inside, {symbol: mp.mpf(value)})) for value in t.tolist()])
-    least = np.array([np.linalg.eigvalsh([[2, value], [value, 8]])[0] for value in t])
+    least = np.array([np.linalg.eigvalsh([[first, value], [value, last]])[0] for value in t])
     ax.axhline(0, color=GREY, linewidth=0.8)
     ax.plot(t, least, color=GREY)
     ax.plot(t[chosen], least[chosen], "o", color=BLUE, markersize=4, label="your set")
-    ax.set(xlabel="t", ylabel="least eigenvalue", title="[[2, t], [t, 8]]")
+    ax.set(xlabel="t", ylabel="least eigenvalue", title=f"[[{first}, t], [t, {last}]]")
     ax.legend(loc="lower center")
 
 

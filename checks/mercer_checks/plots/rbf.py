@@ -6,13 +6,13 @@ import numpy as np
 
 from mercer_checks.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, result_of
 from mercer_checks.plots.closure import heat_map
-from mercer_checks.plots.formulas import evaluate
+from mercer_checks.plots.formulas import evaluate, numbers
 
 _COLOURS = (BLUE, ORANGE, GREEN, RED)
 
 
-def features(ax: Any, phi_n: object) -> None:
-    x = np.linspace(-3.6, 3.6, 55)
+def features(ax: Any, phi_n: object, about: float = 0) -> None:
+    x = about + np.linspace(-3.6, 3.6, 55)
     for n, colour in zip((0, 1, 2, 7), _COLOURS, strict=True):
         ax.plot(x, evaluate(phi_n, "x gamma n", [(value, 1, n) for value in x]), color=colour, label=f"n = {n}")
     ax.set(xlabel="x", title="Your features, at γ = 1")
@@ -40,9 +40,14 @@ def orders(ax: Any, order_needed: Any) -> None:
     ax.legend(loc="upper left")
 
 
-def gram_matrices(axes: Any, gammas: Any) -> None:
-    """The RBF Gram matrix of twelve points, two of them equal, at each γ."""
-    x = np.sort(np.random.default_rng(3).uniform(-3, 3, 12))
-    x[4] = x[3]
+def limits(axes: Any, wide: object, narrow: object, points: Any) -> None:
+    """The student's two limits, on either side of a Gram matrix that is far from both."""
+    for ax, answer, title in ((axes[0], wide, "Yours, as γ → 0"), (axes[2], narrow, "Yours, as γ → ∞")):
+        heat_map(ax, numbers(answer).reshape(len(points), -1), title)
+    gram_matrices(axes[1:2], [0.2], points)
+
+
+def gram_matrices(axes: Any, gammas: Any, points: Any = (-2.5, -2, -1.5, -0.5, -0.5, 0, 0.5, 1.5, 2)) -> None:
+    x = np.array(points)
     for ax, gamma in zip(axes, gammas, strict=True):
         heat_map(ax, np.exp(-gamma * (x[:, None] - x) ** 2), f"γ = {gamma:g}")

@@ -11,12 +11,12 @@ from mercer_checks import CheckFailed, CheckUndecided
 
 EXERCISES = [
     "poly_phi", "poly_phi_general", "poly_dim", "poly_features", "psd_range", "psd_witness", "psd_2x2", "is_psd",
-    "closure_product", "closure_difference", "rbf_term", "rbf_features",
+    "closure_product", "closure_difference", "rbf_term", "rbf_features", "lift_line", "poly_expand", "rbf_limits",
 ]  # fmt: skip
 
 
-def status_in_place(cells, exercise, code):
-    namespace = {}
+def status_in_place(cells, exercise, typed, code):
+    namespace, typed[:] = {}, [code]
     try:
         for cell in cells:
             if cell.id == exercise:
@@ -44,8 +44,8 @@ def disagreements(answers, status):
 @pytest.mark.parametrize(
     "part", [slice(12), pytest.param(slice(12, None), marks=pytest.mark.e2e)], ids=["first", "rest"]
 )
-def test_each_answer_gets_its_verdict_in_place(part, exercise, cells_of, labelled, capfd):
-    status = functools.partial(status_in_place, cells_of(exercise), exercise)
+def test_each_answer_gets_its_verdict_in_place(part, exercise, cells_of, labelled, typed, capfd):
+    status = functools.partial(status_in_place, cells_of(exercise), exercise, typed)
     assert not disagreements(labelled[exercise][part], status)
     assert not capfd.readouterr().err
 

@@ -5,7 +5,7 @@ import pytest
 
 from support import ROOT
 
-NAMES = ["01_feature_maps", "02_psd", "03_closure", "04_rbf_taylor"]
+NAMES = ["01_feature_maps", "02_psd", "03_closure", "04_rbf_taylor", "05_dual_kkt"]
 
 
 def cells_of(name):
@@ -26,7 +26,7 @@ def picture_outputs(cells, capfd, spoil=lambda value: value):
             out, err = capfd.readouterr()
             assert not err
             printed.append(out)
-        elif cell.metadata.nbgrader.solution:
+        elif cell.metadata.nbgrader.solution and cell.metadata.nbgrader.grade_id != "student_id":
             for name in set(namespace) - before:
                 with contextlib.suppress(NameError):
                     namespace[name] = spoil(namespace.pop(name))
@@ -47,5 +47,5 @@ def test_the_solution_is_drawn(name, capfd):
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize(("spoil", "says"), [(undefined, "No answer yet"), (lambda _: "(", "Your answer cannot")])
 def test_a_missing_or_malformed_answer_is_excused(name, spoil, says, capfd):
-    cells = [cell for cell in cells_of(name) if cell.id != "picture_rbf_limits"]  # that one shows no answer
+    cells = [cell for cell in cells_of(name) if cell.id != "picture_nearest"]  # that one shows no answer
     assert all(text.startswith(says) for text in picture_outputs(cells, capfd, spoil))

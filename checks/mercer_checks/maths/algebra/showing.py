@@ -40,6 +40,11 @@ def count(many: int, noun: str) -> str:
     return f"{many} {noun}{'s' * (many != 1)}"
 
 
+def coefficient(value: int) -> str:
+    """A factor as it stands before a symbol, in text or in LaTeX: nothing for 1."""
+    return "" if value == 1 else f"{value} "
+
+
 def tuple_of(values: Iterable[Number]) -> str:
     shown = [number(value) for value in values]
     return shown[0] if len(shown) == 1 else f"({', '.join(shown)})"

@@ -71,7 +71,11 @@ CROSS_TERMS_LOST = Misconception(
 SIGNS_LOST = Misconception(
     "multiplier-signs",
     "Gave some multipliers the wrong sign",
-    "Each multiplier comes with the signs of its own constraint. In an SVM, that includes the label.",
+    "Each multiplier comes with all the signs of its own constraint. Write that as g ≤ 0, and multiply it out.",
+)
+CROSS_SIGNS_LOST = replace(
+    SIGNS_LOST,
+    hint="Only products of two different multipliers are wrong, in sign. Each has a sign from either factor.",
 )
 
 _MOST_FLIPS = 8  # multipliers whose signs are tried, one at a time and from each onwards
@@ -84,7 +88,7 @@ def check_lagrangian(answer: object, problem: Problem, *, name: str = "L") -> Ve
     yours, claim = reading.expression(answer, domain.names), f"{name} is the problem's Lagrangian"
     scales = [_scale(yours, problem, each) for each in problem.constraints]
     rescaled = (
-        replace(each, function=scale * each.function) if scale and (each.is_equality or scale > 0) else each
+        replace(each, difference=scale * each.difference) if scale and (each.is_equality or scale > 0) else each
         for each, scale in zip(problem.constraints, scales, strict=True)
     )
     wanted = problems.lagrangian(replace(problem, constraints=tuple(rescaled)))
@@ -109,7 +113,8 @@ def check_stationary(answer: object, problem: Problem, variables: str, *, name: 
     wrong = [(WRONG_SIGN, [-formula for formula in wanted])]
     wrong += [(SIGNS_LOST, [formula.xreplace(flip) for formula in wanted]) for flip in _flips(problem)]
     labels = [(f"your {symbol}", "it should be") for symbol in symbols]
-    return _compare(f"{name} makes the Lagrangian stationary", answer, yours, wanted, problem, labels, lambda: wrong)
+    verdict = _compare(f"{name} makes the Lagrangian stationary", answer, yours, wanted, problem, labels, lambda: wrong)
+    return verdict.or_hint("Differentiate L in that variable: each constraint that holds it gives one term.")
 
 
 @check()
@@ -132,12 +137,17 @@ def check_dual_function(answer: object, problem: Problem, *, name: str = "the an
         found = [(WRONG_SIGN, -dual), (OBJECTIVE_ONLY, objective), (PENALTY_ONLY, dual - objective)]
         found += [(QUADRATIC_SIGN, dual - 2 * curved), (CROSS_TERMS_LOST, dual - cross)]
         found += [(CROSS_TERMS_LOST, dual - cross / 2)]
-        found += [(SIGNS_LOST, dual - curved + curved.xreplace(flip)) for flip in _flips(problem)]
+        found += [(CROSS_SIGNS_LOST, dual - curved + curved.xreplace(flip)) for flip in _flips(problem)]
         found += [(CONSTRAINT_SIGN, dual.xreplace(flip)) for flip in _flips(problem)]
         return [(cause, [formula]) for cause, formula in found]
 
     labels = [(name, f"the {'least' if problem.sense > 0 else 'greatest'} value of L")]
-    return _compare(f"{name} is the dual function", answer, [yours], [dual], problem, labels, wrong)
+    verdict = _compare(f"{name} is the dual function", answer, [yours], [dual], problem, labels, wrong)
+    if verdict.status != "failed" or verdict.misconception:
+        return verdict
+    note = attempt(lambda: _faulty_terms(yours, dual, problem)) or ""
+    verdict = replace(verdict, detail=showing.paragraphs(verdict.detail, note))
+    return verdict.or_hint("Solve for the point where L is stationary, and put it into every term of L.")
 
 
 @check()
@@ -212,6 +222,18 @@ def _lagrangian_cause(yours: sp.Expr, problem: Problem) -> Cause:
                 return MULTIPLIERS_SWAPPED, note
             return BOUND_DROPPED if sp.expand(factor - each.function).is_number else None, note
     return None, ""
+
+
+def _faulty_terms(yours: sp.Expr, dual: sp.Expr, problem: Problem) -> str:
+    """Which terms of a polynomial dual are wrong, without their right values."""
+    symbols = _free(problem).symbols
+    [difference] = _restricted([yours - dual], problem)
+    wrong = [powers for powers, value in sp.Poly(difference, *symbols).terms() if abs(value) > 1e-12]
+    terms = [sp.Mul(*map(sp.Pow, symbols, powers)) for powers in sorted(wrong, key=sum)]
+    named = ", ".join("the constant" if term == 1 else f"that in {term}" for term in terms)
+    removed = " and ".join(map(str, problems.tied(problem)))
+    start = f"With {removed} eliminated and the rest multiplied out" if removed else "Multiplied out"
+    return f"{start}, {'one term is' if len(terms) == 1 else 'these terms are'} wrong: {named}."
 
 
 def _refuse_primal(answer: object, problem: Problem) -> None:

@@ -48,6 +48,8 @@ class _Fault:
     detail: str
     misconception: Misconception | None = None
     latex: tuple[str, ...] = ()
+    hint: str = ""
+    rows: tuple[int, int] | None = None  # two whose inner product is wrong
 
 
 def table(columns: int, rows: int = 9, seed: int = 0) -> Array:
@@ -72,28 +74,34 @@ def check_feature_function(
     name: str = "the function",
     claim: str = "",
     mistakes: Sequence[Mistake] = (),
+    hint: str = "",
+    explain: Callable[..., str] | None = None,
 ) -> Verdict:
     """F(X) F(Z)ᵀ = kernel(X, Z, *settings), where F = `function` is called on X and on Z separately.
 
     Each case holds the function's arguments: first `tables` arrays with a row for each point, then the settings. The
     check divides the rows into X and Z. With two tables, the kernel is called as kernel(A, B, A', B', *settings).
-    `width(*settings)` is the number of features, where that is prescribed.
+    `width(*settings)` is the number of features, where that is prescribed. `hint` is for a failure that has no other.
+    `explain` is called as the kernel is, on two single rows, and says how their kernel value comes about.
     """
     claim = claim or f"{name} reproduces the kernel"
     split = [_split(case, tables, number) for number, case in enumerate(cases)]
     outcomes = call(function, [arguments for case in split for arguments in case.calls])
     results = [(case, outcomes[2 * i : 2 * i + 2]) for i, case in enumerate(split) if 2 * i < len(outcomes)]
     faults = [_fault(case, pair, kernel, width, name) for case, pair in results]
-    first = next((fault for fault in faults if fault), None)
-    if first is None:
+    if not any(faults):
         return passed(claim, "tested", f"It is right in all {len(split)} cases.")
+    failing, first = next((case, fault) for case, fault in zip(split, faults, strict=False) if fault)
     cause = first.misconception
     for mistake in mistakes if cause is None else ():
         if not any(_fault(case, pair, mistake.computes, None, name) for case, pair in results):
             cause = cause or mistake.misconception
     unexplained = cause in (None, known.NOT_FINITE)
     pattern = _pattern([case for case, _ in results], [fault is None for fault in faults]) if unexplained else ""
-    return failed(claim, showing.paragraphs(first.detail, pattern), cause, latex=first.latex)
+    rows = [table[i] for i in first.rows or () for table in failing.data.values()]
+    why = explain(*rows, *failing.settings.values()) if explain and rows else ""
+    detail = showing.paragraphs(first.detail, why, pattern)
+    return failed(claim, detail, cause, hint=first.hint, latex=first.latex).or_hint(hint)
 
 
 def _split(case: Arguments, tables: int, number: int) -> _Case:
@@ -116,7 +124,7 @@ def _fault(
         try:
             halves.append(_features(outcome, block, width(*case.settings.values()) if width else None))
         except Unreadable as error:
-            return _Fault(f"With {describe(arguments)},\n{name} {error}", error.misconception)
+            return _Fault(f"With {describe(arguments)},\n{name} {error}", error.misconception, hint=error.hint)
     cause = None
     if all(_wrong_entries(F, block).size == 0 for F, block in zip(halves, blocks, strict=True)):
         cause = known.BATCH_DEPENDENT
@@ -136,7 +144,7 @@ def _fault(
     note = "Rows from the same call are right; rows from two calls are not." if cause is known.BATCH_DEPENDENT else ""
     detail = showing.paragraphs(f"At {at}:", showing.equations(("F(x)·F(z)", yours), ("k(x, z)", wanted)), note)
     latex = rf"F(x) \cdot F(z) = {showing.latex_number(yours)} \ne {showing.latex_number(wanted)} = k(x, z)"
-    return _Fault(detail, cause, (latex,))
+    return _Fault(detail, cause, (latex,), rows=(i, j))
 
 
 def _features(outcome: Outcome, gram: Array, width: int | None) -> Array:
@@ -146,8 +154,12 @@ def _features(outcome: Outcome, gram: Array, width: int | None) -> Array:
     if F.ndim != 2 or len(F) != rows or width not in (None, F.shape[1]):
         transposed = F.ndim == 2 and F.shape[1] == rows != len(F) and _wrong_entries(F.T, gram).size == 0
         wanted = f"shape {(rows, width)}" if width else f"a matrix with {rows} rows, one for each point"
-        cause = known.TRANSPOSED if transposed else WRONG_SHAPE
-        raise Unreadable(f"returned shape {F.shape}, but should return {wanted}.", cause)
+        cause, hint = known.TRANSPOSED if transposed else WRONG_SHAPE, ""
+        if F.ndim > 2 and len(F) == rows and F.size and _wrong_entries(F.reshape(rows, -1), gram).size == 0:
+            hint = "The numbers are right. Lay out each point's features in one row, with reshape."
+        elif F.ndim == 2 and len(F) != rows and not transposed:
+            hint = "Work row by row: row i of the result may use only row i of what you are given."
+        raise Unreadable(f"returned shape {F.shape}, but should return {wanted}.", cause, hint)
     if not np.isfinite(F).all():
         row, column = np.argwhere(~np.isfinite(F))[0]
         raise Unreadable(f"returned {F[row, column]} in row {row}, column {column}.", known.NOT_FINITE)

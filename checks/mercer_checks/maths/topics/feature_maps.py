@@ -61,19 +61,25 @@ def check_feature_map(
 
 
 @check()
-def check_series_feature(answer: object, term: object, where: Where = "", *, name: str = "phi_n") -> Verdict:
+def check_series_feature(
+    answer: object, term: object, where: Where = "", *, about: int = 0, name: str = "phi_n", claim: str = ""
+) -> Verdict:
     """The answer, one formula in x and n, satisfies φₙ(x) φₙ(z) = `term` for each n ≥ 0. Its sign may vary with n.
 
     Comparing term by term matters: the summed series cannot tell a shifted index, nor the squares a lost sign.
+    The term's x and z are measured from `about`.
     """
     n = sp.Symbol("n", integer=True, nonnegative=True)
     space, wanted = read_kernel(term, 1, where, extra=[n])
-    claim = f"{name}(x) {name}(z) is the term {term}"
-    feature = reading.expression(answer, space.one_point)
+    claim = claim or f"{name}(x) {name}(z) is the term {term}"
+    written = reading.expression(answer, space.one_point)
+    feature = written.xreplace({space.x[0]: space.x[0] + about})
     fault, points = _find_fault([feature], wanted, space)
     if fault:
         cause = _common_cause([feature], wanted, space, fault) or _series_cause(feature, wanted, space, n)
-        return _refuted(claim, (name, "the term"), fault, space, cause, showing.as_read(answer, feature))
+        point = {**fault.point, **{each: fault.point.get(each, 0) + about for each in (*space.x, *space.z)}}
+        fault = replace(fault, point=point, unreal=None if fault.unreal is None else written)
+        return _refuted(claim, (name, "the term"), fault, space, cause, showing.as_read(answer, written))
 
     def sign_moves(point: Point) -> Point | None:
         here = {**point, space.x[0]: mp.one}
@@ -87,14 +93,16 @@ def check_series_feature(answer: object, term: object, where: Where = "", *, nam
 
 
 @check()
-def check_separable(answer: object, points: Any, labels: Any, *, name: str = "the feature") -> Verdict:
-    """A hyperplane separates the two classes once the answer's features are added to the points' coordinates."""
+def check_separable(
+    answer: object, points: Any, labels: Any, *, count: int | None = None, name: str = "the feature"
+) -> Verdict:
+    """A hyperplane separates the two classes once the answer's features, `count` if given, join the coordinates."""
     from scipy.optimize import nnls
 
     rows = np.asarray(points, dtype=float).reshape(len(points), -1)
     signs = np.where(np.asarray(labels) == np.max(labels), 1.0, -1.0)
     space = space_of(rows.shape[1], "")
-    features = reading.vector(answer, space.one_point)
+    features = reading.vector(answer, space.one_point, count)
     claim = f"with {name}, a hyperplane separates the {len(rows)} points"
     added = np.array([[_float_at(feature, space, row) for feature in features] for row in rows])
     lifted = np.column_stack([rows, added])

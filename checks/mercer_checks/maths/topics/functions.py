@@ -45,8 +45,12 @@ def check_function(
     claim: str = "",
     rtol: float = 1e-9,
     mistakes: Sequence[Mistake] = (),
+    hint: str = "",
 ) -> Verdict:
-    """The function returns what each example expects, to `rtol` of its size. Put the simplest examples first."""
+    """The function returns what each example expects, to `rtol` of its size. Put the simplest examples first.
+
+    `hint` is shown for a failure that no known mistake explains.
+    """
     claim = claim or f"{name} returns the right values"
     examples = list(examples)
     outcomes = call(function, [example.arguments for example in examples])
@@ -63,7 +67,7 @@ def check_function(
     if cause is None and all(missed.misconception for missed, _ in wrong) and not happened.startswith("raised"):
         cause = example.misconception
     detail = showing.paragraphs(f"With {describe(example.arguments)},", f"{name} {happened}", example.why)
-    return failed(claim, detail, cause, latex=_latex(example.arguments))
+    return failed(claim, detail, cause, latex=_latex(example.arguments)).or_hint(hint)
 
 
 def call(function: Any, calls: Sequence[Arguments]) -> list[Outcome]:

@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 import sympy as sp
+from sympy.core.parameters import distribute
 
 from mercer_checks.answers import WRONG_SIGN
 from mercer_checks.checking import Mistake, check, from_the_test
@@ -15,7 +16,8 @@ from mercer_checks.maths.algebra import reading, showing
 from mercer_checks.maths.algebra.comparing import Target, agrees, mismatch, refuted, values_of
 from mercer_checks.maths.algebra.domains import Domain, Where, domain_of
 from mercer_checks.maths.algebra.proving import confirmed, is_zero, rounded_constants
-from mercer_checks.maths.parsing.evaluation import Number, Point, mp, value_at
+from mercer_checks.maths.algebra.searching import search
+from mercer_checks.maths.parsing.evaluation import Number, Point, mp, real, value_at
 from mercer_checks.maths.topics import statements
 from mercer_checks.timing import attempt
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
@@ -71,6 +73,21 @@ def check_identity(
 
 
 @check()
+def check_real(answer: object, where: Where, *, name: str = "the answer") -> Verdict:
+    """The answer is a formula with a finite real value for all values of the symbols."""
+    domain, claim = domain_of(where), f"{name} is real everywhere"
+    yours = reading.expression(answer, domain.names)
+
+    def fault(point: Point) -> str | None:
+        value, at = value_at(yours, point), showing.assignments(point, domain.symbols)
+        return f"At {at} it is {showing.number(value)}." if real(value) is None else None
+
+    if detail := search(domain, [yours], fault)[0]:
+        return failed(claim, detail, known.NOT_REAL)
+    return passed(claim, "proved" if yours.is_real else "tested")
+
+
+@check()
 def check_expansion(answer: object, target: object, where: Where, *, name: str = "the answer") -> Verdict:
     """The answer equals the polynomial `target`, and is a sum of products with no bracket left to multiply out."""
     domain = domain_of(where)
@@ -83,7 +100,11 @@ def check_expansion(answer: object, target: object, where: Where, *, name: str =
         misconception, cause = attempt(lambda: _missing_cross_terms(yours, wanted, domain)) or (None, "")
         read = showing.as_read(answer, yours)
         return refuted(claim, found, domain, (name, str(target)), misconception, cause, read)
-    for term in sp.Add.make_args(yours):
+    written = yours
+    if isinstance(answer, str):
+        with distribute(False):  # or sympy would open 2(a + b) for the student.
+            written = reading.expression(answer, domain.names)
+    for term in sp.Add.make_args(written):
         if any(inner.free_symbols for inner in term.atoms(sp.Add)) or term.has(sp.Sum, sp.Product):
             detail = f"It has the right value, but {showing.formula(term)} is not multiplied out."
             return failed(claim, detail, known.NOT_EXPANDED)

@@ -10,7 +10,7 @@ import numpy as np
 import sympy as sp
 
 from mercer_checks.answers import WRONG_SHAPE
-from mercer_checks.checking import Unreadable, check, from_the_test
+from mercer_checks.checking import Unreadable, check, from_the_test, inside_checks_only
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import reading, showing
 from mercer_checks.maths.algebra.comparing import mismatch, refuted, values_of
@@ -144,7 +144,8 @@ def check_gram_factor(answer: object, matrix: object, where: Where = "", *, name
     transposed = B.is_square and mismatch(list(B.T * B), values_of(list(K)), domain)[0] is None
     labels = f"entry {list(divmod(found.entry, K.rows))} of {name} {name}ᵀ (counting from 0)", "it should be"
     cause = known.TRANSPOSED if transposed else None
-    return refuted(claim, found, domain, labels, cause, showing.as_read(answer, B.tolist()))
+    verdict = refuted(claim, found, domain, labels, cause, showing.as_read(answer, B.tolist()))
+    return verdict.or_hint(f"Entry [i, j] is the inner product of rows i and j of {name}.")
 
 
 def negative_form(claim: str, rows: Rows, c: Sequence[sp.Expr], inputs: Sequence[sp.Expr], *notes: str) -> Verdict:
@@ -168,6 +169,7 @@ def negative_form(claim: str, rows: Rows, c: Sequence[sp.Expr], inputs: Sequence
     return failed(claim, detail, cause, hint=hint, latex=[f"{product} = {showing.latex_number(shown)}"])
 
 
+@inside_checks_only
 def negative_direction(rows: list[list[Fraction]]) -> list[Fraction] | None:
     """A vector c with cᵀKc < 0, or None if the symmetric K is PSD. Completes the square, in exact arithmetic."""
     size = len(rows)

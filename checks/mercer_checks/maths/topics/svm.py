@@ -5,12 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import sympy as sp
 
 from mercer_checks.answers import WRONG_SIGN
 from mercer_checks.checking import CALLING_SECONDS, Mistake, check, verdict_of
 from mercer_checks.maths.algebra import showing
+from mercer_checks.maths.problems import maximise
 from mercer_checks.maths.topics.functions import Example, check_function
-from mercer_checks.maths.topics.optima import check_minimiser
+from mercer_checks.maths.topics.optima import check_minimiser, check_optimal
 from mercer_checks.verdict import Misconception, Verdict, passed
 
 _M = Misconception
@@ -20,10 +22,10 @@ NO_BALANCE = _M(
     "balance-unchecked", "Did not test Σ αᵢyᵢ = 0", "What did stationarity in b say? It can fail either way."
 )
 INSIDE_ALLOWED = _M(
-    "margin-violation-missed", "Let a point with α < C lie inside the margin", "Who may have a margin below 1?"
+    "margin-violation-missed", "Let a point with α < C lie inside the margin", "Who may have y f(x) below 1?"
 )
 OUTSIDE_ALLOWED = _M(
-    "slackness-unchecked", "Let a point with α > 0 lie beyond the margin", "Who may have a margin above 1?"
+    "slackness-unchecked", "Let a point with α > 0 lie beyond the margin", "Who may have y f(x) above 1?"
 )
 ALL_ON_MARGIN = _M("all-on-margin", "Put every point on the margin", "A point with α = 0 may lie further out.")
 HARD_MARGIN = _M(
@@ -35,7 +37,7 @@ NO_TOLERANCE = _M("exact-comparison", "Compared floats exactly", "Give every com
 FIXED_TOLERANCE = _M("tol-ignored", "Used a fixed tolerance", "Every comparison should use the argument tol.")
 NOT_SQUARED = _M("distance-not-squared", "Did not square the distance", "It is right at distances 0 and 1 only.")
 GAMMA_MISPLACED = _M("gamma-misplaced", "Left out or misplaced γ", "It is right while γ = 1. Compare with the formula.")
-LABELS_RETURNED = _M("sign-returned", "Returned the sign, not the score", "Return f(x) itself.")
+LABELS_RETURNED = _M("sign-returned", "Returned the sign, not the decision value", "Return f(x) itself.")
 ROWS_AS_FEATURES = _M(
     "kernel-as-features",
     "Gave the Gram matrix to an SVM as if it held features",
@@ -49,6 +51,18 @@ PENALTY_SCALED = _M("penalty-scaled", "Gave λ another scale", "The objective ha
 PENALTY_BROADCAST = _M("penalty-broadcast", "Added λ to every entry of K", "In NumPy, K + lam adds to every entry.")
 
 _SMALL_MISS = 5e-4  # 500 times the usual tolerance, and half of scikit-learn's
+
+
+@check()
+def check_svm_multipliers(
+    answer: object, K: Any, y: Any, *, other_than: object = None, name: str = "the answer"
+) -> Verdict:
+    """The answer is any solution of the hard-margin dual for the Gram matrix K and the labels y, each +1 or -1."""
+    names = " ".join(f"alpha{number}" for number in range(1, len(y) + 1))
+    alpha = sp.symbols(names, real=True, seq=True)
+    c = np.array(alpha) * y
+    dual = maximise(sum(alpha) - c @ K @ c / 2, names, [*(each >= 0 for each in alpha), sp.Eq(sum(c), 0)])
+    return verdict_of(check_optimal, answer, dual, other_than=other_than, name=name)
 
 
 @check(CALLING_SECONDS)
@@ -172,18 +186,18 @@ def _in_stages(function: object, traps: list[Example], drawn: list[Example], **o
     return passed(verdict.claim, "tested", f"It is right on all {len(traps) + len(drawn)} examples.")
 
 
-def _machine(y: Any, alpha: Any, margins: Any, C: float, b: float = 0, tol: float = 1e-6) -> dict[str, Any]:
-    """Arguments with a PSD K that gives the points exactly these margins."""
+def _machine(y: Any, alpha: Any, signed: Any, C: float, b: float = 0, tol: float = 1e-6) -> dict[str, Any]:
+    """Arguments with a PSD K that gives the points exactly these values of y f(x)."""
     signs, weights = np.array(y, dtype=float), np.array(alpha, dtype=float)
-    scores = signs * np.array(margins) - b
+    scores = signs * np.array(signed) - b
     K = np.outer(scores, scores) / ((signs * weights) @ scores or 1) + 0.0
     return {"K": K, "y": signs, "alpha": weights, "b": float(b), "C": float(C), "tol": tol}
 
 
 def _kkt_traps() -> Iterator[Example]:
     def example(holds: bool, why: str, trap: Misconception | None, y: Any, alpha: Any, m: Any, *rest: Any) -> Example:
-        margins = f"The margins yᵢ f(xᵢ) are {showing.rounded(np.array(m, dtype=float), 12)}."
-        return Example(_machine(y, alpha, m, *rest), holds, f"{margins} {why}", trap)
+        values = f"The values yᵢ f(xᵢ) are {showing.rounded(np.array(m, dtype=float), 12)}."
+        return Example(_machine(y, alpha, m, *rest), holds, f"{values} {why}", trap)
 
     two, three, four, half = (1, -1), (1, -1, 1), (1, -1, 1, -1), (0.5, 0.5)
     yield example(True, "Both points are free, and on the margin.", None, two, half, (1, 1), 2)
@@ -212,14 +226,14 @@ def _kkt_traps() -> Iterator[Example]:
     yield example(False, "Every point is inside the margin, with α = 0.", INSIDE_ALLOWED, two, (0, 0), (0, 0), 1)
     yield example(False, "They include b.", INTERCEPT, two, half, (1.5, 0.5), 2, 0.5)
     for e, tol, trap in ((1e-9, 1e-6, NO_TOLERANCE), (1e-4, 1e-2, FIXED_TOLERANCE)):
-        for y, alpha, margins in (
+        for y, alpha, m in (
             (two, (1, 1), (1 + e, 1 - e)),
             (two, (1 + e, 1), (1, 1)),
             (two, (2 + e, 2 - e), (0.25, 0.25)),
             (four, (*half, e, -e), (1, 1, 2, 2)),
             (four, (2, 2, 0, 0), (1 + e, 1, 1 - e, 1)),
         ):
-            yield example(True, "Every condition holds to well within tol.", trap, y, alpha, margins, 2, 0, tol)
+            yield example(True, "Every condition holds to well within tol.", trap, y, alpha, m, 2, 0, tol)
 
 
 def _kkt_drawn() -> Iterator[Example]:
@@ -229,12 +243,12 @@ def _kkt_drawn() -> Iterator[Example]:
         side, order = rng.choice([1, -1]), rng.permutation(8)
         y = side * np.array([1, 1, -1, 1, -1, 1, 1, -1])
         alpha = np.array([first, second, first + second, C, C, 0, 0, 0])
-        margins = np.array([1, 1, 1, *rng.uniform(0, 0.9, 2), *rng.uniform(1.1, 3, 3)])
+        m = np.array([1, 1, 1, *rng.uniform(0, 0.9, 2), *rng.uniform(1.1, 3, 3)])
         if (moved := rng.integers(-4, 8)) >= 0:
-            margins[moved] = 0.6 if alpha[moved] == 0 or moved == 0 else 1.4
-        arguments = _machine(y[order], alpha[order], margins[order], C, rng.normal())
+            m[moved] = 0.6 if alpha[moved] == 0 or moved == 0 else 1.4
+        arguments = _machine(y[order], alpha[order], m[order], C, rng.normal())
         # A part that α does not feel makes K a general PSD matrix.
         signed, noise = arguments["alpha"] * arguments["y"], rng.normal(size=(8, 5))
         noise -= np.outer(signed, signed @ noise) / (signed @ signed)
-        why = f"The margins yᵢ f(xᵢ) are {showing.rounded(margins[order], 3)}."
+        why = f"The values yᵢ f(xᵢ) are {showing.rounded(m[order], 3)}."
         yield Example(arguments | {"K": arguments["K"] + noise @ noise.T}, bool(moved < 0), why)

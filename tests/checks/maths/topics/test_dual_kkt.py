@@ -27,6 +27,7 @@ FORMULAS = {
         (f"L = {F} + sp.Symbol('lam')*(x1 + 2*x2 - 4)", "[stray-symbol]"),
         ("L = nearest_problem", "where a number or a formula belongs"),
         ("L = np.nan", "undefined"),
+        ("L = lambda *_: maths.problems.lagrangian(nearest_problem)", "Give a formula"),
     ],
     "dual_function": [
         ("q = 3*alpha1 - 2*alpha2 - 1.25*alpha1**2 - alpha1*alpha2/2 - alpha2**2/2", "passed"),
@@ -34,6 +35,8 @@ FORMULAS = {
         ("q = -3*alpha1 + 2*alpha2 + 1.25*alpha1**2 + alpha1*alpha2/2 + alpha2**2/2", "[wrong-sign]"),
         ("q = 3*alpha1 + 2*alpha2 - 1.25*alpha1**2 + alpha1*alpha2/2 - alpha2**2/2", "[constraint-sign]"),
         ("q = 3*alpha1 - 1.25*alpha1**2", "least value of L"),
+        ("q = 3*alpha1 - 2*alpha2 - alpha1**2 - alpha1*alpha2/2 - alpha2**2/2", "one term is wrong: that in alpha1**2"),
+        ("q = 13 + 3*alpha1 - 1.25*alpha1**2", "Hint: Solve for the point"),
         ("q = sp.Rational(9, 5)", "least value of L"),
         ("q = 'x1 + alpha1'", "[primal-variable-left]"),
     ],
@@ -108,6 +111,22 @@ FORMULAS = {
 )
 def test_formulas(expect, exercise, code, wanted):
     expect(wanted, NAME, exercise, code)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "maths.problems.lagrangian(nearest_problem)",
+        "maths.problems.slopes(hard_margin)",
+        "maths.problems.stationary(hard_margin)",
+        "maths.problems.restrictions(hard_margin)",
+        "maths.problems.tied(soft_margin)",
+        "nearest_problem.constraints[1].function",
+    ],
+)
+def test_the_library_derives_nothing_for_a_student(outcome, code):
+    with pytest.raises(RuntimeError, match="belongs to the checks"):
+        outcome(NAME, "lagrangian", code)
 
 
 CHECKER = """
@@ -210,7 +229,10 @@ def test_decision_functions(expect, body, wanted):
         ("y * np.nan", "[not-finite]"),
         ("y * 1e200", "but can be"),
         ("None", "[no-return]"),
+        ("scipy.linalg.solve(K + lam * I, y, assume_a='pos')", "passed"),
+        ("KernelRidge(alpha=lam, kernel='precomputed').fit(K, y).dual_coef_", "It uses sklearn"),
     ],
 )
 def test_kernel_ridge(expect, body, wanted):
-    expect(wanted, NAME, "kernel_ridge", f"def ridge_coefficients(K, y, lam):\n I = np.eye(len(y))\n return {body}")
+    code = f"def ridge_coefficients(K, y, lam):\n I = np.eye(len(y))\n return {body}"
+    expect(wanted, NAME, "kernel_ridge", f"import scipy.linalg\nfrom sklearn.kernel_ridge import KernelRidge\n{code}")

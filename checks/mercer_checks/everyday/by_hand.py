@@ -1,0 +1,129 @@
+"""What a value may not be worked out with, read from the student's own statements that lead to it."""
+
+import ast
+import symtable
+import sys
+from collections.abc import Iterator, Sequence
+
+from mercer_checks import host
+from mercer_checks.cell_source import parse_cell, symbols
+from mercer_checks.checking import CannotTell, check
+from mercer_checks.everyday.uses import covers
+from mercer_checks.verdict import Misconception, Verdict, failed, passed
+
+NOT_BY_HAND = Misconception(
+    "not-by-hand",
+    "Had a library do what was to be done by hand",
+    "Work it out on paper, and write down the result. You may use the library to check it afterwards.",
+)
+BRACKET_LEFT = Misconception("not-expanded", "Did not multiply out", "Open it, and write each product on its own.")
+
+_USUAL_IMPORTS = {"np": "numpy", "sp": "sympy"}  # a locked cell makes these, and it is not among the student's
+_FILLERS = ("append", "extend", "insert", "update")
+
+
+@check()
+def check_by_hand(*names: str, forbidden: str | Sequence[str]) -> Verdict:
+    """The statements that give these variables their values use nothing that is forbidden.
+
+    Each is a package ("sklearn"), a name ("numpy.exp"), any function or method of a name (".expand"), or "bracket":
+    a product or a power of a sum. A statement that only checks or prints a value does not count.
+    """
+    rules = [forbidden] if isinstance(forbidden, str) else list(forbidden)
+    statements = [statement for source in _cells() for statement in _statements(source)]
+    claim, imports = f"{' and '.join(names)} {'are' if names[1:] else 'is'} worked out by hand", _imports(statements)
+    for name in names:
+        if not (working := _working(name, statements)):
+            raise CannotTell(f"The check cannot find the statement that defines {name}.")
+        nodes = [node for statement in working for node in ast.walk(statement)]
+        for written, full in _library_names(nodes, imports):
+            if any(covers(rule, full) for rule in rules):
+                return failed(claim, f"{name} comes from {written}.", NOT_BY_HAND)
+        if "bracket" in rules and (bracket := next(_brackets(nodes), None)):
+            return failed(claim, f"{name} is written with a bracket left to open: {bracket[:200]}", BRACKET_LEFT)
+    return passed(claim, "tested")
+
+
+def _cells() -> list[str]:
+    if host.current:
+        return [source for _, source in host.current.student_cells()]
+    shell = (ipython := sys.modules.get("IPython")) and ipython.get_ipython()
+    return list(shell.history_manager.input_hist_raw) if shell else []
+
+
+def _statements(source: str) -> list[ast.stmt]:
+    try:
+        return parse_cell(source).body
+    except SyntaxError:  # it ran nothing
+        return []
+
+
+def _working(name: str, statements: Sequence[ast.stmt]) -> list[ast.stmt]:
+    """From the last back, so that an earlier attempt which has been replaced does not count."""
+    needed, kept = {name}, []
+    for statement in reversed(statements):
+        table = symbols(statement)
+        bound = {each.get_name() for each in table.get_symbols() if each.is_assigned() or each.is_imported()}
+        changed = set(_changed(statement))
+        if needed & (bound | changed):
+            kept.append(statement)
+            own = bound - needed if hasattr(statement, "body") else set()  # a loop's counter, or its temporaries
+            needed = (needed - bound) | (needed & changed) | (set(_reads(table)) - own)
+    return kept
+
+
+def _reads(table: symtable.SymbolTable) -> Iterator[str]:
+    yield from (each.get_name() for each in table.get_symbols() if each.is_referenced() and each.is_global())
+    yield from (name for child in table.get_children() for name in _reads(child))
+
+
+def _changed(statement: ast.stmt) -> Iterator[str]:
+    for node in () if isinstance(statement, ast.FunctionDef | ast.ClassDef) else ast.walk(statement):
+        match node:
+            case ast.AugAssign(target=target) | ast.Subscript(value=target, ctx=ast.Store()):
+                yield _root(target)
+            case ast.Call(func=ast.Attribute(value=target, attr=method)) if method in _FILLERS:
+                yield _root(target)
+
+
+def _root(node: ast.expr) -> str:
+    return _root(node.value) if isinstance(node, ast.Attribute | ast.Subscript) else getattr(node, "id", "")
+
+
+def _imports(statements: Sequence[ast.stmt]) -> dict[str, str]:
+    """The full name behind each imported one. That of "*" is the last module to be imported whole."""
+    found = dict(_USUAL_IMPORTS)
+    for node in (node for statement in statements for node in ast.walk(statement)):
+        if isinstance(node, ast.Import):
+            found |= {each.asname: each.name for each in node.names if each.asname}
+        elif isinstance(node, ast.ImportFrom):
+            found |= {each.asname or each.name: f"{node.module}.{each.name}" for each in node.names}
+    return found
+
+
+def _library_names(nodes: Sequence[ast.AST], imports: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """Each as it is written, and in full."""
+    for node in nodes:
+        match node:
+            case ast.Attribute(attr=attribute) if root := _root(node):
+                yield ast.unparse(node), f"{imports.get(root, root)}.{attribute}"
+            case ast.Attribute(attr=attribute):
+                yield f".{attribute}", f".{attribute}"
+            case ast.Name(id=name) if name in imports:
+                yield name, imports[name]
+            case ast.Call(func=ast.Name(id=name)) if "*" in imports:
+                yield name, imports["*"].replace("*", name)
+
+
+def _brackets(nodes: Sequence[ast.AST]) -> Iterator[str]:
+    def is_sum(node: ast.expr) -> bool:
+        has_symbols = any(isinstance(inner, ast.Name) for inner in ast.walk(node))
+        return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub) and has_symbols
+
+    sums = {_root(node.targets[0]) for node in nodes if isinstance(node, ast.Assign) and is_sum(node.value)}
+    for node in nodes:
+        match node:
+            case ast.BinOp(left, ast.Mult(), right) if is_sum(left) or is_sum(right):
+                yield ast.unparse(node)
+            case ast.BinOp(left, ast.Pow()) if is_sum(left) or (isinstance(left, ast.Name) and left.id in sums):
+                yield ast.unparse(node)

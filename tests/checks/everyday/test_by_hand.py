@@ -1,0 +1,32 @@
+import pytest
+
+from mercer_checks import host
+from mercer_checks.everyday import check_by_hand, verdict_of
+
+RULES = [".expand", "numpy.exp", "sklearn", "bracket"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "status"),
+    [
+        (["v = 2 * x + 2"], "passed"),
+        (["v = sp.expand(k)", "v = 2 * x"], "passed"),
+        (["v = 2 * x\nprint(sp.expand(v))\nv.expand()"], "passed"),
+        (["a = np.exp(1)", "v = [a for a in range(3)]"], "passed"),
+        (["i = np.exp(1)", "v = [0]\nfor i in range(1):\n    v[i] = i"], "passed"),
+        (["expand = 3\nv = expand + sp.exp(x) * (1 + 1)"], "passed"),
+        (["v = (", "%time v = 1"], "passed"),
+        (["k = sp.expand(k)", "v = k"], "failed"),
+        (["v = f().expand()"], "failed"),
+        (["import numpy as n", "def f(u):\n    return n.exp(u)", "v = f(1)"], "failed"),
+        (["from numpy import *", "v = exp(1)"], "failed"),
+        (["from sklearn.metrics.pairwise import rbf_kernel as k\nv = k(X)"], "failed"),
+        (["v = []\nv.append(np.exp(1))\nv += [1]"], "failed"),
+        (["v = np.eye(2)\nv[0, 0] = np.exp(0)\nv[1, 1] = 2"], "failed"),
+        (["v = 2 * (x + 1)"], "failed"),
+        (["globals()['v'] = 1"], "undecided"),
+    ],
+)
+def test_only_the_statements_that_lead_to_the_value_count(cells, status, monkeypatch):
+    monkeypatch.setattr(host, "current", host.Host(print, None, lambda: list(enumerate(cells))))
+    assert verdict_of(check_by_hand, "v", forbidden=RULES).status == status
