@@ -53,11 +53,11 @@ def make_class(root: Path, name: str, size: int, *, slow_setup: bool = False) ->
         config = root / "nbgrader_config.py"
         config.write_text(config.read_text().replace("mercer.configure(c)", "").replace("import mercer\n", ""))
     course = load_course(root)
-    for number, notebooks in enumerate(synthetic_notebooks(course, name, size)):
+    for number, notebooks in enumerate(synthetic_notebooks(course, name, size, "s"), 1):
         for cell in notebooks[name]["cells"]:
             if cell["cell_type"] == "code" and cell["metadata"].get("nbgrader", {}).get("solution"):
                 cell["source"] += f"\nstudent_number = {number}"
-        hand_in(course, name, f"s{number:04}", notebooks)
+        hand_in(course, name, f"s{number}", notebooks)
 
 
 def measure(command: list[str], root: Path, *, memory: bool = False) -> Usage:
@@ -84,7 +84,7 @@ def share(process: psutil.Process) -> int:
 
 def stock_seconds(root: Path, name: str, size: int, sample: int) -> float:
     """nbgrader's time for the class. Its start-up, timed on a second run with nothing to do, is counted once."""
-    kept = {f"s{(2 * index + 1) * size // (2 * sample):04}" for index in range(sample)}
+    kept = {f"s{(2 * index + 1) * size // (2 * sample) + 1}" for index in range(sample)}
     for folder in (root / "submitted").iterdir():
         if folder.name not in kept:
             shutil.rmtree(folder)

@@ -60,7 +60,7 @@ def test_the_stock_commands_with_no_plug_in_give_mercers_scores(tmp_path):
 
     ours = shutil.copytree(stock, tmp_path / "ours")
     nbgrader("autograde", "*", cwd=stock)
-    mercer("grade", "--json", "results.json", cwd=ours)
+    mercer("grade", "--json", "results.json", cwd=ours, expect=1)  # the common version states no id
     results = json.loads((ours / "results.json").read_text())["submissions"]
     assert len(results) == 2 * len(names) + 1
     assert all(each["score"] == each["max_score"] for each in results if each["student"] == "solved")

@@ -85,9 +85,9 @@ def test_the_instructors_guide(tmp_path):
         for student, work in zip(("s001", "s002"), synthetic_notebooks(load_course(ROOT), "02_psd", 2), strict=True):
             archive.writestr(f"{student}/02_psd.ipynb", json.dumps(work["02_psd"]))
     course, statuses = follow(ROOT / "docs/instructor.md", tmp_path)
-    # The written answers are still to be marked.
+    # The written answers are still to be marked, and neither notebook states an id.
     assert {line: status for line, status in statuses.items() if status} == {
-        line: 1 for line in statuses if line.startswith("mercer export")
+        line: 1 for line in statuses if line.startswith(("mercer grade", "mercer export"))
     }
     shown = json.loads(fences(ROOT / "docs/instructor.md", "json")[0])["submissions"][0]
     real = json.loads((course / "results.json").read_text())["submissions"][0]

@@ -106,6 +106,7 @@ def bundled(sources, instructor):
     instructor.install(sources["wheel"])
     instructor.run("mercer", "init", "course")
     root = instructor.folder / "course"
+    instructor.run("mercer", "versions", "--off", cwd=root)  # the sample answers are for the common version
     for arguments in (["student"], ["gradescope", MATHS, "--hidden=visible"], ["gradescope", STUDY]):
         instructor.run("mercer", "package", *arguments, cwd=root)
     course = load_course(root)

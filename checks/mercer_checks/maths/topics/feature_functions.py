@@ -98,7 +98,7 @@ def check_feature_function(
             cause = cause or mistake.misconception
     unexplained = cause in (None, known.NOT_FINITE)
     pattern = _pattern([case for case, _ in results], [fault is None for fault in faults]) if unexplained else ""
-    rows = [table[i] for i in first.rows or () for table in failing.data.values()]
+    rows = [data[i] for i in first.rows or () for data in failing.data.values()]
     why = explain(*rows, *failing.settings.values()) if explain and rows else ""
     detail = showing.paragraphs(first.detail, why, pattern)
     return failed(claim, detail, cause, hint=first.hint, latex=first.latex).or_hint(hint)

@@ -102,7 +102,7 @@ def check_expansion(answer: object, target: object, where: Where, *, name: str =
         return refuted(claim, found, domain, (name, str(target)), misconception, cause, read)
     written = yours
     if isinstance(answer, str):
-        with distribute(False):  # or sympy would open 2(a + b) for the student.
+        with distribute(False):  # or sympy would open 2(a + b) for the student
             written = reading.expression(answer, domain.names)
     for term in sp.Add.make_args(written):
         if any(inner.free_symbols for inner in term.atoms(sp.Add)) or term.has(sp.Sum, sp.Product):
