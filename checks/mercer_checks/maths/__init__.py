@@ -3,6 +3,7 @@
 from mercer_checks.checking import Mistake, check_that, verdict_of
 from mercer_checks.maths import rules
 from mercer_checks.maths.algebra.reading import read_expression, read_matrix, read_vector
+from mercer_checks.maths.algebra.showing import coefficient
 from mercer_checks.maths.problems import maximise, minimise
 from mercer_checks.maths.topics.approximations import check_forecast, check_fourier_features, check_nystrom_features
 from mercer_checks.maths.topics.closure import check_kernel_or_not, check_refutation
@@ -23,7 +24,7 @@ from mercer_checks.maths.topics.feature_space import (
 )
 from mercer_checks.maths.topics.functions import Example, check_function
 from mercer_checks.maths.topics.graphs import check_graph_kernel, check_twin_graphs
-from mercer_checks.maths.topics.identities import check_expansion, check_identity, check_taylor_term
+from mercer_checks.maths.topics.identities import check_expansion, check_identity, check_real, check_taylor_term
 from mercer_checks.maths.topics.multiclass import (
     check_macro_recall,
     check_one_vs_one,
@@ -39,6 +40,7 @@ from mercer_checks.maths.topics.projections import (
 )
 from mercer_checks.maths.topics.psd import check_gram_factor, check_not_psd, check_psd, check_psd_range, check_witness
 from mercer_checks.maths.topics.psd_examples import float_psd_examples, whole_psd_examples
+from mercer_checks.maths.topics.rbf import check_rbf_feature, check_rbf_features, check_rbf_limit, check_three_factors
 from mercer_checks.maths.topics.sets import check_set
 from mercer_checks.maths.topics.solvers import (
     check_hinge_losses,
@@ -58,6 +60,7 @@ from mercer_checks.maths.topics.svm import (
     check_kernel_ridge,
     check_kkt_checker,
     check_precomputed_svm,
+    check_svm_multipliers,
 )
 
 __all__ = [
@@ -101,6 +104,10 @@ __all__ = [
     "check_principal_axes",
     "check_psd",
     "check_psd_range",
+    "check_rbf_feature",
+    "check_rbf_features",
+    "check_rbf_limit",
+    "check_real",
     "check_refutation",
     "check_risk",
     "check_same_features",
@@ -113,11 +120,14 @@ __all__ = [
     "check_stationary",
     "check_string_features",
     "check_string_refutation",
+    "check_svm_multipliers",
     "check_svm_solver",
     "check_taylor_term",
     "check_that",
+    "check_three_factors",
     "check_twin_graphs",
     "check_witness",
+    "coefficient",
     "float_psd_examples",
     "maximise",
     "minimise",
