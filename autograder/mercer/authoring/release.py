@@ -6,6 +6,7 @@ from mercer.course.config import Course
 from mercer.course.load import assemble, prepare
 from mercer.course.proofread import slips
 from mercer.course.released import released_files
+from mercer.gradebook.handouts import keep_withdrawn
 from mercer.gradebook.register import register
 
 
@@ -18,6 +19,7 @@ def release(course: Course, name: str) -> list[str]:
     draft = stage_folder(folder, released_files(assignment, prepared))
     try:
         changes = register(course, assignment)
+        keep_withdrawn(course, assignment)
         swap_in(draft, folder)
     finally:
         remove_folder(draft)

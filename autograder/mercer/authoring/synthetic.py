@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 from mercer.base.files import write_atomic
 from mercer.course.config import Course
@@ -9,11 +10,24 @@ from mercer.course.load import prepare
 from mercer.course.master import Notebook
 from mercer.course.samples import read_samples, solutions_of, with_answers
 
+_OWN_CELL = '''\
+def worst_gap(features, kernel, tries=40):
+    # I kept losing a factor of two somewhere, so this tries a lot of made up points and tells me
+    # where my features and the kernel are furthest apart, which is quicker than expanding it all again.
+    worst, where = 0, None
+    for step in range(1, tries):
+        left, right = (step % 7 - 3, step % 5 - 2), (step % 3 - 1, step % 11 - 5)
+        gap = abs(sum(p * q for p, q in zip(features(left), features(right))) - kernel(left, right))
+        if gap > worst + 1e-7:
+            worst, where = gap, (left, right)
+    return round(worst, 4), where'''
+_DISGUISE = {"worst_gap": "check", "worst": "most", "step": "i", "left": "a", "right": "b", "gap": "d", "lot": "bunch"}
+
 
 def synthetic_notebooks(course: Course, name: str, students: int) -> list[dict[str, Notebook]]:
     """Each student's notebooks, by name. The first makes no mistake, and each next one makes more."""
     prepared, samples = prepare(course, name), read_samples(course, name).answers
-    rng, work = random.Random(name), []
+    rng, words, work = random.Random(name), random.Random(name), []
     for rank in range(students):
         notebooks = {}
         for each in prepared:
@@ -25,9 +39,29 @@ def synthetic_notebooks(course: Course, name: str, students: int) -> list[dict[s
                 ]
                 if fitting:  # earlier ones are likelier, as some mistakes are commoner than others
                     answers[exercise] = rng.choices(fitting, [0.5**i for i in range(len(fitting))])[0].strip("\n")
+            for cell in each.master.cells:
+                if cell.role == "written" and cell.cell_type == "markdown":
+                    answers[str(cell.grade_id)] = _attempt(answers[str(cell.grade_id)], words)
             notebooks[each.master.name] = with_answers(each.released, answers)
         work.append(notebooks)
     return work
+
+
+def _attempt(model: str, rng: random.Random) -> str:
+    """One short thought of the model answer's. The whole of it would be a copy."""
+    thoughts = re.split(r"(?<=[.;])\s+", " ".join(model.split()))
+    short = [thought for thought in thoughts if 4 <= len(thought.split()) <= 16 and thought.count("$") % 2 == 0]
+    thought = rng.choice([*short, "I could not work this one out."])
+    return f"{thought[0].upper()}{thought[1:].rstrip('.;')}."
+
+
+def with_a_copy(notebooks: dict[str, Notebook]) -> list[dict[str, Notebook]]:
+    """This work with a cell of the student's own, and a classmate's thinly disguised copy of it."""
+    name, notebook = next(iter(notebooks.items()))
+    disguised = re.sub(r"\w+", lambda word: _DISGUISE.get(word[0], word[0]), _OWN_CELL).replace(", ", ",")
+    cell = {"cell_type": "code", "id": "5d1c9e7a", "metadata": {}, "outputs": [], "execution_count": None}
+    cells = ([*notebook["cells"], cell | {"source": source}] for source in (_OWN_CELL, disguised))
+    return [notebooks | {name: notebook | {"cells": each}} for each in cells]
 
 
 def hand_in(course: Course, name: str, student: str, notebooks: dict[str, Notebook]) -> None:

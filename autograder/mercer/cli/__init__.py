@@ -12,7 +12,7 @@ from mercer.base.errors import MercerError
 
 COMMANDS = (
     "demo", "init", "new", "release", "verify", "check", "due", "collect", "grade", "report", "export", "package",
-    "audit", "doctor",
+    "similar", "audit", "doctor",
 )  # fmt: skip
 
 

@@ -16,7 +16,7 @@ _NOTE = "Made by `mercer demo`, which replaces this folder when it runs again. N
 def command(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new folder.")] = Path("demo")) -> None:
     """Make a course and a synthetic class, grade it, and write the report."""
     from mercer.authoring.create import create_course
-    from mercer.authoring.synthetic import hand_in, synthetic_notebooks
+    from mercer.authoring.synthetic import hand_in, synthetic_notebooks, with_a_copy
     from mercer.base.files import remove_folder
     from mercer.reports import write_reports
     from mercer.reports.terminal import progress_bar, say, show_class, show_tests
@@ -30,7 +30,10 @@ def command(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new 
         (folder / _MARKER).write_text(_NOTE)
         names = course.assignments()
         for name in names:
-            for number, notebooks in enumerate(synthetic_notebooks(course, name, _CLASS[name]), 1):
+            work = synthetic_notebooks(course, name, _CLASS[name])
+            if name == names[0]:
+                work[-2:] = with_a_copy(work[-2])
+            for number, notebooks in enumerate(work, 1):
                 hand_in(course, name, f"synthetic-{number}", notebooks)
     backend = functools.partial(this_machine, others_code=False)
     with progress_bar("Grading") as progress:
@@ -42,6 +45,7 @@ def command(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new 
         say(f"\nFrom the feedback to {student} on {result.assignment}\n", "bold")
         show_tests(result, sorted(_failed(result), key=lambda test: not test.misconceptions)[:2])
     say(f"The class report, with a link to each student's page: {write_reports(course, names)}")
+    say(f"One student has copied from another. In {folder}, `mercer similar {names[0]}` finds them.")
 
 
 def _failed(result: "Result") -> "list[TestResult]":

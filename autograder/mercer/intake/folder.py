@@ -30,6 +30,7 @@ class Submission:
     files: dict[str, bytes]  # the student's other files, by relative POSIX path
     repairs: tuple[str, ...]
     absent: tuple[str, ...] = ()  # the notebooks that were not handed in; each is blank in `notebooks`
+    handed_in: tuple[str, ...] = ()  # the source of each cell of each notebook, before any was rebuilt
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,9 @@ def _submission(path: Path, assignment: Assignment, ignore: Sequence[str]) -> Su
     beside = {name.removeprefix(f"{home}/"): data for name, data in files.items() if name.startswith(f"{home}/")}
     elsewhere = {name: data for name, data in files.items() if not name.startswith(f"{home}/")}
     kept = {name: data for name, data in (elsewhere | beside).items() if name not in BOOKKEEPING}
-    return Submission(notebooks, kept, tuple(map(storable, repairs)), tuple(sorted(notebooks.keys() - chosen.keys())))
+    absent = tuple(sorted(notebooks.keys() - chosen.keys()))
+    handed_in = tuple(cell["source"] for notebook, _ in read.values() for cell in notebook["cells"])
+    return Submission(notebooks, kept, tuple(map(storable, repairs)), absent, handed_in)
 
 
 def is_notebook(name: str, data: bytes) -> bool:
