@@ -9,6 +9,7 @@ from mercer.course.config import Course
 from mercer.course.load import prepare
 from mercer.course.master import Notebook
 from mercer.course.samples import read_samples, solutions_of, with_answers
+from mercer.course.versions import ID_CELL, id_line, versioned_exercises
 
 _OWN_CELL = '''\
 def worst_gap(features, kernel, tries=40):
@@ -24,24 +25,30 @@ def worst_gap(features, kernel, tries=40):
 _DISGUISE = {"worst_gap": "check", "worst": "most", "step": "i", "left": "a", "right": "b", "gap": "d", "lot": "bunch"}
 
 
-def synthetic_notebooks(course: Course, name: str, students: int) -> list[dict[str, Notebook]]:
-    """Each student's notebooks, by name. The first makes no mistake, and each next one makes more."""
+def synthetic_notebooks(course: Course, name: str, students: int, prefix: str = "") -> list[dict[str, Notebook]]:
+    """Each student's notebooks, by name. The first makes no mistake, and each next one makes more.
+
+    With a `prefix`, they are the versions of that and 1, 2, and so on. Otherwise they are the common one.
+    """
     prepared, samples = prepare(course, name), read_samples(course, name).answers
     rng, words, work = random.Random(name), random.Random(name), []
     for rank in range(students):
         notebooks = {}
         for each in prepared:
             answers = solutions_of(each.master, each.solution)
+            personal = versioned_exercises(each.master) if prefix else []
             for exercise in answers:
                 verdict = "failed" if rng.random() < 0.7 * rank / max(students - 1, 1) else "passed"
                 fitting = [
                     sample.code for sample in samples if (sample.exercise, sample.verdict) == (exercise, verdict)
                 ]
-                if fitting:  # earlier ones are likelier, as some mistakes are commoner than others
+                # The samples answer the common version. Earlier ones are likelier, as some mistakes are commoner.
+                if fitting and (verdict == "failed" or exercise not in personal):
                     answers[exercise] = rng.choices(fitting, [0.5**i for i in range(len(fitting))])[0].strip("\n")
             for cell in each.master.cells:
                 if cell.role == "written" and cell.cell_type == "markdown":
                     answers[str(cell.grade_id)] = _attempt(answers[str(cell.grade_id)], words)
+            answers |= {ID_CELL: id_line(f"{prefix}{rank + 1}")} if personal else {}
             notebooks[each.master.name] = with_answers(each.released, answers)
         work.append(notebooks)
     return work
@@ -55,13 +62,15 @@ def _attempt(model: str, rng: random.Random) -> str:
     return f"{thought[0].upper()}{thought[1:].rstrip('.;')}."
 
 
-def with_a_copy(notebooks: dict[str, Notebook]) -> list[dict[str, Notebook]]:
-    """This work with a cell of the student's own, and a classmate's thinly disguised copy of it."""
-    name, notebook = next(iter(notebooks.items()))
+def with_a_copy(author: dict[str, Notebook], copier: dict[str, Notebook]) -> list[dict[str, Notebook]]:
+    """Their work, once the first has added a cell and the second has taken it, with a thin disguise."""
+    name = next(iter(author))
     disguised = re.sub(r"\w+", lambda word: _DISGUISE.get(word[0], word[0]), _OWN_CELL).replace(", ", ",")
     cell = {"cell_type": "code", "id": "5d1c9e7a", "metadata": {}, "outputs": [], "execution_count": None}
-    cells = ([*notebook["cells"], cell | {"source": source}] for source in (_OWN_CELL, disguised))
-    return [notebooks | {name: notebook | {"cells": each}} for each in cells]
+    return [
+        work | {name: work[name] | {"cells": [*work[name]["cells"], cell | {"source": source}]}}
+        for work, source in ((author, _OWN_CELL), (copier, disguised))
+    ]
 
 
 def hand_in(course: Course, name: str, student: str, notebooks: dict[str, Notebook]) -> None:

@@ -30,9 +30,9 @@ def command(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new 
         (folder / _MARKER).write_text(_NOTE)
         names = course.assignments()
         for name in names:
-            work = synthetic_notebooks(course, name, _CLASS[name])
+            work = synthetic_notebooks(course, name, _CLASS[name], "synthetic-")
             if name == names[0]:
-                work[-2:] = with_a_copy(work[-2])
+                work[-2:] = with_a_copy(*work[-2:])
             for number, notebooks in enumerate(work, 1):
                 hand_in(course, name, f"synthetic-{number}", notebooks)
     backend = functools.partial(this_machine, others_code=False)

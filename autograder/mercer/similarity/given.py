@@ -10,6 +10,7 @@ from mercer.base.names import bound_names
 from mercer.course.config import Course
 from mercer.course.master import Assignment, Cell
 from mercer.course.samples import read_samples
+from mercer.course.versions import ID_CELL, stated_id
 from mercer.gradebook.handouts import handed_out
 from mercer.intake import read_notebook
 from mercer.intake.cells.text import code_blocks
@@ -23,6 +24,7 @@ class Given:
     reader: Reader
     sources: frozenset[str]  # of the cells that were handed out, in any release
     ids: frozenset[str]  # of the same
+    example_ids: frozenset[str]  # students' ids that the course's own cells state
     runs: frozenset[int]  # in all that was handed out with the assignment
     samples: frozenset[frozenset[int]]  # the runs of each sample answer's code
     natural: frozenset[int]  # `runs`, and those of the solutions, the sample answers and the course's other masters
@@ -47,6 +49,7 @@ def read_given(course: Course, assignment: Assignment) -> Given:
         reader,
         frozenset(cell["source"] for cell in cells),
         frozenset(cell["id"] for cell in cells),
+        frozenset(stated_id(text) or "" for text, is_code in texts | known if is_code and ID_CELL in text),
         runs,
         frozenset(frozenset(reader.runs(code, True, "code")) for code in samples),
         runs | _runs(reader, (known | {(code, True) for code in samples}) - texts),

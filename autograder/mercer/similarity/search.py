@@ -9,16 +9,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from mercer.base.errors import NotGradable
 from mercer.course.config import Course
 from mercer.course.load import assemble, prepare
+from mercer.course.versions import ID_CELL, id_line
 from mercer.gradebook.groups import Membership
 from mercer.gradebook.results import read_records
-from mercer.gradebook.students import enrolled
 from mercer.gradebook.tables import has_gradebook
+from mercer.gradebook.versions import owners_of_ids
 from mercer.intake import read_submission
 from mercer.similarity.evidence import Evidence, Excerpt, Group, Kind, LikeTheMaster, Similarity, excerpt
 from mercer.similarity.given import Given, read_given
 from mercer.similarity.master import CERTAIN, Secrets, Weighed
 from mercer.similarity.pairs import Index, Match, Pair, most_holders, needed_bits, weigh
-from mercer.similarity.work import ID_CELL, Work, work_of
+from mercer.similarity.work import Work, work_of
+from mercer_checks.versions import plain_id
 
 Link = tuple[float, tuple[str, str], Callable[[], list[Evidence]]]  # bits, students, and what makes its evidence
 
@@ -48,7 +50,8 @@ def find_similar(course: Course, name: str, progress: Callable[[int, int], None]
     index = Index(_once_a_team(works), given)
     for number, weighed in secrets.model_answers(index).items():
         from_master[index.works[number].student] += weighed
-    links = [*_links(index, given), *_borrowed_versions(works, {*students, *enrolled(course)}, teams)]
+    owners = owners_of_ids(course) | {plain_id(student): {student} for student in students}
+    links = [*_links(index, given), *_borrowed_versions(works, owners, teams)]
     return Similarity(len(works), _groups(links), _like_the_master(from_master), unread)
 
 
@@ -110,16 +113,14 @@ def _listing(work: Work, ids: list[str]) -> Excerpt:
     return excerpt(work.student, [(line, [(0, len(each))]) for each, line in zip(ids, lines, strict=True)])
 
 
-def _borrowed_versions(works: Sequence[Work], everyone: set[str], teams: Mapping[str, str]) -> Iterator[Link]:
-    owners = {student.strip().casefold(): student for student in sorted(everyone)}
-    for work in works:
-        owner = owners.get(work.stated.casefold())
-        if not owner or owner.casefold() == work.student.casefold() or (work.team and work.team == teams.get(owner)):
+def _borrowed_versions(works: Sequence[Work], owners: Mapping[str, set[str]], teams: Mapping[str, str]) -> Iterator[Link]:
+    for work, stated in ((work, stated) for work in works for stated in sorted(work.stated & owners.keys())):
+        is_theirs = stated == plain_id(work.student) or work.student in owners[stated]
+        if is_theirs or (work.team and work.team in map(teams.get, owners[stated])):
             continue
-        line = f'{ID_CELL} = "{work.stated}"'
-        summary = f"{work.student} worked on the version of {owner}. A slip in typing the id would do that too."
-        shown = Excerpt(work.student, line, ((0, len(line)),))
-        evidence = [Evidence("version", "", ID_CELL, summary, (shown,))]
+        owner, line = min(owners[stated]), id_line(stated)
+        summary = f"{work.student} states the id of {owner}. A slip in typing it could do that too."
+        evidence = [Evidence("version", "", ID_CELL, summary, (Excerpt(work.student, line, ((0, len(line)),)),))]
         yield 0.0, (work.student, owner), evidence.copy
 
 

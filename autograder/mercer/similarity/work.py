@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mercer.course.master import Assignment, Master, Notebook, grade_id_of
-from mercer.course.versions import stated_id
-from mercer.gradebook.marks import Key, key_of
+from mercer.course.master import Assignment, grade_id_of
+from mercer.course.versions import ID_CELL, stated_id
+from mercer.gradebook.marks import Key
 from mercer.gradebook.results import Record
 from mercer.grading.answers import answers_of
 from mercer.grading.explain import UNANSWERED
@@ -16,7 +17,6 @@ from mercer.similarity.evidence import Excerpt, excerpt
 from mercer.similarity.given import Given
 from mercer.similarity.tokens import Kind, Reader
 
-ID_CELL = "student_id"
 # As Jupyter, VS Code and Colab draw them. Other tools count, and give everyone the same.
 _RANDOM_ID = re.compile(
     r"(?!000)(?!.*(.)\1{4})(?:[0-9a-f]{8}(?:-?[0-9a-f]{4})*|(?=.*[a-z])(?=.+[A-Z])(?![Cc]ell)[\w-]{12})"
@@ -35,7 +35,7 @@ class Work:
     team: str  # the group that they hand in with, if any
     passages: dict[Key, list[Passage]]  # each answer, with the student's own cells below it
     added: dict[str, Passage]  # their own cells, by those ids that were drawn at random
-    stated: str  # the id of the version that they worked on
+    stated: frozenset[str]  # the ids of the versions that they worked on
     mistakes: dict[Key, str]  # how an answer failed, where it is graded and no check knew the mistake
 
     def runs(self, reader: Reader, place: Key, kind: Kind) -> set[int]:
@@ -53,7 +53,7 @@ def work_of(
     assignment: Assignment, given: Given, submission: Submission, student: str, team: str, record: Record | None
 ) -> Work:
     passages: dict[Key, list[Passage]] = defaultdict(list)
-    added, stated = {}, ""
+    added, stated = {}, {each.id for each in submission.stated.values()}
     for master in assignment.masters:
         known = master.by_grade_id
         answers = [name for name, cell in known.items() if cell.role in ("answer", "written") and name != ID_CELL]
@@ -62,7 +62,7 @@ def work_of(
             name, own = grade_id_of(cell), Passage(cell["source"], cell["cell_type"] == "code")
             above = name if name and name in answers else above
             if name == ID_CELL:
-                stated = (stated_id(own.source) or "").strip() or stated
+                stated.add(stated_id(own.source) or "")
             elif name in answers or (name is None and (own.is_code or cell["id"] not in given.ids)):
                 if own.source.strip() and own.source not in given.sources:
                     passages[master.name, above].append(own)
@@ -72,22 +72,17 @@ def work_of(
     for name in assignment.editable:
         if name.endswith(".py") and name in submission.files:
             passages[name, ""].append(Passage(submission.files[name].decode("utf-8", "replace"), True))
-    mistakes = {}
-    for master in assignment.masters if record else ():
-        assert record
-        mistakes |= _mistakes(master, submission.notebooks[master.name], starting_files(assignment, submission), record)
-    return Work(student, team, dict(passages), added, stated, mistakes)
+    mistakes = dict(_mistakes(assignment, submission, record)) if record else {}
+    return Work(student, team, dict(passages), added, frozenset(stated - given.example_ids - {""}), mistakes)
 
 
-def _mistakes(master: Master, notebook: Notebook, files: dict[str, bytes], record: Record) -> dict[Key, str]:
+def _mistakes(assignment: Assignment, submission: Submission, record: Record) -> Iterator[tuple[Key, str]]:
     """A result counts only for the answers that are still as they were graded."""
-    failed = [test for test in record.result.tests if test.notebook == master.name and test.status == "failed"]
-    if not (odd := [test for test in failed if not test.misconceptions and test.message != UNANSWERED]):
-        return {}
-    current = {key_of(answer) for answer in answers_of(master, notebook, files) if answer in record.answers}
-    cells = master.by_grade_id
-    return {
-        (master.name, master.exercise_of(cells[test.id]) or ""): test.message
-        for test in reversed(odd)
-        if (master.name, test.id) in current
-    }
+    failed = [test for test in record.result.tests if test.status == "failed" and test.message != UNANSWERED]
+    for master in assignment.masters:
+        odd = [test for test in failed if test.notebook == master.name and not test.misconceptions]
+        files = starting_files(assignment, submission)
+        answers = answers_of(master, submission.notebooks[master.name], files) if odd else []
+        current = {answer.grade_id for answer in answers if answer in record.answers}
+        for test in (test for test in odd if test.id in current):
+            yield (master.name, master.exercise_of(master.by_grade_id[test.id]) or ""), test.message
