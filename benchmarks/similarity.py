@@ -50,7 +50,9 @@ def made_up_class(folder: Path, students: int, rng: random.Random) -> Course:
         for cell in work[NAME]["cells"]:
             role = role_of(cell["metadata"], cell["cell_type"])
             if role == "written":
-                chain = itertools.accumulate(range(rng.randint(15, 60)), lambda w, _: rng.choice(following[w]), initial="the")
+                chain = itertools.accumulate(
+                    range(rng.randint(15, 60)), lambda w, _: rng.choice(following[w]), initial="the"
+                )
                 cell = cell | {"source": " ".join(chain)}
             cells.append(cell)
             if role == "answer" and rng.random() < 0.3:
@@ -68,7 +70,9 @@ def _pick(rng: random.Random, *choices: str) -> str:
 
 
 def _statement(rng: random.Random) -> str:
-    form = _pick(rng, "a = @", "print(@)", "b = @", "for k in range(@):\n    a = @", "assert @ == @", "if @ < @:\n    b = @")
+    form = _pick(
+        rng, "a = @", "print(@)", "b = @", "for k in range(@):\n    a = @", "assert @ == @", "if @ < @:\n    b = @"
+    )
     return re.sub("@", lambda _: _expression(rng, 2), form)
 
 
@@ -76,8 +80,20 @@ def _expression(rng: random.Random, depth: int) -> str:
     if not depth or rng.random() < 0.2:
         return _pick(rng, "a", "x1", "2", "b", "x2", "1", "z1", "3", "gamma", "0.5", "10")
     form = _pick(
-        rng, "(@ * @)", "(@ + @)", "sp.expand(@)", "(@) ** 2", "(@ - @)", "np.sqrt(@)", "[@, @]", "sp.simplify(@)",
-        "np.dot(@, @)", "len(@)", "(@ / @)", "np.array(@)", "sum(@)",
+        rng,
+        "(@ * @)",
+        "(@ + @)",
+        "sp.expand(@)",
+        "(@) ** 2",
+        "(@ - @)",
+        "np.sqrt(@)",
+        "[@, @]",
+        "sp.simplify(@)",
+        "np.dot(@, @)",
+        "len(@)",
+        "(@ / @)",
+        "np.array(@)",
+        "sum(@)",
     )
     return re.sub("@", lambda _: _expression(rng, depth - 1), form)
 
@@ -165,7 +181,11 @@ def _every_other(copied: list[Cell], own: list[Cell]) -> list[Cell]:
 
 
 def by_mercer(course: Course, name: str) -> set[Pair]:
-    return {frozenset(pair) for group in find_similar(course, name).groups for pair in itertools.combinations(group.students, 2)}
+    return {
+        frozenset(pair)
+        for group in find_similar(course, name).groups
+        for pair in itertools.combinations(group.students, 2)
+    }
 
 
 def by_copydetect(course: Course, name: str, folder: Path) -> dict[Pair, float]:
@@ -183,7 +203,9 @@ def by_copydetect(course: Course, name: str, folder: Path) -> dict[Pair, float]:
         student: fingerprint([cell for notebook in work.values() for cell in notebook["cells"]], boilerplate)
         for student, work in read_class(course, name).items()
     }
-    return {frozenset((a, b)): max(compare_files(prints[a], prints[b])[1]) for a, b in itertools.combinations(prints, 2)}
+    return {
+        frozenset((a, b)): max(compare_files(prints[a], prints[b])[1]) for a, b in itertools.combinations(prints, 2)
+    }
 
 
 def compare(course: Course, names: list[str], folder: Path, rng: random.Random) -> None:
@@ -212,7 +234,8 @@ def cost(folder: Path, sizes: list[int], rng: random.Random) -> None:
         found = find_similar(course, NAME)
         seconds, memory = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
         named = sum(len(group.students) for group in found.groups) + len(found.like_the_master)
-        print(f"{students} students: {seconds:.1f} CPU-s, {1000 * seconds / students:.1f} ms each, {memory} MB, {named} named")
+        each = 1000 * seconds / students
+        print(f"{students} students: {seconds:.1f} CPU-s, {each:.1f} ms each, {memory} MB, {named} named")
 
 
 def main() -> None:
@@ -231,7 +254,9 @@ def main() -> None:
         elif options.course:
             course = load_course(shutil.copytree(options.course, folder / "course"))
             if not course.folder("submitted", "any").is_relative_to(folder.resolve()):
-                parser.error("the course's configuration keeps submissions outside its folder, where they would be changed")
+                parser.error(
+                    "the course's configuration keeps submissions outside its folder, where they would be changed"
+                )
             compare(course, options.assignments or course.assignments(), folder, rng)
         else:
             compare(made_up_class(folder / "course", options.students, rng), [NAME], folder, rng)

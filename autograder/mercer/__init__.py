@@ -12,8 +12,4 @@ def configure(c: Any) -> None:
     # imported until it is used. The work is done in nbgrader's first pass, which must not write an invalid notebook.
     c.Autograde.sanitize_preprocessors = ["mercer.plugin.Grade"]
     c.Autograde.autograde_preprocessors = []
-    c.GenerateFeedback.preprocessors = [
-        "mercer.plugin.HideTests",
-        "nbgrader.preprocessors.GetGrades",
-        "nbconvert.preprocessors.CSSHTMLHeaderPreprocessor",
-    ]
+    c.GenerateFeedback.exporter_class = "mercer.plugin.FeedbackPage"

@@ -1,4 +1,4 @@
-"""Mercer's engine as nbgrader preprocessors, for `nbgrader autograde`, its feedback and the formgrader's buttons."""
+"""Mercer's engine inside nbgrader, for `nbgrader autograde`, its feedback and the formgrader's buttons."""
 
 import atexit
 import copy
@@ -8,23 +8,25 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
+from nbconvert.exporters import Exporter
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from mercer.base.errors import NotGradable
 from mercer.base.results import Result
 from mercer.course.config import Course, course_from
 from mercer.course.lock import course_lock
-from mercer.course.master import Assignment, Notebook, grade_id_of
+from mercer.course.master import Assignment, Notebook
 from mercer.gradebook import tables
-from mercer.gradebook.results import Basis, Record, save_record, stored_results
+from mercer.gradebook.results import Basis, Record, save_record
 from mercer.gradebook.versions import held_versions, how_to_accept
 from mercer.grading.submission import Graded, Grader
 from mercer.intake import Submission
-from mercer.process import outputs
+from mercer.reports.site import Pages, address, as_last_graded
 from mercer.reports.terminal import describe_protections, doubted_tests
 from mercer.runs import fingerprint
 from mercer.runs.assignment import AssignmentRun
 from mercer.runs.machine import this_machine
+from mercer.runs.standings import Standing, settle_marks
 
 Resources = dict[str, Any]
 
@@ -42,7 +44,7 @@ class Grade(NbGraderPreprocessor):  # type: ignore[misc]
 
     def preprocess(self, nb: Any, resources: Resources) -> tuple[Any, Resources]:
         name, student, notebook = (resources["nbgrader"][key] for key in ("assignment", "student", "notebook"))
-        course = _course_of(self)
+        course = _course_of(self.parent.parent)  # its exporter's converter
         with _lock, course_lock(course), tables.connect(course) as database:
             # No grader's digest: nbgrader writes autograded/, so `mercer grade` does not take this result as its own.
             basis = Basis(fingerprint.of_work(course, name, student), fingerprint.of_tests(course, name), "")
@@ -68,32 +70,28 @@ class Grade(NbGraderPreprocessor):  # type: ignore[misc]
         self.log.info(describe_protections(result.protections))
 
 
-class HideTests(NbGraderPreprocessor):  # type: ignore[misc]
-    """Keeps hidden tests and mark schemes out of nbgrader's feedback, in sources and in tracebacks."""
+class FeedbackPage(Exporter):
+    """Gives `nbgrader generate_feedback`, and the formgrader's button for it, the page of `mercer report`."""
 
-    def preprocess(self, nb: Any, resources: Resources) -> tuple[Any, Resources]:
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options | {"file_extension": ".html"})
+        self._classes: dict[str, tuple[Pages, dict[str, Standing]]] = {}  # nbgrader makes an exporter for each run
+
+    def from_filename(self, filename: str, resources: Any = None, **_: Any) -> tuple[Any, Resources]:
         name, student, notebook = (resources["nbgrader"][key] for key in ("assignment", "student", "notebook"))
-        course = _course_of(self)
-        with _lock:
-            known = next(
-                master for master in _run_of(course, name).assignment.masters if master.name == notebook
-            ).by_grade_id
-        result = stored_results(course, name, student).get(student)
-        messages = {test.id: test.message for test in result.tests if test.notebook == notebook} if result else {}
-        for cell in nb.cells:
-            given = known.get(grade_id_of(cell) or "")
-            if given and given.has_hidden:
-                cell.source = given.released
-            # A test with no hidden part of its own may have run after one that has.
-            if given and given.role == "test" and any(each.has_hidden for each in known.values()):
-                message = messages.get(str(given.grade_id))
-                cell.outputs = [nbformat.from_dict(outputs.stream("stdout", message))] if message else []
-        return nb, resources
+        course = _course_of(self.parent)
+        if name not in self._classes:
+            marks = as_last_graded(course, *settle_marks(course, [name]))
+            self._classes[name] = Pages(course, marks), {each.student: each for each in marks.standings}
+        pages, standings = self._classes[name]
+        standing = standings[student]
+        address(course.folder("feedback", name, student), course.folder("submitted", name, student), standing)
+        page = pages.page(standing, notebook, pages.blocks(standing).get(notebook, []))
+        return page.decode(), resources | {"output_extension": self.file_extension}
 
 
-def _course_of(step: Any) -> Course:
-    directory = step.parent.parent.coursedir  # preprocessor, exporter, converter
-    config = copy.deepcopy(step.config)
+def _course_of(converter: Any) -> Course:
+    directory, config = converter.coursedir, copy.deepcopy(converter.config)
     for name in directory.trait_names(config=True):
         config.CourseDirectory[name] = getattr(directory, name)
     return course_from(config, Path(directory.root))

@@ -11,7 +11,7 @@ from mercer.course.master import Notebook
 from mercer.course.samples import read_samples, solutions_of, with_answers
 from mercer.course.versions import ID_CELL, id_line, versioned_exercises
 
-_OWN_CELL = '''\
+_OWN_CELL = """\
 def worst_gap(features, kernel, tries=40):
     # I kept losing a factor of two somewhere, so this tries a lot of made up points and tells me
     # where my features and the kernel are furthest apart, which is quicker than expanding it all again.
@@ -21,7 +21,7 @@ def worst_gap(features, kernel, tries=40):
         gap = abs(sum(p * q for p, q in zip(features(left), features(right))) - kernel(left, right))
         if gap > worst + 1e-7:
             worst, where = gap, (left, right)
-    return round(worst, 4), where'''
+    return round(worst, 4), where"""
 _DISGUISE = {"worst_gap": "check", "worst": "most", "step": "i", "left": "a", "right": "b", "gap": "d", "lot": "bunch"}
 
 

@@ -26,6 +26,7 @@ class TestResult:
     judged: bool = False
     hidden: bool = False  # whether the cell has a hidden part
     solution_fails: bool = False  # the master's own solution was seen to fail it too, so the test may be at fault
+    in_hidden_part: bool = False  # that is where it failed
 
     @property
     def misconceptions(self) -> list[Misconception]:

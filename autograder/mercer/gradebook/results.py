@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from mercer.base.results import VERSION, Result, from_json, require_version, to_json
 from mercer.course.config import Course
 from mercer.gradebook import tables as t
+from mercer.gradebook.comments import note_old_comments
 from mercer.gradebook.marks import Earlier, Key, key_of, write_marks, write_timestamp
 from mercer.gradebook.penalties import apply_penalties
 from mercer.grading.answers import Answer
@@ -85,6 +86,9 @@ def save_record(
             write_timestamp(db, result, timestamp)
         earlier = Earlier(before.answers, before.result.error is not None) if before else Earlier(inherited)
         settled = write_marks(db, result, record.answers, earlier)
+        is_same_work = before and before.basis.work == record.basis.work and before.result.error is None
+        if (before or inherited) and not is_same_work:
+            note_old_comments(db, result.assignment, result.student, earlier.answers, record.answers)
         if result.error is not None:
             record = replace(record, answers=tuple(each for each in earlier.answers if key_of(each) in settled))
         apply_penalties(db, course, result.assignment, result.student)

@@ -13,6 +13,7 @@ from mercer.judge.statements import statements_of
 
 UNANSWERED = "Not answered yet."
 BY_HAND = "An instructor will mark this by hand."
+IN_HIDDEN_PART = "What failed is the test's hidden part, which tries other cases."
 _UNDEFINED = re.compile(r"NameError: name '(\w+)' is not defined")
 
 

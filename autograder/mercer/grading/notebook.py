@@ -7,7 +7,7 @@ from mercer.base.results import TestResult
 from mercer.base.sanitise import printable, safe_markdown
 from mercer.base.settings import Settings
 from mercer.course.master import Master, MasterCell, Notebook, grade_id_of
-from mercer.grading.explain import BY_HAND, explain, is_above_hidden
+from mercer.grading.explain import BY_HAND, IN_HIDDEN_PART, explain, is_above_hidden
 from mercer.grading.first_run import run_first
 from mercer.grading.rulings import Outcome, disagree, earns, judge_all, run_hidden, settled_early
 from mercer.grading.scratch import with_changes
@@ -99,6 +99,8 @@ def _result(master: Master, outcome: Outcome, errors: dict[str, str | None], set
     test = outcome.moment.cell
     ruling, source = _deciding(outcome)
     message = explain(test, ruling, source, _answer_error(master, test, errors), settings)
+    if (in_hidden := _failed_in_hidden_part(outcome, ruling)) and not all(ruling.verdicts):
+        message = f"{message}\n{IN_HIDDEN_PART}"  # a check's verdict reads the same in either part
     status, score = ruling.status, earns(ruling, test.points)
     score = (
         earns(outcome.judge, test.points) if outcome.judge and score else score
@@ -123,6 +125,7 @@ def _result(master: Master, outcome: Outcome, errors: dict[str, str | None], set
         judged=not test.trust.weakness,
         hidden=test.has_hidden,
         solution_fails=in_doubt,
+        in_hidden_part=in_hidden,
     )
 
 
@@ -140,6 +143,17 @@ def _deciding(outcome: Outcome) -> tuple[Ruling, str | None]:
     assert judged
     is_visible = not test.has_hidden or (bool(judged.lines) and is_above_hidden(test, judged.lines[0]))
     return judged, test.source if is_visible and test.trust.route == "judge" else None
+
+
+def _failed_in_hidden_part(outcome: Outcome, ruling: Ruling) -> bool:
+    test, visible = outcome.moment.cell, outcome.moment.visible
+    if not test.has_hidden or ruling.status != "failed" or outcome.is_visible:
+        return False
+    if visible:
+        return visible.status == "passed"
+    if not ruling.lines or is_above_hidden(test, ruling.lines[0]):  # the judge alone ran it, and knows the line
+        return False
+    return not test.released.rstrip().endswith("\n".join(test.source.split("\n")[ruling.lines[0] - 1 :]).rstrip())
 
 
 def _outputs(outcome: Outcome, result: TestResult) -> list[Output]:

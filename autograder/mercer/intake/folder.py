@@ -33,7 +33,7 @@ class Submission:
     repairs: tuple[str, ...]
     absent: tuple[str, ...] = ()  # the notebooks that were not handed in; each is blank in `notebooks`
     stated: dict[str, Stated] = field(default_factory=dict)  # by the name of each master that has versions
-    handed_in: tuple[str, ...] = ()  # the source of each cell of each notebook, before any was rebuilt
+    handed_in: tuple[str, ...] = ()  # each cell's source before rebuilding, in every copy of the assignment
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,8 @@ def _submission(path: Path, assignment: Assignment, ignore: Sequence[str]) -> Su
         if (best := chosen.get(master.name)) and (said := stated_in(master, best.notebook, read[best.path][0]))
     }
     absent = tuple(sorted(notebooks.keys() - chosen.keys()))
-    handed_in = tuple(cell["source"] for notebook, _ in read.values() for cell in notebook["cells"])
+    ours = dict.fromkeys(each.path for found in fitting.values() for each in found)
+    handed_in = tuple(cell["source"] for name in ours for cell in read[name][0]["cells"])
     return Submission(notebooks, kept, tuple(map(storable, repairs)), absent, stated, handed_in)
 
 

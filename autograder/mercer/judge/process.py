@@ -81,7 +81,7 @@ class _Judge:
             with self._bridged(job, step, trust, names, seen), _overheard(printed, complaints):
                 ending = {"status": "passed", "credit": _execute(source, self._namespace, job["tolerant"])}
         except (CheckFailed, CheckUndecided) as error:
-            ending = {"status": error.verdict.status}
+            ending = {"status": error.verdict.status, "lines": failing_lines(error, _CELL)}
             verdicts += [] if error.verdict in verdicts else [error.verdict]
         except BaseException as error:  # pytest's failures are not Exceptions
             ending = _blame(error, names)

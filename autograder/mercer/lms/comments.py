@@ -26,7 +26,7 @@ def comment_on(marks: ClassMarks, standing: Standing) -> str:
         lines[0] += f", after a late penalty of {points_text(standing.penalty)}"
     several = len({notebook for notebook, _ in marks.worth}) > 1
     for key in sorted({*marks.worth, *standing.comments}):
-        parts = [standing.comments.get(key, "")]
+        parts = [standing.comment(key)]
         if mark := standing.marks.get(key):
             score = "to be marked" if mark.pending else points_text(mark.score)
             parts.insert(0, f"{score} / {points_text(marks.worth[key])}")

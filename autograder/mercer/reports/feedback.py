@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -13,8 +13,9 @@ from mercer.base.results import TestResult
 from mercer.base.sanitise import printable, safe_html
 from mercer.course.master import Cell, Master, MasterCell, grade_id_of
 from mercer.gradebook.entries import Mark
+from mercer.intake.cells.draft import is_blank
 from mercer.reports import markup
-from mercer.reports.exercises import State, state_of
+from mercer.reports.exercises import State, state_of, state_without_marks
 from mercer.runs.standings import Standing
 
 _OUTPUT_CHARACTERS = 6000
@@ -42,23 +43,40 @@ class Block:
     comment: Markup | None = None
     source: str = ""  # what `body` shows
     attachments: dict[str, Any] = field(default_factory=dict)
+    is_blank: bool = False
 
     @property
     def state(self) -> State:
         if self.mark is None:
             return "pending"
-        if not self.worth and self.test and self.test.status != "passed":
-            return "failed" if self.test.status == "failed" else "pending"
+        if not self.worth:
+            return state_without_marks([self.test] if self.test else [])
         return state_of(self.mark.score, self.worth, self.mark.pending)
+
+    @property
+    def message(self) -> str:
+        """What the test says beyond its verdicts."""
+        verdicts = printable("\n".join(map(str, self.test.verdicts))) if self.test else ""
+        return self.test.message.removeprefix(verdicts).strip() if self.test else ""
 
     @property
     def headline(self) -> str:
         """One line for the top of the page, if marks were lost here or the instructor has commented."""
-        if self.test and self.test.status == "failed" and self.state != "passed":
+        is_short = self.state in ("partial", "failed")
+        if self.mark and self.mark.by_hand and is_short and self.worth:
+            words = f"Your instructor gave {round(self.mark.score, 2):g} of {self.worth:g}."
+        elif self.test and self.test.status == "failed" and self.state != "passed":
             fault = next((verdict for verdict in self.test.verdicts if verdict.status == "failed"), None)
-            words = self.test.message if fault is None else fault.hint or fault.detail
-            return " ".join(re.split(r"\n *\d+ \|", words)[0].split())  # up to any quoted code
-        return "Your instructor left a comment." if self.comment else ""
+            words = self.message if fault is None else fault.hint or fault.detail or fault.claim
+            words = " ".join(re.split(r"\n *\d+ \|", words)[0].split())  # up to any quoted code
+            return f"In the hidden part: {words}" if fault is not None and self.test.in_hidden_part else words
+        elif self.kind == "test":
+            words = "This test did not pass." if is_short else ""
+        else:
+            words = "You left this answer blank." if self.is_blank and self.state in ("failed", "unscored") else ""
+        if self.comment:
+            return f"{words} See the comment." if words else "Your instructor left a comment."
+        return words
 
 
 def read_cells(path: Path) -> list[Cell]:
@@ -79,9 +97,16 @@ def hidden_lines(masters: tuple[Master, ...]) -> re.Pattern[str] | None:
 
 
 def blocks_of(
-    master: Master, cells: list[Cell], standing: Standing, pictures: Mapping[str, str], hidden: re.Pattern[str] | None
+    master: Master,
+    cells: list[Cell],
+    standing: Standing,
+    pictures: Mapping[str, str],
+    hidden: re.Pattern[str] | None,
+    earlier: Collection[str] = (),
 ) -> list[Block]:
-    by_grade_id, given = master.by_grade_id, {cell.released for cell in master.cells}
+    """`earlier` has the sources of cells that were once released."""
+    by_grade_id, given = master.by_grade_id, {*earlier, *(cell.released for cell in master.cells)}
+    prose = {cell.id for cell in master.cells if cell.id and cell.cell_type == "markdown"}
     tests = {
         test.id: test for test in (standing.result.tests if standing.result else ()) if test.notebook == master.name
     }
@@ -93,16 +118,16 @@ def blocks_of(
             cell["metadata"].get("nbgrader", {}).get(flag) for flag in ("grade", "task", "locked")
         ):
             continue  # since removed from the master, so there is no released form of it to show
-        kind = _kind(original, cell, given)
+        kind = _kind(original, cell, given, prose)
         source = original.released if original and kind != "answer" else cell["source"]
         if not source.strip() and kind not in ("answer", "test"):
             continue
         is_code = cell["cell_type"] == "code"
         body = markup.code(source) if is_code else markup.markdown(
-            source, {**pictures, **_attached(cell)}, trusted=kind == "prose"
+            source, {**pictures, **_attached(cell)}, trusted=kind == "prose" and source in given
         )  # fmt: skip
         shown = [] if kind == "test" else cell.get("outputs", [])[:_OUTPUTS]
-        comment = standing.comments.get((master.name, name))
+        comment = standing.comment((master.name, name))
         blocks.append(
             Block(
                 kind,
@@ -117,20 +142,22 @@ def blocks_of(
                 markup.markdown(comment) if comment else None,
                 source,
                 cell.get("attachments") or {},
+                bool(original and kind == "answer" and is_blank(source, original)),
             )
         )
     return blocks
 
 
 def _kind(
-    original: MasterCell | None, cell: Cell, given: set[str]
+    original: MasterCell | None, cell: Cell, given: set[str], prose: set[str]
 ) -> Literal["prose", "given", "own", "answer", "test"]:
     if original and original.role in ("answer", "written"):
         return "answer"
     if original and original.role == "test":
         return "test"
     if original is None and cell["source"] not in given:
-        return "own"
+        # A paragraph of the assignment may differ from the master's by either's hand, so it is called nobody's.
+        return "prose" if cell["cell_type"] == "markdown" and cell.get("id") in prose else "own"
     return "given" if cell["cell_type"] == "code" else "prose"
 
 
@@ -163,7 +190,9 @@ def _output(output: dict[str, Any], hidden: re.Pattern[str] | None) -> Output | 
     if drawing := _EMBEDDED_SVG.fullmatch(_joined(data.get("text/html"))):  # as the grader stores SVG
         return Output("picture", drawing[1])
     if latex := safe(data.get("text/latex")):
-        return Output("html", markup.maths(latex.strip().strip("$")))
+        formula = latex.strip().strip("$")
+        is_text = re.search(r"(?<!\\)[$]|(?<!\\)\\[(\[]", formula)  # with formulas in it
+        return Output("html", markup.markdown(latex) if is_text else markup.maths(formula))
     # Of HTML only tables are kept, for DataFrames: anything else could pass for the grader's own words.
     if (table := re.search(r"<table.*</table>", safe(data.get("text/html"))[:100_000], re.DOTALL)) is not None:
         return Output("html", Markup(safe_html(re.sub(r"(?i)\bstyle\s*=", "data-style=", table[0]))))

@@ -19,7 +19,7 @@ _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 def feedback_notebook(marks: ClassMarks, standing: Standing, name: str, blocks: list[Block]) -> bytes:
     cells = [_prose(_heading(marks, standing))]
     for block in blocks:
-        cells += _cells(block, standing.comments.get((name, block.name)))
+        cells += _cells(block, standing.comment((name, block.name)))
     cells = [cell | {"id": f"feedback-{index}"} for index, cell in enumerate(cells)]
     notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": {"kernelspec": _KERNEL}, "cells": cells}
     return clean_text(json.dumps(notebook, indent=1, ensure_ascii=False)).encode()

@@ -3,36 +3,45 @@
 import functools
 import os
 import secrets
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import jinja2
+from markupsafe import Markup
 
 from mercer.base.errors import MercerError
 from mercer.base.files import write_atomic
-from mercer.base.sanitise import printable
+from mercer.base.sanitise import printable, safe_markdown
 from mercer.course.config import Course
 from mercer.course.load import load_assignment
+from mercer.course.master import Cell
+from mercer.gradebook.handouts import handed_out
 from mercer.intake.receipt import SECRET, TIMESTAMP
 from mercer.reports import markup
 from mercer.reports.exercises import exercises_of
 from mercer.reports.feedback import Block, blocks_of, hidden_lines, read_cells
-from mercer.reports.summary import Summary, summarise
-from mercer.runs.standings import ClassMarks, Standing, settle_marks
+from mercer.reports.similar import pieces
+from mercer.reports.summary import summarise
+from mercer.runs.standings import ClassMarks, Standing, graded_by_earlier_master, settle_marks
+from mercer.similarity import Similarity, find_similar
 
 REPORTS = "reports"
+_CARD = ".card"
 
 
 def write_site(course: Course, assignments: list[str]) -> Path:
     folder = course.root / REPORTS
     try:
-        summaries = [_write_assignment(course, marks) for marks in settle_marks(course, assignments)]
-        fresh = {summary.marks.assignment for summary in summaries}
-        earlier = sorted({page.parent.name for page in folder.glob("*/index.html")} - fresh)
-        _write(folder / "index.html", "index", course=course.course_id, summaries=summaries, earlier=earlier)
+        written = [_write_assignment(course, marks) for marks in settle_marks(course, assignments)]
+        # Each assignment leaves its card for the front page, so that a report on one keeps the others.
+        cards = {page.parent.name: page.with_name(_CARD) for page in sorted(folder.glob("*/index.html"))}
+        shown = {name: Markup(card.read_text("utf-8")) if card.is_file() else "" for name, card in cards.items()}
+        _write(folder / "index.html", "index", course=course.course_id, cards=shown)
     except OSError as error:
         raise MercerError(f"{error.filename or folder} cannot be written: {error.strerror}.") from None
-    return folder / fresh.pop() / "index.html" if len(fresh) == 1 else folder / "index.html"
+    return written[0] if len(written) == 1 else folder / "index.html"
 
 
 class Pages:
@@ -42,6 +51,8 @@ class Pages:
         assignment = load_assignment(course, marks.assignment)
         self._course, self._marks, self._masters = course, marks, assignment.masters
         self._pictures, self._hidden = markup.pictures_in(assignment.files), hidden_lines(assignment.masters)
+        sources = [cell["source"] for cell in handed_out(course, marks.assignment)]
+        self._earlier = {*sources, *map(safe_markdown, sources)}  # the latter is how the grader stores them
         self.exercises = [exercise for master in assignment.masters for exercise in exercises_of(master, marks.worth)]
 
     def blocks(self, standing: Standing) -> dict[str, list[Block]]:
@@ -51,32 +62,66 @@ class Pages:
         for master in self._masters:
             is_current = not (standing.stale or standing.error)
             cells = read_cells(folder / f"{master.name}.ipynb") if is_current else []
-            found[master.name] = blocks_of(master, cells, standing, self._pictures, self._hidden)
+            pictures = self._pictures | self._pictures_named(cells, folder)
+            found[master.name] = blocks_of(master, cells, standing, pictures, self._hidden, self._earlier)
         return found
 
     def page(self, standing: Standing, notebook: str, blocks: list[Block]) -> bytes:
         shared = {"marks": self._marks, "exercises": self.exercises}
         return _render("student", standing=standing, notebook=notebook, blocks=blocks, **shared)
 
+    def _pictures_named(self, cells: list[Cell], folder: Path) -> dict[str, str]:
+        """Among the files that the student handed in."""
+        prose = unquote("\n".join(cell["source"] for cell in cells if cell["cell_type"] == "markdown"))
+        files = {path.relative_to(folder).as_posix(): path for path in self._course.files(folder)}
+        return markup.pictures_in({name: path.read_bytes() for name, path in files.items() if name in prose})
 
-def _write_assignment(course: Course, marks: ClassMarks) -> Summary:
-    name, feedback = marks.assignment, Pages(course, marks)
-    home = course.root / REPORTS / name
-    links: dict[str, str] = {}
+
+def as_last_graded(course: Course, marks: ClassMarks) -> ClassMarks:
+    """After a change to the master, the work's last marks are still the best that is known. They are not final."""
+    waiting = graded_by_earlier_master(course, marks)
+    why = f"graded before the master changed: run `mercer grade {marks.assignment}`"
+
+    def shown(each: Standing) -> Standing:
+        return replace(each, stale=False, doubt=each.doubt or why) if each.student in waiting else each
+
+    return replace(marks, standings=list(map(shown, marks.standings)))
+
+
+def _write_assignment(course: Course, marks: ClassMarks) -> Path:
+    name, stale = marks.assignment, {each.student for each in marks.standings if each.stale}
+    marks = as_last_graded(course, marks)
+    feedback, home = Pages(course, marks), course.root / REPORTS / name
+    links: dict[str, dict[str, str]] = defaultdict(dict)  # by student and notebook
     for standing in marks.standings:
         if not (standing.submitted and standing.is_theirs):
             continue
-        folder = course.folder("feedback", name, standing.student)
+        folder, graded = (
+            course.folder("feedback", name, standing.student),
+            course.folder("autograded", name, standing.holder),
+        )
+        awaits_regrade = standing.student in stale and not standing.stale
         for notebook, blocks in feedback.blocks(standing).items():
-            write_atomic(page := folder / f"{notebook}.html", feedback.page(standing, notebook, blocks))
-            links.setdefault(standing.student, quote(Path(os.path.relpath(page, home)).as_posix()))
-        _address(folder, course.folder("submitted", name, standing.student), standing)
-    summary = summarise(marks, feedback.exercises)
-    _write(home / "index.html", "class", course=course.course_id, summary=summary, links=links)
-    return summary
+            page = folder / f"{notebook}.html"
+            if not (awaits_regrade and _is_newer(page, graded / f"{notebook}.ipynb")):
+                write_atomic(page, feedback.page(standing, notebook, blocks))
+            links[standing.student][notebook] = quote(Path(os.path.relpath(page, home)).as_posix())
+        address(folder, course.folder("submitted", name, standing.student), standing)
+    try:
+        similar: Similarity | str = find_similar(course, name)
+    except MercerError as error:  # a fault in the sample answers must not cost the class its report
+        similar = str(error)
+    values = {"course": course.course_id, "summary": summarise(marks, feedback.exercises), "similar": similar}
+    _write(home / "index.html", "class", links=dict(links), **values)
+    _write(home / _CARD, "card", **values)
+    return home / "index.html"
 
 
-def _address(folder: Path, submitted: Path, standing: Standing) -> None:
+def _is_newer(page: Path, notebook: Path) -> bool:
+    return page.is_file() and notebook.is_file() and page.stat().st_mtime >= notebook.stat().st_mtime
+
+
+def address(folder: Path, submitted: Path, standing: Standing) -> None:
     """`nbgrader release_feedback` stops at the first folder that lacks either of these files."""
     fallbacks = {TIMESTAMP: f"{standing.timestamp or ''}", SECRET: secrets.token_hex(32)}
     for name, fallback in fallbacks.items():
@@ -109,6 +154,7 @@ def _templates() -> jinja2.Environment:
         auto_reload=False,
     )
     environment.filters |= {"maths": markup.maths, "ticks": markup.ticks, "points": _points}
+    environment.filters |= {"finding": markup.finding, "pieces": pieces}
     return environment
 
 

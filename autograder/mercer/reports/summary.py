@@ -5,6 +5,7 @@ import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from mercer.gradebook.marks import Key
 from mercer.reports.exercises import Exercise, State
 from mercer.runs.standings import ClassMarks, Standing
 
@@ -18,6 +19,7 @@ class Bin:
 @dataclass(frozen=True)
 class Mistake:
     summary: str
+    notebook: str
     exercise: str
     students: list[Standing]
 
@@ -31,7 +33,7 @@ class Summary:
     bins: list[Bin]
     states: list[Counter[State]]  # one for each exercise
     mistakes: list[Mistake]
-    unmarked: dict[str, list[Standing]]  # by cell
+    unmarked: dict[Key, list[Standing]]  # by cell
 
     @property
     def median(self) -> float | None:
@@ -56,8 +58,8 @@ def summarise(marks: ClassMarks, exercises: list[Exercise]) -> Summary:
     states = [Counter(map(exercise.state, graded)) for exercise in exercises]
     unmarked = defaultdict(list)
     for each in graded:
-        for _, name in each.unmarked if each.holder == each.student else ():  # a group is marked once
-            unmarked[name].append(each)
+        for key in each.unmarked if each.holder == each.student else ():  # a group is marked once
+            unmarked[key].append(each)
     bins = _bins([each.total for each in graded], marks.max_score)
     return Summary(marks, exercises, submitted, graded, bins, states, _mistakes(graded, exercises), dict(unmarked))
 
@@ -73,12 +75,14 @@ def _bins(totals: list[float], max_score: float) -> list[Bin]:
 def _mistakes(graded: list[Standing], exercises: list[Exercise]) -> list[Mistake]:
     """Each student counts once for a mistake in an exercise, however many of its tests name it."""
     names = {key: exercise.name for exercise in exercises for key in exercise.worth}
-    found: dict[tuple[str, str], Mistake] = {}
+    found: dict[tuple[str, str, str], Mistake] = {}
     for each in graded:
         for test in each.result.tests if each.result else ():
             exercise = names.get((test.notebook, test.id), test.id)
             for named in test.misconceptions:
-                mistake = found.setdefault((exercise, named.id), Mistake(named.summary, exercise, []))
+                mistake = found.setdefault(
+                    (test.notebook, exercise, named.id), Mistake(named.summary, test.notebook, exercise, [])
+                )
                 if not mistake.students or mistake.students[-1] is not each:
                     mistake.students.append(each)
     return sorted(found.values(), key=lambda mistake: -len(mistake.students))

@@ -9,6 +9,7 @@ from mercer.base.files import may_be_folder
 from mercer.base.results import Result
 from mercer.course.config import Course
 from mercer.course.lock import course_lock
+from mercer.gradebook.comments import OldComments
 from mercer.gradebook.deadlines import Calendar, Lateness, due_date, load_calendar
 from mercer.gradebook.entries import Entry, Mark, assignments_with_entries, read_entries, read_worth
 from mercer.gradebook.groups import Doubt, Membership, Unclaimed
@@ -21,6 +22,8 @@ from mercer.gradebook.students import Person, people_in
 from mercer.gradebook.versions import held_versions, how_to_accept
 from mercer.intake.receipt import read_receipt, stamp_of
 from mercer.runs import fingerprint
+
+_ON_EARLIER_WORK = "(This comment was written about an earlier submission. Your answer has changed since.)"
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Standing:
     is_theirs: bool = True  # False where the doubt is whether this is the work to credit
     group: str = ""
     holder: str = ""  # whose folders have the work: this student's, or another member's
+    old_comments: frozenset[Key] = frozenset()  # written on work that has since been replaced
 
     @property
     def student(self) -> str:
@@ -71,6 +75,12 @@ class Standing:
     def unmarked(self) -> list[Key]:
         undecided = self.undecided
         return [] if self.error else [key for key, mark in self.marks.items() if mark.pending and key not in undecided]
+
+    def comment(self, key: Key) -> str:
+        """As the student should read it. Marking an answer again confirms its comment."""
+        mark = self.marks.get(key)
+        is_old = key in self.old_comments and not (mark and mark.by_hand and not mark.pending)
+        return f"{self.comments[key]}\n\n{_ON_EARLIER_WORK}" if is_old else self.comments.get(key, "")
 
     @property
     def pending(self) -> list[str]:
@@ -166,6 +176,7 @@ def _own_work(course: Course, assignment: str, timing: Timing, calendar: Calenda
     worth, entries = read_worth(course, assignment), read_entries(course, assignment)
     results, stale = stored_results(course, assignment), set(stale_students(course, assignment))
     versions = held_versions(course, assignment, results)
+    old = OldComments.load(course, assignment) if entries else {}
 
     def standing(student: str) -> Standing:
         entry, said, held = entries.get(student, Entry()), calendar.arrivals.get(student), student in timing.held
@@ -186,6 +197,7 @@ def _own_work(course: Course, assignment: str, timing: Timing, calendar: Calenda
             draft=bool(said and said.draft),
             doubt="; ".join(doubts),
             holder=student,
+            old_comments=frozenset(old[student].among(entry.comments) if student in old else ()),
         )
 
     return {student: standing(student) for student in {*course.students(assignment), *entries}}
@@ -205,6 +217,17 @@ def _as_member(
         doubt = f"has other work than {member.name}'s (move their own folder away)"
         return replace(found, doubt=doubt, is_theirs=False)
     return found
+
+
+def graded_by_earlier_master(course: Course, marks: ClassMarks) -> set[str]:
+    """Who is stale only because the master has changed: their work is still what was graded."""
+    stale = [each for each in marks.standings if each.stale and each.result]
+    records = read_records(course, marks.assignment) if stale else {}
+    return {
+        each.student
+        for each in stale
+        if records[each.holder].basis.work == fingerprint.of_work(course, marks.assignment, each.holder)
+    }
 
 
 def stale_students(course: Course, assignment: str) -> list[str]:

@@ -24,6 +24,7 @@ class Given:
     reader: Reader
     sources: frozenset[str]  # of the cells that were handed out, in any release
     ids: frozenset[str]  # of the same
+    in_masters: frozenset[str]  # the sources of the cells of all the course's masters
     example_ids: frozenset[str]  # students' ids that the course's own cells state
     runs: frozenset[int]  # in all that was handed out with the assignment
     samples: frozenset[frozenset[int]]  # the runs of each sample answer's code
@@ -49,6 +50,7 @@ def read_given(course: Course, assignment: Assignment) -> Given:
         reader,
         frozenset(cell["source"] for cell in cells),
         frozenset(cell["id"] for cell in cells),
+        frozenset(text for text, _ in known),
         frozenset(stated_id(text) or "" for text, is_code in texts | known if is_code and ID_CELL in text),
         runs,
         frozenset(frozenset(reader.runs(code, True, "code")) for code in samples),

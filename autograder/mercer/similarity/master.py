@@ -29,6 +29,7 @@ class Secrets:
         self._given, self._prepared = given, prepared
         released = "\n".join(given.sources)
         sources = [cell["source"] for each in prepared for cell in each.solution["cells"]]
+        self._elsewhere = given.in_masters.difference(sources)  # an earlier assignment's may have been published
         delimiters = [course.option(*option, default) for option, default in _DELIMITERS.items()]
         self._marked = {word: text for word in delimiters if word not in released for text in sources if word in text}
         solutions = [text for each in prepared for text in solutions_of(each.master, each.solution).values()]
@@ -42,7 +43,8 @@ class Secrets:
 
     def pasted(self, student: str, handed_in: Sequence[str]) -> list[Weighed]:
         """Markers and hidden tests are looked for in the cells as they came, since intake puts the tests back."""
-        return [*self._markers(student, handed_in), *self._hidden_tests(student, handed_in)]
+        sources = [source for source in handed_in if source not in self._elsewhere]
+        return [*self._markers(student, sources), *self._hidden_tests(student, sources)]
 
     def _markers(self, student: str, sources: Sequence[str]) -> Iterator[Weighed]:
         for word, original in self._marked.items():
@@ -74,7 +76,9 @@ class Secrets:
                 is_code = each.master.by_grade_id[name].cell_type == "code"
                 for kind in ("code", "remarks") if is_code else ("text",):
                     for number, bits, shown in self._like(index, (each.master.name, name), solution, is_code, kind):
-                        what = "solution's code" if kind == "code" else "model answer's words"
+                        what = {"code": "solution's code", "remarks": "solution's comments", "text": "model answer"}[
+                            kind
+                        ]
                         evidence = Evidence("model-answer", each.master.name, name, f"The {what}.", shown)
                         found.setdefault(number, []).append((bits, evidence))
         needed = needed_bits(len(index.works))
@@ -84,17 +88,17 @@ class Secrets:
         self, index: Index, place: tuple[str, str], solution: str, is_code: bool, kind: Kind
     ) -> Iterator[tuple[int, float, tuple[Excerpt, ...]]]:
         reader, students = self._given.reader, index.answered[place]
-        whole = frozenset(reader.runs(solution, is_code, kind))
-        model = whole - self._given.runs
+        whole = frozenset(reader.runs(solution, is_code, "code"))
+        model = frozenset(reader.runs(solution, is_code, kind)) - self._given.runs
         for number, work in enumerate(index.works):
             if place not in work.passages:
                 continue
             shared = work.runs(reader, place, kind) & model
-            if kind != "code":
+            if kind == "text":
                 is_telling = len(shared) >= max(_MODEL_RUNS, min(len(model) / 3, 2 * _MODEL_RUNS))
                 bits = CERTAIN if is_telling else 0.0
             else:
-                answers = {frozenset(reader.runs(each.source, each.is_code, kind)) for each in work.passages[place]}
+                answers = {frozenset(reader.runs(each.source, each.is_code, "code")) for each in work.passages[place]}
                 if len(shared) < 0.9 * len(model) or (answers - {whole}) & self._given.samples:
                     continue
                 rare = sum(len(index.holders[run]) <= most_holders(students) for run in shared)

@@ -144,7 +144,7 @@ class _Overlaps:
         """Answers of about this size: those that are nobody else's, and those that come about as often as this."""
         originals = echoes = 0.0
         for student in students:
-            weight, alike = min(1.0, self._unusual[student] / bits), self._alike[student]
+            weight, alike = min(1.0, self._unusual[student] / bits) ** 2, self._alike[student]
             if alike == 1:
                 originals += weight
             elif alike <= 2 * ring + 1:

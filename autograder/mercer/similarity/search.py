@@ -108,20 +108,22 @@ def _shown(index: Index, given: Given, pair: Pair, matches: list[Match], ids: li
 
 
 def _listing(work: Work, ids: list[str]) -> Excerpt:
-    beginnings = (" ".join(work.added[each].source.split())[:50] for each in ids)
+    beginnings = (work.added[each].source.strip().partition("\n")[0][:60] for each in ids)
     lines = [f"{each}  {beginning or '(empty)'}" for each, beginning in zip(ids, beginnings, strict=True)]
     return excerpt(work.student, [(line, [(0, len(each))]) for each, line in zip(ids, lines, strict=True)])
 
 
-def _borrowed_versions(works: Sequence[Work], owners: Mapping[str, set[str]], teams: Mapping[str, str]) -> Iterator[Link]:
-    for work, stated in ((work, stated) for work in works for stated in sorted(work.stated & owners.keys())):
-        is_theirs = stated == plain_id(work.student) or work.student in owners[stated]
-        if is_theirs or (work.team and work.team in map(teams.get, owners[stated])):
-            continue
-        owner, line = min(owners[stated]), id_line(stated)
-        summary = f"{work.student} states the id of {owner}. A slip in typing it could do that too."
-        evidence = [Evidence("version", "", ID_CELL, summary, (Excerpt(work.student, line, ((0, len(line)),)),))]
-        yield 0.0, (work.student, owner), evidence.copy
+def _borrowed_versions(
+    works: Sequence[Work], owners: Mapping[str, set[str]], teams: Mapping[str, str]
+) -> Iterator[Link]:
+    for work in works:
+        for stated in sorted(work.stated & owners.keys() - {plain_id(work.student)}):
+            if work.student in owners[stated] or (work.team and work.team in map(teams.get, owners[stated])):
+                continue
+            owner, line = min(owners[stated]), id_line(stated)
+            summary = f"{work.student} states the id of {owner}. A slip in typing it could do that too."
+            evidence = [Evidence("version", "", ID_CELL, summary, (Excerpt(work.student, line, ((0, len(line)),)),))]
+            yield 0.0, (work.student, owner), evidence.copy
 
 
 def _groups(links: list[Link]) -> tuple[Group, ...]:

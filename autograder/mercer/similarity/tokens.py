@@ -20,9 +20,11 @@ Token = tuple[str, int, int]  # with its span
 
 RUN: dict[Kind, int] = {"code": 6, "remarks": 4, "text": 4}  # tokens in a run
 _LONGEST_LITERAL = 8  # a longer list of constants is data, most likely pasted from the question or from output
-_WORD = re.compile(r"\$\$.+?\$\$|\$[^$]+\$|\\\(.+?\\\)|\\\[.+?\\\]|https?://\S+|[\u3040-\u9fff]|\w+", re.DOTALL)
-_NOT_PROSE = re.compile(r"```.*?```|<[a-zA-Z/][^<>\n]*>|!\[[^\]\n]*\]\([^)\n]*\)", re.DOTALL)
-_COMMENT_OR_STRING = re.compile(r"#.*|(\"\"\"|''')(?s:.*?)\1|\"(?:\\.|[^\"\\\n])*\"|'(?:\\.|[^'\\\n])*'")
+_FORMULA = r"\$\$[^$]+\$\$|\$[^$]+\$|\\\(.{1,500}?\\\)|\\\[.{1,500}?\\\]"
+# Chinese and Japanese have no spaces, so each of their characters is a word.
+_WORD = re.compile(rf"{_FORMULA}|https?://\S+|[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", re.DOTALL)
+_NOT_PROSE = re.compile(r"```.*?```|<[a-zA-Z/][^<>\n]*>|!\[[^\[\]\n]*\]\([^()\n]*\)", re.DOTALL)
+_COMMENT_OR_STRING = re.compile(r"#.*|(\"\"\"|''')(?s:.*?)\1|\"(?:\\.|[^\"\\\n])*\"?|'(?:\\.|[^'\\\n])*'?")
 _LIKE_CODE = re.compile(r"[=\[]|\w\(|^#+\s*(import|from \S+ import|return)\b")
 _MIRRORED = {ast.Gt: ast.Lt, ast.GtE: ast.LtE}
 _UNTOLD = (

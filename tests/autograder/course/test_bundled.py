@@ -17,3 +17,7 @@ def test_the_demo_shows_feedback_and_writes_the_report(tmp_path):
     shown = mercer("demo", cwd=tmp_path).stdout
     assert "synthetic class" in shown and "on 01_feature_maps" in shown and "on 06_model_selection" in shown
     assert "synthetic-8" in "".join(page.read_text() for page in tmp_path.glob("demo/reports/**/*.html"))
+    found = mercer("similar", "01_feature_maps", cwd=tmp_path / "demo", expect=1).stdout
+    assert "synthetic-7, synthetic-8" in found and "Groups: 1. Like the master: 0." in found
+    reports = [page.read_text("utf-8") for page in sorted(tmp_path.glob("demo/reports/*/index.html"))]
+    assert ['class="finding"' in report for report in reports] == [True, False, False, False, False]

@@ -60,7 +60,7 @@ def test_no_damage_earns_a_blank_notebook_anything(assignment, released, earned)
 
 def test_a_deleted_test_is_restored_and_listed(mend, solved):
     del solved["cells"][position(solved, "total-value")]
-    assert mend(solved)[1] == ["restored the deleted test cell total-value"]
+    assert mend(solved)[1] == ["added the test cell total-value, which was not in the notebook"]
 
 
 def test_an_edit_to_a_test_or_to_given_data_does_not_count(mend, solved, earned):

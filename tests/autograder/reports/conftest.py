@@ -1,10 +1,11 @@
+import base64
 import shutil
 
 import pytest
 
 from damage import spread, zipped
 from instructor import LATE_IS_ZERO, command, gradebook, mark, released_course
-from support import answer, cell, fill, judged_test, locked, mercer, plain_test, text, written
+from support import answer, cell, fill, judged_test, locked, mercer, plain_test, submit, text, written
 
 ATTACK = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 SETUP = r"""from mercer_checks.display import settle
@@ -76,3 +77,48 @@ def reported(tmp_path_factory):
 @pytest.fixture
 def root(reported, tmp_path):
     return shutil.copytree(reported, tmp_path / "course")
+
+
+PIXEL = base64.b64decode("R0lGODlhAQABAIAAAP///wAAACH5BAEAAAAALAAAAAABAAEAAAICRAEAOw==")
+LONG = " + ".join(rf"\alpha_{{{i}}} y_{{{i}}} k(x_{{{i}}}, z)" for i in range(9))
+QUOTED = "scaled = StandardScaler().fit_transform(every_row_of_the_table)  # before the split"
+FINDING = f"The scaler sees `X_test`.\n1 | {QUOTED}\n  | {' ' * 9}{'^' * 16} fitted on every row\nFix: split first."
+CHECKS = f"""from mercer_checks.display import settle
+from mercer_checks.verdict import Misconception, failed, passed
+
+def check_half(half, x):
+    if half(x) == x / 2:
+        return settle(passed("half halves", "tested"))
+    mistake = Misconception("floor", "Rounds down", r"What is \\(\\frac{{1}}{{2}}\\) with `//`?")
+    settle(failed("half halves", {FINDING!r}, mistake, latex=[{f"f(z) = {LONG}"!r}]))"""
+DETAILED = (
+    text(
+        rf"Halve \(x_1\) and \\(x_2\\), as in \[1\]. So ${LONG}$ and"
+        f"\n\n$$\\begin{{aligned}} f(z) &= {LONG} \\\\ &= 0 \\end{{aligned}}$$\n\n"
+        r'<div class="alert">Call `half` on \(x_3\).</div>'
+    ),
+    text("A sentence with a tpyo."),
+    text("A paragraph that will go."),
+    locked("setup", CHECKS),
+    answer("half", "def half(x):\n    return x / 2"),
+    judged_test("half-value", "check_half(half, 4)", 2, hidden="check_half(half, 3)"),
+    plain_test("half-zero", "check_half(half, 0)", 1, hidden="assert half(1) > 0"),
+    answer("warm_up", "one = 1"),
+    plain_test("warm_up-value", "assert one == 1", 0),
+    written("why", "Because."),
+    written("how", "Like so."),
+)
+
+
+@pytest.fixture(scope="session")
+def detailed(tmp_path_factory):
+    """One student, whose page has long formulas, a finding, pictures, a blank answer and a mark by hand."""
+    root = tmp_path_factory.mktemp("detailed")
+    released = released_course(root, *DETAILED, config="import mercer\nmercer.configure(c)")
+    why = 'See ![proof](./scans/my%20proof.gif) and <img src="sketch.gif" width="200">.'
+    submit(root, "s1", fill(released, half="def half(x):\n    return x // 2", warm_up="one = 2", why=why))
+    spread(root / "submitted/s1/hw", {"scans/my proof.gif": PIXEL, "sketch.gif": PIXEL})
+    mercer("grade", "--jobs", 1, cwd=root)
+    mark(root, "s1", "why", 0.5)
+    command(root, "report")
+    return root

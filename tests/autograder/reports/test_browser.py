@@ -49,6 +49,24 @@ def test_from_the_class_report_to_a_rendered_counterexample_on_paper(browser, re
     assert page.pdf().startswith(b"%PDF")
 
 
+def test_on_a_phone_no_formula_or_finding_is_cut_off_and_pictures_show(browser, detailed):
+    page = browser.new_page(viewport={"width": 360, "height": 800})
+    page.goto((detailed / "feedback/s1/hw/hw.html").as_uri())
+    edges = page.locator("mi, .detail, .detail *").evaluate_all("all => all.map(e => e.getBoundingClientRect().right)")
+    assert len(edges) > 100 and max(edges) <= 360
+    assert page.locator(".detail").evaluate_all("all => all.every(e => e.scrollWidth <= e.clientWidth)")
+    assert page.locator(".detail mark").inner_text() == "StandardScaler()"
+    assert page.locator("#cell-why img").evaluate_all("all => all.map(e => e.naturalWidth)") == [1, 1]
+
+
+@pytest.mark.parametrize("width", [360, 1200])
+def test_a_misconception_leads_to_each_students_answer(browser, detailed, width):
+    page = browser.new_page(viewport={"width": width, "height": 500})
+    page.goto((detailed / "reports/hw/index.html").as_uri())
+    page.locator("#mistakes").get_by_role("link", name="s1").click()
+    sync_api.expect(page.locator(".answer", has_text="x // 2")).to_be_in_viewport()
+
+
 @pytest.fixture
 def formgrader(root, tmp_path):
     """The address of a Jupyter server in the course, and its token."""
@@ -93,3 +111,16 @@ def test_the_formgraders_autograde_button_and_a_manual_mark_reach_the_export(bro
 
     command(root, "export", expect=1)
     assert {row["student_id"]: row["score"] for row in rows(root / "grades.csv")}["absent"] == "4.5"
+
+
+def test_the_formgraders_feedback_button_keeps_unmarked_work_from_showing_as_0(browser, root, formgrader):
+    path = root / "feedback/wrong/hw/hw.html"
+    ours = path.read_bytes()
+    path.write_text("older")
+    page = browser.new_page(extra_http_headers={"Authorization": "token test"})
+    page.set_default_timeout(60_000)
+    page.route(lambda url: not url.startswith(formgrader), lambda route: route.abort())
+    page.goto(f"{formgrader}formgrader/manage_submissions/hw")
+    page.locator("tr", has_text="wrong").locator("td.generate-feedback a").click()
+    page.locator(".modal", has_text="Successfully generated").wait_for()
+    assert path.read_bytes() == ours and b"to be marked" in ours

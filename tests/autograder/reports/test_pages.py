@@ -36,7 +36,7 @@ def test_a_page_has_the_counterexample_the_plot_and_the_repairs(reported):
         "double-value A hidden test failed",
         "At x = (1, 1)",
         "Hint Each feature",
-        "restored the deleted locked cell setup",
+        "added the locked cell setup",
     ):
         assert part in words(markup)
     assert "<mtable" in markup

@@ -17,7 +17,8 @@ def arrange(draft: Draft) -> list[Piece]:
     for place in draft.missing():
         cell = draft.cells[place]
         if cell.role != "free" or (cell.cell_type == "code" and _is_needed(draft, place)):
-            draft.note(f"restored the deleted {draft.label(place)}")
+            # Not "restored": the instructor may have added it after the student took their copy.
+            draft.note(f"added the {draft.label(place)}, which was not in the notebook")
             keys[Piece(cell.released, cell.cell_type, place, id=cell.id)] = _slot(draft, place, settled)
     ordered = sorted(keys, key=lambda piece: keys[piece])
     return _hoist(draft, ordered) if moved else ordered
