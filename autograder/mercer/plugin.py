@@ -74,7 +74,7 @@ class FeedbackPage(Exporter):
     """Gives `nbgrader generate_feedback`, and the formgrader's button for it, the page of `mercer report`."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options | {"file_extension": ".html"})
+        super().__init__(**options | {"file_extension": ".html"})  # type: ignore[no-untyped-call]
         self._classes: dict[str, tuple[Pages, dict[str, Standing]]] = {}  # nbgrader makes an exporter for each run
 
     def from_filename(self, filename: str, resources: Any = None, **_: Any) -> tuple[Any, Resources]:

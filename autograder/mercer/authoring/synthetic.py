@@ -7,7 +7,7 @@ import re
 from mercer.base.files import write_atomic
 from mercer.course.config import Course
 from mercer.course.load import prepare
-from mercer.course.master import Notebook
+from mercer.course.master import Cell, Notebook
 from mercer.course.samples import read_samples, solutions_of, with_answers
 from mercer.course.versions import ID_CELL, id_line, versioned_exercises
 
@@ -66,7 +66,7 @@ def with_a_copy(author: dict[str, Notebook], copier: dict[str, Notebook]) -> lis
     """Their work, once the first has added a cell and the second has taken it, with a thin disguise."""
     name = next(iter(author))
     disguised = re.sub(r"\w+", lambda word: _DISGUISE.get(word[0], word[0]), _OWN_CELL).replace(", ", ",")
-    cell = {"cell_type": "code", "id": "5d1c9e7a", "metadata": {}, "outputs": [], "execution_count": None}
+    cell: Cell = {"cell_type": "code", "id": "5d1c9e7a", "metadata": {}, "outputs": [], "execution_count": None}
     return [
         work | {name: work[name] | {"cells": [*work[name]["cells"], cell | {"source": source}]}}
         for work, source in ((author, _OWN_CELL), (copier, disguised))

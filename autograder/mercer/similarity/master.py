@@ -8,7 +8,7 @@ from mercer.course.load import Prepared
 from mercer.course.samples import solutions_of
 from mercer.similarity.evidence import Evidence, Excerpt, excerpt
 from mercer.similarity.given import Given
-from mercer.similarity.pairs import BITS_PER_RUN, Index, most_holders, needed_bits, trust_in_rarity
+from mercer.similarity.pairs import BITS_PER_RUN, Index, largest_ring, needed_bits, trust_in_rarity
 from mercer.similarity.tokens import Kind, Span
 
 Weighed = tuple[float, Evidence]
@@ -101,7 +101,7 @@ class Secrets:
                 answers = {frozenset(reader.runs(each.source, each.is_code, "code")) for each in work.passages[place]}
                 if len(shared) < 0.9 * len(model) or (answers - {whole}) & self._given.samples:
                     continue
-                rare = sum(len(index.holders[run]) <= most_holders(students) for run in shared)
+                rare = sum(len(index.holders[run]) <= largest_ring(students) for run in shared)
                 bits = rare * BITS_PER_RUN[kind] * trust_in_rarity(kind, students) - _NATURAL
             if bits > 0:
                 original = excerpt(None, [(solution, reader.spans(solution, is_code, kind, shared))])

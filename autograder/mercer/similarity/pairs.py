@@ -46,8 +46,13 @@ class Match:
 
 
 def most_holders(students: int) -> int:
-    """Beyond this, it is something that the class has."""
+    """Beyond this, a run is something that the class has."""
     return max(2, min(students // 3, _MOST_HOLDERS))
+
+
+def largest_ring(students: int) -> int:
+    """Where more have one whole passage, it may as well have been on the board."""
+    return min(most_holders(students), 4 + students // 12)
 
 
 def needed_bits(students: int) -> float:
@@ -105,7 +110,7 @@ class _Overlaps:
     """How much each pair shares in one section, and how remarkable that is in this class."""
 
     def __init__(self, rare: dict[Holders, list[int]], students: int, bits_per_run: float) -> None:
-        self._pairs = math.comb(students, 2)
+        self._pairs, self._largest_ring = math.comb(students, 2), largest_ring(students)
         self._unusual: dict[int, float] = defaultdict(float)  # bits of each student's answer
         self.shared: dict[Pair, float] = defaultdict(float)
         self.sources: dict[Pair, list[Holders]] = defaultdict(list)  # who has what they share, the largest part first
@@ -133,9 +138,9 @@ class _Overlaps:
         And where other unusual answers come in threes and fours, there are only so many ways, and a two means little.
         """
         part = bits * min(1.0, bits / min(self._unusual[student] for student in pair))
-        if part <= _A_PHRASE:
-            return 0.0
         ring, size = self.sources[pair][0], round(bits)
+        if part <= _A_PHRASE or len(ring) > self._largest_ring:
+            return 0.0
         everyone, theirs = self._count_all(len(ring), size), self._count(ring, len(ring), size)
         originals, echoes = _PRESUMED + everyone[0] - theirs[0], everyone[1] - theirs[1]
         return max(0.0, part * (originals / (originals + echoes)) ** 2 - _A_PHRASE)

@@ -18,7 +18,7 @@ from mercer.intake import read_submission
 from mercer.similarity.evidence import Evidence, Excerpt, Group, Kind, LikeTheMaster, Similarity, excerpt
 from mercer.similarity.given import Given, read_given
 from mercer.similarity.master import CERTAIN, Secrets, Weighed
-from mercer.similarity.pairs import Index, Match, Pair, most_holders, needed_bits, weigh
+from mercer.similarity.pairs import Index, Match, Pair, largest_ring, needed_bits, weigh
 from mercer.similarity.work import Work, work_of
 from mercer_checks.versions import plain_id
 
@@ -83,7 +83,7 @@ def _shared_ids(works: Sequence[Work]) -> dict[Pair, list[str]]:
         for cell_id in work.added:
             holders[cell_id].append(number)
     for cell_id, numbers in holders.items():
-        for pair in itertools.combinations(numbers, 2) if len(numbers) <= most_holders(len(works)) else ():
+        for pair in itertools.combinations(numbers, 2) if len(numbers) <= largest_ring(len(works)) else ():
             found[pair].append(cell_id)
     return found
 

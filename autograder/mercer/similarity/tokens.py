@@ -25,6 +25,7 @@ _FORMULA = r"\$\$[^$]+\$\$|\$[^$]+\$|\\\(.{1,500}?\\\)|\\\[.{1,500}?\\\]"
 _WORD = re.compile(rf"{_FORMULA}|https?://\S+|[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", re.DOTALL)
 _NOT_PROSE = re.compile(r"```.*?```|<[a-zA-Z/][^<>\n]*>|!\[[^\[\]\n]*\]\([^()\n]*\)", re.DOTALL)
 _COMMENT_OR_STRING = re.compile(r"#.*|(\"\"\"|''')(?s:.*?)\1|\"(?:\\.|[^\"\\\n])*\"?|'(?:\\.|[^'\\\n])*'?")
+_BETWEEN_WORDS = re.compile(r"\s*[.,:;'’-]?\s*")
 _LIKE_CODE = re.compile(r"[=\[]|\w\(|^#+\s*(import|from \S+ import|return)\b")
 _MIRRORED = {ast.Gt: ast.Lt, ast.GtE: ast.LtE}
 _UNTOLD = (
@@ -45,15 +46,13 @@ class Reader:
         """Where the wanted runs are, merged and in order."""
         tokens = self.tokens(source, is_code, kind)
         starts = [i for i, run in enumerate(_hashes(tokens, kind)) if run in wanted]
-        if kind != "code":
-            spans = {(tokens[i][1], tokens[i + RUN[kind] - 1][2]) for i in starts}
-        else:  # whole lines, but not one that a run only brushes
-            inside = Counter(tokens[i][1:] for i in {start + step for start in starts for step in range(RUN[kind])})
-            sizes = Counter(token[1:] for token in tokens)
-            spans = {line for line in inside if line[1] and 2 * inside[line] > sizes[line]} or set(inside)
+        covered = {start + step for start in starts for step in range(RUN[kind])}
+        inside, sizes = Counter(tokens[i][1:] for i in covered), Counter(token[1:] for token in tokens)
+        # Code is shown by whole lines, but not one that a run only brushes.
+        spans = {span for span in inside if span[1] and 2 * inside[span] > sizes[span]} or set(inside)
         merged: list[Span] = []
         for start, end in sorted(span for span in spans if span[0] < span[1]):
-            if merged and not source[merged[-1][1] : start].strip():
+            if merged and _BETWEEN_WORDS.fullmatch(source[merged[-1][1] : start]):
                 merged[-1] = merged[-1][0], max(end, merged[-1][1])
             else:
                 merged.append((start, end))
@@ -140,8 +139,7 @@ def _flatten(node: ast.AST, line: int, kept: frozenset[str]) -> list[tuple[str, 
             return [(name if name in kept else "name", line)]
         case ast.Constant(value):
             is_sentence = isinstance(value, str) and (" " in value or len(value) > 20)
-            is_whole = isinstance(value, float) and value.is_integer()
-            return [("string" if is_sentence else f"{value:.0f}" if is_whole else _spelling(value), line)]
+            return [("string" if is_sentence else _spelling(value), line)]
         case ast.Attribute(ast.Name(), attribute):  # a module can be imported under any name
             return [(f".{attribute}", line)]
         case ast.Attribute(value, attribute):
@@ -180,7 +178,9 @@ def _flatten(node: ast.AST, line: int, kept: frozenset[str]) -> list[tuple[str, 
 
 
 def _spelling(value: object) -> str:
-    return hex(value) if type(value) is int and value.bit_length() > 64 else repr(value)  # repr refuses vast ones
+    """2.0 is 2. In hexadecimal, since Python refuses to write a vast integer in decimal."""
+    value = int(value) if isinstance(value, float) and value.is_integer() else value
+    return hex(value) if type(value) is int else repr(value)
 
 
 def _terms(node: ast.AST, operator: type) -> list[ast.AST]:

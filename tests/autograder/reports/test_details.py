@@ -62,6 +62,7 @@ def test_a_failure_in_the_hidden_part_says_so_and_repeats_nothing(detailed):
     assert "PASSED" not in said
 
 
+@pytest.mark.e2e
 def test_a_failure_in_the_visible_part_is_not_called_hidden(course, grade_class):
     submit(course, "s2", fill(load(course / "release/hw/hw.ipynb"), half="def half(x):\n    return 1"))
     results = grade_class(course)[1]
@@ -69,6 +70,7 @@ def test_a_failure_in_the_visible_part_is_not_called_hidden(course, grade_class)
     assert "hidden part" in results["s1"].tests[0].message and "hidden" not in results["s2"].tests[0].message
 
 
+@pytest.mark.e2e
 def test_the_instructors_later_edits_are_not_put_down_to_the_student(course, grade_class):
     edit_and_release(course)
     grade_class(course)
@@ -78,6 +80,7 @@ def test_the_instructors_later_edits_are_not_put_down_to_the_student(course, gra
     assert "Your own cell" not in said and "restored" not in said
 
 
+@pytest.mark.e2e
 def test_an_edit_that_mercer_did_not_release_is_not_the_students_own_cell_either(course, grade_class):
     work = load(course / "submitted/s1/hw/hw.ipynb")
     work["cells"][1]["source"] = "A sentence with a <u>tpyo</u>."
@@ -87,6 +90,7 @@ def test_an_edit_that_mercer_did_not_release_is_not_the_students_own_cell_either
     assert "<u>tpyo</u>" in words(course / PAGE) and "Your own cell" not in words(course / PAGE)
 
 
+@pytest.mark.e2e
 def test_a_comment_on_a_replaced_answer_says_so_until_it_is_looked_at_again(course, grade_class):
     def noted():
         command(course, "report")
@@ -104,6 +108,7 @@ def test_a_comment_on_a_replaced_answer_says_so_until_it_is_looked_at_again(cour
     assert noted() == []
 
 
+@pytest.mark.e2e
 def test_a_comment_is_not_old_once_its_answer_is_back_after_an_unreadable_upload(course, grade_class):
     path = course / "submitted/s1/hw/hw.ipynb"
     first = path.read_bytes()

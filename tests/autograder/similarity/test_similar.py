@@ -160,12 +160,15 @@ def test_a_ring_is_one_group_and_the_strongest_comes_first(twelve):
     assert list(twelve.named().items()) == [(("s5", "s6", "s7"), {"cell-ids", "code"}), (("s1", "s2"), {"text"})]
 
 
-def test_what_much_of_the_class_has_is_no_evidence(twelve):
-    for number in range(6):
-        twelve.hand_in(f"s{number}", cell(ESSAY, "markdown") | {"id": "9f3c27ab"}, median=WINDING)
-    assert twelve.named() == {}
+@pytest.mark.parametrize(("size", "holders"), [(12, 6), (40, 10)])
+def test_what_much_of_the_class_has_is_no_evidence(tmp_path, size, holders):
+    group = Class(tmp_path, size)
+    for number in range(holders):
+        group.hand_in(f"s{number}", cell(ESSAY, "markdown") | {"id": "9f3c27ab"}, median=WINDING)
+    assert group.named() == {}
 
 
+@pytest.mark.e2e
 @pytest.mark.parametrize("where", ["a file", "the text", "a sample", "another master", "an earlier release"])
 def test_what_the_course_provides_is_no_evidence(twelve, where):
     root, master = twelve.root, load(twelve.root / "source/hw/hw.ipynb")
@@ -223,6 +226,7 @@ def test_members_of_one_group_may_share_anything_with_each_other(twelve):
     assert [students[-1] for students in twelve.named()] == ["s9"]
 
 
+@pytest.mark.e2e
 def test_grading_shows_that_shared_code_is_the_same_odd_mistake(twelve, grade_class):
     odd = {
         "spread": "spread = abs(3 - 11) % 5 + round(17 / 4) * len('six') - max(2, 6)",
@@ -289,6 +293,7 @@ def test_the_class_report_shows_the_evidence_as_text_and_no_student_page_does(tw
     assert "copying" not in (twelve.root / "feedback/s1/hw/hw.html").read_text("utf-8")
 
 
+@pytest.mark.e2e
 @pytest.mark.parametrize(("name", "size"), [("01_feature_maps", 30), ("06_model_selection", 6)])
 def test_in_a_synthetic_class_only_the_planted_copy_is_found(tmp_path, name, size):
     course = create_course(tmp_path / "course", [name])
