@@ -13,6 +13,7 @@ from mercer.course.samples import read_samples
 from mercer.course.versions import ID_CELL, stated_id
 from mercer.gradebook.handouts import handed_out
 from mercer.intake import read_notebook
+from mercer.intake.cells.answers import ABOVE, ELSEWHERE
 from mercer.intake.cells.text import code_blocks
 from mercer.similarity.tokens import KINDS, Reader
 
@@ -38,6 +39,7 @@ def read_given(course: Course, assignment: Assignment) -> Given:
     setup = (cell.released for cell in ours if cell.cell_type == "code" and cell.role in ("free", "locked"))
     reader = Reader(frozenset(name for source in setup for name in bound_names(source)))
     texts = {(cell["source"], cell["cell_type"] == "code") for cell in cells}
+    texts |= {(ABOVE, True), (ELSEWHERE, False)}  # what intake writes into an answer
     texts |= {
         (data.decode("utf-8", "replace"), name.endswith(".py"))
         for name, data in assignment.files.items()

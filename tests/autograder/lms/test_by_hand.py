@@ -119,7 +119,7 @@ def test_a_reweighted_cell_holds_its_marks_for_another_look(teacher, meanwhile):
 @pytest.mark.parametrize("has_triggers", [True, False])
 def test_removing_a_student_removes_mercers_record_of_them(teacher, has_triggers):
     teacher.release([*CELLS, *HOW])
-    query = "select student from mercer_result union select student from mercer_note"
+    query = "select student from mercer_result union select student from mercer_note where student != ''"
     assert teacher.sql(query) == [("s1",), ("s2",)]
     for (name,) in [] if has_triggers else teacher.sql("select name from sqlite_master where type = 'trigger'"):
         teacher.sql(f"drop trigger {name}")

@@ -10,7 +10,9 @@ from instructor import command, released_course
 from mercer.authoring.create import create_course
 from mercer.authoring.synthetic import hand_in, synthetic_notebooks, with_a_copy
 from mercer.course.config import load_course
+from mercer.course.load import load_assignment
 from mercer.gradebook.groups import Membership
+from mercer.intake import read_submission
 from mercer.similarity import find_similar
 from mercer.similarity.tokens import Reader
 from support import answer, cell, fill, load, make_course, notebook, plain_test, save, submit, text, written
@@ -117,6 +119,16 @@ def test_nor_is_the_same_short_answer_from_the_only_two_who_tried(tmp_path, shar
         group.hand_in(student, median=shared, why="Because it ignores outliers, unlike the mean.")
     for student in ("c", "d", "e", "f"):
         submit(tmp_path, student, group.released)
+    assert group.named() == {}
+
+
+def test_nor_is_what_intake_writes_in_place_of_a_lost_answer(tmp_path):
+    group = Class(tmp_path, 0)
+    for student in ("a", "b"):
+        submit(tmp_path, student, group.released | {"cells": [text(f"I am {student}."), *group.released["cells"][:-1]]})
+    [work] = load_course(tmp_path).folder("submitted", "hw", "a").iterdir()
+    rebuilt = read_submission(work, load_assignment(load_course(tmp_path), "hw")).notebooks["hw"]
+    assert "was not found" in rebuilt["cells"][-1]["source"]
     assert group.named() == {}
 
 

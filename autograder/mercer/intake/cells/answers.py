@@ -7,8 +7,8 @@ from mercer.base.errors import NotGradable
 from mercer.intake.cells import text
 from mercer.intake.cells.draft import ANSWERS, Draft, Piece
 
-_ABOVE = "...  # This answer shared a cell with another, and is shown with that one."
-_ELSEWHERE = "*This answer's cell was not found. The answer may be in one of the student's own cells.*"
+ABOVE = "...  # This answer shared a cell with another, and is shown with that one."
+ELSEWHERE = "*This answer's cell was not found. The answer may be in one of the student's own cells.*"
 _ODD_SPACE = re.compile("[\u00a0\u202f\u200b\ufeff]")
 _CONFLICT = re.compile(r"^<{7} .*\n(?s:.*)^={7}$(?s:.*)^>{7} ", re.MULTILINE)
 
@@ -92,7 +92,7 @@ def find_written(draft: Draft) -> None:
     for place in draft.missing("written"):
         is_text = (piece.cell_type != "code" or not text.is_python(piece.source) for piece in draft.own())
         if draft.cells[place].cell_type == "markdown" and any(is_text):
-            draft.insert(Piece(_ELSEWHERE, "markdown", place))
+            draft.insert(Piece(ELSEWHERE, "markdown", place))
             draft.note(f"found no {draft.label(place)}, and left it to the marker to look in the student's own cells")
 
 
@@ -197,7 +197,7 @@ def _take_from(draft: Draft, host: Piece, place: int, names: set[str]) -> None:
         cut = 1 + max((i for i, each in enumerate(found) if _writes(each, theirs)), default=-1)
     lines = host.source.split("\n")
     line = sum(each.text.count("\n") + 1 for each in found[:cut])
-    first, second = ("\n".join(part).strip("\n") or _ABOVE for part in (lines[:line], lines[line:]))
+    first, second = ("\n".join(part).strip("\n") or ABOVE for part in (lines[:line], lines[line:]))
     answer = Piece(first if place < host.place else second, "code", place)
     host.source = second if place < host.place else first
     for stub in draft.at(place):
