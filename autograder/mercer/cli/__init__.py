@@ -12,7 +12,7 @@ from mercer.base.errors import MercerError
 
 COMMANDS = (
     "demo", "init", "new", "release", "verify", "check", "due", "collect", "grade", "versions", "mark", "report",
-    "export", "package", "audit", "doctor",
+    "export", "package", "similar", "audit", "doctor",
 )  # fmt: skip
 
 

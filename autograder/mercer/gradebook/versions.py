@@ -27,7 +27,7 @@ def held_versions(course: Course, assignment: str, results: Mapping[str, Result]
     """Why each of these students' work is held, if it is."""
     if not any(result.stated for result in results.values()) or not t.has_gradebook(course):
         return {}
-    owners, accepted = _owners(course), Accepted.load(course, assignment)
+    owners, accepted = owners_of_ids(course), Accepted.load(course, assignment)
     groups = defaultdict[str | None, set[str]](set)
     for student, member in Membership.load(course, assignment).items():
         groups[member.holder].add(student)
@@ -50,7 +50,7 @@ def accept(course: Course, assignment: str, results: Mapping[str, Result]) -> No
     Accepted.save(course, assignment, notes)
 
 
-def _owners(course: Course) -> dict[str, set[str]]:
+def owners_of_ids(course: Course) -> dict[str, set[str]]:
     """A student goes by their id, their email address and the LMS's number, unless that is a classmate's id."""
     by_id, by_other = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
     for student, (_, _, email, lms_id) in enrolled(course).items():

@@ -33,6 +33,7 @@ class Submission:
     repairs: tuple[str, ...]
     absent: tuple[str, ...] = ()  # the notebooks that were not handed in; each is blank in `notebooks`
     stated: dict[str, Stated] = field(default_factory=dict)  # by the name of each master that has versions
+    handed_in: tuple[str, ...] = ()  # each cell's source before rebuilding, in every copy of the assignment
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,9 @@ def _submission(path: Path, assignment: Assignment, ignore: Sequence[str]) -> Su
         if (best := chosen.get(master.name)) and (said := stated_in(master, best.notebook, read[best.path][0]))
     }
     absent = tuple(sorted(notebooks.keys() - chosen.keys()))
-    return Submission(notebooks, kept, tuple(map(storable, repairs)), absent, stated)
+    ours = dict.fromkeys(each.path for found in fitting.values() for each in found)
+    handed_in = tuple(cell["source"] for name in ours for cell in read[name][0]["cells"])
+    return Submission(notebooks, kept, tuple(map(storable, repairs)), absent, stated, handed_in)
 
 
 def is_notebook(name: str, data: bytes) -> bool:

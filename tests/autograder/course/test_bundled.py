@@ -19,3 +19,7 @@ def test_the_demo_shows_feedback_and_writes_the_report(tmp_path):
     assert "cd demo && mercer mark 01_feature_maps" in shown
     assert "unmarked why_rotation" in mercer("export", "01_feature_maps", cwd=tmp_path / "demo", expect=1).stdout
     assert "synthetic-8" in "".join(page.read_text() for page in tmp_path.glob("demo/reports/**/*.html"))
+    found = mercer("similar", "01_feature_maps", cwd=tmp_path / "demo", expect=1).stdout
+    assert "synthetic-7, synthetic-8" in found and "Groups: 1. Like the master: 0." in found
+    reports = [page.read_text("utf-8") for page in sorted(tmp_path.glob("demo/reports/*/index.html"))]
+    assert ['class="finding"' in report for report in reports] == [True, False, False, False, False]
