@@ -54,6 +54,7 @@ class Master:
     name: str  # of the notebook, without .ipynb
     cells: tuple[MasterCell, ...]
     metadata: dict[str, Any]
+    earlier: tuple[str, ...] = ()  # the text of cells that students were given, and that the master no longer has
     imports: tuple[str, ...] = ()  # the modules that its cells import
     carries: bool = False  # its tests build on what earlier ones did, so they cannot each run in a copy of the process
     run: str = ""  # names one grading of a class, within which the judge need not rule twice on the same values

@@ -2,9 +2,10 @@
 
 import contextlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mercer.base.errors import NotGradable
+from mercer.base.sanitise import safe_markdown
 from mercer.course.config import Course
 from mercer.course.master import Assignment, Cell
 from mercer.gradebook.notes import EVERYONE, Note
@@ -30,6 +31,14 @@ def handed_out(course: Course, assignment: str) -> list[Cell]:
         with contextlib.suppress(OSError, NotGradable):
             cells += read_notebook(path.read_bytes(), path.name)[0]["cells"]
     return _distinct(cells)
+
+
+def with_earlier_text(course: Course, assignment: Assignment) -> Assignment:
+    """So that a sentence which the instructor has since edited is not taken for part of a student's answer."""
+    current = {cell.released for master in assignment.masters for cell in master.cells}
+    old = {cell["source"] for cell in handed_out(course, assignment.name)} - current
+    earlier = tuple(sorted({*old, *map(safe_markdown, old)}))  # the latter is how the grader stores them
+    return replace(assignment, masters=tuple(replace(master, earlier=earlier) for master in assignment.masters))
 
 
 def keep_withdrawn(course: Course, assignment: Assignment) -> None:

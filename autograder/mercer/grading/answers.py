@@ -36,7 +36,7 @@ def answers_of(master: Master, notebook: Notebook, files: Files) -> list[Answer]
 
 def own_cells(master: Master, cells: list[Cell]) -> tuple[dict[str, list[Cell]], dict[str, str]]:
     """What the student wrote, by the answer or task that it belongs to, if any; and the one that each cell is under."""
-    roles, given = master.by_grade_id, {cell.source for cell in master.cells}
+    roles, given = master.by_grade_id, {*master.earlier, *(cell.source for cell in master.cells)}
     work: dict[str, list[Cell]] = {"": []}
     owners, owner, adjoining = {}, "", False
     for cell in cells:

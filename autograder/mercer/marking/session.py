@@ -12,6 +12,7 @@ from mercer.course.config import Course
 from mercer.course.load import assemble, prepare
 from mercer.gradebook.entries import read_worth
 from mercer.gradebook.groups import Membership
+from mercer.gradebook.handouts import with_earlier_text
 from mercer.gradebook.question_marks import Change, Decision, QuestionMarks, Refused, question_marks
 from mercer.gradebook.rubrics import KEYS, Item
 from mercer.gradebook.students import Person, enrolled
@@ -171,7 +172,7 @@ class Session:
     def _read_course(self) -> None:
         self._in_file = read_rubrics(rubric_path(self._course, self.name))
         prepared = prepare(self._course, self.name)
-        self._assignment = assemble(self._course, self.name, prepared)
+        self._assignment = with_earlier_text(self._course, assemble(self._course, self.name, prepared))
         self._questions = {each.name: each for master in prepared for each in questions_of(self._course, master)}
         self._answers = Answers(self._course, self._assignment, list(self._questions.values()))
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -102,10 +102,8 @@ def blocks_of(
     standing: Standing,
     pictures: Mapping[str, str],
     hidden: re.Pattern[str] | None,
-    earlier: Collection[str] = (),
 ) -> list[Block]:
-    """`earlier` has the sources of cells that were once released."""
-    by_grade_id, given = master.by_grade_id, {*earlier, *(cell.released for cell in master.cells)}
+    by_grade_id, given = master.by_grade_id, {*master.earlier, *(cell.released for cell in master.cells)}
     prose = {cell.id for cell in master.cells if cell.id and cell.cell_type == "markdown"}
     tests = {
         test.id: test for test in (standing.result.tests if standing.result else ()) if test.notebook == master.name

@@ -13,11 +13,11 @@ from markupsafe import Markup
 
 from mercer.base.errors import MercerError
 from mercer.base.files import write_atomic
-from mercer.base.sanitise import printable, safe_markdown
+from mercer.base.sanitise import printable
 from mercer.course.config import Course
 from mercer.course.load import load_assignment
 from mercer.course.master import Cell
-from mercer.gradebook.handouts import handed_out
+from mercer.gradebook.handouts import with_earlier_text
 from mercer.intake.receipt import SECRET, TIMESTAMP
 from mercer.reports import markup
 from mercer.reports.exercises import exercises_of
@@ -48,11 +48,9 @@ class Pages:
     """An assignment's feedback, for one student at a time."""
 
     def __init__(self, course: Course, marks: ClassMarks) -> None:
-        assignment = load_assignment(course, marks.assignment)
+        assignment = with_earlier_text(course, load_assignment(course, marks.assignment))
         self._course, self._marks, self._masters = course, marks, assignment.masters
         self._pictures, self._hidden = markup.pictures_in(assignment.files), hidden_lines(assignment.masters)
-        sources = [cell["source"] for cell in handed_out(course, marks.assignment)]
-        self._earlier = {*sources, *map(safe_markdown, sources)}  # the latter is how the grader stores them
         self.exercises = [exercise for master in assignment.masters for exercise in exercises_of(master, marks.worth)]
 
     def blocks(self, standing: Standing) -> dict[str, list[Block]]:
@@ -63,7 +61,7 @@ class Pages:
             is_current = not (standing.stale or standing.error)
             cells = read_cells(folder / f"{master.name}.ipynb") if is_current else []
             pictures = self._pictures | self._pictures_named(cells, folder)
-            found[master.name] = blocks_of(master, cells, standing, pictures, self._hidden, self._earlier)
+            found[master.name] = blocks_of(master, cells, standing, pictures, self._hidden)
         return found
 
     def page(self, standing: Standing, notebook: str, blocks: list[Block]) -> bytes:

@@ -8,6 +8,7 @@ from mercer.base.errors import GraderFault, NotGradable
 from mercer.base.results import Result
 from mercer.base.times import zone_named
 from mercer.course.config import Course
+from mercer.gradebook.handouts import with_earlier_text
 from mercer.gradebook.results import Basis, Record, read_records, save_record
 from mercer.gradebook.tables import Database
 from mercer.grading.submission import Graded, Grader, grade_path, not_graded
@@ -25,7 +26,7 @@ class AssignmentRun:
         from mercer.gradebook.register import require_registered
 
         prepared = prepare(course, name)
-        self.assignment = assemble(course, name, prepared)
+        self.assignment = with_earlier_text(course, assemble(course, name, prepared))
         edits = ", ".join(require_registered(course, self.assignment))
         self.notice = edits and f"{name} is graded by its master as it is now, not as released: {edits}."
         self._course, self._grader = course, Control(solved_notebooks(prepared)).around(grader)

@@ -35,6 +35,11 @@ def test_a_renamed_master_keeps_it(teacher):
     assert teacher.sql("select flagged from submitted_notebook") == [(1,), (1,)]
 
 
+def test_mending_a_typo_below_an_answer_holds_no_mark(teacher):
+    teacher.release([*CELLS, *WHY, text("And how, exactly?"), HOW[1]])
+    assert_whole(teacher)
+
+
 def test_renamed_cells_keep_it_and_what_is_changed_meanwhile_comes_back(teacher):
     renamed = [*CELLS, WHY[0], written("q1", "Because.", 10), HOW[0], written("q2", "So.", 5)]
     assert "q1 has what was entered by hand for why: s1" in teacher.release(renamed)

@@ -8,7 +8,6 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-const BREAKS = "=≈≠≤≥<>+−⇒⟹⟺→";
 const contents = new WeakMap();
 
 // Left alone when it is the same, so that a question keeps its scroll from one answer to the next.
@@ -16,23 +15,7 @@ export function setHtml(node, html) {
   if (contents.get(node) === html) return;
   node.innerHTML = html;
   contents.set(node, html);
-  wrapLongFormulas(node);
 }
-
-// Browsers break no formula, and a marker at the keyboard would not see its end.
-function wrapLongFormulas(node) {
-  const rows = [...node.querySelectorAll(":is(.text, .output) math:not(.wrapped) > mrow")];
-  for (const row of rows.filter((each) => each.getBoundingClientRect().width > each.closest(".text, .output").clientWidth)) {
-    const runs = [];
-    for (const part of [...row.children]) {
-      if (!runs.length || (part.matches("mo") && BREAKS.includes(part.textContent))) runs.push(row.cloneNode());
-      runs.at(-1).append(part);
-    }
-    row.append(...runs);
-    row.parentNode.classList.add("wrapped");
-  }
-}
-addEventListener("resize", () => wrapLongFormulas(document.body));
 
 // The same for a list that is built here, so that a refresh takes no button from under a finger.
 export function setChildren(node, basis, make) {
