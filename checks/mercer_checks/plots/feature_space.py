@@ -13,12 +13,12 @@ from mercer_checks.plots.formulas import evaluate, numbers
 
 def expansion(ax: Any, eigenvalues: object, eigenfunctions: object, kernel: Callable[[Any, Any], Any]) -> None:
     x = np.linspace(-np.pi, np.pi, 49)
-    E, at = evaluate(eigenfunctions, "x", x), 30
+    E, at = evaluate(eigenfunctions, "x", x), 28  # where no wave of the kernel is 0
     terms = E * E[at] * numbers(eigenvalues).ravel()
     ax.plot(x, kernel(x, x[at]), color=GREY, linewidth=5, alpha=0.4, label="the kernel")
     ax.plot(x, terms, color=ORANGE, linewidth=0.9)[0].set_label("your terms")
     ax.plot(x, terms.sum(axis=1), color=BLUE, label="their sum")
-    ax.set(xlabel="x", title="k(x, π/4), built from your eigenfunctions")
+    ax.set(xlabel="x", title="k(x, π/6), built from your eigenfunctions")
     ax.legend(loc="upper left")
 
 
@@ -34,7 +34,7 @@ def components(axes: Any, principal_axes: Any) -> None:
     scatter_classes(axes[0], X, ring)
     scatter_classes(axes[1], K @ np.asarray(result_of(principal_axes, K, 2), dtype=float), ring)
     axes[0].set(xlabel="x1", ylabel="x2", title="Three rings", aspect="equal")
-    axes[1].set(xlabel="axis 0", ylabel="axis 1", title="Along your axes, for the RBF kernel")
+    axes[1].set(xlabel="first axis", ylabel="second axis", title="Along your axes, for the RBF kernel")
 
 
 def band(ax: Any, gp_predict: Any) -> None:

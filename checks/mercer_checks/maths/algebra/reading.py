@@ -18,7 +18,7 @@ from mercer_checks.display import settle
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import showing, texts
 from mercer_checks.maths.algebra.domains import Where, domain_of
-from mercer_checks.maths.parsing.evaluation import TooCostly, real, value_at
+from mercer_checks.maths.parsing.evaluation import TooCostly, real, rounding, value_at
 from mercer_checks.maths.parsing.trees import Names, from_float, plain_name, rebuild
 from mercer_checks.maths.parsing.values import Group, is_region
 from mercer_checks.verdict import Verdict
@@ -161,6 +161,14 @@ def real_number(formula: sp.Expr) -> Any:
     if value is None:
         raise Unreadable(f"holds {formula}, which is not a real number.", known.NOT_REAL)
     return value
+
+
+def widened(value: sp.Expr) -> sp.Expr:
+    """The simple fraction that a float32 stands for, if there is one: its own rounding would count as a miss."""
+    if not value.is_Float or rounding([value]) < np.finfo(np.float32).eps:
+        return value
+    near = sp.Rational(float(value)).limit_denominator(1000)
+    return near if abs(near - value) <= rounding([value]) * abs(near) else value
 
 
 def float_array(value: Any) -> NDArray[Any]:

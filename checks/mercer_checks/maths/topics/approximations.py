@@ -54,6 +54,7 @@ _WIDTHS = (400, 4000, 60_000)
 _SETTINGS = ((1, 0.125), (3, 3.0))  # columns and γ
 _DISTANCES = np.array([0, 0.3, 0.7, 1.2, 1.9, -0.9])  # from the origin, in units of 1/√γ
 _ROUNDING = 1e-3  # for Nyström's method: room for a jitter, a cut-off or float32
+_SINGULAR = 2e-5  # where W is singular: room for those too, but not for a cut-off that drops a true direction
 
 
 def fourier_bound(D: int) -> float:
@@ -135,14 +136,14 @@ def check_nystrom_features(function: object, *, name: str = "the function") -> V
             if rows[30:].min() <= _ROUNDING:
                 raise Wrong("F Fᵀ equals K in the row of a point that is far from all of X_train.", FROM_NEW_ROWS)
             if (exact := int(np.sum(rows[:30] <= _ROUNDING))) != m:
-                found = f"With m = {m} and gamma = {gamma}, F Fᵀ equals K in the rows of {exact} training points."
+                wanted = f"With m = {m} and gamma = {gamma}, F Fᵀ should equal K in just the landmarks' rows."
                 cause = LANDMARKS_REPEAT if m / 2 < exact < m else None if exact else NOT_A_PROJECTION
-                raise Wrong(f"{found}\nIt should do so in just the landmarks' rows.", cause)
+                raise Wrong(f"{wanted}\nThe number of rows in which it does is {exact}.", cause)
         # Three seeds all draw the same 15 rows of 30 with probability C(30, 15)⁻² < 1e-16.
         _require_seeded(lambda rows, seed: features(rows, train, 0.3, 15, seed), X)
         try:
             twice = np.tile(np.linspace(0, 2, 8)[:, None], (2, 1))
-            if not (error := errors(twice, twice, 1.0, 16, 0).max()) <= _ROUNDING:
+            if not (error := errors(twice, twice, 1.0, 16, 0).max()) <= _SINGULAR:
                 raise Wrong(f"With 8 points, each there twice, and all 16 as landmarks, F Fᵀ is off by {error:.3g}.")
         except Wrong as fault:
             is_known = fault.misconception in (None, known.NOT_FINITE, known.NOT_REAL)

@@ -117,11 +117,12 @@ def check_eigen_expansion(
     with claiming("your eigenfunctions are orthonormal"):
         if not close(overlaps := means - np.diag(np.diag(means)) + np.eye(count), np.eye(count)):
             i, j = sorted(divmod(int(np.abs(overlaps - np.eye(count)).argmax()), count))
-            raise Wrong(f"The mean of the product of entries {i} and {j} is {means[i, j]:.6g}, not 0.", NOT_ORTHOGONAL)
+            product = f"eigenfunctions[{i}] times eigenfunctions[{j}]"
+            raise Wrong(f"The mean of {product} is {means[i, j]:.6g}, not 0.", NOT_ORTHOGONAL)
         if not close(np.diag(means), 1):
-            j = int(np.abs(np.diag(means) - 1).argmax())
+            j = int(np.abs(np.diag(means) - 1).round(10).argmax())
             scale = known.ROUNDED_CONSTANT if close(np.diag(means), 1, 0.02) else NOT_UNIT
-            raise Wrong(f"The mean of the square of entry {j} is {means[j, j]:.10g}, not 1.", scale)
+            raise Wrong(f"The mean of the square of eigenfunctions[{j}] is {means[j, j]:.10g}, not 1.", scale)
     with claiming("Σ λⱼ eⱼ(x) eⱼ(z) is the kernel") as claim:
         if close(yours := E * values @ E.T, K):
             return passed(claim, "tested", f"The {count} functions are orthonormal, and it holds at {K.size} pairs.")

@@ -23,6 +23,7 @@ DEGREES_ADDED = _M("degrees-added", "Added up the neighbours' degrees", "The sig
 NOT_PAIRS = _M("pairs-miscounted", "Did not count every pair", "Two such vertices in A and three in B make six pairs.")
 NUMBERING = _M("numbering-matters", "Depends on how the vertices are numbered", "Did you sort each signature?")
 ISOLATED = _M("isolated-vertices", "Mishandled vertices with no edge", "The empty signature is one like any other.")
+DIGITS = _M("digits-joined", "Ran the degrees together as text", "The signatures (1, 1) and (11,) differ.")
 OTHER_SIZE = _M("other-size", "Gave a graph of another size or degree", "Read the problem's numbers again.")
 CONNECTION = _M("connection", "Gave a graph in the wrong number of pieces", "joined is in one piece, and apart is not.")
 
@@ -41,14 +42,18 @@ _GRAPHS = (
 
 
 def adjacency(answer: object) -> Array:
-    """From a list of edges, whose ends are any numbers, or from an adjacency matrix of three rows or more."""
+    """From a list of edges, whose ends are numbers or names, or from an adjacency matrix of three rows or more."""
     if isinstance(answer, Set | list | tuple):
         answer = [list(edge) if isinstance(edge, Set) else edge for edge in answer]
+        if all(isinstance(edge, list | tuple) and len(edge) == 2 for edge in answer):
+            ends = [end for edge in answer for end in edge]
+            if any(isinstance(end, str) for end in ends):
+                answer = np.unique(list(map(str, ends)), return_inverse=True)[1].reshape(-1, 2)
     table = np.array([[float(reading.real_number(end)) for end in row] for row in reading.matrix(answer, {}).tolist()])
     if table.shape[1] == 2:
-        vertices, ends = np.unique(table.ravel(), return_inverse=True)
+        vertices, at = np.unique(table.ravel(), return_inverse=True)
         table = np.zeros((len(vertices), len(vertices)))
-        table[ends[::2], ends[1::2]] = table[ends[1::2], ends[::2]] = 1
+        table[at[::2], at[1::2]] = table[at[1::2], at[::2]] = 1
     if not np.array_equal(table, table.T) or not np.isin(table, (0, 1)).all():
         raise Unreadable("must be a list of edges, each a pair of vertices.", WRONG_SHAPE)
     if table.trace():
@@ -84,11 +89,12 @@ def check_graph_kernel(function: object, *, name: str = "the function") -> Verdi
     if verdict.misconception:
         return verdict
     # An unsorted signature fails above too, but only this shows why.
-    fork = graphs[4]
+    fork, star = graphs[4], adjacency([(0, leaf) for leaf in range(1, 12)])
     traps = [
         Example({"A": fork, "B": fork}, 7),
         Example({"A": fork, "B": fork[::-1, ::-1]}, 7, "B is A, with its vertices numbered backwards.", NUMBERING),
         Example({"A": np.pad(graphs[3], (0, 2)), "B": np.zeros((3, 3), dtype=int)}, 6, "", ISOLATED),
+        Example({"A": graphs[0], "B": star}, 0, "B is one vertex joined to eleven others.", DIGITS),
     ]
     trapped = verdict_of(check_function, function, traps, name=name, claim=claim)
     return trapped if trapped.misconception or (verdict and not trapped) else verdict

@@ -11,7 +11,7 @@ from mercer_checks.checking import CALLING_SECONDS, Mistake, Unreadable, check
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths import problems
 from mercer_checks.maths.algebra import reading, showing
-from mercer_checks.maths.parsing.evaluation import Number, Point, mp, real, rounding, value_at
+from mercer_checks.maths.parsing.evaluation import Number, Point, mp, real, value_at
 from mercer_checks.maths.problems import Constraint, Problem, in_order
 from mercer_checks.maths.topics.functions import Arguments, call, describe
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
@@ -140,7 +140,7 @@ def _improvement(objective: Callable[..., float], vector: Any, arguments: tuple[
 
 def _numbers(answer: object, symbols: Sequence[sp.Symbol], part: str = "") -> dict[sp.Symbol, sp.Expr]:
     try:
-        values = [_widened(value) for value in reading.vector(in_order(answer, symbols), {}, len(symbols))]
+        values = list(map(reading.widened, reading.vector(in_order(answer, symbols), {}, len(symbols))))
         sizes = [abs(reading.real_number(value)) for value in values]
         if max(sizes) > _LARGEST:
             raise Unreadable("holds a number too large to work with.")
@@ -148,14 +148,6 @@ def _numbers(answer: object, symbols: Sequence[sp.Symbol], part: str = "") -> di
         raise Unreadable(f"({part}) {error}" if part else str(error), error.misconception) from None
     # A solver leaves -1e-17 where it means 0.
     return {s: v if size > 1e-12 * max(sizes) else sp.S.Zero for s, v, size in zip(symbols, values, sizes, strict=True)}
-
-
-def _widened(value: sp.Expr) -> sp.Expr:
-    """The simple fraction that a float32 stands for, if there is one: its own rounding would count as a miss."""
-    if not value.is_Float or rounding([value]) < _RELATIVE:
-        return value
-    near = sp.Rational(float(value)).limit_denominator(1000)
-    return near if abs(near - value) <= rounding([value]) * abs(near) else value
 
 
 def _float(value: sp.Expr) -> float:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mercer_checks.checking import CALLING_SECONDS, Mistake, Wrong, check, claiming
-from mercer_checks.maths.algebra import showing
+from mercer_checks.maths.algebra import reading, showing
 from mercer_checks.maths.topics.results import Array, close, named, pair, require_worked, result_of, shaped
 from mercer_checks.verdict import Misconception, Verdict, passed
 
@@ -24,7 +24,7 @@ SMALLEST_FIRST = _M("smallest-first", "Put the components in the wrong order", "
 AXES_NOT_UNIT = _M(
     "axes-not-unit",
     "Did not scale the axes to length 1 in feature space",
-    "The squared length of Σ aᵢ φ(xᵢ) is not Σ aᵢ². Work it out for a unit eigenvector.",
+    "The squared length of Σ cᵢ φ(xᵢ) is not Σ cᵢ². Work it out for a unit eigenvector.",
 )
 AXES_NOT_ORTHOGONAL = _M(
     "axes-not-orthogonal",
@@ -63,7 +63,7 @@ def check_centring(function: object, *, name: str = "the function") -> Verdict:
                 *(Mistake(MEAN_SQUARED, wanted - times * mean @ mean) for times in (1, 2)),
             ]
             with result_of(function, {"K_new": new @ train.T, "K": train @ train.T}, name) as value:
-                _require(shaped(value, wanted.shape, "a matrix"), wanted, "the result", mistakes)
+                _require(value, wanted, "result", mistakes)
     return passed(claim, "tested", f"It is right on all {len(cases) + 1} examples.")
 
 
@@ -131,7 +131,7 @@ def check_gaussian_process(function: object, *, name: str = "the function") -> V
             with result_of(function, blocks | {"y": y, "noise": noise}, name) as value:
                 yours, right = pair(value, "the means and the variances"), _predictions(train, y, new, noise)
                 for what, got, (wanted, mistakes) in zip(("mean", "variance"), yours, right, strict=True):
-                    _require(shaped(got, wanted.shape, f"a {what}"), wanted, f"the {what}", mistakes)
+                    _require(got, wanted, what, mistakes)
     return passed(claim, "tested", f"It is right on all {len(cases)} examples.")
 
 
@@ -158,8 +158,11 @@ def _predictions(train: Array, y: Array, new: Array, noise: float) -> list[tuple
     return [(mean, [Mistake(cause, values[0]) for cause, values in slips]), (variance, of_variance)]
 
 
-def _require(yours: Array, wanted: Any, what: str, mistakes: Sequence[Mistake]) -> None:
+def _require(value: Any, wanted: Array, what: str, mistakes: Sequence[Mistake]) -> None:
+    yours = shaped(value, wanted.shape, f"a {what}")
+    # Solving with a nearly singular matrix costs float32 half of its digits.
+    room = 2e-3 if reading.float_array(value).dtype == np.float32 else 1e-5
     # The floor leaves room for a jitter on the diagonal, and for a result that is 0 but for rounding.
-    if not np.allclose(yours, wanted, rtol=0, atol=1e-5 * max(np.abs(wanted).max(), 1)):
-        detail = f"{what} is {showing.rounded(yours)}, but should be {showing.rounded(wanted)}."
+    if not np.allclose(yours, wanted, rtol=0, atol=room * max(np.abs(wanted).max(), 1)):
+        detail = f"the {what} is {showing.rounded(yours)}, but should be {showing.rounded(wanted)}."
         raise Wrong(detail, named(yours, mistakes, 1e-4))

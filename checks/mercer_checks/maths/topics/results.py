@@ -30,7 +30,8 @@ def part(label: str) -> Iterator[None]:
 
 def numbers(answer: object, label: str, length: int | None = None) -> Array:
     with part(label):
-        return np.array([float(reading.real_number(entry)) for entry in reading.vector(answer, {}, length)])
+        entries = reading.vector(answer, {}, length)
+        return np.array([float(reading.real_number(reading.widened(entry))) for entry in entries])
 
 
 def close(yours: Any, wanted: Any, rtol: float = 1e-9) -> bool:
@@ -47,10 +48,14 @@ def require_worked(answer: object, label: str, wanted: Any, mistakes: Iterable[M
     yours = numbers(answer, label, np.size(wanted))
     if close(yours, wanted):
         return
-    cause = named(yours, [*mistakes, Mistake(WRONG_SIGN, -wanted)], 1e-5)
-    if cause is None and np.all(np.abs(yours - wanted) <= np.minimum(0.0051, 0.05 * np.abs(wanted))):
-        cause = ROUNDED
-    raise Wrong(f"You gave {label} = {showing.tuple_of(yours)}, which is not right.", cause, "" if cause else hint)
+    detail = f"You gave {label} = {showing.tuple_of(yours)}, which is not right."
+    slips = [each for each in (*mistakes, Mistake(WRONG_SIGN, -wanted)) if not close(each.computes, wanted)]
+    causes = list(dict.fromkeys(each.misconception for each in slips if close(yours, each.computes, 1e-5)))
+    if len(causes) > 1:  # With small numbers, two mistakes can come to the same. Then neither is confirmed.
+        raise Wrong(f"{detail} More than one slip leads there.", None, " Or: ".join(cause.hint for cause in causes))
+    if not causes and np.all(np.abs(yours - wanted) <= np.minimum(0.0051, 0.05 * np.abs(wanted))):
+        causes = [ROUNDED]
+    raise Wrong(detail, causes[0]) if causes else Wrong(detail, None, hint)
 
 
 @contextmanager

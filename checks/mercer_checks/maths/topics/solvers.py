@@ -24,7 +24,11 @@ TIES_PASS = _M("tie-not-a-mistake", "Took a decision value of 0 for right", "At 
 SIGNED = _M("signed-alpha", "Returned αᵢyᵢ in place of αᵢ", "No αᵢ is negative.")
 STALE = _M("stale-values", "Updated once for each pass", "A mistake changes f at once, for the very next point.")
 PASSES = _M("passes-miscounted", "Made the wrong number of passes", "Go through all the points `epochs` times.")
-CURVATURE = _M("curvature", "Got ‖φ(xᵢ) − φ(xⱼ)‖² wrong", "Multiply it out. There are two cross terms, with a sign.")
+COUNTED_ONCE = _M("counted-once", "Counted one mistake for a point at most", "A point can be wrong in every epoch.")
+WITH_INTERCEPT = _M("intercept-added", "Gave the perceptron an intercept", "Here f(x) is w·φ(x), with no b.")
+CURVATURE = _M("curvature", "Got ‖φ(xᵢ) − φ(xⱼ)‖² wrong", "Multiply out η. There are two cross terms, with a sign.")
+CUT_SHORT = _M("peak-cut-short", "Gave the step taken, not the peak", "t_peak takes no notice of the box.")
+OTHER_PAIR = _M("other-pair", "Counted the points from 0", "The pair is the first point and the second.")
 SLOPE = _M("slope-at-zero", "Took the slope at α = 0", "g depends on the present multipliers, all of them.")
 OUT_OF_BOX = _M("out-of-box", "Left the box", "Cut the step short where the first of the two meets a wall.")
 UNBALANCED = _M("unbalanced", "Broke Σ αᵢyᵢ = 0", "Cut t itself, so that both multipliers move by the same amount.")
@@ -73,7 +77,7 @@ def check_risk(
     with claiming("the risk is a multiple of the SVM's objective") as claim:
         mistakes = [
             *(Mistake(SUM_FOR_MEAN, weight * times) for times in (n, n * n, 2 * n)),
-            *(Mistake(HALF_LOST, weight * times) for times in (2, 4)),
+            Mistake(HALF_LOST, weight * 2),
             *(Mistake(C_AS_PENALTY, value) for value in (C, C / 2, C / n, weight * C**2, 1 / weight)),
         ]
         require_worked(lam, "lam", weight, mistakes, "What must you divide the objective by, to make the mean loss?")
@@ -95,13 +99,13 @@ def check_perceptron(function: object, *, name: str = "the function") -> Verdict
     calls = [{"K": F @ F.T, "y": y, "epochs": epochs} for F, y, epochs in cases]
     features = {id(arguments["K"]): F for arguments, (F, _, _) in zip(calls, cases, strict=True)}
 
-    def primal(K: Array, y: Array, epochs: int, *, stale: bool = False) -> Array:
-        pushes = y[:, None] * features[id(K)]
+    def primal(K: Array, y: Array, epochs: int, *, stale: bool = False, once: bool = False, constant: int = 0) -> Array:
+        pushes = y[:, None] * np.column_stack([features[id(K)], np.full(len(y), constant)])
         w, counts = np.zeros(pushes.shape[1]), np.zeros(len(y))
         for _ in range(epochs):
             start = w
             for i, push in enumerate(pushes):
-                if push @ (start if stale else w) <= 0:
+                if push @ (start if stale else w) <= 0 and not (once and counts[i]):
                     w, counts[i] = w + push, counts[i] + 1
         return counts
 
@@ -109,6 +113,8 @@ def check_perceptron(function: object, *, name: str = "the function") -> Verdict
         Mistake(TIES_PASS, lambda K, y, epochs: 0 * y),
         Mistake(SIGNED, lambda K, y, epochs: y * primal(K, y, epochs)),
         Mistake(STALE, lambda *arguments: primal(*arguments, stale=True)),
+        Mistake(COUNTED_ONCE, lambda *arguments: primal(*arguments, once=True)),
+        Mistake(WITH_INTERCEPT, lambda *arguments: primal(*arguments, constant=1)),
         Mistake(PASSES, lambda K, y, epochs: primal(K, y, 1)),
         Mistake(PASSES, lambda K, y, epochs: primal(K, y, epochs - 1)),
         Mistake(PASSES, lambda K, y, epochs: primal(K, y, epochs + 1)),
@@ -128,11 +134,19 @@ def check_smo_step(
     def dual(at: Array) -> float:
         return float(at.sum() - (at * y) @ K @ (at * y) / 2)
 
-    bend, slope, _ = np.polyfit([-1, 0, 1], [dual(alpha + t * direction) for t in (-1, 0, 1)], 2)
+    def parabola(along: Array) -> Array:
+        return np.polyfit([-1, 0, 1], [dual(alpha + t * along) for t in (-1, 0, 1)], 2)
+
+    bend, slope, _ = parabola(direction)
+    peak = -slope / (2 * bend)
+    room = np.where(direction * peak > 0, C - alpha, alpha)[:2].min()
     mistakes = [Mistake(CURVATURE, slope / (K[0, 0] + K[1, 1] + times * K[0, 1])) for times in (0, -1, 2)]
     mistakes.append(Mistake(SLOPE, (y[1] - y[0]) / (2 * bend)))
+    mistakes.append(Mistake(CUT_SHORT, np.clip(peak, -room, room)))
+    other_bend, other_slope, _ = parabola(y * np.roll(direction * y, 1))
+    mistakes.append(Mistake(OTHER_PAIR, -other_slope / (2 * other_bend)))
     with claiming("t_peak and alpha_next are one step of SMO") as claim:
-        require_worked(t_peak, "t_peak", -slope / (2 * bend), mistakes, "Find c first, then g₁ and g₂, then η.")
+        require_worked(t_peak, "t_peak", peak, mistakes, "Find c first, then g₁ and g₂, then η.")
         yours = numbers(alpha_next, "alpha_next", len(y))
         _require_feasible(yours, y, C, 1e-9)
         if not close(yours[2:], alpha[2:]):
@@ -180,12 +194,12 @@ def _problems() -> Iterator[dict[str, Any]]:
 
 
 def _require_feasible(alpha: Array, y: Array, C: float, room: float) -> None:
-    shown = f"α = {showing.rounded(alpha)}"
     if alpha.min() < -room or alpha.max() > C + room:
         is_signed = abs(alpha.sum()) <= room and (alpha * y).min() >= -room
-        raise Wrong(f"{shown} is not between 0 and C = {C:g}.", SIGNED if is_signed else OUT_OF_BOX)
+        worst = alpha[np.abs(alpha - C / 2).argmax()]
+        raise Wrong(f"α holds {worst:.10g}, which is not between 0 and C = {C:g}.", SIGNED if is_signed else OUT_OF_BOX)
     if abs(alpha @ y) > room:
-        raise Wrong(f"{shown} has Σ αᵢyᵢ = {alpha @ y:.6g}.", UNBALANCED)
+        raise Wrong(f"α = {showing.rounded(alpha)} has Σ αᵢyᵢ = {alpha @ y:.6g}.", UNBALANCED)
 
 
 def _require_solved(alpha: Array, b: float, K: Array, y: Array, C: float, tol: float) -> None:
@@ -201,6 +215,8 @@ def _require_solved(alpha: Array, b: float, K: Array, y: Array, C: float, tol: f
     allowed = _ROOM * tol + tol / C * np.abs(1 - y * (scores + b))
     if (gaps(b) > allowed).any():
         i = int((gaps(b) - allowed).argmax())
-        found = f"point {i} has α = {alpha[i]:.6g} and y f(x) = {y[i] * (scores[i] + b):.8g}, with b = {b:.6g}."
+        margin = y[i] * (scores[i] + b) + 0.0
+        found = f"the point at index {i} has α = {alpha[i] + 0.0:.6g} and y f(x) = {margin:.8g}, with b = {b:.6g}."
+        rule = "y f(x) ≥ 1 wherever α < C" if margin < 1 else "y f(x) ≤ 1 wherever α > 0"
         cause = WRONG_B if any(gaps(other).max() <= _ROOM * tol for other in y - scores) else UNFINISHED
-        raise Wrong(f"{found} That breaks the KKT conditions.", cause)
+        raise Wrong(f"{found}\nThe KKT conditions ask for {rule}.", cause)
