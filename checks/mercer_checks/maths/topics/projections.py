@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mercer_checks.checking import CALLING_SECONDS, Mistake, Wrong, check, claiming
+from mercer_checks.checking import CALLING_SECONDS, Mistake, Wrong, check, claiming, inside_checks_only
 from mercer_checks.maths.algebra import reading, showing
 from mercer_checks.maths.topics.results import Array, close, named, pair, require_worked, result_of, shaped
 from mercer_checks.verdict import Misconception, Verdict, passed
@@ -135,6 +135,7 @@ def check_gaussian_process(function: object, *, name: str = "the function") -> V
     return passed(claim, "tested", f"It is right on all {len(cases)} examples.")
 
 
+@inside_checks_only
 def _predictions(train: Array, y: Array, new: Array, noise: float) -> list[tuple[Array, list[Mistake]]]:
     """For the mean and then the variance: its value, and what each mistake makes of it."""
 
