@@ -9,25 +9,34 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote
 
+from mercer.audit import folding
 from mercer.audit.auditing import Audit
 from mercer.base.annotations import annotation, no_commands
 from mercer_checks.cell_source import lines_of
 from mercer_checks.checklist.events import Place
 from mercer_checks.checklist.excerpt import characters, describe, harmless, printable
-from mercer_checks.checklist.findings import Finding
+from mercer_checks.checklist.findings import Finding, Judgement
 from mercer_checks.checklist.rules import RULES, Rule
+from mercer_checks.checklist.sklearn_facts import MODELLING
 
 
 def as_text(audits: Sequence[Audit]) -> str:
-    blocks = [block for audit in audits for block in _blocks(audit)]
+    gravest_first = sorted(audits, key=lambda audit: min(map(folding.rank, audit.findings), default=len(RULES)))
+    blocks = [block for audit in gravest_first for block in _blocks(audit)]
     counts = Counter(RULES[finding.rule].level for audit in audits for finding in audit.findings)
     totals = [_count(counts["error"], "error"), _count(counts["advice"], "piece") + " of advice"]
-    if silenced := sum(len(audit.silenced) for audit in audits):
-        totals.append(f"{silenced} silenced")
-    if unreadable := sum(audit.error is not None for audit in audits):
-        totals.append(f"{unreadable} unreadable")
-    hint = " For more on a rule: mercer audit --explain RULE" if counts else ""
-    return no_commands("\n\n".join([*blocks, f"{_count(len(audits), 'file')}: {', '.join(totals)}.{hint}"]))
+    others = {
+        "unknown": sum(len(audit.unknown) for audit in audits),
+        "silenced": sum(len(audit.silenced) for audit in audits),
+        "unreadable": sum(audit.error is not None for audit in audits),
+    }
+    totals += [f"{number} {word}" for word, number in others.items() if number]
+    summary = f"{_count(len(audits), 'file')}: {', '.join(totals)}."
+    if others["unknown"]:
+        summary += " An unknown is not a pass: it may hide a fault."
+    if counts:
+        summary += "\nFor more on a rule: mercer audit --explain RULE"
+    return no_commands("\n\n".join([*blocks, summary]))
 
 
 def _blocks(audit: Audit) -> Iterator[str]:
@@ -37,20 +46,53 @@ def _blocks(audit: Audit) -> Iterator[str]:
         return
     for finding in audit.findings:
         level = " (advice)" if RULES[finding.rule].level == "advice" else ""
-        heading = f"{path}:{_where(finding.place)}:{_column(audit, finding.place)}: {finding.rule}{level}"
-        yield f"{heading}\n{textwrap.indent(describe(finding, audit.cells), '  ')}"
-    lines = [f"{path}:{_where(note.place)}: note: {harmless(note.reason)}" for note in audit.notes]
-    lines.append(f"{path}:")
-    for verdict in ("fail", "pass", "n/a"):
-        if names := [name for name, judgement in audit.judgements.items() if judgement.verdict == verdict]:
-            lines += _wrapped(verdict, ", ".join(names))
-    doubts: dict[str, list[str]] = {}
-    for name, judgement in audit.judgements.items():
-        if judgement.verdict == "unknown":
-            doubts.setdefault(judgement.reason, []).append(name)
-    for reason, names in doubts.items():
-        lines += _wrapped("unknown", f"{', '.join(names)}. {harmless(reason)}")
-    yield "\n".join(lines)
+        also = f", and so {', '.join(finding.also)}" if finding.also else ""
+        heading = f"{path}:{_where(finding.place)}:{_column(audit, finding.place)}: {finding.rule}{level}{also}"
+        yield f"{heading}\n{textwrap.indent(describe(finding, (), audit.sources), '  ')}"
+    judged = _is_judged(audit)
+    if not judged and not any(MODELLING.search(source) or "mercer:" in source for _, source in audit.cells):
+        return
+    lines = [f"{printable(n.place.file)}:{_where(n.place)}: note: {harmless(n.reason)}" for n in audit.notes]
+    if judged:
+        lines.append(f"{path}:")
+        for verdict in ("fail", "pass", "n/a"):
+            if names := [name for name, judgement in audit.judgements.items() if judgement.verdict == verdict]:
+                lines += _wrapped(verdict, ", ".join(names))
+        for names, judgement in _doubts(audit):
+            lines += _wrapped("unknown", f"{', '.join(names)}. {_doubt(audit, judgement)}")
+    if lines:
+        yield "\n".join(lines)
+
+
+def _is_judged(audit: Audit) -> bool:
+    """Whether there are verdicts worth showing. Those of a module are shown with the script that imports it."""
+    shown = ("pass", "unknown") if audit.imported_by else ("pass", "unknown", "fail")
+    # Any file at all passes personal-data.
+    return any(j.verdict in shown and (n, j.verdict) != ("personal-data", "pass") for n, j in audit.judgements.items())
+
+
+def _doubts(audit: Audit) -> list[tuple[list[str], Judgement]]:
+    """Each doubt once, with the rules that it leaves open."""
+    doubts: dict[tuple[Place | None, str], tuple[list[str], Judgement]] = {}
+    for name, judgement in audit.unknown.items():
+        doubts.setdefault((judgement.place, judgement.reason), ([], judgement))[0].append(name)
+    return list(doubts.values())
+
+
+def _doubt(audit: Audit, judgement: Judgement) -> str:
+    where = ""
+    if place := judgement.place:
+        where = f"Cell {place.cell}, line {place.line}" if place.cell else f"Line {place.line}"
+        where += f" of {place.file}: " if place.file != audit.path else ": "
+    return harmless(f"{where}{judgement.reason} To settle it, {judgement.remedy}")
+
+
+def _remarks(audit: Audit) -> Iterator[tuple[str, str, Place]]:
+    """The title, text and place of each note and doubt."""
+    yield from ((f"note ({_where(note.place)})", harmless(note.reason), note.place) for note in audit.notes)
+    for names, judgement in _doubts(audit):
+        title = f"unknown ({', '.join(names)})"
+        yield title, f"{title}. {_doubt(audit, judgement)}", judgement.place or Place(0, 1, file=audit.path)
 
 
 def _wrapped(verdict: str, text: str) -> list[str]:
@@ -68,21 +110,23 @@ def _where(place: Place) -> str:
 
 
 def _column(audit: Audit, place: Place) -> int:
-    lines = lines_of(dict(audit.cells).get(place.cell, ""))
+    lines = lines_of(dict(audit.sources.get(place.file, ())).get(place.cell, ""))
     return characters(lines[place.line - 1], place.column) + 1 if 0 < place.line <= len(lines) else 1
 
 
 def _message(finding: Finding) -> str:
-    return harmless(f"{finding.cause} {finding.consequence} Fix: {finding.repair}")
+    also = f" This also breaks {', '.join(finding.also)}." if finding.also else ""
+    return harmless(f"{finding.cause} {finding.consequence}{also} Fix: {finding.repair}")
 
 
 def as_json(audits: Sequence[Audit]) -> str:
-    def located(place: Place) -> dict[str, int | None]:
-        return {"cell": place.cell or None, "line": place.line}
+    def located(place: Place) -> dict[str, str | int | None]:
+        return {"path": place.file, "cell": place.cell or None, "line": place.line}
 
     def described(audit: Audit, finding: Finding) -> dict[str, Any]:
         return {
             "rule": finding.rule,
+            "also": finding.also,
             "level": RULES[finding.rule].level,
             **located(finding.place),
             "column": _column(audit, finding.place),
@@ -97,7 +141,9 @@ def as_json(audits: Sequence[Audit]) -> str:
             "rules": {name: judgement.verdict for name, judgement in audit.judgements.items()},
             "findings": [described(audit, finding) for finding in audit.findings],
             "silenced": [described(audit, finding) for finding in audit.silenced],
-            "unknown": {name: harmless(each.reason) for name, each in audit.judgements.items() if each.reason},
+            "unknown": {name: _doubt(audit, each) for name, each in audit.unknown.items()},
+            "unknown_at": {name: located(each.place) for name, each in audit.unknown.items() if each.place},
+            "imported_by": audit.imported_by,
             "notes": [{**located(note.place), "message": harmless(note.reason)} for note in audit.notes],
         }
         for audit in audits
@@ -123,33 +169,30 @@ def as_github(audits: Sequence[Audit]) -> str:
             if place.cell:  # a line of a cell is no line of the notebook's file
                 title += f" (cell {place.cell}, line {place.line})"
             line, column = (None, None) if place.cell else (place.line, _column(audit, place))
-            text = describe(finding, audit.cells)
+            text = describe(finding, (), audit.sources)
             lines.append(annotation(_level(finding.rule), text, title=title, file=audit.path, line=line, column=column))
-        for note in audit.notes:
-            title, line = f"note ({_where(note.place)})", None if note.place.cell else note.place.line
-            lines.append(annotation("notice", harmless(note.reason), title=title, file=audit.path, line=line))
+        for title, text, place in _remarks(audit) if _is_judged(audit) else ():
+            line = None if place.cell else place.line
+            lines.append(annotation("notice", text, title=title, file=place.file, line=line))
     return "\n".join(lines)
 
 
 def as_sarif(audits: Sequence[Audit]) -> str:
-    results = [
-        _result(audit, finding) | ({"suppressions": [{"kind": "inSource"}]} if silenced else {})
-        for audit in audits
-        for silenced, findings in ((False, audit.findings), (True, audit.silenced))
-        for finding in findings
-    ]
+    """GitHub opens an alert for a suppressed result, and refuses a run that did not succeed, so there are neither."""
+    results = [_result(audit, finding) for audit in audits for finding in audit.findings]
     notifications = [
-        {"level": level, "message": {"text": harmless(text)}, "locations": [_location(audit, place)]}
+        {"level": level, "message": {"text": text}, "locations": [_location(audit, place)]}
         for audit in audits
         for level, text, place in (
-            [("error", audit.error, Place(0, 1))] if audit.error else [("note", n.reason, n.place) for n in audit.notes]
+            [("error", harmless(audit.error), Place(0, 1, file=audit.path))]
+            if audit.error
+            else [("note", text, place) for _, text, place in _remarks(audit)]
         )
     ]
-    finished = all(audit.error is None for audit in audits)
     run = {
         "tool": {"driver": {"name": "mercer", "rules": [_descriptor(rule) for rule in RULES.values()]}},
         "columnKind": "unicodeCodePoints",
-        "invocations": [{"executionSuccessful": finished, "toolExecutionNotifications": notifications}],
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
         "results": results,
     }
     return _dumped({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
@@ -181,7 +224,7 @@ def _result(audit: Audit, finding: Finding) -> dict[str, Any]:
 
 
 def _location(audit: Audit, place: Place) -> dict[str, Any]:
-    path = Path(audit.path)
+    path = Path(place.file)
     uri = path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
     region = {"startLine": 1} if place.cell else {"startLine": max(place.line, 1), "startColumn": _column(audit, place)}
     logical = {"logicalLocations": [{"name": f"cell {place.cell}, line {place.line}"}]} if place.cell else {}

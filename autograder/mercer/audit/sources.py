@@ -22,6 +22,10 @@ class Unreadable(Exception):
     """A file cannot be audited. The message says why."""
 
 
+class OtherLanguage(Unreadable):
+    """A notebook is sound, but not in Python."""
+
+
 def find(paths: Sequence[str]) -> Iterator[str]:
     """Each path as it was given; for a folder, the scripts and notebooks in it, or itself if it has none."""
     for path in dict.fromkeys(paths):
@@ -35,6 +39,10 @@ def _inside(folder: str) -> Iterator[str]:
         names = sorted(name for name in files if name.lower().endswith(_SUFFIXES) and not name.startswith("."))
         yield from (os.path.join(parent, name) for name in names)
     yield from (error.filename for error in closed)
+
+
+def subfolders(folder: Path) -> list[str]:
+    return sorted(name for name in next(os.walk(folder), ("", [], []))[1] if not _is_skipped(folder / name))
 
 
 def _is_skipped(folder: Path) -> bool:
@@ -73,10 +81,11 @@ def _notebook(data: bytes, name: str) -> list[Cell]:
 
 
 def _code_cells(notebook: dict[str, Any]) -> list[Cell]:
-    spec = notebook["metadata"].get("kernelspec")
-    language = str(spec.get("language", "python")) if isinstance(spec, dict) else "python"
+    named = [notebook["metadata"].get(key) for key in ("kernelspec", "language_info")]
+    names = (each.get(key) for each, key in zip(named, ("language", "name"), strict=True) if isinstance(each, dict))
+    language = str(next(filter(None, names), "python"))
     if "python" not in language.lower():
-        raise Unreadable(f"It is a notebook in {language[:30]}, not Python.")
+        raise OtherLanguage(f"It is a notebook in {language[:30]}, not Python, and is passed over.")
     cells = []
     for number, cell in enumerate(notebook["cells"][:], 1):
         lines = [cell["source"]] if isinstance(cell["source"], str) else cell["source"]

@@ -25,7 +25,7 @@ def command(
     timeout: Annotated[float, typer.Option(min=0.1, help="With --run, the seconds that one file may take.")] = 120,
 ) -> None:
     """Check SVM code for leaks, poor grids and misleading scores."""
-    from mercer.audit import auditing, formats, manual, sources
+    from mercer.audit import auditing, formats, manual, projects
 
     if explain is not None:
         print(manual.explain(auditing.rule_named(explain)))
@@ -39,7 +39,7 @@ def command(
             from mercer.audit.run import observer
 
             observe = stack.enter_context(observer(timeout, lambda warning: print(warning, file=sys.stderr)))
-        audits = [auditing.audit(path, rules, observe) for path in sources.find(paths)]
+        audits = auditing.audit_project(projects.Project(paths), rules, observe)
     if text := formats.FORMATS[output](audits):
         print(text)
     raise typer.Exit(any(audit.needs_attention for audit in audits))

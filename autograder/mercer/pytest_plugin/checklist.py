@@ -26,6 +26,8 @@ class Checklist:
         audited = self._audit(item.path)
         if audited.error is not None:
             fail(f"It cannot be audited. {harmless(audited.error)}")
+        if not audited.judgements:
+            pytest.skip(printable(audited.notes[0].reason))
         judgement = audited.judgements[item.name]
         item.user_properties.append(("verdict", judgement.verdict))
         if judgement.verdict == "unknown":
@@ -39,7 +41,8 @@ class Checklist:
         blocks = []
         for finding in judgement.findings:
             cell = f"cell {finding.place.cell}, " if finding.place.cell else ""
-            blocks.append(f"{cell}line {finding.place.line}: {describe(finding, audited.cells)}")
+            file = f"{finding.place.file}, " if finding.place.file != audited.path else ""
+            blocks.append(f"{file}{cell}line {finding.place.line}: {describe(finding, (), audited.sources)}")
         # Advice does not fail the run, as it does not fail `mercer audit`.
         if RULES[item.name].level == "advice" and not item.config.option.runxfail:
             pytest.xfail(printable("advice: " + "\n\n".join(blocks)))

@@ -30,6 +30,7 @@ class Place:
     column: int = 0
     end_line: int = 0  # 0 when only the line is known
     end_column: int = 0
+    file: str = ""  # a module that the audited code imports; empty for that code itself
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Data:
     rows: Rows | None  # None also for points that are no rows of a data set, such as a plot's mesh
     steps: tuple[int, ...] = ()  # each Transform that shaped these values, however indirectly
     traced: bool = True  # False if something unseen may have shaped them too
+    one_hot: bool = False  # every column holds only 0 and 1
 
 
 @dataclass(frozen=True)
@@ -149,6 +151,14 @@ class Choice(Event):
 
 
 @dataclass(frozen=True)
+class Setting(Event):
+    """Something that a model's predictions depend on was worked out from scores or rows, with no loop over it."""
+
+    what: str  # "the decision threshold", "when training stops"
+    sources: tuple[int, ...]  # Score or Transform
+
+
+@dataclass(frozen=True)
 class Report(Event):
     """A result was shown or given a name. `label` is the name, or the text that introduces the number."""
 
@@ -185,10 +195,16 @@ class Skipped(Gap):
 
 
 @dataclass(frozen=True)
+class Elsewhere(Gap):
+    """Code was called whose source was not found. What was seen stands, but it may do what was not seen."""
+
+
+@dataclass(frozen=True)
 class Fault(Gap):
     """The audit's own work failed here. What the other front end missed too is then no evidence of absence."""
 
 
+THRESHOLD = "the decision threshold"
 SELECTOR_PREDICTS = "A feature selector predicts by the SVM inside it, which is not judged."
 
 E = TypeVar("E", bound=Event)

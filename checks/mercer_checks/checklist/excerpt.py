@@ -3,7 +3,7 @@
 import functools
 import textwrap
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from mercer_checks.cell_source import lines_of
 from mercer_checks.checklist import personal
@@ -13,24 +13,34 @@ from mercer_checks.checklist.findings import Finding
 _WIDTH = 100
 
 
-def describe(finding: Finding, cells: Sequence[Cell]) -> str:
-    """Cause, source, consequence and repair. Personal details are masked, and nothing in it can steer a terminal."""
-    sources = dict(cells)
+def describe(finding: Finding, cells: Sequence[Cell], others: Mapping[str, Sequence[Cell]] | None = None) -> str:
+    """Cause, source, consequence and repair. Personal details are masked, and nothing in it can steer a terminal.
+
+    `others` has the cells of each file that a place names.
+    """
+    sources = {(file, n): source for file, own in {"": cells, **(others or {})}.items() for n, source in own}
     marks = [(finding.place, "^", finding.label)]
     marks += [(place, "-", label) for place, label in finding.related if place != finding.place]
-    marks = sorted(mark for mark in marks if 0 < mark[0].line <= len(lines_of(sources.get(mark[0].cell, ""))))
+    marks = [mark for mark in marks if 0 < mark[0].line <= len(lines_of(sources.get(_part(mark[0]), "")))]
+    marks.sort(key=lambda mark: (mark[0].file != finding.place.file, mark[0].file, mark))
     gutter = max((len(str(place.line)) for place, _, _ in marks), default=0)
-    several_cells = len({place.cell for place, _, _ in marks}) > 1
+    several_cells = len({_part(place) for place, _, _ in marks}) > 1
     text, previous = _wrapped(finding.cause), Place(-1, 0)
     for place, stroke, label in marks:
-        if several_cells and place.cell != previous.cell:
-            text.append(f"{'':{gutter}} cell {place.cell}")
-        line, start, length = _shown(place, sources[place.cell])
-        if (place.cell, place.line) != (previous.cell, previous.line) or line.startswith("…"):
+        file = printable(place.file) if place.file != finding.place.file else ""
+        heading = [part for part in (file, place.cell and f"cell {place.cell}") if part]
+        if several_cells and heading and _part(place) != _part(previous):
+            text.append(f"{'':{gutter}} {', '.join(heading)}")
+        line, start, length = _shown(place, sources[_part(place)])
+        if (_part(place), place.line) != (_part(previous), previous.line) or line.startswith("…"):
             text.append(f"{place.line:{gutter}} | {line}")
         text.append(f"{'':{gutter}} | {' ' * start}{stroke * length} {label}".rstrip())
         previous = place
     return "\n".join([*text, *_wrapped(finding.consequence), *_wrapped(f"Fix: {finding.repair}")])
+
+
+def _part(place: Place) -> tuple[str, int]:
+    return place.file, place.cell
 
 
 def harmless(text: str) -> str:

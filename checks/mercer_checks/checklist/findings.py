@@ -1,5 +1,6 @@
 """What a rule concludes."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,6 +21,11 @@ class Finding:
     related: tuple[tuple[Place, str], ...] = ()
     observable: bool = True  # False if it rests on arithmetic, names or copies, which the watcher may miss
     rule: str = ""
+    root: Hashable = None  # findings with the same root have one cause, and one repair mends them all
+    also: tuple[str, ...] = ()  # the other rules that this cause breaks
+
+
+RUN_IT = "audit it with --run."
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,8 @@ class Doubt:
     """Something that the rule should judge, and cannot."""
 
     reason: str
+    place: Place
+    remedy: str = RUN_IT  # what would settle it
     defers_to: str = ""  # the rule that reports this, if it is a fault: the audit reports one leak once
 
 
@@ -47,3 +55,5 @@ class Judgement:
     reason: str = ""  # why it is unknown
     defers_to: str = ""  # as in Doubt
     broke: bool = False  # it is unknown, and the audit's own work failed
+    place: Place | None = None  # where the doubt arose
+    remedy: str = ""  # as in Doubt

@@ -59,6 +59,16 @@ class Model:
         return self.has("scaler", "learner", "resampler", "unknown", *PREDICTORS)
 
     @property
+    def gives_one_hot(self) -> bool:
+        """Whether every column that this step gives holds only 0 and 1."""
+        if self.kind == "pipeline":
+            return bool(self.parts) and self.parts[-1][1].gives_one_hot
+        if self.kind == "union":
+            kept = self.params.get("remainder", "drop") != "drop"
+            return bool(self.parts) and not kept and all(part.gives_one_hot for _, part in self.parts)
+        return "one-hot" in self.traits
+
+    @property
     def kernel(self) -> "Param":
         return self.given("kernel", "rbf") if self.kind == "svm" else None
 
@@ -99,6 +109,8 @@ def with_params(model: Model, params: dict[str, Param]) -> Model:
 
 def _with_param(model: Model, key: str, value: Param) -> Model:
     head, _, rest = key.partition("__")
+    if head not in dict(model.parts) and "either" in model.traits:
+        return replace(model, parts=tuple((name, _with_param(part, key, value)) for name, part in model.parts))
     if head not in dict(model.parts):
         return replace(model, params={**model.params, key: value})
 
@@ -118,7 +130,16 @@ def candidates(model: Model, grids: tuple[Grid, ...]) -> Iterator[Model]:
         keys = outermost_first(grid)
         options = [grid[key].values if _is_structural(model, key, grid[key]) else (grid[key],) for key in keys]
         for values in itertools.islice(itertools.product(*options), _MOST_CANDIDATES):
-            yield with_params(model, dict(zip(keys, values, strict=True)))
+            yield from _alternatives(with_params(model, dict(zip(keys, values, strict=True))))
+
+
+def _alternatives(model: Model) -> list[Model]:
+    """Each model that this one may be."""
+    options = [_alternatives(part) for _, part in model.parts]
+    if "either" in model.traits:
+        return [each for option in options for each in option]
+    chosen = itertools.islice(itertools.product(*options), _MOST_CANDIDATES)
+    return [replace(model, parts=tuple(zip((n for n, _ in model.parts), parts, strict=True))) for parts in chosen]
 
 
 def _is_structural(model: Model, key: str, axis: Axis) -> bool:

@@ -30,6 +30,8 @@ Trait = Literal[
     "categories",  # it learns only which categories there are
     "rows",  # it puts rows, not columns, on one scale
     "copies",  # the rows that it adds are copies, or nearly
+    "one-hot",  # every column that it gives holds only 0 and 1
+    "either",  # it is one of its parts, and only a run would tell which
 ]
 PREDICTORS: tuple[Kind, ...] = ("svm", "linear", "predictor")
 COMPOUNDS: tuple[Kind, ...] = ("pipeline", "union", "wrapper")
@@ -92,20 +94,23 @@ _TABLE = {
         .neighbors.NeighborhoodComponentsAnalysis NearestNeighbors KNeighborsTransformer RadiusNeighborsTransformer
         KernelDensity .covariance.EmpiricalCovariance ShrunkCovariance LedoitWolf OAS MinCovDet GraphicalLasso
         GraphicalLassoCV .cross_decomposition.PLSSVD .ensemble.RandomTreesEmbedding .neural_network.BernoulliRBM
-        umap.UMAP mlxtend.feature_selection.SequentialFeatureSelector""",
+        umap.UMAP mlxtend.feature_selection.SequentialFeatureSelector ExhaustiveFeatureSelector boruta.BorutaPy
+        skrebate.ReliefF mne.decoding.CSP""",
     _of("learner", "regressor"): ".cross_decomposition.PLSRegression PLSCanonical CCA",
     _of("learner", "rows"): ".feature_extraction.text.TfidfVectorizer TfidfTransformer",
     _of("resampler", "copies"): """imblearn.over_sampling.SMOTE SMOTENC SMOTEN SVMSMOTE KMeansSMOTE BorderlineSMOTE
         ADASYN RandomOverSampler imblearn.combine.SMOTEENN SMOTETomek""",
     _of("resampler"): """imblearn.under_sampling.RandomUnderSampler NearMiss TomekLinks ClusterCentroids
-        EditedNearestNeighbours""",
+        EditedNearestNeighbours RepeatedEditedNearestNeighbours AllKNN CondensedNearestNeighbour OneSidedSelection
+        NeighbourhoodCleaningRule InstanceHardnessThreshold""",
     _of("stateless"): """.preprocessing.Binarizer PolynomialFeatures MultiLabelBinarizer .impute.MissingIndicator
         .feature_extraction.FeatureHasher DictVectorizer .feature_extraction.image.PatchExtractor
         .kernel_approximation.RBFSampler AdditiveChi2Sampler SkewedChi2Sampler PolynomialCountSketch
         .random_projection.GaussianRandomProjection SparseRandomProjection .decomposition.SparseCoder""",
     _of("stateless", "rows"): ".preprocessing.Normalizer .feature_extraction.text.HashingVectorizer",
     _of("stateless", "labels"): ".preprocessing.LabelEncoder LabelBinarizer",
-    _of("stateless", "categories"): ".preprocessing.OneHotEncoder OrdinalEncoder",
+    _of("stateless", "categories"): ".preprocessing.OrdinalEncoder",
+    _of("stateless", "categories", "one-hot"): ".preprocessing.OneHotEncoder",
     _of("stateless", "function", takes="func"): ".preprocessing.FunctionTransformer",
     _of("pipeline", takes="steps"): ".pipeline.Pipeline",
     _of("union", takes="transformer_list"): ".pipeline.FeatureUnion",
@@ -129,6 +134,8 @@ _TABLE = {
 }
 # These offer scikit-learn's classes again, under the same names.
 _LOOKALIKES = {"imblearn", "sklearnex", "daal4py", "cuml", "thundersvm", "dask_ml", "category_encoders", "fancyimpute"}
+# No model of these libraries is a kernel SVM.
+OTHER_MODELS = {"xgboost", "lightgbm", "catboost", "keras", "tensorflow", "torch", "statsmodels", "prophet", "hmmlearn"}
 
 # The parameters that hold a list of named estimators, or one estimator, or a search's grid.
 _PART_LISTS = ("steps", "transformers", "transformer_list", "estimators")
@@ -142,6 +149,11 @@ PREDICTING = "predict predict_proba predict_log_proba decision_function"
 CROSS_VALIDATING = "cross_val_score cross_validate cross_val_predict learning_curve permutation_test_score"
 SCALING = "scale minmax_scale robust_scale maxabs_scale quantile_transform power_transform zscore"
 RANKING_COLUMNS = "f_classif f_regression chi2 mutual_info_classif mutual_info_regression r_regression"
+# Tests and measures of whole columns, by which code chooses among them.
+TESTING_COLUMNS = """pearsonr spearmanr kendalltau pointbiserialr ttest_ind ttest_rel f_oneway kruskal mannwhitneyu
+    ranksums wilcoxon ks_2samp chi2_contingency linregress crosstab mutual_info_score variance_inflation_factor
+    permutation_importance"""
+CURVES = ("roc_curve", "precision_recall_curve", "det_curve")  # each also gives thresholds
 OPTIMISING = "minimize minimize_scalar curve_fit least_squares fmin fmin_bfgs"
 DECOMPOSING = "eigvalsh eigvals eigh eig eigsh eigs cholesky cho_factor ldl"
 # Text that holds none of these cannot train or score a model.
@@ -171,7 +183,8 @@ def facts_of(path: str) -> Facts:
         return listed
     if name.endswith("Regressor"):  # other libraries keep scikit-learn's custom
         return _of("predictor", "regressor")
-    return _of("predictor" if name.endswith("Classifier") else "unknown")
+    is_network = library in ("keras", "tensorflow") and name in ("Sequential", "Model")
+    return _of("predictor" if name.endswith("Classifier") or is_network else "unknown")
 
 
 def parts_in(params: Mapping[str, Any]) -> list[tuple[str, Any]]:

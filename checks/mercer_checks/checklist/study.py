@@ -19,6 +19,7 @@ from mercer_checks.checklist.events import (
     Rows,
     Score,
     Search,
+    Setting,
     Split,
     Trace,
     Training,
@@ -34,6 +35,7 @@ Role = Literal[
     "leaked",  # meant as test rows, but the model was trained on some
     "training",
     "folds",  # predictions from library cross-validation
+    "opaque",  # the test rows of the other models, given to one whose training was not seen
     "unknown",
 ]
 
@@ -130,6 +132,8 @@ class Study:
         guiding: set[tuple[int | None, Rows | None]] = {(trial.training.id, trial.event.data.rows) for trial in trials}
         finals = {use.rows: use for use in held if (use.event.fit, use.rows) not in guiding}
         guiding |= {(use.event.fit, use.rows) for use in held if use.event.id in self.compared}
+        settling = {source for setting in self.trace.of(Setting) for source in setting.sources}
+        guiding |= {(use.event.fit, use.rows) for use in held if use.event.id in settling}
         parts: dict[Place, set[Rows]] = defaultdict(set)
         for use in held:
             parts[use.event.place].add(use.rows)
@@ -162,6 +166,11 @@ class Study:
     def with_role(self, *roles: Role) -> Iterator[Use]:
         return (use for use in self.uses if use.role in roles)
 
+    @cached_property
+    def unclear(self) -> list[Use]:
+        """The scores of which it cannot be told whether their rows were held out."""
+        return [use for use in self.with_role("unknown") if use.scored]
+
     def trained_on(self, training: Training) -> Rows | None:
         base = self.event(training.base) if isinstance(training, Fit) else None
         rows = [each.data.rows for each in (training, base) if isinstance(each, Training)]
@@ -191,8 +200,9 @@ class Study:
                 uses.append(Use(event, training if isinstance(training, Training) else None, "unknown"))
         clean = [use for use in uses if use.rows and (seen := self._seen(use)) and seen.isdisjoint(use.rows)]
         tested = {use.event.fit for use in clean if use.scored}
+        held = {use.rows for use in clean}
         return [
-            replace(use, role=self._role(use, use.event.fit in tested))
+            replace(use, role="opaque" if not use.training and use.rows in held else self._role(use, tested))
             for use in uses
             if len(use.rows) > 2 or use.scored  # the rest are meshes, and a point or two to try the model out
         ]
@@ -200,7 +210,7 @@ class Study:
     def _seen(self, use: Use) -> Rows | None:
         return self.trained_on(use.training) if use.training else None
 
-    def _role(self, use: Use, tested: bool) -> Role:
+    def _role(self, use: Use, tested: set[int | None]) -> Role:
         if isinstance(use.training, CrossValidation):
             return "folds"
         rows, seen = use.rows, self._seen(use)
@@ -208,7 +218,7 @@ class Study:
             return "unknown"
         if rows.isdisjoint(seen):
             return "test"
-        if tested:  # the model has a true test set, so this is a look at its fit
+        if use.event.fit in tested:  # the model has a true test set, so this is a look at its fit
             return "training"
         if self.split_of(rows):
             # After the last evaluation, a model refitted on everything may predict for any row.

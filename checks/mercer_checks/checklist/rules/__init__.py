@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from mercer_checks.checklist.events import Fault, Gap, Place, Trace
-from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Judgement, Sound
+from mercer_checks.checklist.events import Elsewhere, Fault, Gap, Place, Skipped, Trace
+from mercer_checks.checklist.findings import RUN_IT, Doubt, Evidence, Finding, Judgement, Sound
 from mercer_checks.checklist.study import Study
 
 __all__ = ["RULES", "Rule", "judge"]
@@ -15,6 +15,7 @@ _NAMES = (
     "split-first", "scale-in-pipeline", "log-grid", "grid-edge", "test-held-out", "train-score-as-result", "baseline",
     "several-seeds", "custom-kernel-psd", "poly-coef0", "margin-not-probability", "personal-data", "imbalance-metric",
 )  # fmt: skip
+_READ_IT = "check this by reading the code."
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ def _conclude(name: str, study: Study) -> Judgement:
     try:
         evidence = list(RULES[name].check(study))
     except Exception as error:  # one rule's fault must not cost the other verdicts
-        return Judgement("unknown", reason=f"The rule could not be applied ({type(error).__name__}).", broke=True)
+        reason = f"The rule could not be applied ({type(error).__name__})."
+        return Judgement("unknown", reason=reason, broke=True, remedy=_READ_IT)
     findings: dict[tuple[Place, str], Finding] = {}
     for item in evidence:
         if isinstance(item, Finding):
@@ -54,9 +56,17 @@ def _conclude(name: str, study: Study) -> Judgement:
         return Judgement("fail", tuple(sorted(findings.values(), key=lambda finding: finding.place)))
     if Sound(conclusive=True) in evidence:
         return Judgement("pass")
-    gaps = [gap for gap in study.trace.of(Gap) if gap.hides]
-    doubts = [item for item in evidence if isinstance(item, Doubt)]
-    if gaps or doubts:
-        other = next((doubt.defers_to for doubt in doubts if doubt.defers_to), "")
-        return Judgement("unknown", (), (gaps or doubts)[0].reason, other, any(study.trace.of(Fault)))
-    return Judgement("pass" if evidence else "n/a")
+    gaps = [gap for gap in study.trace.of(Gap) if gap.hides or (isinstance(gap, Elsewhere) and not evidence)]
+    doubts = [Doubt(gap.reason, gap.place, _remedy(gap)) for gap in gaps]
+    doubts += [item for item in evidence if isinstance(item, Doubt)]
+    if not doubts:
+        return Judgement("pass" if evidence else "n/a")
+    first, other = doubts[0], next((doubt.defers_to for doubt in doubts if doubt.defers_to), "")
+    remedy = _READ_IT if study.trace.observed and first.remedy == RUN_IT else first.remedy
+    return Judgement("unknown", (), first.reason, other, any(study.trace.of(Fault)), first.place, remedy)
+
+
+def _remedy(gap: Gap) -> str:
+    if isinstance(gap, Elsewhere):
+        return "audit the folder that holds that code too, or use --run."
+    return "make it Python 3." if isinstance(gap, Skipped) else RUN_IT

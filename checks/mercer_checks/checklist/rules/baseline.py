@@ -33,13 +33,13 @@ def check(study: Study) -> Iterator[Evidence]:
     scored |= {fit.base for fit in study.trace.of(Fit) if fit.id in scored}
     measured = [(t, model) for t, model in study.models if t.id in scored or not isinstance(t, Fit)]
     simple = {training.data.rows for training, model in measured if _is_simple(model)}
-    unclear = any(_is_unclear(model.core) for _, model in study.models)
+    unclear = [training for training, model in study.models if _is_unclear(model.core)]
     curved = [(t, part) for t, model in study.models for part, _ in model.predictors() if _is_curved(part)]
     lacking = [(t, part) for t, part in curved if not any(_same_data(t, rows) for rows in simple)]
     if curved and not lacking:
         yield Sound(conclusive=True)
     elif unclear or (lacking and simple and None in {*simple, *(training.data.rows for training, _ in lacking)}):
-        yield Doubt("A model's kind, or its data, cannot be told.")
+        yield Doubt("A model's kind, or its data, cannot be told.", (unclear[0] if unclear else lacking[0][0]).place)
     elif lacking and study.trace.complete:
         training, machine = lacking[0]
         example = "Ridge()" if "regressor" in machine.traits else "LogisticRegression()"

@@ -45,7 +45,7 @@ def check(study: Study) -> Iterator[Evidence]:
         gram = training.gram
         if CALLABLE not in kernels and "precomputed" not in kernels:
             if UNKNOWN in kernels or model.core.kind == "unknown":
-                yield Doubt("A model's kernel cannot be told.")
+                yield Doubt("A model's kernel cannot be told.", training.place)
         elif gram and gram.least is not None and gram.least < _ROUNDING:
             yield Finding(
                 training.place,
@@ -55,9 +55,10 @@ def check(study: Study) -> Iterator[Evidence]:
                 "fitted on an indefinite matrix",
             )
         elif gram and gram.id in checked:
-            yield Doubt("Whether the matrix is PSD is known only with --run.") if gram.least is None else Sound()
+            unseen = Doubt("Whether the matrix is PSD is known only when the code runs.", training.place)
+            yield unseen if gram.least is None else Sound()
         elif any(each.grams is None or (each.grams and not gram) for each in checks) or not study.trace.complete:
-            yield Doubt("It cannot be told whether the matrix that is checked is the Gram matrix.")
+            yield Doubt("It cannot be told whether the matrix that is checked is the Gram matrix.", training.place)
         else:
             yield Finding(
                 training.place,

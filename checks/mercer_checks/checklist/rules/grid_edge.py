@@ -37,13 +37,13 @@ def check(study: Study) -> Iterator[Evidence]:
     for name in ("C", "gamma"):
         tried: dict[Machine, set[float]] = defaultdict(set)
         final: dict[Machine, Tuning] = {}
-        unseen = False
+        unseen: Tuning | None = None
         for tuning in study.tunings:
             if not tuning.results:
                 for machine, axis in tuning.axes(name).items():
                     tried[machine].update(numbers(axis.values))
-                    if is_searched(axis):
-                        unseen = unseen or tuning.id not in inner or not final
+                    if is_searched(axis) and (tuning.id not in inner or not final):
+                        unseen = tuning
                 continue
             here: dict[Machine, set[float]] = defaultdict(set)
             for model, _ in tuning.results:
@@ -52,9 +52,9 @@ def check(study: Study) -> Iterator[Evidence]:
                     tried[machine].add(value)
             for machine, _ in values_of(tuning.results[0][0], name):
                 if len(here[machine]) > 1:
-                    final[machine], unseen = tuning, False
+                    final[machine], unseen = tuning, None
         if unseen:
-            yield Doubt("Which value wins is known only when the code runs: use --run.")
+            yield Doubt("Which value wins is known only when the code runs.", unseen.place)
         else:
             yield from (_judge(tuning, name, machine, tried[machine]) for machine, tuning in final.items())
 

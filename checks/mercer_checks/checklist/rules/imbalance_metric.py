@@ -45,9 +45,10 @@ def check(study: Study) -> Iterator[Evidence]:
     if set(others) - {UNKNOWN}:
         yield Sound(conclusive=True)
     elif not unequal:
-        yield Doubt("The sizes of the classes are known only with --run.") if None in sizes else Sound()
+        unseen = Doubt("The sizes of the classes are known only when the code runs.", next(iter(metrics.values())))
+        yield unseen if None in sizes else Sound()
     elif others or not study.trace.complete:
-        yield Doubt("Not every metric can be told.")
+        yield Doubt("Not every metric can be told.", metrics.get(UNKNOWN) or accuracy[0])
     else:
         large, small = max(unequal[0]), min(unequal[0])
         yield Finding(

@@ -30,14 +30,14 @@ LEVEL = "advice"
 def check(study: Study) -> Iterator[Evidence]:
     for training, model in study.models:
         if model.core.kind == "unknown":
-            yield Doubt("A model is fitted whose parts cannot be told.")
+            yield Doubt("A model is fitted whose parts cannot be told.", training.place)
         for part in model.walk():
             kernel = part.kernel
             if kernel == "poly" or (isinstance(kernel, Axis) and "poly" in kernel.values):
                 if "coef0" in part.params:
                     yield Sound()
                 elif UNKNOWN in part.params:
-                    yield Doubt("Not all the parameters of a polynomial kernel can be told.")
+                    yield Doubt("Not all the parameters of a polynomial kernel can be told.", training.place)
                 else:
                     gamma, degree = _shown(part.given("gamma"), "γ"), _shown(part.given("degree", 3), "degree")
                     yield Finding(
@@ -48,7 +48,7 @@ def check(study: Study) -> Iterator[Evidence]:
                         "a polynomial kernel without coef0",
                     )
             elif kernel == UNKNOWN and "coef0" not in part.params:
-                yield Doubt("A model's kernel cannot be told.")
+                yield Doubt("A model's kernel cannot be told.", training.place)
 
 
 def _shown(value: Param, symbol: str) -> str:

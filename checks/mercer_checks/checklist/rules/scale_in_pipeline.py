@@ -3,7 +3,8 @@
 A kernel measures distances, so without scaling the column with the largest units decides everything. A scaler outside
 the Pipeline is fitted once for all the folds of a search, and is easily forgotten when the model is used.
 
-Scalers that are nested, inside a ColumnTransformer or written by hand count. Precomputed kernels are not judged.
+Scalers that are nested, inside a ColumnTransformer or written by hand count. Columns that are all one-hot need none.
+Precomputed kernels are not judged.
 
 Wrong:
 
@@ -22,7 +23,7 @@ from collections.abc import Iterator
 
 from mercer_checks.checklist.events import Search, Training, Transform
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
-from mercer_checks.checklist.models import Model
+from mercer_checks.checklist.models import PASSTHROUGH, Model
 from mercer_checks.checklist.study import Study
 
 LEVEL = "error"
@@ -30,51 +31,72 @@ LEVEL = "error"
 
 def check(study: Study) -> Iterator[Evidence]:
     fitted = [
-        (training, machine, before)
+        (training, model, machine, before)
         for training, model in study.models
         for machine, before in model.predictors()
         if machine.kind in ("svm", "unknown")
     ]
-    scaled = {training.id for training, _, before in fitted if any(map(_scales, before))}
-    for training, machine, before in fitted:
+    scaled = {training.id for training, _, _, before in fitted if any(map(_scales, before))}
+    for training, model, machine, before in fitted:
         outside = [step for id in training.data.steps if isinstance(step := study.event(id), Transform)]
         scaler = next((step for step in outside if any(map(_scales, step.model.walk()))), None)
         if machine.kind == "unknown":
-            yield Doubt("A model is fitted whose parts cannot be told.")
+            yield Doubt("A model is fitted whose parts cannot be told.", training.place)
         elif machine.kernel == "precomputed":
             continue
-        elif any(map(_scales, before)):
+        elif any(map(_scales, before)) or _is_one_hot(model, training.data.one_hot):
             yield Sound()
         elif isinstance(training, Search) and training.id in scaled:
-            yield Doubt("A search tries the SVM both with and without a scaler.")
+            yield Doubt("A search tries the SVM both with and without a scaler.", training.place, "always scale.")
         elif any(step.kind == "unknown" for step in before):
-            yield Doubt("It cannot be told whether a step of the Pipeline scales.")
+            yield Doubt("It cannot be told whether a step of the Pipeline scales.", training.place)
         elif not scaler and any("rows" in step.traits for step in (*before, *(s.model for s in outside))):
             # That is right for text and counts, and wrong for measurements.
-            yield Doubt("The rows are normalised, not the columns, which may be right for these features.")
+            remedy = "add a scaler if they are measurements. Text and counts need none."
+            yield Doubt("The rows are normalised, not the columns, which may suit them.", training.place, remedy)
         else:
-            yield _finding(training, machine, scaler)
+            yield _finding(training, machine, scaler, piped=model.has("pipeline"))
 
 
 def _scales(step: Model) -> bool:
     return step.kind == "scaler" and step.params.get("with_std") is not False
 
 
-def _finding(training: Training, machine: Model, scaler: Transform | None) -> Finding:
+def _is_one_hot(model: Model, given: bool) -> bool:
+    """Whether all the columns that reach the model's predictors are one-hot. `given` says so of its input."""
+    if model.kind == "pipeline" and model.parts:
+        steps = [step for _, step in model.parts[:-1] if step != PASSTHROUGH and step.kind != "resampler"]
+        return _is_one_hot(model.parts[-1][1], steps[-1].gives_one_hot if steps else given)
+    return all(_is_one_hot(part, given) for _, part in model.parts) if model.kind == "wrapper" else given
+
+
+def _finding(training: Training, machine: Model, scaler: Transform | None, *, piped: bool) -> Finding:
+    name = machine.name
+    repair = f"fit make_pipeline(StandardScaler(), {name}(...)) on the raw features."
+    if piped:
+        repair = f"put the scaler into the Pipeline, before {name}, and fit that on the raw features."
+    elif isinstance(training, Search):
+        repair = (
+            f"search make_pipeline(StandardScaler(), {name}(...)) on the raw features, and put {name.lower()}__ before"
+            f" each of {name}'s keys in the grid and in best_params_, as in {name.lower()}__C."
+        )
     if scaler:
+        where = "outside its Pipeline" if piped else "outside the model: no Pipeline holds the two together"
         return Finding(
             training.place,
-            f"The features of {machine.name} are scaled outside its Pipeline.",
+            f"The features of {name} are scaled {where}.",
             "Cross-validation cannot refit the scaler for each fold, and the SVM can be saved or used without it.",
-            f"put all steps in one Pipeline, as in make_pipeline(StandardScaler(), {machine.name}(...)), and fit that.",
+            repair,
             "no scaler inside this model",
             ((scaler.place, "scaled here"),),
+            root=("outside", scaler.place),
         )
     state = "unscaled features" if training.data.traced else "features that are unscaled, or scaled outside it"
     return Finding(
         training.place,
-        f"{machine.name} is fitted on {state}.",
-        "The column with the largest units dominates the kernel.",
-        f"fit make_pipeline(StandardScaler(), {machine.name}(...)) on the raw features.",
+        f"{name} is fitted on {state}.",
+        "If the columns differ in their ranges, the widest dominate the kernel.",
+        repair,
         "no scaler inside this model",
+        root=("unscaled", training.data.rows) if training.data.rows else None,
     )

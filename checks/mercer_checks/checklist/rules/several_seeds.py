@@ -43,8 +43,8 @@ def check(study: Study) -> Iterator[Evidence]:
     folds = sum({(run.data.rows, run.partitions, run.seed): run.partitions or 0 for run in runs}.values())
     if folds + len(parts) >= 3:
         yield Sound(conclusive=True)
-    elif any(run.partitions is None for run in runs) or any(use.scored for use in study.with_role("unknown")):
-        yield Doubt("It cannot be told how many partitions the result rests on.")
+    elif unclear := [*(run for run in runs if run.partitions is None), *(use.event for use in study.unclear)]:
+        yield Doubt("It cannot be told how many partitions the result rests on.", unclear[0].place)
     elif study.trace.complete and (results := [*study.trace.of(Search), *runs, *(use.event for use in uses)]):
         count = ("no partition outside its search", "one partition of the rows", "two partitions of the rows")
         yield Finding(

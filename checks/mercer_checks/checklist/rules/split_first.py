@@ -2,7 +2,8 @@
 
 A scaler, imputer, PCA, selector, vectoriser, resampler or hand-written mean that is fitted on test rows carries what
 it learned into the model, so the test score is no longer an independent estimate. Hand-written folds count as test
-rows. So does a test part that is scaled by its own statistics.
+rows. So does a test part that is scaled by its own statistics. Choosing columns by their correlations, p-values or
+importances is learning too.
 
 Stateless transforms, label encoders, and a refit after the last evaluation are fine. A step that sees test rows
 but whose output never reaches a model, such as a PCA for a plot, gets `unknown`.
@@ -48,21 +49,21 @@ def check(study: Study) -> Iterator[Evidence]:
             yield from _steps(study, (run.data,), run.data.rows, run.place)
         if _learns(run.model):
             yield Sound()
-    if any(use.scored for use in study.with_role("unknown")):
-        yield Doubt("It cannot be told which rows a model was fitted or scored on.")
+    for use in study.unclear:
+        yield Doubt("It cannot be told which rows this model was fitted or scored on.", use.event.place)
 
 
 def _steps(study: Study, inputs: tuple[Data, ...], test: Rows, tested: Place) -> Iterator[Evidence]:
     if not all(data.traced for data in inputs):
-        yield Doubt("The features pass through code that could not be followed.")
+        yield Doubt("The features pass through code that could not be followed.", tested)
     for id in dict.fromkeys(id for data in inputs for id in data.steps):
         step = study.event(id)
         if not isinstance(step, Transform) or step.rows is None:
-            yield Doubt("It cannot be told which rows a step was fitted on.")
+            yield Doubt("It cannot be told which rows a step was fitted on.", step.place if step else tested)
         elif step.rows.isdisjoint(test):
             yield Sound()
         elif step.model.kind == "unknown":
-            yield Doubt(f"It cannot be told whether {step.model.name} learns from the rows that it is given.")
+            yield Doubt(f"It cannot be told whether {step.model.name} learns from its rows.", step.place)
         else:
             yield _finding(study, step, test, tested)
 
@@ -77,7 +78,8 @@ def _learns(model: Model) -> bool:
 def _inner_steps(use: Use) -> Evidence:
     if use.role == "test":
         return Sound()
-    return Doubt("A whole Pipeline is fitted on test rows: see test-held-out.", defers_to="test-held-out")
+    place = (use.training or use.event).place
+    return Doubt("A whole Pipeline is fitted on test rows.", place, "mend test-held-out first.", "test-held-out")
 
 
 def _unused_steps(study: Study, uses: list[Use]) -> Iterator[Evidence]:
@@ -91,7 +93,8 @@ def _unused_steps(study: Study, uses: list[Use]) -> Iterator[Evidence]:
             if step.rows and step.rows.isdisjoint(use.rows):
                 yield Sound()
             else:
-                yield Doubt(f"{step.model.name} saw test rows, and it cannot be told whether the model depends on it.")
+                reason = f"{step.model.name} saw test rows, and it cannot be told whether the model depends on it."
+                yield Doubt(reason, step.place, "fit it on the training rows, unless it serves only to show the data.")
 
 
 def _finding(study: Study, step: Transform, test: Rows, tested: Place) -> Finding:
@@ -113,4 +116,6 @@ def _finding(study: Study, step: Transform, test: Rows, tested: Place) -> Findin
         label,
         ((split.place, "the test rows are held out here") if split else (tested, "tested here"),),
         observable=not step.by_hand,
+        # A mean and a deviation, or a median for each column, are one piece of preparation.
+        root=("by hand", step.rows) if step.by_hand else step.place,
     )

@@ -1,7 +1,8 @@
 """Keep the test rows out of training, calibration and the choice of hyper-parameters.
 
 A test score estimates performance on new data only if nothing was decided with those rows. They must not train a model
-or calibrator, even as resampled copies, must not enter a search, and their score must not pick a winner.
+or calibrator, even as resampled copies, must not enter a search, and their score must not pick a winner, a
+decision threshold or the round at which training stops.
 
 Nested cross-validation, a validation split, scoring several model families once, a final refit on everything, and rows
 that are naturally equal are fine.
@@ -30,14 +31,27 @@ print(search.score(X_test, y_test))
 from collections.abc import Iterator
 
 from mercer_checks.checklist import words
-from mercer_checks.checklist.events import Choice, CrossValidation, Fit, Place, Score, Search
+from mercer_checks.checklist.events import (
+    THRESHOLD,
+    Choice,
+    CrossValidation,
+    Fit,
+    Place,
+    Score,
+    Search,
+    Setting,
+    Transform,
+)
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
+from mercer_checks.checklist.models import Model
+from mercer_checks.checklist.sklearn_facts import CURVES
 from mercer_checks.checklist.study import Study, Use
 from mercer_checks.checklist.tuning import Tuning, values_of
 
 LEVEL = "error"
 
 _MAY_PICK = "Several settings are scored on the test rows, and it cannot be told whether that picks one."
+_CHOOSE_INSIDE = "compare the settings by cross-validation on the training rows."
 _FLATTERED = "The test score is flattered, and no longer says how the model will do on new data."
 
 
@@ -51,8 +65,11 @@ def check(study: Study) -> Iterator[Evidence]:
         seen = use.training and study.trained_on(use.training)
         if seen and use.rows > seen and any(words.says_test(r.label) for r in study.labels.get(use.event.id, ())):
             yield _trained(study, use)
-    if any(study.with_role("unknown")):
-        yield Doubt("It cannot be told which rows a model was fitted or scored on.")
+    for use in study.with_role("unknown", "opaque"):
+        # Predictions that are never scored matter only where they may be the one test.
+        matters = use.scored or bool(use.training and not tests)
+        if matters and (use.role == "unknown" or use.event.id in study.compared):
+            yield Doubt("It cannot be told which rows this model was fitted or scored on.", use.event.place)
     inner = {run.search for run in study.nested}
     finals = [use for use in tests if use.event.fit not in study.tried]
     told = {use.event.fit for use in study.with_role("leaked")}
@@ -64,6 +81,7 @@ def check(study: Study) -> Iterator[Evidence]:
             yield from _entered(study, tuning, finals)
     yield from _picked_otherwise(study, finals)
     yield from _tried_one_by_one(finals)
+    yield from _settled(study, tests)
 
 
 def _trained(study: Study, use: Use) -> Finding:
@@ -71,20 +89,25 @@ def _trained(study: Study, use: Use) -> Finding:
     assert training
     copies = bool(split and split.train and not split.train.isdisjoint(use.rows))
     what, repair = "train the model", "fit on the training rows only, and keep the two parts apart."
-    if copies:
+    place, label = training.place, "fitted on test rows"
+    if copies and split:
         what, repair = "have copies among the training rows", "split first, then resample the training rows only."
+        steps = [step for step in map(study.event, training.data.steps) if isinstance(step, Transform)]
+        copier = next((step for step in steps if "copies" in step.model.traits), None)
+        place, label = (copier.place, "copies are made here") if copier else (split.place, "splits rows and copies")
     elif isinstance(training, Search):
         what, repair = "enter the search", "search on the training rows only."
     elif isinstance(training, Fit) and "Calibrat" in training.model.name:
         what, repair = "train the calibrator", "calibrate on the training rows, or on a third part of the data."
     return Finding(
-        training.place,
+        place,
         f"Rows that serve as test data also {what}.",
         _FLATTERED,
         repair,
-        "fitted on test rows",
+        label,
         ((use.event.place, "tested here"),),
         observable=not copies and bool(split),
+        root=place if copies else (what, training.data.rows),
     )
 
 
@@ -101,7 +124,7 @@ def _entered(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Eviden
     if not later:
         return
     if rows is None:
-        yield Doubt("It cannot be told which rows a search was given.")
+        yield Doubt("It cannot be told which rows a search was given.", tuning.place)
         return
     touched = [use for use in later if not rows.isdisjoint(use.rows)]
     if len(touched) < len(later):
@@ -110,13 +133,15 @@ def _entered(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Eviden
         repeated = study.searches_at[tuning.place] > 1 or len(folds) > 1
         tuned = [use for use in touched if _same_family(tuning, use) and not isinstance(use.training, Search)]
         if not repeated and any(not use.rows <= rows for use in tuned):
-            yield Doubt("A tuned model is scored on fresh splits, whose test rows were in the search.")
+            reason = "A tuned model is scored on fresh splits, whose test rows were in the search."
+            yield Doubt(reason, tuned[0].event.place, "repeat the search inside each split.")
         return
     if tuning.trials and not any(isinstance(trial.training, CrossValidation) for trial in tuning.trials):
         touched = [use for use in touched if use.rows not in {trial.event.data.rows for trial in tuning.trials}]
     for use in touched:
         if not _same_family(tuning, use) or (tuning.varied == {"kernel"} and not tuning.choice):
-            yield Doubt("Test rows entered a search, but it cannot be told whether a tested model depends on it.")
+            reason = "Test rows entered a search, but it cannot be told whether a tested model depends on it."
+            yield Doubt(reason, tuning.place, "search on the training rows only.")
             continue
         yield Finding(
             tuning.place,
@@ -126,6 +151,7 @@ def _entered(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Eviden
             "searches on test rows too",
             ((use.event.place, "tested here"),),
             observable=not tuning.choice,
+            root=("enter the search", rows),
         )
 
 
@@ -137,12 +163,13 @@ def _picked(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Evidenc
     families = "kernel" in tuning.varied and len(tuning.models) == len({str(m.core.kernel) for m in tuning.models})
     reused = any(use.training and tuning.varied & use.training.model.core.params.keys() for use in again)
     if len(parts) > 1 and not again and not _spent_each(tuning):
-        yield Doubt("Hand-written folds choose the hyper-parameters, and no rows are kept beyond them.")
+        reason = "Hand-written folds choose the hyper-parameters, and no rows are kept beyond them."
+        yield Doubt(reason, tuning.place, "hold rows out before the folds, and score the winner on those.")
     elif tuning.choice or (reused and not families):
         what = f"the hyper-parameters ({', '.join(sorted(tuning.varied))})"
         yield _spent(tuning.trials[0].event.place, what, tuning.choice)
     elif not families:
-        yield Doubt(_MAY_PICK)
+        yield Doubt(_MAY_PICK, tuning.place, _CHOOSE_INSIDE)
 
 
 def _picked_otherwise(study: Study, finals: list[Use]) -> Iterator[Evidence]:
@@ -153,8 +180,41 @@ def _picked_otherwise(study: Study, finals: list[Use]) -> Iterator[Evidence]:
             same = use.event.place, use.rows, repr(use.training.model), use.event.metric
             rivals.setdefault((id(study.compared[use.event.id]), *same), []).append(use)
     for uses in rivals.values():
-        if len(uses) > 2 and not isinstance(uses[0].training, Search):
+        training = uses[0].training
+        if len(uses) > 2 and training and not isinstance(training, Search) and not _is_several(training.model):
             yield _spent(uses[0].event.place, "among variants of one model", study.compared[uses[0].event.id])
+
+
+def _is_several(model: Model) -> bool:
+    """Whether models that look the same may be of different families."""
+    return model.core.kind == "unknown" or any("either" in part.traits for part in model.walk())
+
+
+def _settled(study: Study, tests: list[Use]) -> Iterator[Evidence]:
+    """A threshold, or the like, that is worked out from the test rows."""
+    scored = {use.event.id: use for use in tests if use.scored}
+    parts = {use.rows for use in scored.values()}
+    for setting in study.trace.of(Setting):
+        for source in filter(None, map(study.event, setting.sources)):
+            rows = source.rows if isinstance(source, Transform) else None
+            # To compare predictions with any other score, such as their mean error, sets no threshold.
+            counts = isinstance(source, Score) and (setting.what != THRESHOLD or source.metric in CURVES)
+            if (counts and getattr(source, "id", None) in scored) or rows in parts:
+                yield Finding(
+                    setting.place,
+                    f"The test rows decide {setting.what}.",
+                    _FLATTERED,
+                    f"decide {setting.what} on a validation split, then score the test rows once.",
+                    "decided by the test rows",
+                    ((source.place, "the test rows are looked at here"),),
+                    observable=False,
+                    root=source.place,
+                )
+    for choice in study.trace.of(Choice):
+        use = scored.get(choice.scores[0]) if len(choice.scores) == 1 else None
+        if use and isinstance(use.event, Score) and use.event.metric in CURVES:
+            reason = "A point is picked on a curve of the test rows, and it cannot be told whether it is used."
+            yield Doubt(reason, choice.place, "pick it on a validation split.")
 
 
 def _tried_one_by_one(finals: list[Use]) -> Iterator[Doubt]:
@@ -164,9 +224,10 @@ def _tried_one_by_one(finals: list[Use]) -> Iterator[Doubt]:
         if use.scored and isinstance(use.training, Fit):
             for name in ("C", "gamma"):
                 for machine, value in values_of(use.training.model, name):
-                    tried.setdefault((use.rows, machine, name), set()).add(value)
-    if any(len(values) > 2 for values in tried.values()):
-        yield Doubt(_MAY_PICK)
+                    values = tried.setdefault((use.rows, machine, name), set())
+                    values.add(value)
+                    if len(values) > 2:
+                        yield Doubt(_MAY_PICK, use.event.place, _CHOOSE_INSIDE)
 
 
 def _spent(measured: Place, what: str, choice: Choice | None) -> Finding:

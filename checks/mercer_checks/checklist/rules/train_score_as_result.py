@@ -41,9 +41,11 @@ def check(study: Study) -> Iterator[Evidence]:
     honest = [use.event.id for use in study.with_role("test", "validation", "folds") if use.scored]
     honest += [run.id for run in study.trace.of(CrossValidation) if run.metrics]
     honest += [search.id for search in study.trace.of(Search) if search.id in study.labels]
-    unclear = [use for use in study.with_role("unknown", "leaked") if use.scored]
-    if unclear and (not honest or any(use.role == "unknown" for use in unclear)):
-        yield Doubt("It cannot be told whether a score is on held-out rows.")
+    leaked = [use for use in study.with_role("leaked") if use.scored]
+    # The test side of a split is held out, even if copies of it are not. That is for test-held-out to say.
+    honest += [use.event.id for use in leaked if _has_copies(study, use)]
+    if unclear := study.unclear or ([] if honest else leaked):
+        yield Doubt("It cannot be told whether this score is on held-out rows.", unclear[0].event.place)
     elif honest:
         yield from _unshown(study, on_training, honest)
     elif on_training and study.trace.complete:
@@ -57,6 +59,11 @@ def check(study: Study) -> Iterator[Evidence]:
             "scored on training rows",
             ((use.training.place, "fitted here"),),
         )
+
+
+def _has_copies(study: Study, use: Use) -> bool:
+    split = study.split_of(use.rows)
+    return bool(split and split.train and not split.train.isdisjoint(use.rows))
 
 
 def _mislabelled(study: Study, on_training: dict[int, Use]) -> Iterator[Finding]:
@@ -84,6 +91,7 @@ def _mislabelled(study: Study, on_training: dict[int, Use]) -> Iterator[Finding]
             f"{report.how} as a test score",
             ((sources[0].place, label),),
             observable=False,
+            root=(what, sources[0].place),
         )
 
 
@@ -97,7 +105,8 @@ def _unshown(study: Study, on_training: dict[int, Use], honest: list[int]) -> It
     if not shown or any(map(printed, honest)) or not study.trace.complete:
         yield Sound()
     elif words.says_training(shown[0][0].label):
-        yield Doubt("A held-out score is computed, but it cannot be told whether it is shown.")
+        reason = "A held-out score is computed, but it cannot be told whether it is shown."
+        yield Doubt(reason, shown[0][0].place, "print it beside this training score.")
     else:
         report, score = shown[0]
         assert isinstance(score, Score)

@@ -112,7 +112,7 @@ def _step_kind(model: Model) -> Kind:
 
 def _train(watcher: Watcher, call: Call, model: Model, shadow: Shadow) -> None:
     estimator, labels = call.receiver, call.argument(1, "y")
-    data, gram = watcher.data(shadow), _gram(watcher)
+    data, gram = replace(watcher.data(shadow), one_hot=tables.is_one_hot(call.argument(0, "X"))), _gram(watcher)
     event = searches.search_in(watcher, call.place, estimator, data, labels, gram, fitted=True) or Fit(
         call.place, watcher.new_id(), model, data, classes_of(estimator, labels), gram, _base(watcher, estimator)
     )

@@ -7,7 +7,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from mercer_checks.checklist.events import Choice, Place, Score
+from mercer_checks.checklist.events import THRESHOLD, Choice, Place, Score, Setting
 from mercer_checks.checklist.runtime.state import tables
 from mercer_checks.checklist.runtime.state.row_numbers import as_set
 from mercer_checks.checklist.runtime.state.shadows import Calibration, Mark, Marks, Prediction, Result, Shadow, contents
@@ -189,6 +189,11 @@ def note_choice(watcher: Watcher, call: Call, inputs: Sequence[tuple[Any, Shadow
     # In `max(seen, key=seen.get)` the scores are behind the key.
     marks += [*call.made, *watcher.shadows.within(getattr(call.kwargs.get("key"), "__self__", None))]
     compared = sorted({mark.id for mark in marks if isinstance(mark, Result)})
+    if compared and call.name in _ORDERING and len(inputs) == 2:
+        cut, by = sorted(inputs, key=lambda each: not each[1].of(Prediction))
+        sources = tuple(sorted(mark.id for mark in by[1].of(Result)))
+        if sources and cut[1].of(Prediction) and tables.shape(cut[0]) and not tables.shape(by[0]):
+            watcher.emit_once(Setting(call.place, THRESHOLD, sources))
     has_two_sides = len(inputs) > 1 and all(shadow.of(Result) for _, shadow in inputs[:2])
     if len(compared) > 1 and (has_two_sides or call.name not in _ORDERING):  # `scores > 0.9` picks nothing
         watcher.emit_once(Choice(call.place, tuple(compared)))

@@ -123,3 +123,11 @@ def are_near(first: Any, second: Any) -> bool:
     with np.errstate(all="ignore"):
         a, b = np.nan_to_num(a), np.nan_to_num(b)
         return bool(np.mean((a - b) ** 2) <= 0.1 * np.mean(a.var(axis=0)))
+
+
+def is_one_hot(value: Any) -> bool:
+    """Whether a table holds only 0 and 1."""
+    cells = value.data if hasattr(value, "tocsr") else np.asarray(value) if is_array(value) else None
+    if not isinstance(cells, np.ndarray):
+        return False
+    return all(np.all((part == 0) | (part == 1)) for part in (cells[:1], cells))  # the first row mostly settles it

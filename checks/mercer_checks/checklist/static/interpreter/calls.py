@@ -1,6 +1,7 @@
 """The audited code's own functions, classes and objects."""
 
 import ast
+import re
 from abc import abstractmethod
 from collections.abc import Sequence
 
@@ -59,7 +60,7 @@ class Caller(Evaluator):
         # A decorator is taken to leave what the function does to data alone, as timers and caches do.
         decorators = [part for each in getattr(node, "decorator_list", ()) for part in ast.walk(each)]
         names = frozenset(getattr(part, "attr", getattr(part, "id", "")) for part in decorators)
-        function = Function(node, self.scope, self.cell, defaults, names)
+        function = Function(node, self.scope, self.cell, self.file, defaults, names)
         if self.scope is self.globals and not isinstance(node, ast.Lambda):
             self.uncalled[node] = function
         return function
@@ -127,6 +128,8 @@ class Caller(Evaluator):
                 return self._instantiate(function, args, kwargs)
             if isinstance(function, Instance) and (method := function.cls.lookup("__call__")):
                 return self.call(method, [function, *args], kwargs)
+            if options := [each for each in getattr(function, "options", ()) if isinstance(each, Function | Partial)]:
+                return join([self.call(each, args, kwargs) for each in options])
             if callable(function):  # a stand-in that another one gave, as `itemgetter` does
                 return function(Call(self, place, "", args, kwargs))
             if isinstance(function, Unknown) and function.path == "builtins.super" and self.stack:
@@ -142,6 +145,9 @@ class Caller(Evaluator):
                 return self.call(base, args, kwargs)
             if kind != "unknown":  # a library's estimator with changes that cannot be weighed
                 return Estimator(cls.name, Facts(kind if kind in ("scaler", "learner") else "unknown"), {})
+        if self.remember(("from scratch", cls), lambda: _is_from_scratch(cls)):
+            kind = "linear" if re.search("Linear|Logistic", cls.name) else "predictor"
+            return Estimator(cls.name, Facts(kind, facts_of(cls.name).traits), dict(kwargs))
         instance = Instance(cls)
         if initialiser := cls.lookup("__init__"):
             self.call(initialiser, [instance, *args], kwargs)
@@ -160,11 +166,11 @@ class Caller(Evaluator):
             if self.remember(("modelling", node), lambda: models_something(node)):
                 self.gap("The recursion here is too deep to follow.")
             return dispatch.lost(args, kwargs)
-        kept = self.scope, self.cell, self.returned, self.yielded
+        kept = self.scope, self.cell, self.file, self.returned, self.yielded, self.conditions
         self.scope = Scope(_bind(function, args, kwargs), function.scope)
         for name, value in self.scope.names.items():
             text.name(self, name, value)
-        self.cell, self.returned, self.yielded = function.cell, [], []
+        self.cell, self.file, self.returned, self.yielded = function.cell, function.file, [], []
         self.stack.append((function, args[0] if args else None))
         try:
             if isinstance(node, ast.Lambda):
@@ -176,7 +182,19 @@ class Caller(Evaluator):
             return self.yielded or join(self.returned)
         finally:
             self.stack.pop()
-            self.scope, self.cell, self.returned, self.yielded = kept
+            self.scope, self.cell, self.file, self.returned, self.yielded, self.conditions = kept
+
+
+def _is_from_scratch(cls: Class) -> bool:
+    """Whether a class is a model that does its own arithmetic. Only the rows that it is given matter then."""
+    fit, predict = cls.names.get("fit"), cls.names.get("predict")
+    if not (isinstance(fit, Function) and isinstance(predict, Function) and len(fit.node.args.args) > 2):
+        return False
+    methods = [member.node for member in cls.names.values() if isinstance(member, Function)]
+    calls = [part for method in methods for part in ast.walk(method) if isinstance(part, ast.Call)]
+    helpers = [fit.scope.module.names.get(getattr(call.func, "id", "")) for call in calls]
+    bodies = [*methods, *(helper.node for helper in helpers if isinstance(helper, Function))]
+    return not any(isinstance(base, Class) for base in cls.bases) and not any(map(models_something, bodies))
 
 
 def _bind(function: Function, args: Sequence[Value], kwargs: dict[str, Value]) -> dict[str, Value]:

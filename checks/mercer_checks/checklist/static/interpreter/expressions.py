@@ -4,16 +4,16 @@ import ast
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 
-from mercer_checks.checklist.events import Place, Split
+from mercer_checks.checklist.events import Place, Score, Split
 from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.static.libraries import dispatch
-from mercer_checks.checklist.static.operations import operators, rows, scores, subscripts, text
+from mercer_checks.checklist.static.operations import conditions, operators, rows, scores, subscripts, text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived, is_number, marks_of
-from mercer_checks.checklist.static.state.machine import Machine
+from mercer_checks.checklist.static.state.machine import Condition, Machine
 from mercer_checks.checklist.static.state.marks import Result, only, taught
 from mercer_checks.checklist.static.state.objects import Function, Scope
-from mercer_checks.checklist.static.state.values import LONGEST, SCALARS, Table, Text, Unknown, Value
+from mercer_checks.checklist.static.state.values import LONGEST, SCALARS, Guess, Position, Table, Text, Unknown, Value
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 _LOOP_FUEL = 4000  # a loop over numbers that would cost more than this is sampled
@@ -23,7 +23,7 @@ _SAMPLES = 5
 class Evaluator(Machine):
     def __init__(self) -> None:
         super().__init__()
-        self.cell = 0
+        self.cell, self.file = 0, ""
         self.scope = self.globals = Scope()
         self.yielded: list[Value] = []
 
@@ -34,7 +34,8 @@ class Evaluator(Machine):
     def function(self, node: ast.Lambda) -> Function: ...
 
     def at(self, node: ast.expr | ast.stmt) -> None:
-        self.place = Place(self.cell, node.lineno, node.col_offset, node.end_lineno or 0, node.end_col_offset or 0)
+        end = node.end_lineno or 0, node.end_col_offset or 0
+        self.place = Place(self.cell, node.lineno, node.col_offset, *end, self.file)
 
     def evaluate(self, node: ast.expr | None) -> Value:
         if node is None:
@@ -53,9 +54,11 @@ class Evaluator(Machine):
         items = subscripts.items_of(self, iterable)
         if items is None:
             known = len(self.events)
-            yield subscripts.any_item(self, iterable)
-            if any(isinstance(event, Split) for event in self.events[known:]):
-                yield from (subscripts.any_item(self, iterable) for _ in range(2))  # do the partitions differ?
+            yield (item := subscripts.any_item(self, iterable))
+            # Do the partitions differ, and are the scores compared?
+            telling = Split if rows.is_any_row(item) else Split | Score
+            if any(isinstance(event, telling) for event in self.events[known:]):
+                yield from (subscripts.any_item(self, iterable) for _ in range(2))
             return
         fuel = self.fuel
         yield from items[:1]
@@ -66,11 +69,10 @@ class Evaluator(Machine):
         else:
             yield from items[1:]
 
-    def kept(self, value: Value) -> Value:
-        """A row that is collected only under some condition is one of a part of its table that cannot be told."""
-        if self.doubt and isinstance(value, Table) and value.form == "element" and len(value.rows) > 1:
-            return rows.vague(self, value)
-        return value
+    def condition(self, node: ast.expr) -> Condition:
+        value = self.evaluate(node)
+        self.at(node)
+        return Condition(self.place, value)
 
     def _Constant(self, node: ast.Constant) -> Value:
         huge = isinstance(node.value, int) and abs(node.value) > 1e300
@@ -202,15 +204,19 @@ class Evaluator(Machine):
             else:
                 kwargs[UNKNOWN] = value
         self.at(node)
-        if isinstance(node.func, ast.Attribute) and node.func.attr == "append" and args:
-            args[0] = self.kept(args[0])
+        if isinstance(node.func, ast.Attribute) and node.func.attr in ("append", "add") and len(args) == 1:
+            args[0] = conditions.kept(self, args[0])
             if isinstance(node.func.value, ast.Name):
                 text.name(self, node.func.value.id, args[0])
         return self.call(function, args, kwargs)
 
     def _ListComp(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp) -> Value:
         items: list[Value] = []
-        self._comprehend(node, lambda item: items.append(self.kept(_for_row(item, self.evaluate(node.elt)))))
+
+        def collect(item: Value) -> None:
+            items.append(conditions.kept(self, _for_row(self, item, self.evaluate(node.elt))))
+
+        self._comprehend(node, collect)
         return items if len(items) <= LONGEST else derived(items)
 
     _SetComp = _GeneratorExp = _ListComp
@@ -228,12 +234,12 @@ class Evaluator(Machine):
                 return collect(last)
             generator = node.generators[depth]
             for item in self.turns(self.evaluate(generator.iter)):
-                self.assign(generator.target, item)
-                tests = [operators.truth(self.evaluate(test)) for test in generator.ifs]
-                if False not in tests:
-                    self.doubt += None in tests
-                    loop(depth + 1, item)
-                    self.doubt -= None in tests
+                with conditions.turn(self, item):
+                    self.assign(generator.target, item)
+                    tests = [self.condition(test) for test in generator.ifs]
+                    if False not in (operators.truth(test.value) for test in tests):
+                        with conditions.assuming(self, *(t for t in tests if operators.truth(t.value) is None)):
+                            loop(depth + 1, item)
             return None
 
         outer, self.scope = self.scope, Scope(parent=self.scope)
@@ -243,10 +249,17 @@ class Evaluator(Machine):
             self.scope = outer
 
 
-def _for_row(item: Value, value: Value) -> Value:
+def _for_row(machine: Machine, item: Value, value: Value) -> Value:
     """What a comprehension makes of each row of a table belongs to that row, however it was computed."""
     row = next((table for table in rows.tables_in([item]) if table.form == "element"), None)
-    if row is None or not isinstance(value, Unknown | Text | list) or only(marks_of(value), Result):
+    if isinstance(item, Position) and isinstance(value, Text) and not rows.tables_in([value]):
+        row = rows.fresh(machine, "made", Guess(len(item.values)))
+    if (
+        row is None
+        or isinstance(value, Position)
+        or not isinstance(value, Unknown | Text | list)
+        or only(marks_of(value), Result)
+    ):
         return value
     matrix = next((table.pairs for table in rows.tables_in([value]) if table.pairs), None)
     return Table(row.rows, taught(marks_of(value)), row.exact, "element", pairs=matrix)

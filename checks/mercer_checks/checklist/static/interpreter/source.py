@@ -4,7 +4,7 @@ import ast
 import re
 
 from mercer_checks.cell_source import ForeignCell, lines_of, parse, parse_cell
-from mercer_checks.checklist.events import Cell, Gap, Place, Skipped
+from mercer_checks.checklist.events import Cell, Elsewhere, Gap, Place, Skipped
 from mercer_checks.checklist.sklearn_facts import MODELLING
 
 _PRINT = re.compile(r"(^\s*|.*:\s*)print\s+(?=[^\s=])")
@@ -42,7 +42,7 @@ def read_cell(cell: Cell) -> tuple[ast.Module | None, list[Gap]]:
             return None, [Skipped(Place(number, 1), f"Skipped: {error.msg}.")]
         return None, [Skipped(Place(number, error.lineno), f"Skipped: {_not_python(error)}", _once_ran(source))]
     runs = (n for n, line in enumerate(lines_of(source), 1) if re.match(r"\s*%run\b", line))
-    unfollowed = [Gap(Place(number, n), "The file that %run runs is not followed.", hides=False) for n in runs]
+    unfollowed = [Elsewhere(Place(number, n), "The file that %run runs is not followed.", hides=False) for n in runs]
     return tree, [*notes.values(), *unfollowed]
 
 

@@ -1,16 +1,20 @@
 """Running statements. A branch that may go either way is followed both ways, and the outcomes are joined."""
 
 import ast
+import contextlib
+import functools
 from collections.abc import Sequence
+from dataclasses import replace
 
-from mercer_checks.checklist.static.interpreter.calls import Caller, Return, models_something
-from mercer_checks.checklist.static.libraries import dispatch
-from mercer_checks.checklist.static.operations import operators, scores, subscripts, text
+from mercer_checks.checklist.sklearn_facts import UNKNOWN
+from mercer_checks.checklist.static.interpreter.calls import Return, models_something
+from mercer_checks.checklist.static.interpreter.imports import Finder, Importer
+from mercer_checks.checklist.static.operations import conditions, operators, scores, subscripts, text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived, is_number, marks_of
-from mercer_checks.checklist.static.state.machine import OutOfFuel, Raised
+from mercer_checks.checklist.static.state.machine import Condition, OutOfFuel, Raised
 from mercer_checks.checklist.static.state.marks import NO_MARKS, Flag, Result, only
-from mercer_checks.checklist.static.state.objects import Class, Estimator, Instance
+from mercer_checks.checklist.static.state.objects import Class, Estimator, Instance, Module, Partial
 from mercer_checks.checklist.static.state.values import SCALARS, Array, Fields, Table, Unknown, Value
 
 # Fuel is counted in nodes evaluated. A file has an allowance, which grows with its size, so time stays linear.
@@ -19,6 +23,7 @@ _NODE_FUEL = 50
 _STATEMENT_FUEL = 120_000
 _MOST_TURNS = 60  # of a `while` loop
 _UNBOUND = object()
+_REGISTERING = frozenset({"route", "get", "post", "command", "task", "callback"})  # decorators
 
 _Slot = tuple[int, Value]  # a namespace's id, and a name in it
 _Journal = dict[_Slot, tuple[dict[Value, Value], Value]]
@@ -35,52 +40,77 @@ class _Continue(Exception):
 _SIGNALS = (Return, _Break, _Continue, Raised)
 
 
-class Interpreter(Caller):
-    def __init__(self) -> None:
-        super().__init__()
+@functools.lru_cache(maxsize=256)  # many scripts of a project import the same modules
+def _size(node: ast.AST) -> int:
+    return sum(1 for _ in ast.walk(node)) * _NODE_FUEL
+
+
+class Interpreter(Importer):
+    def __init__(self, find: Finder | None) -> None:
+        super().__init__(find)
         self._allowance = _FILE_FUEL
         self._journal: _Journal | None = None  # what the innermost doubtful branch has overwritten
         self._may_break = False
 
     def run_cell(self, number: int, tree: ast.Module) -> None:
         for statement in tree.body:
-            size = sum(1 for _ in ast.walk(statement)) * _NODE_FUEL
+            size = _size(statement)
             self._allowance += size
-            self.cell, self.doubt = number, 0
+            self.cell, self.conditions = number, ()
             self.fuel = granted = min(self._allowance, max(_STATEMENT_FUEL, size, self._allowance - _FILE_FUEL // 2))
             try:
-                if statement is tree.body[-1] and isinstance(statement, ast.Expr) and number:
-                    value = self.evaluate(statement.value)
-                    self.at(statement)
-                    text.show(self, [value])  # a notebook displays it
-                else:
-                    self.run([statement])
+                self.run([statement], shows=statement is tree.body[-1] and number > 0)
             except _SIGNALS as signal:
                 # A stub, or a plain exit, really ends here. Any other error may be this interpreter's mistake.
                 if isinstance(signal, Raised) and signal.name not in ("NotImplementedError", "SystemExit"):
                     self.gap(f"The code seems to raise {signal.name or 'an error'} here.")
                 return
             except (OutOfFuel, RecursionError):
+                self._journal = None
                 self._give_up(statement)
                 self.gap("This would take too long to follow.")
-            except Exception as error:  # code that Python would reject can ask anything of a library's stand-in
-                self._give_up(statement)
-                self.fault(error)
             finally:
                 self._allowance -= granted - max(self.fuel, 0)
 
+    def run_module(self, tree: ast.Module) -> None:
+        self.fuel += _size(tree)
+        journal, self._journal = self._journal, None  # it stays loaded when the branch that imported it is undone
+        try:
+            with contextlib.suppress(*_SIGNALS):
+                self.run(tree.body)
+        finally:
+            self._journal = journal
+
+    def finish(self) -> None:
+        """Call what the code handed to a web framework or a command line, and point out what nothing calls."""
+        for node, function in list(self.uncalled.items()):
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and function.decorators & _REGISTERING:
+                self.globals.names[""] = Partial(function, (), {UNKNOWN: Unknown()})
+                call = ast.copy_location(ast.Expr(ast.Call(ast.Name(""), [], [])), node)
+                self.run_cell(function.cell, ast.fix_missing_locations(ast.Module([call], [])))
+        self.note_uncalled()
+
     def _give_up(self, statement: ast.stmt) -> None:
         self.at(statement)
-        self._journal = None
         for node in ast.walk(statement):
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                self.globals.names[node.id] = Unknown(frozenset({Flag.LOST}))
+                self.bind(node.id, Unknown(frozenset({Flag.LOST})))
 
-    def run(self, body: Sequence[ast.stmt]) -> None:
+    def run(self, body: Sequence[ast.stmt], shows: bool = False) -> None:
         for statement in body:
             self.spend(1)
-            if method := getattr(self, "_" + type(statement).__name__, None):
-                method(statement)
+            try:
+                if shows and isinstance(statement, ast.Expr):  # a notebook displays a cell's last value
+                    value = self.evaluate(statement.value)
+                    self.at(statement)
+                    text.show(self, [value])
+                elif method := getattr(self, "_" + type(statement).__name__, None):
+                    method(statement)
+            except (*_SIGNALS, RecursionError):
+                raise
+            except Exception as error:  # code that Python would reject can ask anything of a library's stand-in
+                self._give_up(statement)
+                self.fault(error)
 
     def store(self, names: dict[Value, Value], name: Value, value: Value) -> None:
         if self._journal is not None:
@@ -106,8 +136,8 @@ class Interpreter(Caller):
             owner = self.evaluate(target.value)
             self.at(target)
             text.name(self, target.attr, value)
-            if isinstance(owner, Instance | Class):
-                self.store(owner.names, target.attr, value)
+            if isinstance(owner, Instance | Class | Module):
+                self.store(owner.scope.names if isinstance(owner, Module) else owner.names, target.attr, value)
             elif isinstance(owner, Estimator | Fields):
                 self.store(owner.params if isinstance(owner, Estimator) else owner, target.attr, value)
             elif isinstance(owner, Unknown):
@@ -156,17 +186,8 @@ class Interpreter(Caller):
     def _Assert(self, node: ast.Assert) -> None:
         self.evaluate(node.test)
 
-    def _Import(self, node: ast.Import) -> None:
-        for alias in node.names:
-            path = alias.name if alias.asname else alias.name.partition(".")[0]
-            self.bind(alias.asname or path, dispatch.imported(path))
-
-    def _ImportFrom(self, node: ast.ImportFrom) -> None:
-        for alias in node.names:
-            self.bind(alias.asname or alias.name, self.attribute(dispatch.imported(node.module or "."), alias.name))
-
     def _Global(self, node: ast.Global) -> None:
-        self.scope.outer.update(dict.fromkeys(node.names, self.globals))
+        self.scope.outer.update(dict.fromkeys(node.names, self.scope.module))
 
     def _Nonlocal(self, node: ast.Nonlocal) -> None:
         for name in node.names:
@@ -235,15 +256,16 @@ class Interpreter(Caller):
     def _For(self, node: ast.For | ast.AsyncFor) -> None:
         for item in self.turns(self.evaluate(node.iter)):
             self.assign(node.target, item)
-            if not self._turn(node.body):
+            if not self._turn(node.body, item):
                 return
         self.run(node.orelse)
 
     _AsyncFor = _For
 
-    def _turn(self, body: list[ast.stmt]) -> bool:
+    def _turn(self, body: list[ast.stmt], item: Value = None) -> bool:
         try:
-            self.run(body)
+            with conditions.turn(self, item):
+                self.run(body)
         except _Break:
             return False
         except _Continue:
@@ -291,7 +313,13 @@ class Interpreter(Caller):
         self._either(node.subject, subject, [case.body for case in node.cases])
 
     def _either(self, test: ast.expr, condition: Value, bodies: list[list[ast.stmt]]) -> None:
-        outcomes = [self._branch(body) for body in bodies]
+        self.at(test)
+        ways = [Condition(self.place, condition, holds=not n) for n in range(len(bodies))]
+        collected = self.collected
+        outcomes = [self._branch(body, way) for body, way in zip(bodies, ways, strict=True)]
+        if isinstance(outcomes[0][1], _Continue) and len(ways) == 2:  # the rest of the turn is its `else`
+            matters = self.collected > collected or conditions.outcomes(condition) is not None
+            self.conditions += (replace(ways[1], by_row=matters),)
         signals = [signal for _, signal in outcomes if signal]
         self.returned += [signal.value for signal in signals if isinstance(signal, Return)]
         self._may_break |= any(isinstance(signal, _Break | Return) for signal in signals)
@@ -310,23 +338,24 @@ class Interpreter(Caller):
             value = join(values, marks)
             if Flag.TUNED in marks and isinstance(value, SCALARS) and value is not None:
                 value = Unknown(marks, options=(value,))
+            if Flag.COLUMNS in marks_of(value if isinstance(value, Unknown) else None):
+                value = conditions.chosen(value, conditions.choosing(self, [condition]))
             self.store(names, slot[1], derived(value) if isinstance(value, Array) and not value else value)
         if len(signals) == len(bodies):
             raise min(signals, key=lambda signal: (_Continue, _Break, *_SIGNALS).index(type(signal)))
 
-    def _branch(self, body: list[ast.stmt]) -> tuple[_Journal, Exception | None]:
+    def _branch(self, body: list[ast.stmt], condition: Condition) -> tuple[_Journal, Exception | None]:
         """Follow a branch and undo its bindings. Gives those bindings, and what ended it early."""
         outer, signal = self._journal, None
         journal: _Journal = {}
         self._journal = journal
-        self.doubt += 1
         try:
-            self.run(body)
+            with conditions.assuming(self, condition):
+                self.run(body)
         except _SIGNALS as raised:
             signal = raised
         finally:
             self._journal = outer
-            self.doubt -= 1
         writes = {slot: (names, names.get(slot[1])) for slot, (names, _) in journal.items()}
         for (_, name), (names, before) in journal.items():
             if before is _UNBOUND:

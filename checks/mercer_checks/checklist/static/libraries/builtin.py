@@ -6,17 +6,26 @@ import math
 from dataclasses import replace
 
 from mercer_checks.checklist.static.libraries import estimators
-from mercer_checks.checklist.static.operations import operators, pair_matrices, scores, subscripts, text
+from mercer_checks.checklist.static.operations import (
+    conditions,
+    operators,
+    pair_matrices,
+    rows,
+    scores,
+    subscripts,
+    text,
+)
 from mercer_checks.checklist.static.state.contents import is_number, marks_of, plain
 from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine
 from mercer_checks.checklist.static.state.marks import Result, only
-from mercer_checks.checklist.static.state.objects import Class, Estimator, Instance, Partial, Utility
+from mercer_checks.checklist.static.state.objects import Class, Estimator, Instance, Partial
 from mercer_checks.checklist.static.state.values import (
     LONGEST,
     SCALARS,
     Array,
     Fields,
     Guess,
+    Position,
     Ranked,
     Table,
     Unknown,
@@ -24,7 +33,6 @@ from mercer_checks.checklist.static.state.values import (
 )
 
 FUNCTIONS = Handlers()
-PARSER = Handlers()
 
 _TYPES = {"str": str, "int": int, "float": float, "bool": bool, "list": list, "tuple": tuple, "dict": dict}
 
@@ -49,7 +57,9 @@ def _range(call: Call) -> Value:
     if numbers[LONGEST:]:
         numbers = range(numbers.start, numbers.stop, (numbers.stop - numbers.start) // LONGEST + 1)
     call.machine.spend(len(numbers) // 100)
-    return Array(numbers, True) if any(isinstance(end, Guess) for end in call.args) else list(numbers)
+    # As many numbers as a data set has rows are its positions, and a loop over them visits every row.
+    whole = numbers.start == 0 and len(numbers) > rows.MOST_SETTINGS and len(numbers) in rows.sizes(call.machine)
+    return Array(numbers, True) if whole or any(isinstance(end, Guess) for end in call.args) else list(numbers)
 
 
 @FUNCTIONS("int float bool abs round")
@@ -138,10 +148,16 @@ def _enumerate(call: Call) -> Value:
     machine, source = call.machine, call.args[0]
     items = subscripts.items_of(machine, source)
     if items is None:
-        position = source.but(form="element", marks=frozenset(), columns={}) if isinstance(source, Table) else Unknown()
-        return each(lambda: (position, subscripts.any_item(machine, source)), source)
-    start = call.get(1, "start", default=0)
-    return [(operators.binary(machine, "+", n, start), item) for n, item in enumerate(items)]
+        return each(lambda: _numbered(call, Unknown(), subscripts.any_item(machine, source)), source)
+    return [_numbered(call, n, item) for n, item in enumerate(items)]
+
+
+def _numbered(call: Call, number: Value, item: Value) -> tuple[Value, Value]:
+    row = item[0] if isinstance(item, tuple) and item else item
+    if isinstance(row, Table) and rows.is_any_row(row):
+        number = Position(values=tuple(range(len(row.rows))))
+    start = call.get(1, "start")
+    return operators.binary(call.machine, "+", number, start) if start else number, item
 
 
 @FUNCTIONS("zip product")
@@ -197,7 +213,7 @@ def _max(call: Call) -> Value:
     keys = _keys(machine, items, call.kwargs.get("key"))
     if all(is_number(plain(key)) for key in keys):
         return (max if call.name == "max" else min)(zip(keys, items, strict=True), key=lambda p: plain(p[0]))[1]
-    return scores.winner(machine, items, keys)
+    return conditions.chosen(scores.winner(machine, items, keys), conditions.choosing(machine, keys))
 
 
 @FUNCTIONS("sorted nlargest nsmallest")
@@ -205,13 +221,16 @@ def _sorted(call: Call) -> Value:
     source = call.args[-1]
     items = subscripts.items_of(call.machine, source)
     if items is None:
-        return source
+        if "key" not in call.kwargs:
+            return source
+        keys = _keys(call.machine, [subscripts.any_item(call.machine, source)], call.kwargs["key"])
+        return conditions.chosen(source, conditions.choosing(call.machine, keys))
     keys = _keys(call.machine, items, call.kwargs.get("key"))
     if all(map(is_number, keys)) or all(isinstance(key, str) for key in keys):
         order = sorted(range(len(items)), key=keys.__getitem__, reverse=call.kwargs.get("reverse") is True)
         return [items[n] for n in order]
     if not only(marks_of(keys), Result):
-        return items
+        return conditions.chosen(items, conditions.choosing(call.machine, keys))
     ranked = Ranked(items)
     ranked.keys = marks_of(keys)
     return ranked
@@ -296,24 +315,3 @@ def _loads(call: Call) -> Value:
 @FUNCTIONS("StringIO")
 def _string_io(call: Call) -> Value:
     return call.get(0, default=Unknown())
-
-
-@FUNCTIONS("ArgumentParser")
-def _parser(call: Call) -> Value:
-    return Utility("parser", call.name, {"defaults": Fields()})
-
-
-@PARSER("add_argument")
-def _add_argument(call: Call) -> Value:
-    """A script is judged as it runs with no arguments."""
-    flags = [flag for flag in call.args[1:] if isinstance(flag, str)]
-    name = call.kwargs.get("dest") or max(flags, key=len).lstrip("-").replace("-", "_")
-    action = call.kwargs.get("action")
-    unset = action == "store_false" if action in ("store_true", "store_false") else Unknown(primary=True)
-    call.args[0].params["defaults"][name] = call.kwargs.get("default", unset)
-
-
-@PARSER("parse_args parse_known_args")
-def _parse_args(call: Call) -> Value:
-    defaults = call.args[0].params["defaults"]
-    return defaults if call.name == "parse_args" else (defaults, [])

@@ -4,7 +4,7 @@ import contextlib
 from dataclasses import replace
 
 from mercer_checks.checklist.static.libraries import builtin
-from mercer_checks.checklist.static.operations import scores, subscripts, text
+from mercer_checks.checklist.static.operations import conditions, scores, subscripts, text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived, is_constant
 from mercer_checks.checklist.static.state.machine import Call
@@ -65,6 +65,8 @@ def _of_list(call: Call, owner: list[Value]) -> Value:
     if name in ("append", "add", "extend", "update", "insert"):
         given = call.args[-1]
         added = subscripts.items_of(machine, given) if name in ("extend", "update") else [given]
+        if added is None and (getattr(given, "just", "") == "listed" or isinstance(given, Array)):
+            added = [subscripts.any_item(machine, given)]
         position = call.args[0] if name == "insert" and isinstance(call.args[0], int) else len(owner)
         if len(owner) < LONGEST:
             owner[position:position] = [given] if added is None else added
@@ -77,6 +79,11 @@ def _of_list(call: Call, owner: list[Value]) -> Value:
         best = scores.winner(machine, owner, ranked.keys) if isinstance(ranked, Ranked) else None
         owner[:] = ranked if best is None else [best] * len(owner)
         return None
+    if name in ("remove", "pop", "discard") and (
+        marks := conditions.deciding(machine) | conditions.choosing(machine, call.args)
+    ):
+        owner[:] = conditions.chosen(list(owner), marks)
+        return call.unknown()
     if name == "pop" and not isinstance(call.get(0, default=0), int):
         return join(owner)
     if name in ("pop", "copy", "reverse", "clear") or (name == "remove" and isinstance(call.args[0], SCALARS)):

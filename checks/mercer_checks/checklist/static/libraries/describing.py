@@ -1,13 +1,14 @@
 """From an estimator's value to its description. The audited code's own estimators are tried out to see what they do."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mercer_checks.checklist.events import Fit, Gram, Transform
 from mercer_checks.checklist.models import CALLABLE, PASSTHROUGH, Axis, Grid, Model, Param
 from mercer_checks.checklist.sklearn_facts import HOLDERS, UNKNOWN, Kind, facts_of
 from mercer_checks.checklist.static.libraries import estimators, tables
 from mercer_checks.checklist.static.operations import rows
+from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import is_constant, leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Machine
 from mercer_checks.checklist.static.state.marks import Flag, Lesson, only
@@ -50,11 +51,15 @@ def _model(machine: Machine, value: Value, into: Description, prefix: str, *, la
         return _own(machine, value, into, last)
     if not isinstance(value, Estimator) or prefix.count("__") >= _DEEPEST:
         made_by = value.parts.get("made by", "") if isinstance(value, Unknown) else ""
-        return Model(made_by.rpartition(".")[2] or "a step", "unknown")
+        return Model(made_by.rpartition(".")[2] or "a step", facts_of(made_by).kind if last else "unknown")
+    kernel = value.params.get("kernel")
+    if isinstance(kernel, Unknown) and kernel.options and Flag.TUNED not in kernel.marks:  # one model for each
+        value = join([replace(value, params=value.params | {"kernel": each}) for each in kernel.options[:9]])
     inner = estimators.parts(value)
     parts = []
     for n, (name, part) in enumerate(inner, 1):
         predicts = value.kind == "wrapper" or (value.kind == "pipeline" and last and n == len(inner))
+        predicts = last if has_trait(value, "either") else predicts
         parts.append((name, _model(machine, part, into, f"{prefix}{name}__", last=predicts)))
     if has_trait(value, "search"):
         grids = estimators.grids(value)

@@ -19,7 +19,7 @@ from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import is_constant, leaves
 from mercer_checks.checklist.static.state.machine import Call, Machine
 from mercer_checks.checklist.static.state.marks import TUNED, Flag, Folds, Result, Statistic
-from mercer_checks.checklist.static.state.objects import Estimator, Fitted, Instance, Method, has_trait
+from mercer_checks.checklist.static.state.objects import Estimator, Fitted, Instance, Method, alternatives, has_trait
 from mercer_checks.checklist.static.state.values import Array, Fields, Table, Unknown, Value
 
 
@@ -70,7 +70,10 @@ def set_param(machine: Machine, estimator: Value, key: str, value: Value) -> Non
         return
     head, _, rest = key.partition("__")
     inner = dict(parts(estimator))
-    if key == UNKNOWN:  # any parameter of any part may have been set
+    if has_trait(estimator, "either"):
+        for each in inner.values():
+            set_param(machine, each, key, value)
+    elif key == UNKNOWN:  # any parameter of any part may have been set
         for part in within(machine, estimator):
             machine.store(part.params, UNKNOWN, value)
     elif head in inner and rest:
@@ -154,6 +157,9 @@ def has(estimator: Estimator, name: str) -> Value:
 
 def attribute(machine: Machine, estimator: Estimator, name: str) -> Value:
     fitted = estimator.fitted
+    if has_trait(estimator, "either") and (name.endswith("_") or name == "named_steps"):
+        members = [replace(each, fitted=fitted or each.fitted) for each in alternatives(estimator)]
+        return join([attribute(machine, each, name) for each in members])
     if name in estimator.params:
         return estimator.params[name]
     if name in ("named_steps", "named_transformers_"):

@@ -2,19 +2,40 @@
 
 from dataclasses import replace
 
-from mercer_checks.checklist.events import SELECTOR_PREDICTS, Data, Fit, Predict, Search
+from mercer_checks.checklist.events import SELECTOR_PREDICTS, Data, Fit, Predict, Search, Setting
 from mercer_checks.checklist.models import Model, outermost_first
-from mercer_checks.checklist.sklearn_facts import OPTIMISING, PREDICTING, PREDICTORS, RANKING_COLUMNS, SCALING, UNKNOWN
+from mercer_checks.checklist.sklearn_facts import (
+    OPTIMISING,
+    PREDICTING,
+    PREDICTORS,
+    RANKING_COLUMNS,
+    SCALING,
+    TESTING_COLUMNS,
+    UNKNOWN,
+)
 from mercer_checks.checklist.static.libraries import describing, estimators
 from mercer_checks.checklist.static.operations import rows, scores
-from mercer_checks.checklist.static.state.contents import marks_of
+from mercer_checks.checklist.static.operations.joining import join
+from mercer_checks.checklist.static.state.contents import leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine, Raised
-from mercer_checks.checklist.static.state.marks import Filter, Flag, Lesson, Marks, Prediction, Result, Statistic, only
-from mercer_checks.checklist.static.state.objects import Estimator, Fitted, Instance, Utility, has_trait
+from mercer_checks.checklist.static.state.marks import (
+    Filter,
+    Flag,
+    Lesson,
+    Marks,
+    Prediction,
+    Result,
+    Statistic,
+    only,
+    without,
+)
+from mercer_checks.checklist.static.state.objects import Estimator, Fitted, Instance, Utility, alternatives, has_trait
 from mercer_checks.checklist.static.state.values import Table, Unknown, Value
 
 FUNCTIONS = Handlers()
 METHODS = Handlers()
+
+_WATCHED = ("eval_set", "evals", "validation_data")
 
 
 def method(call: Call) -> Value:
@@ -25,6 +46,8 @@ def method(call: Call) -> Value:
         return owner
     if isinstance(owner, Instance):
         return _inherited(call, owner)
+    if has_trait(owner, "either") and not owner.fitted and not name.startswith("fit"):  # each was fitted in its branch
+        return join([method(replace(call, args=[each, *call.args[1:]])) for each in alternatives(owner)])
     if name in METHODS:
         return METHODS[name](call)
     if name == "get_params":
@@ -73,7 +96,7 @@ def _fit(call: Call, *, as_step: bool = False) -> Value:
         table = rows.stacked(machine, [estimator.fitted.table, table])
     description = describing.describe(machine, estimator)
     model, id = description.model, None
-    lesson = Lesson(call.place, _as_step(model), rows.row_set(table.rows))
+    lesson = Lesson(call.place, _as_step(model), rows.row_set(table.rows), alone=rows.is_any_row(table))
     if not as_step and _predicts(model, labels is not None):
         data, gram, id = rows.data(machine, table), describing.gram(machine, description, table), machine.new_id()
         sizes = classes(model, labels)
@@ -86,13 +109,30 @@ def _fit(call: Call, *, as_step: bool = False) -> Value:
         if _base(machine, estimator):
             estimator.fitted = Fitted(id, table.but(), lesson)
             return estimator
-    elif lesson.model.may_learn:
+    elif lesson.model.may_learn and not lesson.alone:
         rows.announce(machine, lesson)
     # A search, like other wrappers, fits copies; a Pipeline fits its own steps.
     parts = estimators.within(machine, estimator) if estimator.kind != "wrapper" else [estimator]
     for part in parts:
         part.fitted = Fitted(id, table.but(), lesson, description.relearns if part is estimator else None)
+    _stop_early(call)
     return estimator
+
+
+def _stop_early(call: Call) -> None:
+    """Boosters and networks can watch other rows, and stop when the score on those stops rising."""
+    estimator = call.args[0]
+    given = next((call.kwargs[name] for name in _WATCHED if call.kwargs.get(name) is not None), None)
+    if given is None:
+        return
+    options = estimator.params | call.kwargs
+    callbacks = [getattr(each, "parts", {}).get("made by", "") for each in leaves(options.get("callbacks"))]
+    if options.get("early_stopping_rounds") or any("earlystop" in each.lower().replace("_", "") for each in callbacks):
+        # The last of several is the one that decides.
+        watched = given[-1] if isinstance(given, list) and given else given
+        table = watched[0] if isinstance(watched, tuple) and watched else watched
+        results = only(marks_of(score(replace(call, args=[estimator, table], kwargs={}), "loss")), Result)
+        call.machine.emit(Setting(call.place, "when training stops", tuple(result.id for result in results)))
 
 
 def _as_step(model: Model) -> Model:
@@ -116,7 +156,9 @@ def _transform(call: Call) -> Value:
         return call.machine.call(function, [table])
     if has_trait(estimator, "labels"):
         return table.but()
-    return table.but(marks=_applied(estimator, table), columns={}, frame=False, bits=None, classes=None, name="")
+    one_hot = bool(estimator.fitted and estimator.fitted.lesson.model.gives_one_hot)
+    marks = _applied(estimator, table)
+    return table.but(marks=marks, columns={}, frame=False, bits=None, classes=None, name="", one_hot=one_hot)
 
 
 @METHODS("fit_transform fit_predict")
@@ -225,11 +267,21 @@ def _normalize(call: Call) -> Value:
     return _scale(call) if call.kwargs.get("axis") == 0 else rows.as_table(call.machine, call.get(0, "X")).but()
 
 
-@FUNCTIONS(RANKING_COLUMNS)
-def _relevance(call: Call) -> Value:
-    table = rows.as_table(call.machine, call.get(0, "X"))
-    lesson = Lesson(call.place, Model(f"{call.name}()", "learner"), rows.row_set(table.rows))
-    return Unknown(marks_of(table) | {Statistic(lesson)})
+@FUNCTIONS(f"{RANKING_COLUMNS} {TESTING_COLUMNS}")
+def relevance(call: Call) -> Value:
+    """A measure of whole columns, which teaches whatever is chosen by it."""
+    given = [*call.args, *call.kwargs.values()]
+    if only(marks_of(given), Prediction) and scores.is_metric(call.name):
+        return scores.metric(call)
+    ranks = call.name in RANKING_COLUMNS.split()
+    tables = [rows.as_table(call.machine, call.get(0, "X"))] if ranks else rows.tables_in(given)
+    if not tables:
+        return call.unknown()
+    if all(map(rows.is_any_row, tables)):  # of one row's own values
+        return tables[0].but()
+    seen = frozenset().union(*(table.rows for table in tables))
+    lesson = Lesson(call.place, Model(f"{call.name}()", "learner"), seen, by_hand=not ranks)
+    return Unknown(without(marks_of(tables), Filter, Prediction) | {Statistic(lesson)})
 
 
 @FUNCTIONS(OPTIMISING)

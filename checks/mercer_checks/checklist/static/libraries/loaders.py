@@ -2,7 +2,7 @@
 
 from mercer_checks.checklist.static.libraries import estimators
 from mercer_checks.checklist.static.operations import rows
-from mercer_checks.checklist.static.state.contents import is_constant, is_number, leaves
+from mercer_checks.checklist.static.state.contents import identity, is_number
 from mercer_checks.checklist.static.state.machine import Call, Handlers
 from mercer_checks.checklist.static.state.marks import Flag
 from mercer_checks.checklist.static.state.objects import Estimator, Instance
@@ -23,6 +23,8 @@ def load(call: Call) -> Value:
         return tuple((part, part.but()) for part in (rows.fresh(call.machine, "loaded") for _ in range(2)))
     source = call.get(0)
     written = call.machine.remember("files", dict).get(source) if isinstance(source, str) else source
+    if each := next(filter(rows.is_any_row, rows.tables_in([source])), None):  # a file for each row
+        return each.but()
     if call.name.startswith("read_") and isinstance(written, Table):
         return written.but(frame=True)
     if not call.path.startswith(("sklearn", "imblearn", "?")):
@@ -48,8 +50,7 @@ def load(call: Call) -> Value:
 def _table(call: Call, size: Value, *, repeatable: bool = True) -> Table:
     """The same call gives the same rows."""
     chosen = {name: value for name, value in call.kwargs.items() if name not in ("return_X_y", "as_frame", "usecols")}
-    given = [leaf if is_constant(leaf) else id(leaf) for leaf in leaves([call.args, chosen])]
-    key = (call.name, repr(given)) if repeatable else call.machine.new_id()
+    key = (call.name, identity([call.args, chosen])) if repeatable else call.machine.new_id()
     _, table = call.machine.remember(("load", key), lambda: (call, rows.fresh(call.machine, "loaded", size)))
     return Table(table.rows, exact=table.exact)
 
@@ -79,6 +80,8 @@ def _dump(call: Call) -> Value:
 @FUNCTIONS("load")
 def _load(call: Call) -> Value:
     saved = call.machine.remember("saved", list)
+    if rows.tables_in(call.args[:1]):
+        return load(call)
     if call.path.startswith("numpy") and not str(call.get(0)).endswith(".npz"):
         return _table(call, None) if isinstance(call.get(0), str) else Unknown(primary=True)
     return saved[0] if len(saved) == 1 and not call.path.startswith("numpy") else Unknown(primary=not saved)

@@ -75,6 +75,7 @@ def _permutation(call: Call) -> Value:
 @METHODS("shuffle")
 def _shuffle(call: Call) -> Value:
     value = call.get(1, "x")
+    value = rows.as_table(call.machine, value) if isinstance(value, Unknown) else value
     if isinstance(value, Table | list):
         result = shuffled(call, value, rows.seed_key(call.machine, call.args[0]))
         if isinstance(value, Table):

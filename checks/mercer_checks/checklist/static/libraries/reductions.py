@@ -4,11 +4,12 @@ import statistics
 from collections.abc import Callable, Sequence
 
 from mercer_checks.checklist.models import Model
-from mercer_checks.checklist.static.operations import rows, scores, subscripts
+from mercer_checks.checklist.static.operations import conditions, rows, scores, subscripts
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import is_number, marks_of
 from mercer_checks.checklist.static.state.machine import Call, Handlers
 from mercer_checks.checklist.static.state.marks import (
+    Filter,
     Flag,
     Folds,
     Lesson,
@@ -57,10 +58,11 @@ def _reduce(call: Call) -> Value:
     if _along_rows(call, value) or (value.pairs and call.get(1, "axis") is not None):
         marks = without(value.all_marks, Result) if call.name in _PICKING else value.all_marks
         matrix = value.pairs and Pairs(value.pairs.formula)
-        return value.but(marks=marks, columns={}, bits=None, classes=None, frame=False, name=call.name, pairs=matrix)
+        bits, name = (value.bits, value.name) if call.name in ("any", "all") and value.bits else (None, call.name)
+        return value.but(marks=marks, columns={}, bits=bits, classes=None, frame=False, name=name, pairs=matrix)
     if results := scores.scored(machine, value):
         return Unknown(results)
-    marks = without(value.all_marks, Prediction)
+    marks = without(value.all_marks, Prediction, Filter)
     if any(not result.margin for result in only(marks, Result)):
         return _of_values(call, Unknown(marks))
     if call.name not in _LEARNING.split() or value.bits is not None or value.form == "blank":
@@ -77,11 +79,12 @@ def _of_values(call: Call, value: Value) -> Value:
     marks = marks_of(value)
     if name not in _EXTREMES and name not in _PICKING:
         return Unknown(marks)
-    chosen = scores.compare(call.machine, marks) if _rivals(marks) else marks & {Flag.TUNED}
+    # The place of the greatest among the values of one score is a point on its curve.
+    chosen = scores.compare(call.machine, marks) if _rivals(marks) or "argmax" in name else marks & {Flag.TUNED}
     if name in _EXTREMES:
         return Unknown(marks | chosen | {Result(folds.search) for folds in only(marks, Folds)})
     if isinstance(value, dict) and name.startswith("idx"):
-        return join(list(value), chosen)
+        return conditions.chosen(join(list(value), chosen), conditions.choosing(call.machine, [value]))
     return Unknown(chosen | frozenset(only(marks, Statistic)))
 
 

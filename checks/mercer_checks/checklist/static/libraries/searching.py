@@ -73,7 +73,7 @@ def _parameter_grid(call: Call) -> Value:
     return settings
 
 
-def _distribution(low: Value, high: Value, *, log: bool) -> Unknown:
+def distribution(low: Value, high: Value, *, log: bool) -> Unknown:
     if is_number(low) and is_number(high):
         return Unknown(axis=Axis((low, high), "log" if log else "linear"))
     return Unknown(axis=Axis(spacing="unknown", refines=Flag.TUNED in marks_of(low, high)))
@@ -87,7 +87,7 @@ def _scipy_distribution(call: Call) -> Value:
     if call.name == "uniform" and is_number(low) and is_number(high):
         high += low
     log = call.name in ("loguniform", "reciprocal") or call.get(2, "prior") == "log-uniform"
-    return _distribution(low, high, log=log)
+    return distribution(low, high, log=log)
 
 
 @FUNCTIONS("Categorical")
@@ -98,7 +98,7 @@ def _categorical(call: Call) -> Value:
 @FUNCTIONS("FloatDistribution LogUniformDistribution UniformDistribution")
 def _optuna_distribution(call: Call) -> Value:
     log = call.name.startswith("Log") or call.get(2, "log") is True
-    return _distribution(call.get(0, "low"), call.get(1, "high"), log=log)
+    return distribution(call.get(0, "low"), call.get(1, "high"), log=log)
 
 
 @FUNCTIONS("create_study")
@@ -141,7 +141,7 @@ def _suggest(call: Call) -> Value:
     known = categorical and isinstance(options, list | tuple) and is_constant(options)
     trial["study"].params["best_params"][name] = Unknown(TUNED, options=tuple(options) if known else ())
     if not categorical:
-        return _distribution(options, call.get(3, "high"), log="log" in call.name or call.kwargs.get("log") is True)
+        return distribution(options, call.get(3, "high"), log="log" in call.name or call.kwargs.get("log") is True)
     if not known or any(map(is_number, options)):
         return Unknown(axis=Axis(tuple(options)) if known else Axis(spacing="unknown"))
     position = len(trial["sizes"])

@@ -6,7 +6,15 @@ from itertools import pairwise
 from mercer_checks.checklist.events import PsdCheck
 from mercer_checks.checklist.sklearn_facts import DECOMPOSING
 from mercer_checks.checklist.static.libraries import random_numbers, reductions
-from mercer_checks.checklist.static.operations import operators, pair_matrices, rows, scores, subscripts, text
+from mercer_checks.checklist.static.operations import (
+    conditions,
+    operators,
+    pair_matrices,
+    rows,
+    scores,
+    subscripts,
+    text,
+)
 from mercer_checks.checklist.static.state.contents import is_constant, is_number, marks_of, plain
 from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine
 from mercer_checks.checklist.static.state.marks import (
@@ -25,6 +33,7 @@ from mercer_checks.checklist.static.state.values import LONGEST, SCALARS, Array,
 FUNCTIONS = Handlers()  # whose first argument is a table
 ANY_DATA = Handlers()  # which may be given anything
 
+_MISSING = 0.1  # the share of stand-in rows that have a gap
 _PAIRWISE = "polynomial_kernel sigmoid_kernel pairwise_kernels pairwise_distances euclidean_distances cdist pdist"
 _OPERATORS = {
     "dot": "@", "matmul": "@", "inner": "@", "add": "+", "sub": "-", "subtract": "-", "mul": "*", "multiply": "*",
@@ -106,20 +115,26 @@ def _transpose(call: Call) -> Value:
     keys matrix_rank det trace memory_usage""")
 def _summary(call: Call) -> Value:
     text.show(call.machine, [Unknown(call.args[0].all_marks)])
+    if call.name == "unique" and len(call.args) == 1 and not call.kwargs:  # groups, which code may split
+        return call.machine.remember(("unique", call.args[0].name, call.args[0].rows), Unknown)
     return Unknown(frozenset({Flag.COLUMNS}) if call.name == "keys" else NO_MARKS)
 
 
-@FUNCTIONS("isna isnull notna notnull isnan isfinite duplicated between contains isin in1d")
+@FUNCTIONS("isin in1d")
+def _isin(call: Call) -> Value:
+    mask = operators.isin(call.machine, call.args[0], call.get(1, "values", "test_elements"))
+    return operators.inverted(mask) if call.kwargs.get("invert") is True else mask
+
+
+@FUNCTIONS("isna isnull notna notnull isnan isfinite duplicated between contains")
 def _mask(call: Call) -> Value:
-    table, other = call.args[0], call.get(1)
-    name = f"{table.name} {call.name[-2:]} {other if isinstance(other, SCALARS) else id(other)}"[-200:]
-    mask = table.but(name=name, marks=without(table.all_marks, Result), columns={}, classes=None)
-    if table.form == "index" and isinstance(other, Table):
-        mask.bits = tuple(row in rows.row_set(other.rows) for row in table.rows)
-    else:
-        mask.bits = tuple(bit != call.name.startswith("not") for bit in rows.made_up_bits(table, name, 0, 0.4))
+    table, given = call.args[0], [each for each in call.args[1:] if isinstance(each, SCALARS)]
+    missing = call.name not in ("duplicated", "between", "contains")
+    name = f"{table.name} missing" if missing else f"{table.name} {call.name} {given}"[-200:]
+    bits = rows.made_up_bits(table, name, 0, _MISSING if missing else 0.4)
+    mask = table.but(name=name, bits=bits, marks=without(table.all_marks, Result), columns={}, classes=None)
     mask.form = "rows" if table.form == "index" else table.form
-    return mask
+    return operators.inverted(mask) if call.name in ("notna", "notnull", "isfinite") else mask
 
 
 @FUNCTIONS("head tail")
@@ -148,7 +163,18 @@ def _sample(call: Call) -> Value:
     return part.but(exact=part.exact or (table.exact and is_number(share)))
 
 
-@FUNCTIONS("dropna drop_duplicates")
+@FUNCTIONS("dropna")
+def _complete(call: Call) -> Value:
+    """The rows that `isna` does not pick."""
+    table, subset = call.args[0], call.kwargs.get("subset")
+    if table.form != "rows" or call.get(1, "axis") in (1, "columns"):
+        return _cleaned(call)
+    column = subset[0] if isinstance(subset, list) and len(subset) == 1 else subset or table.name
+    bits = rows.made_up_bits(table, f"{column if isinstance(column, str) else ''} missing", 0, _MISSING)
+    return _done(call, rows.take(call.machine, table, (n for n, bit in enumerate(bits) if not bit)).but(exact=False))
+
+
+@FUNCTIONS("drop_duplicates")
 def _cleaned(call: Call) -> Value:
     return _done(call, call.args[0].but(exact=False))
 
@@ -179,12 +205,14 @@ def _drop(call: Call) -> Value:
     if call.name == "pop":
         column = subscripts.get_item(call.machine, table, labels)
         table.columns.pop(labels, None)
+        table.marks |= subscripts.lessons_in(labels) | taught(conditions.deciding(call.machine))
         return column
     if "columns" in call.kwargs or call.get(2, "axis") in (1, "columns") or isinstance(labels, str):
         kept = {
             name: marks for name, marks in table.columns.items() if not isinstance(names, list) or name not in names
         }
-        return _done(call, table.but(columns=kept, marks=table.marks | subscripts.lessons_in(labels)))
+        learned = subscripts.lessons_in(labels) | taught(conditions.deciding(call.machine))
+        return _done(call, table.but(columns=kept, marks=table.marks | learned))
     if not isinstance(labels, Table | list | int | slice):
         return _done(call, table.but(exact=False))  # a few outliers, most likely
     dropped = labels if isinstance(labels, Table) and labels.form == "index" else None
@@ -306,7 +334,8 @@ def _concatenate(call: Call) -> Value:
         own, tables = marks_of(tables), [rows.beside(table, lead) for table in tables]
         columns = {name: marks for table in tables for name, marks in table.columns.items()}
         marks = NO_MARKS.union(*(table.marks for table in tables), subscripts.lessons_in(parts) - own)
-        return lead.but(marks=marks, columns=columns, name="", bits=None, classes=None)
+        one_hot = all(table.one_hot for table in tables)
+        return lead.but(marks=marks, columns=columns, name="", bits=None, classes=None, one_hot=one_hot)
     if all(table.form == "element" for table in tables) or call.name == "stack":
         return rows.gathered(machine, tables, marks_of(tables))
     whole = rows.stacked(machine, [table for table in tables if table.form != "blank"] or tables)
@@ -350,6 +379,8 @@ def _frame(call: Call) -> Value:
         return table
     if only(marks_of(value), Result):
         return _results(call, value)
+    if only(marks_of(value), Statistic):  # a line for each column, such as its importance
+        return call.unknown()
     if call.name == "Series" or not isinstance(value, list | tuple | dict):
         return Array(value) if isinstance(value, list | tuple) else call.unknown()
     column = next(iter(value.values()), None) if isinstance(value, dict) else value

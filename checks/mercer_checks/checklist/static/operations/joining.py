@@ -1,15 +1,26 @@
 """One value that stands for several: after a branch that may go either way, or as the winner of a comparison."""
 
+import re
 from collections.abc import Sequence
 
 from mercer_checks.checklist.sklearn_facts import Facts
+from mercer_checks.checklist.static.operations import rows
 from mercer_checks.checklist.static.state.contents import marks_of
-from mercer_checks.checklist.static.state.marks import NO_MARKS, Flag, Marks
-from mercer_checks.checklist.static.state.objects import Estimator, Function, Instance, Partial, Utility
+from mercer_checks.checklist.static.state.marks import NO_MARKS, Filter, Flag, Lesson, Marks, only, without
+from mercer_checks.checklist.static.state.objects import (
+    Estimator,
+    Function,
+    Instance,
+    Module,
+    Partial,
+    Utility,
+    alternatives,
+)
 from mercer_checks.checklist.static.state.values import SCALARS, Fields, Table, Unknown, Value
 
 _DEEPEST = 6
 _WIDEST = 40
+_KERNEL = re.compile(r"\(\w*\)")
 
 
 def join(values: Sequence[Value], marks: Marks = NO_MARKS, depth: int = 0) -> Value:
@@ -30,24 +41,39 @@ def join(values: Sequence[Value], marks: Marks = NO_MARKS, depth: int = 0) -> Va
             return _estimators(values, marks, depth)
         if isinstance(last, Instance) and all(value.cls is last.cls for value in values):
             return Instance(last.cls, _items([value.names for value in values], marks, depth))
-        if isinstance(last, Utility) or (isinstance(last, Function | Partial) and Flag.TUNED in marks):
+        if isinstance(last, Utility | Module) or (isinstance(last, Function | Partial) and Flag.TUNED in marks):
             return last
     if tables := [value for value in values if isinstance(value, Table)]:
-        # A table that may have lost some rows, or been replaced by something unreadable, is still that table.
-        widest = max(reversed(tables), key=lambda table: len(table.rows))
-        if all(table.rows == widest.rows or set(table.rows) < set(widest.rows) for table in tables):
-            return widest.but(marks=marks_of(*(v.marks if v is widest else v for v in values)) | widest.marks)
-        return Unknown(marks_of(*values) | marks | {Flag.LOST})
+        return _tables(tables, values)
+    if (models := [value for value in values if isinstance(value, Estimator)]) and all(
+        value in models or getattr(value, "primary", False) for value in values
+    ):
+        return join(models, marks, depth)  # the rest are what an earlier run saved
     filled = [value for value in values if isinstance(value, Estimator | Instance | tuple | dict) and value]
     if Flag.TUNED in marks and 0 < len(filled) < len(values):  # the rest are what `best` was before any candidate
         return join(filled, marks, depth + 1)
     return _either(values, marks)
 
 
+def _tables(tables: Sequence[Table], values: Sequence[Value]) -> Table:
+    # A table that may have lost some rows, or been replaced by something unreadable, is still that table.
+    widest = max(reversed(tables), key=lambda table: len(table.rows))
+    if all(rows.row_set(table.rows) <= rows.row_set(widest.rows) for table in tables):
+        others = marks_of(*(value for value in values if value is not widest))
+        one_hot = all(table.one_hot for table in tables)
+        return widest.but(marks=widest.marks | without(others, Filter), one_hot=one_hot)
+    # Each branch has rows of its own. One branch stands for all, and must be the same one for each of their tables.
+    taught = [table for table in tables if only(table.all_marks, Lesson)]
+    followed = (taught or tables)[-1]
+    return followed.but(marks=followed.marks | ({Flag.LOST} if len(taught) > 1 else set()))
+
+
 def _either(values: Sequence[Value], marks: Marks) -> Unknown:
-    options = [o for value in values for o in (value.options if isinstance(value, Unknown) else (value,))]
-    constants = dict.fromkeys(option for option in options if isinstance(option, SCALARS))
-    return Unknown(marks_of(*values) | marks, options=tuple(constants)[:_WIDEST])
+    options = [o for value in values for o in (isinstance(value, Unknown) and value.options) or (value,)]
+    told = [option for option in options if isinstance(option, (*SCALARS, Function, Partial))]
+    # Each candidate of a search has been judged. Otherwise a list of options must leave none out.
+    complete = Flag.TUNED in marks or len(options) == len(told) <= _WIDEST
+    return Unknown(marks_of(*values) | marks, options=tuple(dict.fromkeys(told))[:_WIDEST] if complete else ())
 
 
 def _items(dicts: Sequence[dict[Value, Value]], marks: Marks, depth: int) -> dict[Value, Value]:
@@ -58,16 +84,27 @@ def _items(dicts: Sequence[dict[Value, Value]], marks: Marks, depth: int) -> dic
 def _estimators(values: Sequence[Estimator], marks: Marks, depth: int) -> Estimator:
     if len({_shape(value, 0) for value in values}) > 1:
         if Flag.TUNED not in marks:
-            return Estimator("model", Facts("unknown"), {}, values[-1].fitted)
+            return _one_of(values)
         shape = max((_shape(value, 0) for value in reversed(values)), key=lambda names: "SV" in names)
-        values = [value for value in values if _shape(value, 0) == shape]
+        values = [value for value in values if _KERNEL.sub("", _shape(value, 0)) == _KERNEL.sub("", shape)]
     last = values[-1]
     return Estimator(last.name, last.facts, _items([value.params for value in values], marks, depth - 2), last.fitted)
+
+
+def _one_of(values: Sequence[Estimator]) -> Estimator:
+    members = list(
+        dict.fromkeys(each for value in values for each in ([value] if value.fitted else alternatives(value)))
+    )
+    if len(members) > _WIDEST:
+        return Estimator("model", Facts("unknown"), {}, values[-1].fitted)
+    name = " or ".join(dict.fromkeys(member.name for member in members))[:200]
+    return Estimator(name, Facts("wrapper", ("either",)), {"estimators": [(str(n), m) for n, m in enumerate(members)]})
 
 
 def _shape(value: Value, depth: int) -> str:
     if depth > _DEEPEST:
         return ""
     if isinstance(value, Estimator):
-        return value.name + _shape(list(value.params.values()), depth + 1)
+        kernel = value.params.get("kernel")
+        return value.name + f"({kernel})" * isinstance(kernel, str) + _shape(list(value.params.values()), depth + 1)
     return "".join(_shape(item, depth + 1) for item in value[:8]) if isinstance(value, list | tuple) else ""

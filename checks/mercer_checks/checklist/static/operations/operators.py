@@ -10,6 +10,8 @@ from mercer_checks.checklist.static.operations import pair_matrices, rows, score
 from mercer_checks.checklist.static.state.contents import derived, is_constant, is_number, marks_of, plain
 from mercer_checks.checklist.static.state.machine import Machine
 from mercer_checks.checklist.static.state.marks import (
+    NO_MARKS,
+    Cut,
     Flag,
     Lesson,
     Marks,
@@ -20,8 +22,18 @@ from mercer_checks.checklist.static.state.marks import (
     taught,
     without,
 )
-from mercer_checks.checklist.static.state.objects import Class, Estimator, Function, Instance, Utility
-from mercer_checks.checklist.static.state.values import LONGEST, SCALARS, Array, Guess, Table, Text, Unknown, Value
+from mercer_checks.checklist.static.state.objects import Class, Estimator, Function, Instance, Module, Utility
+from mercer_checks.checklist.static.state.values import (
+    LONGEST,
+    SCALARS,
+    Array,
+    Guess,
+    Position,
+    Table,
+    Text,
+    Unknown,
+    Value,
+)
 
 SYMBOLS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
@@ -37,7 +49,7 @@ _NATIVE: dict[str, Callable[[Value, Value], Value]] = {
 }  # fmt: skip
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _LARGEST = 1e300
-_OBJECTS = (Estimator, Function, Class, Instance, Utility)
+_OBJECTS = (Estimator, Function, Class, Instance, Module, Utility)
 
 
 def truth(value: Value) -> bool | None:
@@ -47,6 +59,10 @@ def truth(value: Value) -> bool | None:
 
 
 def unary(machine: Machine, op: ast.unaryop, value: Value) -> Value:
+    if isinstance(op, ast.Not) and isinstance(value, Position):
+        return Position(values=tuple(not each for each in value.values))
+    if isinstance(op, ast.Not) and rows.is_any_row(value):
+        return inverted(value)
     if isinstance(op, ast.Not):
         known = truth(value)
         return derived(value) if known is None else not known
@@ -66,6 +82,11 @@ def inverted(mask: Table) -> Table:
 def binary(machine: Machine, symbol: str, left: Value, right: Value, depth: int = 0) -> Value:
     if is_number(left) and is_number(right):
         return _arithmetic(symbol, left, right)
+    if symbol in ("in", "not in") and rows.is_any_row(left) and (mask := _among(machine, left, right)):
+        return mask if symbol == "in" else unary(machine, ast.Not(), mask)
+    if isinstance(left, Position) and is_number(plain(right)) and symbol in _NATIVE:
+        machine.spend(len(left.values) // 20)
+        return Position(values=tuple(binary(machine, symbol, each, plain(right)) for each in left.values))
     if symbol in ("is", "is not", "in", "not in"):
         known = _is(left, right) if symbol.startswith("is") else _contains(right, left)
         return Unknown() if known is None else known != ("not" in symbol)
@@ -91,6 +112,29 @@ def binary(machine: Machine, symbol: str, left: Value, right: Value, depth: int 
     if isinstance(left, Unknown) or isinstance(right, Unknown):
         return _on_unknowns(symbol, left, right)
     return _on_containers(machine, symbol, left, right)
+
+
+def _among(machine: Machine, item: Table | Position, container: Value) -> Value:
+    """`item in container` for each row of a loop; None if that cannot be played out."""
+    if isinstance(item, Table):
+        return isin(machine, item, container)
+    positions = set(rows.positions_in(container) or ())
+    return Position(values=tuple(each in positions for each in item.values)) if positions else None
+
+
+def isin(machine: Machine, table: Table, values: Value) -> Table:
+    """The mask of the rows whose value is one of these."""
+    if isinstance(values, list | tuple) and values and _all_scalars(values):
+        name, bits = _condition(machine, "==", table, frozenset(values))
+    elif isinstance(values, Table) or getattr(values, "table", None) or rows.tables_in([values]):
+        groups = rows.as_table(machine, values)
+        name, bits = f"{table.name} in {hash(groups.rows)}", rows.membership(machine, table, groups)
+    else:
+        name = f"{table.name} in {machine.remember(('in', id(values)), lambda: (values, machine.new_id()))[1]}"
+        bits = rows.made_up_bits(table, name, 0, 0.4)
+    machine.spend(len(bits) // 50)
+    form = "rows" if table.form == "index" else table.form
+    return table.but(name=name, bits=bits, form=form, marks=without(table.all_marks, Result), columns={}, classes=None)
 
 
 def _has_table(left: Value, right: Value) -> bool:
@@ -136,6 +180,8 @@ def _elementwise(machine: Machine, symbol: str, left: Value, right: Value, depth
 
 
 def _on_unknowns(symbol: str, left: Value, right: Value) -> Value:
+    if symbol in ("==", "!=") and isinstance(right, str) and left.options and right not in left.options:
+        return symbol == "!=" if Flag.TUNED not in left.marks else derived(left)
     if symbol == "**" and is_number(left) and left > 1 and right.axis and right.axis.spacing == "linear":
         ends = [_arithmetic("**", left, end) for end in right.axis.values]
         return Unknown(axis=Axis(tuple(ends), "log") if is_constant(ends) else Axis(spacing="unknown"))
@@ -201,9 +247,10 @@ def on_tables(machine: Machine, symbol: str, left: Value, right: Value) -> Value
     if len(tables) == 2:
         marks = _met_truth(symbol, left, right, marks)
     matrix = pair_matrices.after_operator(symbol, left, right)
-    result = lead.but(marks=taught(marks), columns={}, bits=None, classes=None, pairs=matrix)
+    result = lead.but(marks=taught(marks), columns={}, bits=None, classes=None, pairs=matrix, one_hot=False)
     if symbol in COMPARISONS:
         result.marks = without(marks, Statistic)  # a threshold defines a label or a filter, and teaches nothing
+        result.marks |= _cut(machine, lead, right if lead is left else left)
         result.name, result.bits = _condition(machine, symbol, lead, right if lead is left else left)
     elif symbol in "&|" and len(tables) == 2 and len(left.rows) == len(right.rows):
         result.bits = tuple(map(_NATIVE[symbol], rows.bits_of(left), rows.bits_of(right)))
@@ -212,18 +259,28 @@ def on_tables(machine: Machine, symbol: str, left: Value, right: Value) -> Value
     return result
 
 
+def _cut(machine: Machine, table: Table, threshold: Value) -> Marks:
+    """The mark of margins or probabilities that are compared with a number which came from data."""
+    graded = any(each.method != "predict" and not each.against for each in only(table.marks, Prediction))
+    if not graded or not isinstance(threshold, Unknown) or threshold.axis:  # a loop's thresholds are only candidates
+        return NO_MARKS
+    scored = {result for result in only(threshold.marks, Result) if not result.margin}
+    sources = frozenset({*scored, *(statistic.lesson for statistic in only(threshold.marks, Statistic))})
+    return frozenset({Cut(machine.place, sources)}) if sources else NO_MARKS
+
+
 def _condition(machine: Machine, symbol: str, table: Table, other: Value) -> tuple[str, tuple[bool, ...]]:
     if symbol in ("==", "!="):
         # Each value that a column is compared with gets a share of the rows that no other value has.
         seen = machine.remember(("values", table.name), list)
-        key = other if isinstance(other, SCALARS) else id(other)
+        key = Unknown() if isinstance(other, list | tuple | dict) else other
         if key not in seen and len(seen) < 50:
             seen.append(key)
         share = seen.index(key) % 4 / 4 if key in seen else 0
         bits = rows.made_up_bits(table, table.name, share, share + 0.25)
     else:
         bits = rows.made_up_bits(table, table.name, 0, 0.5)
-    shown = other if isinstance(other, SCALARS) else "?"
+    shown = sorted(map(str, other)) if isinstance(other, frozenset) else other if isinstance(other, SCALARS) else "?"
     return f"{table.name}{symbol}{shown}"[:200], tuple(bit != (symbol in ("!=", ">", ">=")) for bit in bits)
 
 

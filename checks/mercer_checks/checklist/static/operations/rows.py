@@ -13,6 +13,7 @@ from mercer_checks.checklist.static.state.contents import is_constant, is_number
 from mercer_checks.checklist.static.state.machine import Machine, Origin
 from mercer_checks.checklist.static.state.marks import (
     NO_MARKS,
+    UNSEEN,
     Filter,
     Flag,
     Lesson,
@@ -23,10 +24,9 @@ from mercer_checks.checklist.static.state.marks import (
     without,
 )
 from mercer_checks.checklist.static.state.objects import Utility
-from mercer_checks.checklist.static.state.values import LONGEST, Array, Guess, Table, Unknown, Value
+from mercer_checks.checklist.static.state.values import LONGEST, Array, Guess, Position, Table, Unknown, Value
 
 STAND_INS = 600  # rows for a table whose length is not known
-UNSEEN = "\0"  # starts the condition of a Filter that stands for a function whose code is not in the file
 MOST_SETTINGS = 30  # so few numbers are more likely candidates for a parameter than samples
 _STRIDE = 8192  # row numbers set aside for each data set
 _FEWEST = 12  # a filtered table with fewer stand-ins than this can no longer be split
@@ -36,13 +36,33 @@ def fresh(machine: Machine, origin: Origin, size: Value = None, marks: Marks = N
     exact = isinstance(size, int) and 0 < size <= LONGEST
     count = size if exact else int(size.value) if isinstance(size, Guess) and 0 < size.value <= LONGEST else STAND_INS
     machine.spend(count // 50)
-    machine.origins.append(origin)
-    start = (len(machine.origins) - 1) * _STRIDE
+    machine.data_sets.append((origin, count))
+    start = (len(machine.data_sets) - 1) * _STRIDE
     return Table(tuple(range(start, start + count)), marks, exact)
 
 
 def origin(machine: Machine, table: Table) -> Origin:
-    return machine.origins[table.rows[0] // _STRIDE] if table.rows else "vague"
+    return machine.data_sets[table.rows[0] // _STRIDE][0] if table.rows else "vague"
+
+
+def sizes(machine: Machine) -> set[int]:
+    machine.spend(len(machine.data_sets) // 50)
+    return {count for _, count in machine.data_sets}
+
+
+def is_any_row(value: Value) -> bool:
+    """Whether a value stands for each row in turn, or for its position."""
+    return isinstance(value, Position) or (isinstance(value, Table) and value.form == "element" and len(value.rows) > 1)
+
+
+def membership(machine: Machine, table: Table, groups: Table) -> tuple[bool, ...]:
+    """Which rows belong to these groups. A row keeps its group, so groups that were split apart share no rows."""
+    members = row_set(groups.rows)
+    if not members or related(table, groups):
+        return tuple(row in members for row in table.rows)
+    number = groups.rows[0] // _STRIDE
+    count = machine.data_sets[number][1]
+    return tuple(number * _STRIDE + row % _STRIDE % count in members for row in table.rows)
 
 
 def related(one: Table, other: Table) -> bool:
@@ -56,10 +76,15 @@ def _sources(rows: tuple[int, ...]) -> frozenset[int]:
 
 
 def vague(machine: Machine, table: Table) -> Table:
-    """Some rows of this table, but which cannot be told."""
-    marks = table.all_marks
-    lost = {Flag.LOST} if only(marks, Lesson) else set()
-    return table.but(rows=fresh(machine, "vague").rows, exact=False, bits=None, marks=marks | lost)
+    """Some rows of this table, but which cannot be told. They are apart from whatever the whole table is apart from."""
+    return table.but(exact=False, bits=None, marks=table.marks | {Filter(f"{UNSEEN} {machine.new_id()}")})
+
+
+def filtered(machine: Machine, table: Table, bits: Iterable[bool], condition: str) -> Table:
+    """The rows that meet a condition whose outcome is made up."""
+    part = take(machine, table, compress(range(len(table.rows)), bits))
+    part.exact, part.classes, part.marks = False, None, part.marks | {Filter(condition)}
+    return part if len(part.rows) >= min(_FEWEST, len(table.rows) // 4 + 1) else vague(machine, table)
 
 
 def as_table(machine: Machine, value: Value) -> Table:
@@ -112,20 +137,51 @@ def tables_in(value: Value) -> list[Table]:
 def gathered(machine: Machine, tables: Sequence[Table], marks: Marks) -> Table:
     """Rows, or columns, that were collected in a list."""
     first = tables[0]
-    if all(table.rows == first.rows for table in tables):
+    alike = all(table.rows == first.rows for table in tables)
+    if alike and first.form == "element" and _is_visited(machine, first):  # the features of the loop's present row
+        return first.but(marks=marks, columns={})
+    if first.form == "element":
+        own = {lesson for lesson in only(marks, Lesson) if lesson.alone}
+        tables, marks = [table.but(marks=table.marks - own) for table in tables], marks - own
+    if alike:
         return first.but(marks=marks, columns={}, form="rows" if first.form == "element" else first.form)
     drawn = all(len(table.rows) == len(first.rows) > 1 and origin(machine, table) == "made" for table in tables)
     if drawn and len({table.rows[0] // _STRIDE for table in tables}) == len(tables):
         return first.but(marks=marks_of([beside(table, first) for table in tables]))  # random columns
     if all(len(table.rows) == len(first.rows) > 1 and table.form == "rows" for table in tables):
-        return vague(machine, first.but(marks=marks))  # windows of a series: each is one sample
+        covered = tuple(dict.fromkeys(chain.from_iterable(table.rows for table in tables)))
+        return vague(machine, first.but(rows=covered, marks=marks))  # windows of a series: each is one sample
     return stacked(machine, tables)
+
+
+def _is_visited(machine: Machine, table: Table) -> bool:
+    return any(
+        len(each.values) == len(table.rows) if isinstance(each, Position) else each.rows == table.rows
+        for each in machine.visited
+    )
+
+
+def _without_made_up_copies(tables: Sequence[Table]) -> Sequence[Table]:
+    """Parts that different conditions picked may overlap here only because their outcomes were made up."""
+    earlier: dict[frozenset[Filter], set[int]] = {}
+    parts = []
+    for table in tables:
+        filters = frozenset(only(table.marks, Filter))
+        apart = [
+            seen
+            for other, seen in earlier.items()
+            if not (other <= filters or filters <= other) or any(each.unseen for each in other ^ filters)
+        ]
+        taken = set[int]().union(*apart)
+        parts.append(table.but(rows=tuple(row for row in table.rows if row not in taken)) if taken else table)
+        earlier.setdefault(filters, set()).update(table.rows)
+    return parts
 
 
 def stacked(machine: Machine, tables: Sequence[Table]) -> Table:
     total = sum(len(table.rows) for table in tables)
     machine.spend(total // 100)
-    rows = tuple(chain.from_iterable(table.rows for table in tables))
+    rows = tuple(chain.from_iterable(table.rows for table in _without_made_up_copies(tables)))
     if total > 4 * LONGEST:
         rows = tuple(dict.fromkeys(rows))[: 4 * LONGEST]
     columns: dict[str, Marks] = {}
@@ -140,6 +196,13 @@ def stacked(machine: Machine, tables: Sequence[Table]) -> Table:
 @functools.lru_cache(maxsize=256)
 def row_set(rows: tuple[int, ...]) -> Rows:
     return frozenset(rows)
+
+
+def positions_in(value: Value) -> list[int] | None:
+    """The positions that a list holds, be they numbers or what loops collected."""
+    if not isinstance(value, list | tuple) or not all(isinstance(item, int | Position) for item in value):
+        return None
+    return [n for item in value for n in (item.values if isinstance(item, Position) else (item,))]
 
 
 def length(table: Table) -> Value:
@@ -203,6 +266,8 @@ def select(machine: Machine, table: Table, index: Value) -> Table:
     if isinstance(index, Table):
         return _by_table(machine, table, index)
     count = len(table.rows)
+    if isinstance(index, list) and any(isinstance(item, Position) for item in index[:3]):
+        index = Array(positions_in(index) or [Unknown()], True)
     if isinstance(index, list | tuple) and index and set(map(type, index)) <= {int, bool}:
         if isinstance(index[0], bool) and len(index) == count:
             return take(machine, table, compress(range(count), index))
@@ -214,8 +279,8 @@ def select(machine: Machine, table: Table, index: Value) -> Table:
         return _by_table(machine, table, gathered(machine, tables, NO_MARKS))
     if is_number(plain(index)) and count:
         return table.but(rows=(table.rows[int(plain(index)) % count],), form="element", bits=None, exact=True)
-    rows = machine.remember(("rows", id(index), table.rows[:1], count), lambda: (index, vague(machine, table)))[1]
-    return table.but(rows=rows.rows, marks=table.marks | (rows.marks & {Flag.LOST}), exact=False, bits=None)
+    _, number = machine.remember(("rows", id(index)), lambda: (index, machine.new_id()))  # one index, one part
+    return table.but(marks=table.marks | {Filter(f"{UNSEEN} {number}")}, exact=False, bits=None)
 
 
 def _by_table(machine: Machine, table: Table, index: Table) -> Table:
@@ -224,16 +289,16 @@ def _by_table(machine: Machine, table: Table, index: Table) -> Table:
         return take(machine, table, (order[n] for n in with_repeats(len(index.rows), len(order)))).but(
             exact=index.exact
         )
-    if index.form == "element":  # the position of any one row, as in `for i in range(len(X))`
+    if Flag.LOST in index.marks and index.bits is None:  # what unseen code gave may be rows or columns
+        return vague(machine, table.but(marks=table.marks | {Flag.LOST}))
+    if index.form == "element":  # the label of any one row, as in `for i in frame.index`
         rows = index.rows if row_set(index.rows) <= row_set(table.rows) else table.rows
         return table.but(rows=rows, form="element", bits=None)
     if index.form == "index" and row_set(index.rows) <= row_set(table.rows):
         return table.but(rows=index.rows, exact=index.exact, bits=None)
     if index.form == "index" or len(index.rows) != len(table.rows):
         return select(machine, table, Unknown())
-    part = take(machine, table, compress(range(len(table.rows)), bits_of(index)))
-    part.exact, part.classes, part.marks = False, None, part.marks | {Filter(index.name)}
-    return part if len(part.rows) >= min(_FEWEST, len(table.rows) // 4 + 1) else vague(machine, part)
+    return filtered(machine, table, bits_of(index), index.name)
 
 
 def _sliced(machine: Machine, table: Table, index: slice) -> Table:
@@ -277,9 +342,9 @@ def data(machine: Machine, table: Table, trained: Table | None = None) -> Data:
             if not related(table, trained) and "vague" in (origin(machine, table), origin(machine, trained)):
                 rows = None
         elif differences := set(only(marks, Filter)) ^ set(only(trained.marks, Filter)):
-            unseen = any(each.condition.startswith(UNSEEN) for each in differences)
+            unseen = any(each.unseen for each in differences)
             rows = None if unseen or (len(differences) > 1 and rows != row_set(trained.rows)) else rows
-    return Data(rows, steps, Flag.LOST not in marks)
+    return Data(rows, steps, Flag.LOST not in marks, table.one_hot)
 
 
 def announce(machine: Machine, lesson: Lesson) -> int:

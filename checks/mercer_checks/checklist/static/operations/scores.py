@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mercer_checks.checklist.events import Choice, Data, Score
+from mercer_checks.checklist.events import THRESHOLD, Choice, Data, Score, Setting
 from mercer_checks.checklist.static.operations import rows
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Call, Machine
-from mercer_checks.checklist.static.state.marks import TUNED, Flag, Marks, Prediction, Result, only
+from mercer_checks.checklist.static.state.marks import TUNED, Cut, Flag, Marks, Prediction, Result, only
 from mercer_checks.checklist.static.state.values import Table, Unknown, Value
 
 _METRICS = {
@@ -33,7 +33,10 @@ def metric(call: Call, name: str = "") -> Value:
         return call.unknown()
     if Flag.LOST not in marks_of(arguments) and not any(isinstance(leaf, Unknown) for leaf in leaves(arguments[:2])):
         return Unknown()  # no model made these predictions: a constant guess, say
-    return Unknown(frozenset({score(machine, None, Data(None), name or call.name)}))
+    # Whose predictions they are cannot be told, but the truth says which rows they are for.
+    truth = next((table for table in arguments[:2] if isinstance(table, Table)), None)
+    data = Data(rows.row_set(truth.rows) if truth else None, traced=False)
+    return Unknown(frozenset({score(machine, None, data, name or call.name)}))
 
 
 def score(machine: Machine, fit: int | None, data: Data, name: str, method: str = "predict") -> Result:
@@ -47,6 +50,9 @@ def scored(machine: Machine, value: Value, name: str = "") -> Marks:
     results = set()
     for leaf in leaves(value):
         marks = marks_of(leaf)
+        for cut in only(marks, Cut) if name or any(each.against for each in only(marks, Prediction)) else ():
+            ids = (each.id if isinstance(each, Result) else rows.announce(machine, each) for each in cut.sources)
+            machine.emit(Setting(cut.place, THRESHOLD, tuple(sorted(ids))))
         margins = any(result.margin for result in only(marks, Result))
         for prediction in sorted(only(marks, Prediction), key=lambda each: each.fit or 0):
             if not name and not prediction.against:

@@ -27,6 +27,7 @@ from mercer_checks.checklist.static.state.values import (
     Fields,
     Guess,
     Pairs,
+    Position,
     Ranked,
     Table,
     Text,
@@ -75,7 +76,7 @@ def any_item(machine: Machine, value: Value) -> Value:
     if isinstance(value, Unknown) and "each" in value.parts:
         return value.parts["each"]()
     if isinstance(value, Array) and value.guessed:
-        return Unknown(parts={"positions": value})
+        return Position(values=tuple(value))
     if isinstance(value, Unknown) and value.table:
         return any_item(machine, value.table)
     return Unknown(marks_of(value), axis=getattr(value, "axis", None) or Axis(spacing="unknown"))
@@ -131,7 +132,7 @@ def _of_unknown(machine: Machine, owner: Unknown, index: Value) -> Value:
         return machine.call(Unknown(path="numpy." + ("column_stack" if "c_" in owner.path else "concatenate")), [parts])
     if "ranked" in owner.parts and isinstance(index, int | slice):
         return Unknown(owner.marks | scores.compare(machine, owner.parts["ranked"]))
-    positional = isinstance(index, slice | Array | Table | tuple | list)
+    positional = isinstance(index, slice | Array | Table | tuple | list | Position)
     is_data = owner.table or (positional and (owner.primary or not without(owner.marks, Flag, Lesson, Filter)))
     if is_data and Flag.COLUMNS not in owner.marks:
         return _of_table(machine, rows.as_table(machine, owner), index, by_rows=False)
@@ -159,6 +160,8 @@ def _of_dict(owner: dict[Value, Value], index: Value) -> Value:
         return Fields({name: owner.get(name, Unknown()) for name in index})
     if is_constant(key) and all(map(is_constant, owner)):
         return Unknown()
+    if named := [owner[option] for option in getattr(index, "options", ()) if option in owner]:
+        return join(named, marks_of(index) & {Flag.TUNED})
     return join(list(owner.values()), marks_of(index) & {Flag.TUNED}) if owner else Unknown()
 
 
@@ -178,6 +181,10 @@ def _of_sequence(machine: Machine, owner: Value, index: Value) -> Value:
     guessed = getattr(owner, "guessed", False)
     if isinstance(owner, Ranked) and isinstance(index, int):
         return scores.winner(machine, owner, owner.keys)
+    if isinstance(index, slice | Position | list) and _is_collected(owner):
+        return _of_table(machine, rows.as_table(machine, owner), index, by_rows=True).but(just="listed")
+    if isinstance(index, Position) and guessed and all(type(n) is int and n < len(owner) for n in index.values):
+        return Position(values=tuple(owner[n] for n in index.values if n >= 0))
     if isinstance(index, int) and len(owner) == 1 and getattr(owner[0], "form", "") == "element":
         return rows.select(machine, owner[0], index)  # the list has an item for each row
     if isinstance(index, int) and not guessed:
@@ -206,6 +213,12 @@ def _of_sequence(machine: Machine, owner: Value, index: Value) -> Value:
         return Unknown()
     chosen = join(owner[:LONGEST], marks_of(index) & {Flag.TUNED})
     return derived(chosen) if isinstance(index, tuple | slice) else chosen
+
+
+def _is_collected(value: Value) -> bool:
+    """Whether a list was filled by loops over rows, so that each of its items stands for many."""
+    firsts = [item[0] if isinstance(item, list | tuple) and item else item for item in value[:20]]
+    return type(value) is list and bool(firsts) and all(isinstance(f, Table) and rows.is_any_row(f) for f in firsts)
 
 
 def _is_data(value: Value) -> bool:
@@ -239,8 +252,8 @@ def _parts(table: Table, index: Value, by_rows: bool) -> tuple[Value, Value]:
 
 def _of_table(machine: Machine, table: Table, index: Value, *, by_rows: bool) -> Table:
     which, columns = _parts(table, index, by_rows)
-    if isinstance(which, Unknown) and (positions := which.parts.get("positions")):
-        part = rows.select(machine, table, positions).but(form="element")
+    if isinstance(which, Position):
+        part = rows.select(machine, table, Array(which.values, True)).but(form="element")
     else:
         part = rows.select(machine, table, which)
     if isinstance(which, Table) and which.form == "rows":
@@ -287,7 +300,10 @@ def set_item(machine: Machine, owner: Value, index: Value, value: Value) -> None
             machine.store(owner, key_of(index), value)
     elif isinstance(owner, Unknown):
         owner.marks |= marks_of(value)
-        owner.parts = {key: part for key, part in owner.parts.items() if key == "each"}
+        if isinstance(index, str) and not owner.marks:  # a configuration, or a session's state
+            machine.store(owner.parts, index, value)
+        else:
+            owner.parts = {key: part for key, part in owner.parts.items() if key == "each"}
     elif isinstance(owner, list):
         _into_list(owner, plain(index), value)
 
@@ -335,12 +351,14 @@ def _into_table(machine: Machine, table: Table, index: Value, value: Value, by_r
         table.marks |= marks
     if table.owner:
         table.owner.marks |= without(marks, Prediction, Statistic)
-    table.classes = None
+    table.classes, table.one_hot = None, False
 
 
 def size_of(value: Value) -> Value:
     if isinstance(value, Table):
         return Unknown() if value.form in ("element", "transposed") else rows.length(value)
+    if isinstance(value, list) and _is_collected(value):
+        return Guess(len({row for table in rows.tables_in(value) for row in table.rows}))
     if isinstance(value, list | tuple | dict | str):
         open_ended = len(value) == 1 and any(isinstance(leaf, Table | Unknown) for leaf in leaves(value))
         return Unknown() if open_ended else Guess(len(value)) if getattr(value, "guessed", False) else len(value)

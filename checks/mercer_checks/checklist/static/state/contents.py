@@ -36,6 +36,16 @@ def is_constant(value: Value) -> bool:
     return isinstance(value, SCALARS) or all(isinstance(leaf, SCALARS) for leaf in leaves(value))
 
 
+def identity(values: Value) -> str:
+    """The same text for the same arguments. The caller keeps them, so that no id is used again."""
+    return repr(
+        [
+            leaf if isinstance(leaf, SCALARS) else hash(leaf.rows) if isinstance(leaf, Table) else id(leaf)
+            for leaf in leaves(values)
+        ]
+    )
+
+
 def is_number(value: Value) -> bool:
     return isinstance(value, int | float)
 

@@ -26,15 +26,27 @@ class Raised(Exception):
         self.name = name
 
 
+@dataclass(frozen=True)
+class Condition:
+    """A test that may go either way, and the way that is being followed."""
+
+    place: Place
+    value: Value
+    holds: bool = True
+    by_row: bool = True  # it is inside the innermost loop over rows
+
+
 class Machine(ABC):
     def __init__(self) -> None:
         self.events: list[Event] = []
         self.faults: list[Fault] = []
         self.place = Place(0, 1)
         self.fuel = 0
-        self.doubt = 0  # how many branches that may not be taken enclose the current code
-        self.trying = 0  # how many `try` blocks do
-        self.origins: list[Origin] = []
+        self.conditions: tuple[Condition, ...] = ()  # of the branches that enclose the current code
+        self.visited: tuple[Value, ...] = ()  # the row or position of each enclosing loop over rows
+        self.collected = 0  # how many values have been put into lists
+        self.trying = 0  # how many `try` blocks enclose the current code
+        self.data_sets: list[tuple[Origin, int]] = []  # each one's origin and number of stand-ins
         self._ids = itertools.count(1)
         self._remembered: dict[Hashable, Value] = {}
 

@@ -12,6 +12,7 @@ Marks: TypeAlias = frozenset[object]
 T = TypeVar("T")
 
 NO_MARKS: Marks = frozenset()
+UNSEEN = "\0"  # starts the condition of a Filter that is unseen
 
 
 class Flag(Enum):
@@ -35,6 +36,7 @@ class Lesson:
     rows: Rows
     by_hand: bool = False
     id: int | None = None
+    alone: bool = False  # it was learned in a loop over rows or files, from each by itself
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,14 @@ class Result:
 
 
 @dataclass(frozen=True)
+class Cut:
+    """Mark: predictions were cut at a threshold that was computed from these scores, or from rows."""
+
+    place: Place
+    sources: frozenset[Result | Lesson]
+
+
+@dataclass(frozen=True)
 class Folds:
     """Mark: taken from a search's `cv_results_`, whose greatest score is its `best_score_`."""
 
@@ -74,6 +84,11 @@ class Filter:
     """Mark: rows were chosen by a condition on values, whose outcome is made up."""
 
     condition: str
+
+    @property
+    def unseen(self) -> bool:
+        """Whether it was not even played out, so that the table still has all the rows that it may have."""
+        return self.condition.startswith(UNSEEN)
 
 
 def only(marks: Iterable[object], kind: type[T]) -> list[T]:

@@ -32,6 +32,11 @@ def has_trait(value: Value, trait: Trait) -> bool:
     return isinstance(value, Estimator) and trait in value.facts.traits
 
 
+def alternatives(value: Value) -> list[Value]:
+    """The estimators that a value may be."""
+    return [each for _, each in value.params["estimators"]] if has_trait(value, "either") else [value]
+
+
 @dataclass(eq=False)
 class Scope:
     names: dict[str, Value] = field(default_factory=dict)
@@ -42,12 +47,25 @@ class Scope:
         """The nearest scope that binds a name."""
         return self if name in self.names else self.parent and self.parent.holding(name)
 
+    @property
+    def module(self) -> "Scope":
+        return self.parent.module if self.parent else self
+
+
+@dataclass(frozen=True, eq=False)
+class Module:
+    """A module of the audited project."""
+
+    file: str
+    scope: Scope
+
 
 @dataclass(eq=False)
 class Function:
     node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
     scope: Scope
     cell: int
+    file: str
     defaults: dict[str, Value]
     decorators: frozenset[str] = frozenset()
     owner: "Class | None" = None

@@ -20,12 +20,19 @@ SCALARS = (int, float, str, bool, type(None))
 class Unknown:
     marks: Marks = NO_MARKS
     path: str = ""  # the dotted name of something imported
-    options: tuple[Value, ...] = ()  # the constants that it may be
+    options: tuple[Value, ...] = ()  # the constants or functions that it may be
     axis: Axis | None = None  # it is drawn from this, or runs through it
     primary: bool = False  # it comes from outside, so as data it is a data set of its own
     via: "tuple[Unknown, Value] | None" = None  # what it is an attribute or item of
     parts: dict[Value, Value] = field(default_factory=dict)  # attributes and items, the same each time
     table: "Table | None" = None  # what it became when it was first used as data
+
+
+@dataclass(eq=False)
+class Position(Unknown):
+    """The counter of a loop over rows, or something computed from it alone."""
+
+    values: tuple[Value, ...] = ()  # one for each turn
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,7 @@ class Table:
     bits: tuple[bool, ...] | None = None  # it is a mask
     classes: tuple[int, ...] | None = None  # it holds labels, with classes of these sizes
     pairs: Pairs | None = None  # it is a matrix over pairs of rows
+    one_hot: bool = False  # every column holds only 0 and 1
     mirror: "Table | None" = None  # what it is the transpose of
     # True of this very value only: it is a Python list, a frame whose index was just reset, or random integers.
     just: Literal["", "listed", "renumbered", "drawn"] = ""

@@ -1,0 +1,144 @@
+"""Stand-ins for what chooses settings from outside the code: a command line, Streamlit's widgets, a W&B sweep."""
+
+import math
+
+from mercer_checks.checklist.models import Axis
+from mercer_checks.checklist.static.libraries import searching
+from mercer_checks.checklist.static.operations import scores, subscripts, text
+from mercer_checks.checklist.static.operations.joining import join
+from mercer_checks.checklist.static.state.contents import is_constant, is_number
+from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine, Raised
+from mercer_checks.checklist.static.state.objects import Utility
+from mercer_checks.checklist.static.state.values import Fields, Unknown, Value
+
+ARGPARSE = Handlers()
+STREAMLIT = Handlers()
+WANDB = Handlers()
+
+
+@ARGPARSE("ArgumentParser")
+def _parser(call: Call) -> Value:
+    return Utility("parser", call.name, {"defaults": Fields()})
+
+
+@ARGPARSE("add_subparsers add_parser add_argument_group add_mutually_exclusive_group")
+def _part(call: Call) -> Value:
+    if isinstance(name := call.kwargs.get("dest"), str):
+        call.args[0].params["defaults"][name] = Unknown()
+    return call.args[0]
+
+
+@ARGPARSE("add_argument")
+def _add_argument(call: Call) -> Value:
+    """An option that takes a value has its default. A switch, and whatever has no default, may be anything."""
+    flags = [flag for flag in call.args[1:] if isinstance(flag, str)] or [""]
+    name = call.kwargs.get("dest") or max(flags, key=len).lstrip("-").replace("-", "_")
+    action, choices = call.kwargs.get("action"), call.kwargs.get("choices")
+    unset = join(choices) if isinstance(choices, list | tuple) else Unknown(primary=True)
+    if action in ("store_true", "store_false"):
+        unset = action == "store_false"
+    call.args[0].params["defaults"][name] = call.kwargs.get("default", unset)
+
+
+@ARGPARSE("set_defaults")
+def _set_defaults(call: Call) -> Value:
+    defaults = call.args[0].params["defaults"]
+    for name, value in call.kwargs.items():  # each subcommand sets its own
+        defaults[name] = join([defaults.get(name), value])
+
+
+@ARGPARSE("parse_args parse_known_args")
+def _parse_args(call: Call) -> Value:
+    defaults = call.args[0].params["defaults"]
+    return defaults if call.name == "parse_args" else (defaults, [])
+
+
+def streamlit(call: Call) -> Value:
+    """Whatever is no widget shows its arguments, and gives a container that has the same methods."""
+    if call.name in STREAMLIT:
+        return STREAMLIT[call.name](call)
+    text.show(call.machine, [*call.args, *call.kwargs.values()])
+    return Unknown(path="streamlit")
+
+
+@STREAMLIT("selectbox radio select_slider segmented_control pills")
+def _one_of(call: Call) -> Value:
+    """Every option is some user's choice. Of numbers one will do: a person who moves a dial runs no search."""
+    options = subscripts.items_of(call.machine, call.get(1, "options"))
+    if not options:
+        return Unknown()
+    return call.kwargs.get("value", options[0]) if all(map(is_number, options)) else join(options)
+
+
+@STREAMLIT("multiselect")
+def _some_of(call: Call) -> Value:
+    return call.get(1, "options")
+
+
+@STREAMLIT("slider number_input")
+def _number(call: Call) -> Value:
+    value = call.get(3, "value", default=call.get(1, "min_value"))
+    return value if is_number(value) else Unknown()
+
+
+@STREAMLIT("file_uploader text_input text_area checkbox toggle button form_submit_button")
+def _input(call: Call) -> Value:
+    return Unknown(primary=True)
+
+
+@STREAMLIT("stop")
+def _stop(call: Call) -> Value:
+    raise Raised("SystemExit")
+
+
+def wandb_config(machine: Machine) -> Fields:
+    config: Fields = machine.remember("wandb config", Fields)
+    return config
+
+
+@WANDB("init")
+def _init(call: Call) -> Value:
+    config, given = wandb_config(call.machine), call.kwargs.get("config")
+    for name, value in given.items() if isinstance(given, dict) else ():
+        config.setdefault(name, value)  # a sweep overrides these
+    return Unknown(path="wandb")
+
+
+@WANDB("log")
+def _log(call: Call) -> Value:
+    text.show(call.machine, call.args)
+    if isinstance(call.get(0), dict):
+        call.machine.remember("wandb log", dict).update(call.args[0])
+
+
+@WANDB("sweep")
+def _sweep(call: Call) -> Value:
+    return Utility("sweep", call.name, {"plan": call.get(0, "sweep")})
+
+
+@WANDB("agent")
+def _agent(call: Call) -> Value:
+    machine, sweep = call.machine, call.get(0, "sweep_id")
+    plan = sweep.params.get("plan") if isinstance(sweep, Utility) else None
+    config, logged = wandb_config(machine), machine.remember("wandb log", dict)
+    if not isinstance(plan, dict) or not isinstance(plan.get("parameters"), dict):
+        plan = {"parameters": {"C": None, "gamma": None}}
+    config.update({name: _swept(given) for name, given in plan["parameters"].items()})
+    logged.clear()
+    machine.call(call.get(1, "function"), [])
+    goal = plan["metric"].get("name") if isinstance(plan.get("metric"), dict) else None
+    scores.compare(machine, logged.get(goal, logged))
+    config.clear()
+
+
+def _swept(given: Value) -> Value:
+    if not isinstance(given, dict):
+        return Unknown(axis=Axis(spacing="unknown"))
+    if "value" in given:
+        return given["value"]
+    if isinstance(values := given.get("values"), list | tuple) and is_constant(values):
+        return Unknown(axis=Axis(tuple(values)))
+    ends, name = (given.get("min"), given.get("max")), str(given.get("distribution"))
+    if name.endswith("log_uniform"):  # its ends are exponents
+        ends = tuple(math.exp(min(end, 600)) if is_number(end) else end for end in ends)  # type: ignore[assignment]
+    return searching.distribution(*ends, log="log" in name)
