@@ -33,6 +33,7 @@ class Audit:
     notes: tuple[Gap, ...] = ()
     modules: frozenset[str] = frozenset()  # the project's files that it imports
     imported_by: tuple[str, ...] = ()
+    is_entry: bool = True  # False for a module, whose code is judged where it is imported
 
     @property
     def cells(self) -> Sequence[Cell]:
@@ -110,7 +111,7 @@ def audit_project(project: Project, rules: Sequence[str], observe: Observe | Non
 def _of_module(project: Project, path: str, rules: Sequence[str]) -> Audit:
     """What a module does is judged where it is imported. Only its text is judged here."""
     judgements = judge(Trace(tuple(record for cell in project.read(path) for record in personal.records(cell))))
-    return _concluded(project, path, {name: judgements[name] for name in rules}, (), set())
+    return replace(_concluded(project, path, {name: judgements[name] for name in rules}, (), set()), is_entry=False)
 
 
 def _by_file(findings: Iterable[Finding]) -> dict[str, tuple[Finding, ...]]:

@@ -66,9 +66,8 @@ def _blocks(audit: Audit) -> Iterator[str]:
 
 def _is_judged(audit: Audit) -> bool:
     """Whether there are verdicts worth showing. Those of a module are shown with the script that imports it."""
-    shown = ("pass", "unknown") if audit.imported_by else ("pass", "unknown", "fail")
-    # Any file at all passes personal-data.
-    return any(j.verdict in shown and (n, j.verdict) != ("personal-data", "pass") for n, j in audit.judgements.items())
+    verdicts = {(name, each.verdict) for name, each in audit.judgements.items() if each.verdict != "n/a"}
+    return audit.is_entry and bool(verdicts - {("personal-data", "pass")})  # any file at all passes that
 
 
 def _doubts(audit: Audit) -> list[tuple[list[str], Judgement]]:
@@ -93,6 +92,13 @@ def _remarks(audit: Audit) -> Iterator[tuple[str, str, Place]]:
     for names, judgement in _doubts(audit):
         title = f"unknown ({', '.join(names)})"
         yield title, f"{title}. {_doubt(audit, judgement)}", judgement.place or Place(0, 1, file=audit.path)
+
+
+def left_alone(finding: Finding, reason: str) -> str:
+    """Why a fault was not repaired, and what to do."""
+    heading = f"{printable(finding.place.file)}:{_where(finding.place)}: {finding.rule} is not repaired"
+    sentences = (harmless(f"Why: {reason}."), harmless(f"Fix: {finding.repair}"))
+    return "\n".join([heading, *(textwrap.indent(textwrap.fill(each, 100), "  ") for each in sentences)])
 
 
 def _wrapped(verdict: str, text: str) -> list[str]:
@@ -120,18 +126,19 @@ def _message(finding: Finding) -> str:
 
 
 def as_json(audits: Sequence[Audit]) -> str:
-    def located(place: Place) -> dict[str, str | int | None]:
-        return {"path": place.file, "cell": place.cell or None, "line": place.line}
+    def located(audit: Audit, place: Place) -> dict[str, str | int | None]:
+        elsewhere = {"path": place.file} if place.file != audit.path else {}
+        return {**elsewhere, "cell": place.cell or None, "line": place.line}
 
     def described(audit: Audit, finding: Finding) -> dict[str, Any]:
         return {
             "rule": finding.rule,
             "also": finding.also,
             "level": RULES[finding.rule].level,
-            **located(finding.place),
+            **located(audit, finding.place),
             "column": _column(audit, finding.place),
             "message": _message(finding),
-            "related": [{**located(place), "label": label} for place, label in finding.related],
+            "related": [{**located(audit, place), "label": label} for place, label in finding.related],
         }
 
     files = [
@@ -142,9 +149,9 @@ def as_json(audits: Sequence[Audit]) -> str:
             "findings": [described(audit, finding) for finding in audit.findings],
             "silenced": [described(audit, finding) for finding in audit.silenced],
             "unknown": {name: _doubt(audit, each) for name, each in audit.unknown.items()},
-            "unknown_at": {name: located(each.place) for name, each in audit.unknown.items() if each.place},
+            "unknown_at": {name: located(audit, each.place) for name, each in audit.unknown.items() if each.place},
             "imported_by": audit.imported_by,
-            "notes": [{**located(note.place), "message": harmless(note.reason)} for note in audit.notes],
+            "notes": [{**located(audit, note.place), "message": harmless(note.reason)} for note in audit.notes],
         }
         for audit in audits
     ]

@@ -20,10 +20,10 @@ import mercer
 from mercer.base.installation import code_digest, code_files
 from mercer.package.archive import zipped
 
-# Only a course's commands need these. On a hub, installing nbgrader could replace the hub's own JupyterLab.
+# Only a course's commands, and `audit --fix`, need these. On a hub, nbgrader could replace the hub's own JupyterLab.
 _COURSE_ONLY = {
-    "alembic", "filelock", "jinja2", "latex2mathml", "markupsafe", "mdit-py-plugins", "nbconvert", "nbgrader",
-    "sqlalchemy",
+    "alembic", "filelock", "jinja2", "latex2mathml", "libcst", "markupsafe", "mdit-py-plugins", "nbconvert",
+    "nbgrader", "sqlalchemy",
 }  # fmt: skip
 COURSE_EXTRA = "course"
 _WHEEL = "Wheel-Version: 1.0\nGenerator: mercer\nRoot-Is-Purelib: true\nTag: py3-none-any\n"

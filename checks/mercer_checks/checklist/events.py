@@ -78,6 +78,13 @@ class Transform(Event):
 
 
 @dataclass(frozen=True)
+class Saved(Event):
+    """A table was written to a file, where another script may take it up."""
+
+    data: Data
+
+
+@dataclass(frozen=True)
 class Training(Event):
     """What Fit, Search and CrossValidation share."""
 

@@ -134,12 +134,11 @@ def test_explain_gives_the_reason_and_both_examples():
         ("a.ipynb", "", "empty"),
         ("a.ipynb", "[1, 2]", "not a notebook"),
         ("a.ipynb", "[" * 100_000, "nested too deeply"),
-        ("a.ipynb", '{"cells": [], "metadata": {"kernelspec": {"language": "R"}}}', "in R, not Python"),
         ("a.py", b"\x7fELF\x02\x01\x01\0\0\xff\0\x03", "binary"),
         ("a.py", "x = 1\ny = (", "Line 2: It is not Python 3"),
         ("a.py", None, "No such file"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_an_unreadable_file_is_explained_and_the_others_are_audited(name, content, cause):
     if content is not None:
@@ -225,7 +224,7 @@ def test_an_annotation_escapes_what_would_end_it():
     assert annotation("notice", "x") == "::notice::x"
 
 
-def test_sarif_locates_findings_and_reports_what_was_silenced_or_unreadable():
+def test_sarif_locates_findings_and_is_one_that_github_takes():
     path = write("a b.py", f"{PRELUDE}{LEAK}  # mercer: ignore\n{RESULT}  # mercer: ignore[baseline]\n")
     (run,) = json.loads(audit(path, "missing.py", "--format", "sarif").stdout)["runs"]
     rules, results = run["tool"]["driver"]["rules"], {result["ruleId"]: result for result in run["results"]}
@@ -234,8 +233,10 @@ def test_sarif_locates_findings_and_reports_what_was_silenced_or_unreadable():
         "artifactLocation": {"uri": "a%20b.py"},
         "region": {"startLine": 22, "startColumn": 5},
     }
-    assert [name for name, result in results.items() if "suppressions" in result] == ["baseline"]
-    assert run["invocations"][0]["executionSuccessful"] is False
+    assert list(results) == ["split-first", "scale-in-pipeline", "several-seeds"]
+    (invocation,) = run["invocations"]
+    assert invocation["executionSuccessful"] is True
+    assert [each["level"] for each in invocation["toolExecutionNotifications"]] == ["error"]
 
 
 def test_the_pre_commit_hook_runs_without_any_heavy_import():
@@ -244,7 +245,7 @@ def test_the_pre_commit_hook_runs_without_any_heavy_import():
     done = subprocess.run([sys.executable, *arguments], capture_output=True, encoding="utf-8", errors="replace")
     imported = set(re.findall(r"(?m)\| +(\w+)$", done.stderr))
     assert (done.returncode, "ast" in imported, "split-first" in done.stdout) == (1, True, True)
-    assert not imported & {"sklearn", "nbgrader", "nbformat", "numpy", "IPython", "sympy", "pandas"}
+    assert not imported & {"sklearn", "nbgrader", "nbformat", "numpy", "IPython", "sympy", "pandas", "libcst"}
 
 
 @pytest.mark.e2e

@@ -26,8 +26,9 @@ print(model.score(X_test, y_test))
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from mercer_checks.checklist.events import Data, Place, Rows, Transform
+from mercer_checks.checklist.events import Data, Place, Rows, Saved, Transform
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
 from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.study import Study, Use
@@ -44,6 +45,11 @@ def check(study: Study) -> Iterator[Evidence]:
         if _learns(use.training.model):
             yield _inner_steps(use)
     yield from _unused_steps(study, uses)
+    for saved in () if uses else study.trace.of(Saved):  # a script that prepares the data for another
+        split = study.split_of(saved.data.rows) if saved.data.rows else None
+        if split and split.test:
+            evidence = _steps(study, (saved.data,), split.test, saved.place)
+            yield from (replace(each, observable=False) if isinstance(each, Finding) else each for each in evidence)
     for run in study.nested:
         if run.data.rows:
             yield from _steps(study, (run.data,), run.data.rows, run.place)

@@ -239,6 +239,7 @@ def _spent(measured: Place, what: str, choice: Choice | None) -> Finding:
         "each candidate is scored on the test rows",
         ((choice.place, "the best is picked here"),) if choice else (),
         observable=not choice,
+        root=("picks", choice.place) if choice else None,
     )
 
 

@@ -23,6 +23,12 @@ def test_scripts_get_their_verdicts(script):
     assert {name: judge(found)[name].verdict for name in script.static} == script.static
 
 
+def test_a_trace_is_the_same_every_time():
+    code = "part = df[df.u.isin(unknown()) & df.v.between(low(), 2)]\nsvm().fit(part[cols], part.y)"
+    traces = [(trace(code), [object() for _ in range(n * 99)]) for n in range(4)]  # other objects, other addresses
+    assert all(each == traces[0][0] for each, _ in traces)
+
+
 def test_a_finding_points_at_the_fit_and_at_the_split():
     (finding,) = judge(trace(LEAK, FIT, SCORE))["split-first"].findings
     assert finding.place == Place(2, 1, 4, 1, 37)

@@ -89,7 +89,8 @@ def model_of(watcher: Watcher, estimator: Any) -> Model:
         name: param_of(watcher, value)
         for name, default in _defaults(library).items()
         # A default is that very object, so `coef0=0.0` given by hand is told from it, even after `clone`.
-        if (value := getattr(estimator, name, default)) is not default and not (parts and name in HOLDERS)
+        if (value := getattr(estimator, name, default)) is not default
+        if not (parts and name in HOLDERS) or isinstance(value, str)
         if not isinstance(value, list | tuple | dict)
     }
     models = tuple((name, model_of(watcher, part)) for name, part in parts)

@@ -12,7 +12,7 @@ from mercer_checks.checklist.static.libraries import dispatch
 from mercer_checks.checklist.static.operations import text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived
-from mercer_checks.checklist.static.state.machine import Call
+from mercer_checks.checklist.static.state.machine import Call, Raised
 from mercer_checks.checklist.static.state.objects import (
     Class,
     Estimator,
@@ -179,6 +179,9 @@ class Caller(Evaluator):
                 self.run(node.body)
             except Return as signal:
                 self.returned.append(signal.value)
+            except Raised:
+                if not self.returned:  # otherwise an earlier branch is the way that the code takes
+                    raise
             return self.yielded or join(self.returned)
         finally:
             self.stack.pop()

@@ -152,6 +152,7 @@ class Evaluator(Machine):
         left, results = self.evaluate(node.left), []
         for op, operand in zip(node.ops, node.comparators, strict=True):
             right = self.evaluate(operand)
+            self.at(node)
             results.append(operators.binary(self, operators.SYMBOLS[type(op)], left, right))
             if results[-1] is False:
                 return False
@@ -214,7 +215,8 @@ class Evaluator(Machine):
         items: list[Value] = []
 
         def collect(item: Value) -> None:
-            items.append(conditions.kept(self, _for_row(self, item, self.evaluate(node.elt))))
+            value = self.evaluate(node.elt)
+            items.append(conditions.kept(self, value if _is_size(node.elt) else _for_row(self, item, value)))
 
         self._comprehend(node, collect)
         return items if len(items) <= LONGEST else derived(items)
@@ -223,9 +225,12 @@ class Evaluator(Machine):
 
     def _DictComp(self, node: ast.DictComp) -> Value:
         items: dict[Value, Value] = {}
-        self._comprehend(
-            node, lambda _: items.update({subscripts.key_of(self.evaluate(node.key)): self.evaluate(node.value)})
-        )
+
+        def collect(_: Value) -> None:
+            key = conditions.chosen(self.evaluate(node.key), conditions.deciding(self))
+            items[subscripts.key_of(key)] = self.evaluate(node.value)
+
+        self._comprehend(node, collect)
         return items
 
     def _comprehend(self, node: _Comprehension, collect: Callable[[Value], None]) -> None:
@@ -247,6 +252,11 @@ class Evaluator(Machine):
             loop(0)
         finally:
             self.scope = outer
+
+
+def _is_size(node: ast.expr) -> bool:
+    inner = node.func if isinstance(node, ast.Call) else node.value if isinstance(node, ast.Subscript) else None
+    return getattr(inner, "id", getattr(inner, "attr", "")) in ("len", "shape")
 
 
 def _for_row(machine: Machine, item: Value, value: Value) -> Value:

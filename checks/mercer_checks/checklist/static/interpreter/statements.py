@@ -6,6 +6,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
+from mercer_checks.checklist.events import Training
 from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.static.interpreter.calls import Return, models_something
 from mercer_checks.checklist.static.interpreter.imports import Finder, Importer
@@ -273,7 +274,7 @@ class Interpreter(Importer):
         return True
 
     def _While(self, node: ast.While) -> None:
-        doubtful = 0
+        doubtful, known_events = 0, len(self.events)
         for _ in range(_MOST_TURNS):
             known = operators.truth(self.evaluate(node.test))
             if known is False:
@@ -286,7 +287,7 @@ class Interpreter(Importer):
             if doubtful == 3:
                 break
         else:
-            if isinstance(node.test, ast.Constant) or models_something(node):
+            if models_something(node) or any(isinstance(event, Training) for event in self.events[known_events:]):
                 self.at(node.test)
                 self.gap("This loop was not followed to its end.")
         for part in ast.walk(node):
@@ -296,6 +297,8 @@ class Interpreter(Importer):
     def _If(self, node: ast.If) -> None:
         condition = self.evaluate(node.test)
         known = operators.truth(condition)
+        if known and isinstance(node.body[-1], ast.Raise) and not node.orelse and not self.trying:
+            return  # working code gets past its own guards, so it is the stand-ins that fail this one
         if known is None:
             self._either(node.test, condition, [node.body, node.orelse])
         else:

@@ -14,6 +14,7 @@ _STRING_METHODS = {
     "split", "rsplit", "splitlines", "strip", "lstrip", "rstrip", "lower", "upper", "title", "capitalize", "startswith",
     "endswith", "partition", "rpartition", "removeprefix", "removesuffix", "isdigit",
 }  # fmt: skip
+_UNCHANGING = ("ljust", "rjust", "center", "strip", "resolve", "absolute", "expanduser", "as_posix")  # or nearly
 
 
 def method(call: Call) -> Value:
@@ -37,7 +38,7 @@ def _of_string(call: Call, owner: str | Text) -> Value:
         call.machine.spend(len(owner) // 200)
         if call.name in _STRING_METHODS or (call.name == "replace" and len(owner) * len(call.args[1]) < 20 * LONGEST):
             return getattr(owner, call.name)(*call.args)
-    return owner if call.name in ("ljust", "rjust", "center", "strip") else derived(owner, call.args)
+    return owner if call.name in _UNCHANGING else derived(owner, call.args)
 
 
 def _of_dict(call: Call, owner: dict[Value, Value]) -> Value:

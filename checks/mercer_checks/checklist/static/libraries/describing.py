@@ -78,7 +78,7 @@ def _model(machine: Machine, value: Value, into: Description, prefix: str, *, la
         if isinstance(each, Estimator) or name == "transformer"
         else _param(name, each, into)
         for name, each in value.params.items()
-        if not (parts and name in HOLDERS)
+        if not (parts and name in HOLDERS) or isinstance(each, str)
     }
     return Model(value.name, kind, params, tuple(parts), value.facts.traits)
 

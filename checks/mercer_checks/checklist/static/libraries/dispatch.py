@@ -29,12 +29,13 @@ from mercer_checks.checklist.static.state.contents import derived, identity, is_
 from mercer_checks.checklist.static.state.machine import Call, Machine, Raised
 from mercer_checks.checklist.static.state.marks import UNSEEN, Filter, Flag, Prediction, Result, only
 from mercer_checks.checklist.static.state.objects import Estimator, Function, Instance, Method, Partial, Utility
-from mercer_checks.checklist.static.state.values import Array, Fields, Table, Unknown, Value
+from mercer_checks.checklist.static.state.values import Array, Fields, Table, Text, Unknown, Value
 
 _NUMERICAL = {"numpy", "scipy", "pandas", "polars", "sklearn", "imblearn", "math", "statistics", "pylab", "torch"}
 _ROW_BY_ROW = {
     "skimage", "cv2", "nltk", "re", "PIL", "librosa", "torchvision", "torchaudio", "soundfile", "pywt", "spacy",
-    "mediapipe", "imutils", "imageio", "rdkit", "mne", "wfdb", "transformers", "sentence_transformers", *OTHER_MODELS,
+    "mediapipe", "imutils", "imageio", "rdkit", "mne", "wfdb", "transformers", "sentence_transformers", "timm",
+    "albumentations", "gensim", "textblob", "jieba", "Bio", "face_recognition", *OTHER_MODELS,
 } - _NUMERICAL  # fmt: skip
 _SHOWING = {"matplotlib", "seaborn", "plotly", "logging", "warnings", "IPython", "pprint", "rich", "tabulate", "loguru"}
 _HELPERS = {"tqdm", "joblib", "optuna", "skopt", "mercer_checks", *sys.stdlib_module_names}
@@ -42,13 +43,14 @@ _HELPERS = {"tqdm", "joblib", "optuna", "skopt", "mercer_checks", *sys.stdlib_mo
 _OUTSIDE = {
     "ucimlrepo", "yfinance", "kagglehub", "kaggle", "datasets", "openml", "google", "requests", "yaml", "h5py", "shap",
     "flask", "fastapi", "uvicorn", "gradio", "click", "typer", "dotenv", "sqlalchemy", "mlflow", "lime", "mlxtend",
+    "PyQt5", "PyQt6", "PySide6", "django", "wordcloud", "missingno", "yellowbrick", "pytest", "pydantic",
 }  # fmt: skip
 # Their names are never taken for a project's own modules. Some of the others are common names for those.
 LIBRARIES = {*_NUMERICAL, *_ROW_BY_ROW, *_SHOWING, "tqdm", "joblib", "optuna", "mercer_checks", "streamlit", "wandb"}
 _MAY_MODEL = re.compile(r"train|fit|eval|run|main|model|pipeline|experiment|tun|search|load|prep|data|split|fold", re.I)
 _BY_LIBRARY = {
     **dict.fromkeys(("xgboost", "lightgbm", "catboost"), boosting.FUNCTIONS),
-    **dict.fromkeys(("os", "glob", "csv", "builtins", "codecs"), files.FUNCTIONS),
+    **dict.fromkeys(("os", "pathlib", "glob", "csv", "builtins", "codecs"), files.FUNCTIONS),
     "argparse": interfaces.ARGPARSE,
     "wandb": interfaces.WANDB,
 }
@@ -99,6 +101,8 @@ def attribute(machine: Machine, owner: Value, name: str) -> Value:
         return owner.params[name]
     if isinstance(owner, Array | Fields) and name in ("shape", "size"):
         return (subscripts.size_of(owner), Unknown()) if name == "shape" else Unknown()
+    if isinstance(owner, str | Text) and name in ("parent", "parents", "stem", "suffix", "name"):  # of a path
+        return machine.remember((name, identity([owner])), lambda: (Unknown(), owner))[0]
     if (isinstance(owner, Array) and name in ("T", "values")) or (isinstance(owner, Fields) and name == "T"):
         return owner
     return Method(owner, name)
@@ -198,11 +202,13 @@ def _method(call: Call) -> Value:
     owner, name = call.args[0], call.name
     if isinstance(owner, Estimator | Instance):
         return fitting.method(call)
-    if name in files.LISTING and isinstance(owner, Unknown | Table):
+    if name in files.LISTING and isinstance(owner, Unknown | Table | Method | Text | str):
         return files.listing(call)
     if isinstance(owner, Utility):
         handlers = {"generator": random_numbers.METHODS, "splitter": splitting.METHODS, "parser": interfaces.ARGPARSE}
         return handlers.get(owner.kind, searching.METHODS).get(name, Call.unknown)(call)
+    if name == "open" and isinstance(owner, str | Text):
+        return files.FUNCTIONS[name](call)
     if isinstance(owner, Unknown):
         return _of_unknown(call, owner)
     if (result := containers.method(call)) is not NotImplemented:

@@ -1,12 +1,39 @@
-"""Stand-ins for paths, folders and lines of text. The files of a folder, or the lines of a file, are a data set."""
+"""Stand-ins for paths, folders and files.
 
+The files of a folder, or the lines of a file, are a data set. What is written to a file is there when it is read.
+"""
+
+import posixpath
+
+from mercer_checks.checklist.events import Saved
+from mercer_checks.checklist.static.libraries import estimators
 from mercer_checks.checklist.static.operations import rows, text
 from mercer_checks.checklist.static.state.contents import identity
-from mercer_checks.checklist.static.state.machine import Call, Handlers
-from mercer_checks.checklist.static.state.values import Table, Unknown, Value
+from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine
+from mercer_checks.checklist.static.state.values import Table, Text, Unknown, Value
 
 FUNCTIONS = Handlers()  # of the standard library
 LISTING = ("glob", "rglob", "iterdir", "readlines")  # methods of a path or an open file
+
+
+def _name(path: Value) -> str | None:
+    """A path as text, with `?` for each part that cannot be told. None if it does not end in a known name."""
+    path = path.parts.get("path", path) if isinstance(path, Unknown) else path
+    parts = path.parts if isinstance(path, Text) else (path,)
+    name = "".join(part if isinstance(part, str) else "?" for part in parts)
+    return None if "?" in posixpath.basename(name) else posixpath.normpath(name)
+
+
+def write(machine: Machine, path: Value, value: Value) -> None:
+    machine.remember("files", dict)[_name(path)] = estimators.copy(machine, value, fitted=True)
+    for table in rows.tables_in([value])[:20]:
+        if table.form == "rows":
+            machine.emit(Saved(machine.place, rows.data(machine, table)))
+
+
+def read(machine: Machine, path: Value) -> Value:
+    """What the code wrote there, or None."""
+    return machine.remember("files", dict).get(_name(path) or "")
 
 
 @FUNCTIONS("listdir scandir glob iglob reader DictReader")
@@ -27,11 +54,10 @@ def _open(call: Call) -> Value:
     path = call.get(0, "file")
     if tables := rows.tables_in([path]):
         return tables[-1].but()
-    lines = {"each": lambda: listing(call).but(form="element")}
-    return call.machine.remember(("open", identity([path])), lambda: Unknown(primary=True, parts=lines))
+    parts = {"each": lambda: rows.one_row(listing(call)), "path": path}
+    return call.machine.remember(("open", identity([path])), lambda: Unknown(primary=True, parts=parts))
 
 
-@FUNCTIONS("join")
+@FUNCTIONS("join Path")
 def _join(call: Call) -> Value:
-    tables = rows.tables_in(call.args)
-    return tables[-1].but() if tables else text.joined([part for each in call.args for part in ("/", each)][1:])
+    return text.path(call.args)

@@ -96,7 +96,7 @@ def _fit(call: Call, *, as_step: bool = False) -> Value:
         table = rows.stacked(machine, [estimator.fitted.table, table])
     description = describing.describe(machine, estimator)
     model, id = description.model, None
-    lesson = Lesson(call.place, _as_step(model), rows.row_set(table.rows), alone=rows.is_any_row(table))
+    lesson = Lesson(call.place, _as_step(model), rows.row_set(table.rows), alone=rows.is_own(machine, table))
     if not as_step and _predicts(model, labels is not None):
         data, gram, id = rows.data(machine, table), describing.gram(machine, description, table), machine.new_id()
         sizes = classes(model, labels)

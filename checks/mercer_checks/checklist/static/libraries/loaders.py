@@ -1,11 +1,10 @@
 """Where rows come from: files, generators and the data sets that scikit-learn bundles."""
 
-from mercer_checks.checklist.static.libraries import estimators
+from mercer_checks.checklist.static.libraries import files
 from mercer_checks.checklist.static.operations import rows
 from mercer_checks.checklist.static.state.contents import identity, is_number
 from mercer_checks.checklist.static.state.machine import Call, Handlers
 from mercer_checks.checklist.static.state.marks import Flag
-from mercer_checks.checklist.static.state.objects import Estimator, Instance
 from mercer_checks.checklist.static.state.values import Fields, Table, Unknown, Value
 
 FUNCTIONS = Handlers()
@@ -22,7 +21,7 @@ def load(call: Call) -> Value:
     if call.name == "load_data":  # Keras: ((X_train, y_train), (X_test, y_test))
         return tuple((part, part.but()) for part in (rows.fresh(call.machine, "loaded") for _ in range(2)))
     source = call.get(0)
-    written = call.machine.remember("files", dict).get(source) if isinstance(source, str) else source
+    written = source if isinstance(source, Table) else files.read(call.machine, source)
     if each := next(filter(rows.is_any_row, rows.tables_in([source])), None):  # a file for each row
         return each.but()
     if call.name.startswith("read_") and isinstance(written, Table):
@@ -72,16 +71,22 @@ def _generated(call: Call) -> tuple[Value, tuple[int, ...] | None]:
 
 @FUNCTIONS("dump")
 def _dump(call: Call) -> Value:
-    if isinstance(call.get(0), Estimator | Instance):
-        call.machine.remember("saved", list).append(estimators.copy(call.machine, call.args[0], fitted=True))
+    files.write(call.machine, call.get(1, "filename", "file"), call.get(0, "value", "obj"))
     return Unknown()
 
 
-@FUNCTIONS("load")
+@FUNCTIONS("save savez savez_compressed savetxt save_npz")
+def _save(call: Call) -> Value:
+    if not call.path.startswith("torch"):
+        files.write(call.machine, call.get(0, "file"), Fields(call.kwargs) if "savez" in call.name else call.get(1))
+    return Unknown()
+
+
+@FUNCTIONS("load load_npz")
 def _load(call: Call) -> Value:
-    saved = call.machine.remember("saved", list)
-    if rows.tables_in(call.args[:1]):
+    path = call.get(0, "file", "filename")
+    if rows.tables_in([path]):
         return load(call)
-    if call.path.startswith("numpy") and not str(call.get(0)).endswith(".npz"):
-        return _table(call, None) if isinstance(call.get(0), str) else Unknown(primary=True)
-    return saved[0] if len(saved) == 1 and not call.path.startswith("numpy") else Unknown(primary=not saved)
+    if (written := files.read(call.machine, path)) is not None:
+        return written
+    return _table(call, None) if isinstance(path, str) and path.endswith(".npy") else Unknown(primary=True)

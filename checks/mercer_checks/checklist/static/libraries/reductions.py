@@ -42,7 +42,7 @@ def _along_rows(call: Call, table: Table) -> bool:
     position = 2 if call.name.endswith(("percentile", "quantile")) or call.name == "norm" else 1
     axis = call.get(position, "axis")
     within = axis in (1, 2, 3, -1, "columns") or (isinstance(axis, tuple) and 0 not in axis)
-    return (table.form == "element" and len(table.rows) > 1) or within != (table.form == "transposed")
+    return rows.is_own(call.machine, table) or within != (table.form == "transposed")
 
 
 @FUNCTIONS(f"{_LEARNING} {_COUNTING} {_PICKING}")

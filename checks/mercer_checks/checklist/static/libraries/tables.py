@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from mercer_checks.checklist.events import PsdCheck
 from mercer_checks.checklist.sklearn_facts import DECOMPOSING
-from mercer_checks.checklist.static.libraries import random_numbers, reductions
+from mercer_checks.checklist.static.libraries import files, random_numbers, reductions
 from mercer_checks.checklist.static.operations import (
     conditions,
     operators,
@@ -144,8 +144,10 @@ def _head(call: Call) -> Value:
     return rows.select(call.machine, call.args[0], slice(*ends))
 
 
-@FUNCTIONS("take")
+@FUNCTIONS("take skip")
 def _take(call: Call) -> Value:
+    if is_number(plain(count := call.get(1))) or call.name == "skip":  # of a TensorFlow data set
+        return rows.select(call.machine, call.args[0], slice(count, None) if call.name == "skip" else slice(count))
     return call.args[0].but() if call.get(2, "axis") == 1 else rows.select(call.machine, call.args[0], call.args[1])
 
 
@@ -188,8 +190,8 @@ def _reset_index(call: Call) -> Value:
 def _save(call: Call) -> Value:
     table, path = call.args[0], call.get(1, "path_or_buf", "path")
     text.show(call.machine, [table])
-    if isinstance(path, str):
-        call.machine.remember("files", dict)[path] = table.but()
+    if path is not None:
+        files.write(call.machine, path, table.but())
     return table.but() if path is None else None  # as text, it still holds these rows
 
 
@@ -255,7 +257,7 @@ def _apply(call: Call) -> Value:
 @FUNCTIONS("iterrows itertuples items")
 def _iterate(call: Call) -> Value:
     table = call.args[0]
-    row = table.but(form="element")
+    row = rows.one_row(table)
     return [(Unknown(), table.but(name="?"))] if call.name == "items" else [row if "tuple" in call.name else (row, row)]
 
 

@@ -98,6 +98,8 @@ def binary(machine: Machine, symbol: str, left: Value, right: Value, depth: int 
         and not _has_table(left, right)
     ):
         return text.joined([left, right])
+    if symbol == "/" and (isinstance(left, str | Text) or isinstance(right, str | Text)):
+        return text.path([left, right])
     if symbol == "/" and isinstance(right, Unknown):  # to divide by a statistic is to scale
         for lesson in (statistic.lesson for statistic in only(right.marks, Statistic) if statistic.lesson.by_hand):
             lesson.model = replace(lesson.model, kind="scaler")

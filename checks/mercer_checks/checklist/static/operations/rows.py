@@ -45,6 +45,15 @@ def origin(machine: Machine, table: Table) -> Origin:
     return machine.data_sets[table.rows[0] // _STRIDE][0] if table.rows else "vague"
 
 
+def one_row(table: Table) -> Table:
+    return table.but(form="element", marks=table.marks | {Flag.ONE_ROW})
+
+
+def is_own(machine: Machine, table: Table) -> bool:
+    """Whether a table holds one row's own values, such as the pixels of an image, in whatever shape."""
+    return is_any_row(table) or (Flag.ONE_ROW in table.marks and _is_visited(machine, table))
+
+
 def sizes(machine: Machine) -> set[int]:
     machine.spend(len(machine.data_sets) // 50)
     return {count for _, count in machine.data_sets}
@@ -141,7 +150,7 @@ def gathered(machine: Machine, tables: Sequence[Table], marks: Marks) -> Table:
     if alike and first.form == "element" and _is_visited(machine, first):  # the features of the loop's present row
         return first.but(marks=marks, columns={})
     if first.form == "element":
-        own = {lesson for lesson in only(marks, Lesson) if lesson.alone}
+        own = {Flag.ONE_ROW, *(lesson for lesson in only(marks, Lesson) if lesson.alone)}
         tables, marks = [table.but(marks=table.marks - own) for table in tables], marks - own
     if alike:
         return first.but(marks=marks, columns={}, form="rows" if first.form == "element" else first.form)

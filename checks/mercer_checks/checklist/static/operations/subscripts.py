@@ -72,7 +72,7 @@ def any_item(machine: Machine, value: Value) -> Value:
             return Unknown(), rows.vague(machine, value.but(form="rows"))
         if value.form == "transposed":
             return value.but(form="rows", owner=value.mirror, name="?")
-        return Unknown(frozenset({Flag.COLUMNS})) if value.frame and not value.name else value.but(form="element")
+        return Unknown(frozenset({Flag.COLUMNS})) if value.frame and not value.name else rows.one_row(value)
     if isinstance(value, Unknown) and "each" in value.parts:
         return value.parts["each"]()
     if isinstance(value, Array) and value.guessed:
@@ -253,7 +253,7 @@ def _parts(table: Table, index: Value, by_rows: bool) -> tuple[Value, Value]:
 def _of_table(machine: Machine, table: Table, index: Value, *, by_rows: bool) -> Table:
     which, columns = _parts(table, index, by_rows)
     if isinstance(which, Position):
-        part = rows.select(machine, table, Array(which.values, True)).but(form="element")
+        part = rows.one_row(rows.select(machine, table, Array(which.values, True)))
     else:
         part = rows.select(machine, table, which)
     if isinstance(which, Table) and which.form == "rows":

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from mercer_checks.checklist.events import Report
-from mercer_checks.checklist.static.state.contents import derived, marks_of
+from mercer_checks.checklist.static.state.contents import derived, leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Machine
 from mercer_checks.checklist.static.state.marks import Result, only
 from mercer_checks.checklist.static.state.values import LONGEST, SCALARS, Table, Text, Unknown, Value
@@ -24,6 +24,12 @@ def joined(parts: Iterable[Value]) -> Value:
     if len(flat) > _MOST_PARTS or sum(len(part) for part in flat if isinstance(part, str)) > 20 * LONGEST:
         return derived(flat)
     return "".join(flat) if all(isinstance(part, str) for part in flat) else Text(tuple(flat))
+
+
+def path(parts: Sequence[Value]) -> Value:
+    """Paths are text. One that is made from a row, such as a file's name, belongs to that row."""
+    row = next((leaf for leaf in reversed(list(leaves(parts))) if isinstance(leaf, Table)), None)
+    return row.but() if row else joined([piece for part in parts for piece in ("/", part)][1:])
 
 
 def formatted(value: Value, spec: Value) -> Value:

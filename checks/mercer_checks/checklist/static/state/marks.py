@@ -21,6 +21,7 @@ class Flag(Enum):
     FITTED = "computed from what a model learned"
     COLUMNS = "names columns"
     ADDED = "a column that was appended to its frame"
+    ONE_ROW = "computed from the row at which a loop stood"
     CHECKED = "computed from a matrix whose eigenvalues were taken"
 
 

@@ -1,0 +1,1 @@
+"""`mercer audit --fix` and `--diff`: the repairs that can be made safely."""
