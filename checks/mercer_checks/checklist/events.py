@@ -211,6 +211,7 @@ class Fault(Gap):
     """The audit's own work failed here. What the other front end missed too is then no evidence of absence."""
 
 
+IMBALANCE = 4  # classes are unequal if the largest is this many times the smallest
 THRESHOLD = "the decision threshold"
 SELECTOR_PREDICTS = "A feature selector predicts by the SVM inside it, which is not judged."
 

@@ -125,7 +125,7 @@ class _Editor(cst.CSTTransformer):
                 updated_node = self._updated[self._place(original_node)] = self._replacement(edit)
         return updated_node
 
-    def _replacement(self, edit: Edit) -> cst.CSTNode:
+    def _replacement(self, edit: Edit) -> Any:
         new = cst.parse_expression(edit.code)
         if edit.kept is None:
             return new
@@ -135,7 +135,7 @@ class _Editor(cst.CSTTransformer):
         is_atom = isinstance(kept, cst.Name | cst.Attribute | cst.Subscript | cst.Call) or kept.lpar
         if edit.code == KEPT:
             return kept if is_atom else kept.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
-        return new.deep_replace(matchers.findall(new, matchers.Name(KEPT))[0], kept)  # type: ignore[return-value]
+        return new.deep_replace(matchers.findall(new, matchers.Name(KEPT))[0], kept)
 
     def _items(self, original: Any, updated: Any) -> Any:
         is_call = isinstance(original, cst.Call)
@@ -158,7 +158,7 @@ class _Editor(cst.CSTTransformer):
             alone = old.body[0] if isinstance(old, cst.SimpleStatementLine) and len(old.body) == 1 else old
             edits = self._due(alone, "remove", "above", "below")
             above, below = ([e.code for e in edits if e.how == how] for how in ("above", "below"))
-            lines = [*map(cst.parse_statement, above), new, *map(cst.parse_statement, below)]
+            lines: list[Any] = [*map(cst.parse_statement, above), new, *map(cst.parse_statement, below)]
             leading = [*carried, *new.leading_lines[_repeats_blank(carried, new.leading_lines) :]]
             lines[len(above)], carried = new.with_changes(leading_lines=leading), []
             if any(edit.how == "remove" for edit in edits):

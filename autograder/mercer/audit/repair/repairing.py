@@ -164,7 +164,7 @@ def _check_features(old: Study, new: Study) -> None:
 def _preparation(study: Study, training: Training) -> set[str]:
     """The kinds of step that a model's features pass through, inside it or before it."""
     models = [training.model, *(step.model for step in _outside(study, training))]
-    return {part.kind for model in models for part in model.walk()} & {"scaler", "learner", "resampler"}
+    return {kind for kind in ("scaler", "learner", "resampler") if any(model.has(kind) for model in models)}
 
 
 def _outside(study: Study, training: Training) -> list[Transform]:

@@ -23,7 +23,7 @@ print(cross_val_score(make_pipeline(StandardScaler(), SVC()), X, y, scoring="rec
 
 from collections.abc import Iterator
 
-from mercer_checks.checklist.events import CrossValidation, Place, Score, Search
+from mercer_checks.checklist.events import IMBALANCE, CrossValidation, Place, Score, Search
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
 from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.study import Study
@@ -39,7 +39,7 @@ def check(study: Study) -> Iterator[Evidence]:
     accuracy = [place for metric, place in metrics.items() if metric in _ACCURACY]
     others = [m for m in metrics if m not in _ACCURACY and not any(word in m for word in _FOR_REGRESSION)]
     sizes = [training.classes for training in study.trainings]
-    unequal = [classes for classes in sizes if classes and max(classes) >= 4 * min(classes)]
+    unequal = [classes for classes in sizes if classes and max(classes) >= IMBALANCE * min(classes)]
     if all(classes == () for classes in sizes) or not (accuracy or others):
         return
     if set(others) - {UNKNOWN}:

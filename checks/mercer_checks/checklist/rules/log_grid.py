@@ -23,7 +23,7 @@ GridSearchCV(make_pipeline(StandardScaler(), SVC()), grid).fit(X, y)
 
 import math
 from collections.abc import Iterator
-from statistics import correlation
+from statistics import correlation, median_low
 
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
 from mercer_checks.checklist.models import Axis
@@ -76,13 +76,13 @@ def _decades(values: list[float]) -> float:
 
 
 def _is_linear(values: list[float]) -> bool:
-    """Whether the values are more evenly spaced than their logarithms are."""
+    """Whether most values lie in the top decade, and they are more evenly spaced than their logarithms are."""
     values = sorted(set(values))
     if len(values) < 3:
         return False
     steps = [float(step) for step in range(len(values))]
     even = correlation(steps, [value / values[-1] for value in values])
-    return even > 0.97 and even > correlation(steps, [math.log(value) for value in values])
+    return median_low(values) > values[-1] / 10 and even > correlation(steps, [math.log(value) for value in values])
 
 
 def _finding(tuning: Tuning, name: str, fault: str, consequence: str) -> Finding:

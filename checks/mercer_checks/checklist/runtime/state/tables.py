@@ -128,6 +128,6 @@ def are_near(first: Any, second: Any) -> bool:
 def is_one_hot(value: Any) -> bool:
     """Whether a table holds only 0 and 1."""
     cells = value.data if hasattr(value, "tocsr") else np.asarray(value) if is_array(value) else None
-    if not isinstance(cells, np.ndarray):
+    if not isinstance(cells, np.ndarray) or cells.dtype.kind not in "biuf":
         return False
     return all(np.all((part == 0) | (part == 1)) for part in (cells[:1], cells))  # the first row mostly settles it

@@ -83,7 +83,7 @@ class Caller(Evaluator):
 
     def note_uncalled(self) -> None:
         for node, function in self.uncalled.items():
-            if isinstance(node, ast.FunctionDef) and models_something(node):
+            if isinstance(node, ast.FunctionDef) and not node.name.startswith("test_") and models_something(node):
                 self.place = Place(function.cell, node.lineno)
                 self.gap(f"{node.name} is never called, so it is not judged.", hides=False)
 

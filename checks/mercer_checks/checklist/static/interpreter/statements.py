@@ -211,6 +211,7 @@ class Interpreter(Importer):
         raise Return(value)
 
     def _Raise(self, node: ast.Raise) -> None:
+        self.evaluate(node.exc)  # as in `raise SystemExit(main())`
         self.at(node)
         error = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
         raise Raised(getattr(error, "id", getattr(error, "attr", "")))

@@ -260,7 +260,7 @@ def _parallel(call: Call) -> Value:
 
 @FUNCTIONS("deepcopy copy dumps")
 def _copy(call: Call) -> Value:
-    value = call.args[0]
+    value = call.get(0, default=Unknown())
     if isinstance(value, Table):
         return value.but()
     return estimators.copy(call.machine, value, fitted=True)

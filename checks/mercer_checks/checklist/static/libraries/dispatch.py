@@ -141,8 +141,8 @@ def _function(call: Call) -> Value:
         return _show(call)
     if root == "streamlit":
         return interfaces.streamlit(call)
-    if name in (own := _BY_LIBRARY.get(root, {})):
-        return own[name](call)
+    if name in _BY_LIBRARY.get(root, ()):
+        return _BY_LIBRARY[root][name](call)
     if root in _ROW_BY_ROW:
         return _of_other_library(call, root)
     if root not in _NUMERICAL | _HELPERS | {"?"}:
@@ -167,7 +167,9 @@ def _of_other_library(call: Call, root: str) -> Value:
     if call.name == "load_data":
         return loaders.load(call)
     if not rows.tables_in([call.args, call.kwargs]):
-        return Unknown(marks_of(call.args), primary=True, parts={"made by": call.path})
+        made = Unknown(marks_of(call.args), primary=True, parts={"made by": call.path})
+        is_named = isinstance(call.get(0), str)  # the same file is the same data
+        return call.machine.remember((call.path, call.args[0]), lambda: made) if is_named else made
     regresses = root == "statsmodels" and call.name != "add_constant"
     return fitting.relevance(call) if regresses else tables.row_by_row(call)
 

@@ -158,8 +158,8 @@ def has(estimator: Estimator, name: str) -> Value:
 def attribute(machine: Machine, estimator: Estimator, name: str) -> Value:
     fitted = estimator.fitted
     if has_trait(estimator, "either") and (name.endswith("_") or name == "named_steps"):
-        members = [replace(each, fitted=fitted or each.fitted) for each in alternatives(estimator)]
-        return join([attribute(machine, each, name) for each in members])
+        options = [replace(each, fitted=fitted or each.fitted) for each in alternatives(estimator)]
+        return join([attribute(machine, each, name) for each in options])
     if name in estimator.params:
         return estimator.params[name]
     if name in ("named_steps", "named_transformers_"):

@@ -30,7 +30,7 @@ def _part(call: Call) -> Value:
 
 @ARGPARSE("add_argument")
 def _add_argument(call: Call) -> Value:
-    """An option that takes a value has its default. A switch, and whatever has no default, may be anything."""
+    """An argument has its default. One that has none may be anything that it accepts."""
     flags = [flag for flag in call.args[1:] if isinstance(flag, str)] or [""]
     name = call.kwargs.get("dest") or max(flags, key=len).lstrip("-").replace("-", "_")
     action, choices = call.kwargs.get("action"), call.kwargs.get("choices")
@@ -138,7 +138,8 @@ def _swept(given: Value) -> Value:
         return given["value"]
     if isinstance(values := given.get("values"), list | tuple) and is_constant(values):
         return Unknown(axis=Axis(tuple(values)))
-    ends, name = (given.get("min"), given.get("max")), str(given.get("distribution"))
+    ends: list[Value] = [given.get("min"), given.get("max")]
+    name = str(given.get("distribution"))
     if name.endswith("log_uniform"):  # its ends are exponents
-        ends = tuple(math.exp(min(end, 600)) if is_number(end) else end for end in ends)  # type: ignore[assignment]
+        ends = [math.exp(min(end, 600)) if is_number(end) else end for end in ends]
     return searching.distribution(*ends, log="log" in name)

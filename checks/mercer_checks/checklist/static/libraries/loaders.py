@@ -1,5 +1,8 @@
 """Where rows come from: files, generators and the data sets that scikit-learn bundles."""
 
+import math
+
+from mercer_checks.checklist.events import IMBALANCE
 from mercer_checks.checklist.static.libraries import files
 from mercer_checks.checklist.static.operations import rows
 from mercer_checks.checklist.static.state.contents import identity, is_number
@@ -66,7 +69,9 @@ def _generated(call: Call) -> tuple[Value, tuple[int, ...] | None]:
         return size, None
     shares = [*weights, 1 - sum(weights)] if len(weights) < count else weights
     sizes = tuple(max(round(1000 * (share * (1 - flipped) + flipped / count)), 1) for share in shares)
-    return size, None if 3.3 < max(sizes) / min(sizes) < 4.8 else sizes  # chance decides near the limit
+    # Flipped labels move a class's size by chance. Within two deviations of the limit, only a run can tell.
+    chance = 2000 * math.sqrt(flipped / size) if is_number(size) and size > 0 else 0
+    return size, None if abs(max(sizes) / IMBALANCE - min(sizes)) <= chance else sizes
 
 
 @FUNCTIONS("dump")

@@ -106,6 +106,11 @@ def _not(call: Call) -> Value:
     return operators.inverted(call.args[0])
 
 
+@FUNCTIONS("align")
+def _align(call: Call) -> Value:
+    return call.args[0].but(), rows.as_table(call.machine, call.get(1, "other")).but()
+
+
 @FUNCTIONS("transpose")
 def _transpose(call: Call) -> Value:
     return attribute(call.machine, call.args[0], "T") if len(call.args) == 1 else call.args[0].but()

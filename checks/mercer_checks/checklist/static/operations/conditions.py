@@ -14,6 +14,7 @@ from mercer_checks.checklist.static.operations import rows
 from mercer_checks.checklist.static.state.contents import marks_of
 from mercer_checks.checklist.static.state.machine import Condition, Machine
 from mercer_checks.checklist.static.state.marks import NO_MARKS, Flag, Lesson, Marks, Result, Statistic, only, taught
+from mercer_checks.checklist.static.state.objects import Instance
 from mercer_checks.checklist.static.state.values import Position, Table, Unknown, Value
 
 _CHOICE = Model("choice of columns", "learner")
@@ -50,6 +51,8 @@ def outcomes(value: Value) -> tuple[bool, ...] | None:
 def kept(machine: Machine, value: Value) -> Value:
     """A value as it is put into a list."""
     machine.collected += 1
+    if isinstance(value, Instance) and value.cls.fields:  # a record, whose fields are then its row's columns
+        value = next(filter(rows.is_any_row, rows.tables_in(list(value.names.values()))), value)
     if not machine.conditions:
         return value
     return chosen(_narrowed(machine, value) if machine.visited else value, deciding(machine))

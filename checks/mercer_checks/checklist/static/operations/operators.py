@@ -267,8 +267,8 @@ def _cut(machine: Machine, table: Table, threshold: Value) -> Marks:
     if not graded or not isinstance(threshold, Unknown) or threshold.axis:  # a loop's thresholds are only candidates
         return NO_MARKS
     scored = {result for result in only(threshold.marks, Result) if not result.margin}
-    sources = frozenset({*scored, *(statistic.lesson for statistic in only(threshold.marks, Statistic))})
-    return frozenset({Cut(machine.place, sources)}) if sources else NO_MARKS
+    sources: list[Result | Lesson] = [*scored, *(each.lesson for each in only(threshold.marks, Statistic))]
+    return frozenset({Cut(machine.place, frozenset(sources))}) if sources else NO_MARKS
 
 
 def _condition(machine: Machine, symbol: str, table: Table, other: Value) -> tuple[str, tuple[bool, ...]]:

@@ -16,6 +16,7 @@ from mercer_checks.checklist.static.state.marks import (
     UNSEEN,
     Filter,
     Flag,
+    Item,
     Lesson,
     Marks,
     Result,
@@ -104,7 +105,11 @@ def as_table(machine: Machine, value: Value) -> Table:
         if value.table is None:
             marks = without(value.marks, Statistic, Result)
             lost = {Flag.LOST} if only(marks, Lesson) else set()
-            value.table = fresh(machine, "loaded" if value.primary else "vague", marks=marks | lost)
+            if not value.primary and (sources := frozenset(only(marks, Item))):  # what loops collected from those
+                whole = machine.remember(("items", sources), lambda: fresh(machine, "loaded"))
+                value.table = vague(machine, whole.but(marks=marks | lost))
+            else:
+                value.table = fresh(machine, "loaded" if value.primary else "vague", marks=marks | lost)
         return value.table
     if isinstance(value, list | tuple | dict) and (tables := tables_in(value)):
         return gathered(machine, tables, marks_of(value))

@@ -11,6 +11,7 @@ from mercer_checks.checklist.static.state.marks import (
     NO_MARKS,
     Filter,
     Flag,
+    Item,
     Lesson,
     Marks,
     Prediction,
@@ -79,7 +80,8 @@ def any_item(machine: Machine, value: Value) -> Value:
         return Position(values=tuple(value))
     if isinstance(value, Unknown) and value.table:
         return any_item(machine, value.table)
-    return Unknown(marks_of(value), axis=getattr(value, "axis", None) or Axis(spacing="unknown"))
+    source = {Item(value)} if getattr(value, "primary", False) else set()
+    return Unknown(marks_of(value) | source, axis=getattr(value, "axis", None) or Axis(spacing="unknown"))
 
 
 def unpack(machine: Machine, value: Value, count: int) -> list[Value]:
@@ -133,7 +135,7 @@ def _of_unknown(machine: Machine, owner: Unknown, index: Value) -> Value:
     if "ranked" in owner.parts and isinstance(index, int | slice):
         return Unknown(owner.marks | scores.compare(machine, owner.parts["ranked"]))
     positional = isinstance(index, slice | Array | Table | tuple | list | Position)
-    is_data = owner.table or (positional and (owner.primary or not without(owner.marks, Flag, Lesson, Filter)))
+    is_data = owner.table or (positional and (owner.primary or not without(owner.marks, Flag, Lesson, Filter, Item)))
     if is_data and Flag.COLUMNS not in owner.marks:
         return _of_table(machine, rows.as_table(machine, owner), index, by_rows=False)
     if isinstance(index, SCALARS):

@@ -66,6 +66,13 @@ class Result:
 
 
 @dataclass(frozen=True)
+class Item:
+    """Mark: computed from an item of something that came from outside, such as a library's data set."""
+
+    source: object
+
+
+@dataclass(frozen=True)
 class Cut:
     """Mark: predictions were cut at a threshold that was computed from these scores, or from rows."""
 
