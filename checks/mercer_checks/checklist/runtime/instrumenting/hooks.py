@@ -54,7 +54,7 @@ class Hooks:
 
     def _place(self, watcher: Watcher, site: Site) -> Place:
         if site[0] != ELSEWHERE:
-            watcher.thread.place = Place(site[0], site[1], site[2], site[3], site[4])
+            watcher.thread.place = Place(*site)  # type: ignore[arg-type]  # a site never reaches to `file`
         return watcher.thread.place
 
     def _is_hot(self, site: Site) -> bool:

@@ -250,6 +250,7 @@ def _cross_validate(watcher: Watcher, call: Call, result: Any) -> None:
         return
     shadow = watcher.table(given["X"])
     data = watcher.data(_with_frozen_steps(watcher, shadow, estimator))
+    data = replace(data, one_hot=tables.is_one_hot(given["X"]))
     gram = _gram(watcher)
     if search := searches.search_in(watcher, call.place, estimator, data, labels, gram, fitted=False):
         watcher.emit(search)
