@@ -1,4 +1,4 @@
-"""The cost of a static audit: one notebook from the command line, and how it grows with the notebook's size.
+"""The cost of a static audit: one notebook from the command line, and how it grows with a notebook or project.
 
 Run: python benchmarks/audit_static.py [NOTEBOOK...]
 """
@@ -12,7 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from mercer.audit.auditing import audit
+from mercer.audit.auditing import audit, audit_project
+from mercer.audit.projects import Project
 from mercer_checks.checklist.rules import RULES
 
 IMPORTS = """\
@@ -43,6 +44,19 @@ def notebook(folder: Path, studies: int) -> Path:
     return path
 
 
+def project(folder: Path, scripts: int) -> Path:
+    """Each script has a module of its own, and all share another."""
+    root = folder / f"{2 * scripts + 1}_files"
+    (root / "lib").mkdir(parents=True)
+    (root / "lib" / "common.py").write_text(IMPORTS)
+    for n in range(scripts):
+        (root / "lib" / f"data{n}.py").write_text(
+            "\n".join(["from .common import *", *STUDY[:2]]).replace("SEED", str(n))
+        )
+        (root / f"train{n}.py").write_text("\n".join([f"from lib.data{n} import *", *STUDY[2:]]))
+    return root
+
+
 def command_seconds(path: Path) -> tuple[float, float]:
     """CPU and wall time of the whole command, start-up included."""
     before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
@@ -66,6 +80,12 @@ def main() -> None:
             seconds = time.process_time() - started
             assert not result.error and not result.notes
             print(f"  {path.name:>20}  {seconds:.2f} s CPU  {1000 * seconds / len(result.cells):.2f} ms a cell")
+        for scripts in (10, 40, 160):
+            root, started = project(Path(scratch), scripts), time.process_time()
+            audits = audit_project(Project([str(root)]), list(RULES))
+            seconds = time.process_time() - started
+            assert sum(each.is_entry for each in audits) == scripts
+            print(f"  {root.name:>20}  {seconds:.2f} s CPU  {1000 * seconds / len(audits):.2f} ms a file")
 
 
 if __name__ == "__main__":

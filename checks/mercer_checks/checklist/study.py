@@ -35,7 +35,7 @@ Role = Literal[
     "leaked",  # meant as test rows, but the model was trained on some
     "training",
     "folds",  # predictions from library cross-validation
-    "opaque",  # the test rows of the other models, given to one whose training was not seen
+    "opaque",  # given to a model whose training was not seen, which leaves the verdicts on the others alone
     "unknown",
 ]
 
@@ -200,9 +200,13 @@ class Study:
                 uses.append(Use(event, training if isinstance(training, Training) else None, "unknown"))
         clean = [use for use in uses if use.rows and (seen := self._seen(use)) and seen.isdisjoint(use.rows)]
         tested = {use.event.fit for use in clean if use.scored}
-        held = {use.rows for use in clean}
+        trained = frozenset().union(*{self._seen(use) or () for use in clean})
+        # Only beside a model that is tested, and only if its rows are not those that such a model was fitted on.
+        opaque = {
+            use.event.id for use in uses if tested and not use.training and not (use.rows and use.rows <= trained)
+        }
         return [
-            replace(use, role="opaque" if not use.training and use.rows in held else self._role(use, tested))
+            replace(use, role="opaque" if use.event.id in opaque else self._role(use, tested))
             for use in uses
             if len(use.rows) > 2 or use.scored  # the rest are meshes, and a point or two to try the model out
         ]

@@ -181,7 +181,8 @@ def _picked_otherwise(study: Study, finals: list[Use]) -> Iterator[Evidence]:
             rivals.setdefault((id(study.compared[use.event.id]), *same), []).append(use)
     for uses in rivals.values():
         training = uses[0].training
-        if len(uses) > 2 and training and not isinstance(training, Search) and not _is_several(training.model):
+        searches = isinstance(training, Search) and len({use.event.fit for use in uses}) > 1
+        if len(uses) > 2 and training and not searches and not _is_several(training.model):
             yield _spent(uses[0].event.place, "among variants of one model", study.compared[uses[0].event.id])
 
 

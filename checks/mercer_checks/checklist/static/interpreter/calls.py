@@ -5,7 +5,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from mercer_checks.checklist.events import Place
+from mercer_checks.checklist.events import Gap, Place, Training
 from mercer_checks.checklist.sklearn_facts import UNKNOWN, Facts, facts_of
 from mercer_checks.checklist.static.interpreter.expressions import Evaluator
 from mercer_checks.checklist.static.libraries import dispatch
@@ -27,6 +27,7 @@ from mercer_checks.checklist.static.state.values import Unknown, Value
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _DEEPEST = 16
+_OWN_MODEL = "<model>"  # no attribute can have this name
 _MODELLING = {"fit", "fit_transform", "score", "cross_val_score", "cross_validate"}
 
 
@@ -121,7 +122,8 @@ class Caller(Evaluator):
         place = self.place
         try:
             if isinstance(function, Function):
-                return self._enter(function, args, kwargs)
+                is_method = function.owner and args and isinstance(args[0], Instance)
+                return (self._enter_method if is_method else self._enter)(function, args, kwargs)
             if isinstance(function, Partial):
                 return self.call(function.function, [*function.args, *args], function.kwargs | kwargs)
             if isinstance(function, Class):
@@ -146,8 +148,7 @@ class Caller(Evaluator):
             if kind != "unknown":  # a library's estimator with changes that cannot be weighed
                 return Estimator(cls.name, Facts(kind if kind in ("scaler", "learner") else "unknown"), {})
         if self.remember(("from scratch", cls), lambda: _is_from_scratch(cls)):
-            kind = "linear" if re.search("Linear|Logistic", cls.name) else "predictor"
-            return Estimator(cls.name, Facts(kind, facts_of(cls.name).traits), dict(kwargs))
+            return _opaque_model(cls, kwargs)
         instance = Instance(cls)
         if initialiser := cls.lookup("__init__"):
             self.call(initialiser, [instance, *args], kwargs)
@@ -158,6 +159,18 @@ class Caller(Evaluator):
         if finisher := cls.lookup("__post_init__"):
             self.call(finisher, [instance])
         return instance
+
+    def _enter_method(self, function: Function, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
+        """An object that might have trained a library's model, and did not, is a model from scratch after all."""
+        instance, name, known = args[0], getattr(function.node, "name", ""), len(self.events)
+        if name == "predict" and _OWN_MODEL in instance.names and len(args) > 1:
+            return self.call(self.attribute(instance.names[_OWN_MODEL], name), args[1:2])
+        place, result = self.place, self._enter(function, args, kwargs)
+        is_fit = name == "fit" and len(args) > 2 and instance.cls.lookup("predict")
+        if is_fit and not any(isinstance(event, Training | Gap) for event in self.events[known:]):
+            self.place, model = place, _opaque_model(instance.cls, {})
+            self.store(instance.names, _OWN_MODEL, self.call(self.attribute(model, name), args[1:3]))
+        return result
 
     def _enter(self, function: Function, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
         node = function.node
@@ -188,16 +201,24 @@ class Caller(Evaluator):
             self.scope, self.cell, self.file, self.returned, self.yielded, self.conditions = kept
 
 
+def _opaque_model(cls: Class, params: dict[str, Value]) -> Estimator:
+    is_linear = re.search("Linear|Logistic", cls.name)
+    return Estimator(cls.name, Facts("linear" if is_linear else "predictor", facts_of(cls.name).traits), dict(params))
+
+
 def _is_from_scratch(cls: Class) -> bool:
     """Whether a class is a model that does its own arithmetic. Only the rows that it is given matter then."""
-    fit, predict = cls.names.get("fit"), cls.names.get("predict")
+    fit, predict = cls.lookup("fit") or cls.lookup("train"), cls.lookup("predict")
     if not (isinstance(fit, Function) and isinstance(predict, Function) and len(fit.node.args.args) > 2):
         return False
-    methods = [member.node for member in cls.names.values() if isinstance(member, Function)]
+    owners = dict.fromkeys(
+        [cls, fit.owner or cls, predict.owner or cls, *(b for b in cls.bases if isinstance(b, Class))]
+    )
+    methods = [member.node for owner in owners for member in owner.names.values() if isinstance(member, Function)]
     calls = [part for method in methods for part in ast.walk(method) if isinstance(part, ast.Call)]
     helpers = [fit.scope.module.names.get(getattr(call.func, "id", "")) for call in calls]
     bodies = [*methods, *(helper.node for helper in helpers if isinstance(helper, Function))]
-    return not any(isinstance(base, Class) for base in cls.bases) and not any(map(models_something, bodies))
+    return not any(map(models_something, bodies))
 
 
 def _bind(function: Function, args: Sequence[Value], kwargs: dict[str, Value]) -> dict[str, Value]:

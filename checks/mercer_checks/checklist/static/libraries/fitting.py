@@ -48,6 +48,8 @@ def method(call: Call) -> Value:
         return _inherited(call, owner)
     if has_trait(owner, "either") and not owner.fitted and not name.startswith("fit"):  # each was fitted in its branch
         return join([method(replace(call, args=[each, *call.args[1:]])) for each in alternatives(owner)])
+    if name == "train" and owner.kind in PREDICTORS and len(call.args) > 2:  # of a model from scratch
+        return _fit(call)
     if name in METHODS:
         return METHODS[name](call)
     if name == "get_params":

@@ -68,7 +68,7 @@ def _narrowed(machine: Machine, value: Value) -> Value:
     for condition in (each for each in machine.conditions if each.by_row):
         bits = outcomes(condition.value)
         if bits is None or len(bits) != count:
-            bits = rows.made_up_bits(Table(tuple(range(count))), str(condition.place))
+            bits = rows.made_up_bits(Table(tuple(range(count))), str(replace(condition.place, file="")))
         keeps = [keep and bit == condition.holds for keep, bit in zip(keeps, bits, strict=True)]
         names.append(f"{condition.place} {condition.holds}")
         machine.spend(count // 50)
