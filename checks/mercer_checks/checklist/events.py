@@ -41,6 +41,7 @@ class Data:
     steps: tuple[int, ...] = ()  # each Transform that shaped these values, however indirectly
     traced: bool = True  # False if something unseen may have shaped them too
     one_hot: bool = False  # every column holds only 0 and 1
+    indirect: bool = False  # a step reached them through a summary or a file, where the watcher may lose it
 
 
 @dataclass(frozen=True)

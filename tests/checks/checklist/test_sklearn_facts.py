@@ -93,6 +93,7 @@ def verdicts(trace):
 def test_both_front_ends_find_the_svm_inside(name, arguments):
     labels = "np.c_[y, 1 - y]" if "Multi" in name or "Chain" in name else "y"
     small = {"n_estimators": 2, "cv": 2, "n_iter": 2, "max_trials": 1, "min_samples": 50, "residual_threshold": 9}
+    small["random_state"] = 0  # a halving search may otherwise draw rows of one class
     takes = inspect.signature(ESTIMATORS[name]).parameters
     extra = "".join(f", {key}={value}" for key, value in small.items() if key in takes)
     arguments = arguments.replace("SVC()", "SVC(probability=True)") if "Self" in name else arguments

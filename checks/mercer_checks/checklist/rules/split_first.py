@@ -26,7 +26,6 @@ print(model.score(X_test, y_test))
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from mercer_checks.checklist.events import Data, Place, Rows, Saved, Transform
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
@@ -48,8 +47,7 @@ def check(study: Study) -> Iterator[Evidence]:
     for saved in () if uses else study.trace.of(Saved):  # a script that prepares the data for another
         split = study.split_of(saved.data.rows) if saved.data.rows else None
         if split and split.test:
-            evidence = _steps(study, (saved.data,), split.test, saved.place)
-            yield from (replace(each, observable=False) if isinstance(each, Finding) else each for each in evidence)
+            yield from _steps(study, (saved.data,), split.test, saved.place)
     for run in study.nested:
         if run.data.rows:
             yield from _steps(study, (run.data,), run.data.rows, run.place)
@@ -71,7 +69,7 @@ def _steps(study: Study, inputs: tuple[Data, ...], test: Rows, tested: Place) ->
         elif step.model.kind == "unknown":
             yield Doubt(f"It cannot be told whether {step.model.name} learns from its rows.", step.place)
         else:
-            yield _finding(study, step, test, tested)
+            yield _finding(study, step, test, tested, indirect=any(data.indirect for data in inputs))
 
 
 def _learns(model: Model) -> bool:
@@ -103,7 +101,7 @@ def _unused_steps(study: Study, uses: list[Use]) -> Iterator[Evidence]:
                 yield Doubt(reason, step.place, "fit it on the training rows, unless it serves only to show the data.")
 
 
-def _finding(study: Study, step: Transform, test: Rows, tested: Place) -> Finding:
+def _finding(study: Study, step: Transform, test: Rows, tested: Place, *, indirect: bool) -> Finding:
     name = f"The hand-written {step.model.name}" if step.by_hand else step.model.name
     split = study.split_of(test)
     if step.rows and split and split.test and step.rows <= split.test:
@@ -121,7 +119,7 @@ def _finding(study: Study, step: Transform, test: Rows, tested: Place) -> Findin
         repair,
         label,
         ((split.place, "the test rows are held out here") if split else (tested, "tested here"),),
-        observable=not step.by_hand,
+        observable=not (step.by_hand or indirect),
         # A mean and a deviation, or a median for each column, are one piece of preparation.
         root=("by hand", step.rows) if step.by_hand else step.place,
     )

@@ -194,6 +194,8 @@ def note_choice(watcher: Watcher, call: Call, inputs: Sequence[tuple[Any, Shadow
         sources = tuple(sorted(mark.id for mark in by[1].of(Result)))
         if sources and cut[1].of(Prediction) and tables.shape(cut[0]) and not tables.shape(by[0]):
             watcher.emit_once(Setting(call.place, THRESHOLD, sources))
+    if len(compared) == 1 and "argmax" in call.name:  # a point on the curve of one score
+        watcher.emit_once(Choice(call.place, tuple(compared)))
     has_two_sides = len(inputs) > 1 and all(shadow.of(Result) for _, shadow in inputs[:2])
     if len(compared) > 1 and (has_two_sides or call.name not in _ORDERING):  # `scores > 0.9` picks nothing
         watcher.emit_once(Choice(call.place, tuple(compared)))

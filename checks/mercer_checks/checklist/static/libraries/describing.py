@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from mercer_checks.checklist.events import Fit, Gram, Transform
 from mercer_checks.checklist.models import CALLABLE, PASSTHROUGH, Axis, Grid, Model, Param
 from mercer_checks.checklist.sklearn_facts import HOLDERS, UNKNOWN, Kind, facts_of
-from mercer_checks.checklist.static.libraries import estimators, tables
+from mercer_checks.checklist.static.libraries import any_data, estimators
 from mercer_checks.checklist.static.operations import rows
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import is_constant, leaves, marks_of
@@ -165,7 +165,7 @@ def gram(machine: Machine, description: Description, table: Table) -> Gram | Non
         matrix = rows.as_table(machine, result)
     if not matrix.pairs:
         return None
-    id = tables.gram_id(machine, matrix.pairs.formula)
+    id = any_data.gram_id(machine, matrix.pairs.formula)
     if Flag.CHECKED in matrix.marks and id not in machine.remember("checked", set):
         return None  # it is built from a matrix that was checked
     return Gram(id, 0.0 if matrix.pairs.sign == "psd" else None)

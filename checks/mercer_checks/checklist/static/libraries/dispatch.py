@@ -9,6 +9,7 @@ from dataclasses import replace
 from mercer_checks.checklist.events import Elsewhere
 from mercer_checks.checklist.sklearn_facts import OTHER_MODELS, UNKNOWN, Facts, facts_of
 from mercer_checks.checklist.static.libraries import (
+    any_data,
     arrays,
     boosting,
     builtin,
@@ -185,8 +186,8 @@ def _numerical(call: Call) -> Value:
         call = replace(call, args=[rows.as_table(call.machine, first), *call.args[1:]])
     if call.name in reductions.FUNCTIONS:
         return reductions.FUNCTIONS[call.name](call)
-    if call.name in tables.ANY_DATA:
-        return tables.ANY_DATA[call.name](call)
+    if call.name in any_data.FUNCTIONS:
+        return any_data.FUNCTIONS[call.name](call)
     if isinstance(call.get(0), Table) and call.name in tables.FUNCTIONS:
         return tables.FUNCTIONS[call.name](call)
     if call.name in arrays.FUNCTIONS and (call.name in arrays.SHAPED or not isinstance(call.get(0), Table)):
@@ -225,7 +226,9 @@ def _of_unknown(call: Call, owner: Unknown) -> Value:
     if library in _ROW_BY_ROW and not name.startswith("fit") and "estimator" not in owner.parts:
         # An extractor of features, or a network that was trained elsewhere.
         return tables.row_by_row(call.shifted()) if rows.tables_in(call.args) else owner
-    if name in fitting.METHODS and len(call.args) + len(call.kwargs) > 1 and not only(owner.marks, Result):
+    given = [*call.args[1:], *call.kwargs.values()]
+    takes_model = any(isinstance(each, Estimator) for each in given)  # as a function `evaluate` of some module does
+    if name in fitting.METHODS and given and not takes_model and not only(owner.marks, Result):
         facts = Facts("predictor" if library in OTHER_MODELS else "unknown")
         model = Estimator(made_by.rpartition(".")[2] or "a step", facts, {})
         return fitting.method(replace(call, args=[owner.parts.setdefault("estimator", model), *call.args[1:]]))
@@ -240,7 +243,7 @@ def _of_unknown(call: Call, owner: Unknown) -> Value:
         owner.marks |= marks_of(call.args)
     if name in ("info", "debug", "warning", "write", "set_title", "text", "annotate", "log") and len(call.args) > 1:
         return _show(replace(call, args=call.args[1:], path="logging"))
-    if _is_numerical(name) or name in tables.ANY_DATA:
+    if _is_numerical(name) or name in any_data.FUNCTIONS:
         return _numerical(call)
     if _may_be_data(owner) or call.path:
         return _foreign(call.shifted(), owner)

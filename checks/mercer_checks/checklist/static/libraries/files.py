@@ -10,6 +10,7 @@ from mercer_checks.checklist.static.libraries import estimators
 from mercer_checks.checklist.static.operations import rows, text
 from mercer_checks.checklist.static.state.contents import identity
 from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine
+from mercer_checks.checklist.static.state.marks import Flag
 from mercer_checks.checklist.static.state.values import Table, Text, Unknown, Value
 
 FUNCTIONS = Handlers()  # of the standard library
@@ -27,6 +28,7 @@ def _name(path: Value) -> str | None:
 def write(machine: Machine, path: Value, value: Value) -> None:
     machine.remember("files", dict)[_name(path)] = estimators.copy(machine, value, fitted=True)
     for table in rows.tables_in([value])[:20]:
+        table.marks |= {Flag.INDIRECT}
         if table.form == "rows":
             machine.emit(Saved(machine.place, rows.data(machine, table)))
 

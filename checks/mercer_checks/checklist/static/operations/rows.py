@@ -358,7 +358,7 @@ def data(machine: Machine, table: Table, trained: Table | None = None) -> Data:
         elif differences := set(only(marks, Filter)) ^ set(only(trained.marks, Filter)):
             unseen = any(each.unseen for each in differences)
             rows = None if unseen or (len(differences) > 1 and rows != row_set(trained.rows)) else rows
-    return Data(rows, steps, Flag.LOST not in marks, table.one_hot)
+    return Data(rows, steps, Flag.LOST not in marks, table.one_hot, Flag.INDIRECT in marks)
 
 
 def announce(machine: Machine, lesson: Lesson) -> int:

@@ -286,7 +286,7 @@ def _of_table(machine: Machine, table: Table, index: Value, *, by_rows: bool) ->
 
 def lessons_in(value: Value) -> Marks:
     """What was learned to get a value, such as the columns that a selector kept."""
-    return frozenset(only(taught(marks_of(value)), Lesson))
+    return frozenset(mark for mark in taught(marks_of(value)) if isinstance(mark, Lesson) or mark is Flag.INDIRECT)
 
 
 def set_item(machine: Machine, owner: Value, index: Value, value: Value) -> None:

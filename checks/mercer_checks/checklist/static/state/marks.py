@@ -21,6 +21,7 @@ class Flag(Enum):
     FITTED = "computed from what a model learned"
     COLUMNS = "names columns"
     ADDED = "a column that was appended to its frame"
+    INDIRECT = "shaped through a summary of rows, or passed through a file"
     ONE_ROW = "computed from the row at which a loop stood"
     CHECKED = "computed from a matrix whose eigenvalues were taken"
 
@@ -109,4 +110,5 @@ def without(marks: Marks, *kinds: type) -> Marks:
 
 def taught(marks: Marks) -> Marks:
     """The marks that a table gets from a value that it is combined with."""
-    return frozenset(mark.lesson if isinstance(mark, Statistic) else mark for mark in marks)
+    lessons = {statistic.lesson for statistic in only(marks, Statistic)}
+    return without(marks, Statistic) | lessons | {Flag.INDIRECT} if lessons else marks
