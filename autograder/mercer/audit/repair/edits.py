@@ -35,9 +35,10 @@ def imported(program: Program, path: str, at: ast.AST) -> tuple[str, list[Edit]]
     """The name by which code at this node can use a library's function, and the import that it needs, if any."""
     module, _, name = path.rpartition(".")
     found = program.path_of_name(name, at)
-    if found.partition(".")[0] in (path.partition(".")[0], "imblearn") and found.endswith(f".{name}"):
+    is_it = found.partition(".")[0] in (path.partition(".")[0], "imblearn") and found.endswith(f".{name}")
+    if is_it and any(program.start(each) < program.start(at) for each in program.bindings(name, at)):
         return name, []
-    if program.bindings(name, at):
+    if program.bindings(name, at) and found != path:
         raise program.unsure(at, f"the name {name} is taken")
     own = [each for each in program.statements if program.cell[each] == program.cell[at]]
     imports = [each for each in own if isinstance(each, ast.Import | ast.ImportFrom)]
@@ -132,7 +133,7 @@ class _Editor(cst.CSTTransformer):
         kept = self._updated.get(self._span(edit.kept))
         if kept is None:
             raise Unsure("the code that would change could not be found")
-        is_atom = isinstance(kept, cst.Name | cst.Attribute | cst.Subscript | cst.Call) or kept.lpar
+        is_atom = isinstance(kept, cst.Name | cst.Attribute | cst.Subscript | cst.Call | cst.List) or kept.lpar
         if edit.code == KEPT:
             return kept if is_atom else kept.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
         return new.deep_replace(matchers.findall(new, matchers.Name(KEPT))[0], kept)

@@ -13,7 +13,8 @@ _FEWEST_DECADES = 3
 _MOST_VALUES = 8
 # Code that may count on how many values there are, or on their being whole numbers in a row.
 _COUNTS_ON_THEM = re.compile(
-    r"reshape\(|argm(ax|in)\(.*\) *[-+]|\.index\(.*\) *[-+]|%\d*[di]\b|:\d*d}|(zeros|empty)\([(\[]?\d"
+    r"(score|result|acc).*reshape\(|reshape\(.*(score|result|acc)"
+    r"|argm(ax|in)\(.*\) *[-+]|\.index\(.*\) *[-+]|%\d*[di]\b|:\d*d}|(zeros|empty)\([(\[]?\d"
 )
 _PLOTTING = ("plot", "semilogx", "errorbar", "scatter", "fill_between", "xticks", "set_xticks")
 _DRAWING = ("suggest_float", "suggest_uniform", "suggest_loguniform")

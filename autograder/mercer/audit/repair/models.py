@@ -99,6 +99,8 @@ class Model:
         if is_first and function in CROSS_VALIDATING.split() and (features := argument(call, 1, "X")):
             self.feeds.append(features)
             self.fits.append(call)
+        elif is_first and function in ("permutation_importance", "from_estimator") and not self.moved:
+            return
         elif is_first and function == "clone":
             self._follow(Use(call, sure=use.sure), role, searched)
         elif is_first and "search" in facts.traits and role != "held":

@@ -183,6 +183,7 @@ def _is_portable(program: Program, made: ast.Call, at: ast.AST) -> bool:
     """Whether a short call means the same at another place."""
     names = [node for node in ast.walk(made) if isinstance(node, ast.Name)]
     same = all(program.bindings(name.id, name) == program.bindings(name.id, at) for name in names)
+    same &= all(program.start(each) < program.start(at) for name in names for each in program.bindings(name.id, at))
     is_simple = not any(isinstance(node, ast.Call) for node in ast.walk(made) if node is not made)
     return same and is_simple and made.lineno == made.end_lineno and len(program.text(made)) < 50
 

@@ -91,10 +91,11 @@ def _finding(training: Training, machine: Model, scaler: Transform | None, *, pi
             ((scaler.place, "scaled here"),),
             root=("outside", scaler.place),
         )
-    state = "unscaled features" if training.data.traced else "features that are unscaled, or scaled outside it"
+    # A file may have been scaled before it was saved, so only the code is spoken of.
+    state = "that this code leaves unscaled" if training.data.traced else "that are unscaled, or scaled outside it"
     return Finding(
         training.place,
-        f"{name} is fitted on {state}.",
+        f"{name} is fitted on features {state}.",
         "If the columns differ in their ranges, the widest dominate the kernel.",
         repair,
         "no scaler inside this model",
