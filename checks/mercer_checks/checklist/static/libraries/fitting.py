@@ -48,6 +48,8 @@ def method(call: Call) -> Value:
         return _inherited(call, owner)
     if has_trait(owner, "either") and not owner.fitted and not name.startswith("fit"):  # each was fitted in its branch
         return join([method(replace(call, args=[each, *call.args[1:]])) for each in alternatives(owner)])
+    if owner.kind == "pipeline" and not owner.fitted and name in ("transform", "score", *PREDICTING.split()):
+        return _of_fitted_steps(call)
     if name == "train" and owner.kind in PREDICTORS and len(call.args) > 2:  # of a model from scratch
         return _fit(call)
     if name in METHODS:
@@ -57,6 +59,15 @@ def method(call: Call) -> Value:
     if name in ("get_support", "get_feature_names_out", "get_feature_names"):
         return Unknown(estimators.learned(owner).marks | {Flag.COLUMNS})
     return owner if name == "set_output" else _features(call).but() if name == "inverse_transform" else call.unknown()
+
+
+def _of_fitted_steps(call: Call) -> Value:
+    """A Pipeline that was put together from steps which were fitted apart."""
+    machine, table = call.machine, _features(call)
+    *steps, last = [part for _, part in estimators.parts(call.args[0])] or [Unknown()]
+    for step in (step for step in steps if not isinstance(step, str | None)):
+        table = machine.call(machine.attribute(step, "transform"), [table])
+    return machine.call(machine.attribute(last, call.name), [table, *call.args[2:]], call.kwargs)
 
 
 def _inherited(call: Call, owner: Instance) -> Value:
