@@ -1,17 +1,18 @@
 """The audited code's own functions, classes and objects."""
 
 import ast
+import re
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from mercer_checks.checklist.events import Place
+from mercer_checks.checklist.events import Gap, Place, Training
 from mercer_checks.checklist.sklearn_facts import UNKNOWN, Facts, facts_of
 from mercer_checks.checklist.static.interpreter.expressions import Evaluator
 from mercer_checks.checklist.static.libraries import dispatch
 from mercer_checks.checklist.static.operations import text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived
-from mercer_checks.checklist.static.state.machine import Call
+from mercer_checks.checklist.static.state.machine import Call, Raised
 from mercer_checks.checklist.static.state.objects import (
     Class,
     Estimator,
@@ -26,6 +27,7 @@ from mercer_checks.checklist.static.state.values import Unknown, Value
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _DEEPEST = 16
+_OWN_MODEL = "<model>"  # no attribute can have this name
 _MODELLING = {"fit", "fit_transform", "score", "cross_val_score", "cross_validate"}
 
 
@@ -59,7 +61,7 @@ class Caller(Evaluator):
         # A decorator is taken to leave what the function does to data alone, as timers and caches do.
         decorators = [part for each in getattr(node, "decorator_list", ()) for part in ast.walk(each)]
         names = frozenset(getattr(part, "attr", getattr(part, "id", "")) for part in decorators)
-        function = Function(node, self.scope, self.cell, defaults, names)
+        function = Function(node, self.scope, self.cell, self.file, defaults, names)
         if self.scope is self.globals and not isinstance(node, ast.Lambda):
             self.uncalled[node] = function
         return function
@@ -82,7 +84,7 @@ class Caller(Evaluator):
 
     def note_uncalled(self) -> None:
         for node, function in self.uncalled.items():
-            if isinstance(node, ast.FunctionDef) and models_something(node):
+            if isinstance(node, ast.FunctionDef) and not node.name.startswith("test_") and models_something(node):
                 self.place = Place(function.cell, node.lineno)
                 self.gap(f"{node.name} is never called, so it is not judged.", hides=False)
 
@@ -120,13 +122,16 @@ class Caller(Evaluator):
         place = self.place
         try:
             if isinstance(function, Function):
-                return self._enter(function, args, kwargs)
+                is_method = function.owner and args and isinstance(args[0], Instance)
+                return (self._enter_method if is_method else self._enter)(function, args, kwargs)
             if isinstance(function, Partial):
                 return self.call(function.function, [*function.args, *args], function.kwargs | kwargs)
             if isinstance(function, Class):
                 return self._instantiate(function, args, kwargs)
             if isinstance(function, Instance) and (method := function.cls.lookup("__call__")):
                 return self.call(method, [function, *args], kwargs)
+            if options := [each for each in getattr(function, "options", ()) if isinstance(each, Function | Partial)]:
+                return join([self.call(each, args, kwargs) for each in options])
             if callable(function):  # a stand-in that another one gave, as `itemgetter` does
                 return function(Call(self, place, "", args, kwargs))
             if isinstance(function, Unknown) and function.path == "builtins.super" and self.stack:
@@ -142,6 +147,8 @@ class Caller(Evaluator):
                 return self.call(base, args, kwargs)
             if kind != "unknown":  # a library's estimator with changes that cannot be weighed
                 return Estimator(cls.name, Facts(kind if kind in ("scaler", "learner") else "unknown"), {})
+        if self.remember(("from scratch", cls), lambda: _is_from_scratch(cls)):
+            return _opaque_model(cls, kwargs)
         instance = Instance(cls)
         if initialiser := cls.lookup("__init__"):
             self.call(initialiser, [instance, *args], kwargs)
@@ -153,6 +160,18 @@ class Caller(Evaluator):
             self.call(finisher, [instance])
         return instance
 
+    def _enter_method(self, function: Function, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
+        """An object that might have trained a library's model, and did not, is a model from scratch after all."""
+        instance, name, known = args[0], getattr(function.node, "name", ""), len(self.events)
+        if name == "predict" and _OWN_MODEL in instance.names and len(args) > 1:
+            return self.call(self.attribute(instance.names[_OWN_MODEL], name), args[1:2])
+        place, result = self.place, self._enter(function, args, kwargs)
+        is_fit = name == "fit" and len(args) > 2 and instance.cls.lookup("predict")
+        if is_fit and not any(isinstance(event, Training | Gap) for event in self.events[known:]):
+            self.place, model = place, _opaque_model(instance.cls, {})
+            self.store(instance.names, _OWN_MODEL, self.call(self.attribute(model, name), args[1:3]))
+        return result
+
     def _enter(self, function: Function, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
         node = function.node
         self.uncalled.pop(node, None)
@@ -160,11 +179,11 @@ class Caller(Evaluator):
             if self.remember(("modelling", node), lambda: models_something(node)):
                 self.gap("The recursion here is too deep to follow.")
             return dispatch.lost(args, kwargs)
-        kept = self.scope, self.cell, self.returned, self.yielded
+        kept = self.scope, self.cell, self.file, self.returned, self.yielded, self.conditions
         self.scope = Scope(_bind(function, args, kwargs), function.scope)
         for name, value in self.scope.names.items():
             text.name(self, name, value)
-        self.cell, self.returned, self.yielded = function.cell, [], []
+        self.cell, self.file, self.returned, self.yielded = function.cell, function.file, [], []
         self.stack.append((function, args[0] if args else None))
         try:
             if isinstance(node, ast.Lambda):
@@ -173,10 +192,33 @@ class Caller(Evaluator):
                 self.run(node.body)
             except Return as signal:
                 self.returned.append(signal.value)
+            except Raised:
+                if not self.returned:  # otherwise an earlier branch is the way that the code takes
+                    raise
             return self.yielded or join(self.returned)
         finally:
             self.stack.pop()
-            self.scope, self.cell, self.returned, self.yielded = kept
+            self.scope, self.cell, self.file, self.returned, self.yielded, self.conditions = kept
+
+
+def _opaque_model(cls: Class, params: dict[str, Value]) -> Estimator:
+    is_linear = re.search("Linear|Logistic", cls.name)
+    return Estimator(cls.name, Facts("linear" if is_linear else "predictor", facts_of(cls.name).traits), dict(params))
+
+
+def _is_from_scratch(cls: Class) -> bool:
+    """Whether a class is a model that does its own arithmetic. Only the rows that it is given matter then."""
+    fit, predict = cls.lookup("fit") or cls.lookup("train"), cls.lookup("predict")
+    if not (isinstance(fit, Function) and isinstance(predict, Function) and len(fit.node.args.args) > 2):
+        return False
+    owners = dict.fromkeys(
+        [cls, fit.owner or cls, predict.owner or cls, *(b for b in cls.bases if isinstance(b, Class))]
+    )
+    methods = [member.node for owner in owners for member in owner.names.values() if isinstance(member, Function)]
+    calls = [part for method in methods for part in ast.walk(method) if isinstance(part, ast.Call)]
+    helpers = [fit.scope.module.names.get(getattr(call.func, "id", "")) for call in calls]
+    bodies = [*methods, *(helper.node for helper in helpers if isinstance(helper, Function))]
+    return not any(map(models_something, bodies))
 
 
 def _bind(function: Function, args: Sequence[Value], kwargs: dict[str, Value]) -> dict[str, Value]:

@@ -4,7 +4,7 @@ import contextlib
 from dataclasses import replace
 
 from mercer_checks.checklist.static.libraries import builtin
-from mercer_checks.checklist.static.operations import scores, subscripts, text
+from mercer_checks.checklist.static.operations import conditions, scores, subscripts, text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived, is_constant
 from mercer_checks.checklist.static.state.machine import Call
@@ -14,6 +14,7 @@ _STRING_METHODS = {
     "split", "rsplit", "splitlines", "strip", "lstrip", "rstrip", "lower", "upper", "title", "capitalize", "startswith",
     "endswith", "partition", "rpartition", "removeprefix", "removesuffix", "isdigit",
 }  # fmt: skip
+_UNCHANGING = ("ljust", "rjust", "center", "strip", "resolve", "absolute", "expanduser", "as_posix")  # or nearly
 
 
 def method(call: Call) -> Value:
@@ -37,7 +38,7 @@ def _of_string(call: Call, owner: str | Text) -> Value:
         call.machine.spend(len(owner) // 200)
         if call.name in _STRING_METHODS or (call.name == "replace" and len(owner) * len(call.args[1]) < 20 * LONGEST):
             return getattr(owner, call.name)(*call.args)
-    return owner if call.name in ("ljust", "rjust", "center", "strip") else derived(owner, call.args)
+    return owner if call.name in _UNCHANGING else derived(owner, call.args)
 
 
 def _of_dict(call: Call, owner: dict[Value, Value]) -> Value:
@@ -65,6 +66,8 @@ def _of_list(call: Call, owner: list[Value]) -> Value:
     if name in ("append", "add", "extend", "update", "insert"):
         given = call.args[-1]
         added = subscripts.items_of(machine, given) if name in ("extend", "update") else [given]
+        if added is None and (getattr(given, "just", "") == "listed" or isinstance(given, Array)):
+            added = [subscripts.any_item(machine, given)]
         position = call.args[0] if name == "insert" and isinstance(call.args[0], int) else len(owner)
         if len(owner) < LONGEST:
             owner[position:position] = [given] if added is None else added
@@ -77,6 +80,11 @@ def _of_list(call: Call, owner: list[Value]) -> Value:
         best = scores.winner(machine, owner, ranked.keys) if isinstance(ranked, Ranked) else None
         owner[:] = ranked if best is None else [best] * len(owner)
         return None
+    if name in ("remove", "pop", "discard") and (
+        marks := conditions.deciding(machine) | conditions.choosing(machine, call.args)
+    ):
+        owner[:] = conditions.chosen(list(owner), marks)
+        return call.unknown()
     if name == "pop" and not isinstance(call.get(0, default=0), int):
         return join(owner)
     if name in ("pop", "copy", "reverse", "clear") or (name == "remove" and isinstance(call.args[0], SCALARS)):

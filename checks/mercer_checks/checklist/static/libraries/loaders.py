@@ -1,11 +1,13 @@
 """Where rows come from: files, generators and the data sets that scikit-learn bundles."""
 
-from mercer_checks.checklist.static.libraries import estimators
+import math
+
+from mercer_checks.checklist.events import IMBALANCE
+from mercer_checks.checklist.static.libraries import files
 from mercer_checks.checklist.static.operations import rows
-from mercer_checks.checklist.static.state.contents import is_constant, is_number, leaves
+from mercer_checks.checklist.static.state.contents import identity, is_number
 from mercer_checks.checklist.static.state.machine import Call, Handlers
 from mercer_checks.checklist.static.state.marks import Flag
-from mercer_checks.checklist.static.state.objects import Estimator, Instance
 from mercer_checks.checklist.static.state.values import Fields, Table, Unknown, Value
 
 FUNCTIONS = Handlers()
@@ -22,7 +24,9 @@ def load(call: Call) -> Value:
     if call.name == "load_data":  # Keras: ((X_train, y_train), (X_test, y_test))
         return tuple((part, part.but()) for part in (rows.fresh(call.machine, "loaded") for _ in range(2)))
     source = call.get(0)
-    written = call.machine.remember("files", dict).get(source) if isinstance(source, str) else source
+    written = source if isinstance(source, Table) else files.read(call.machine, source)
+    if each := next(filter(rows.is_any_row, rows.tables_in([source])), None):  # a file for each row
+        return each.but()
     if call.name.startswith("read_") and isinstance(written, Table):
         return written.but(frame=True)
     if not call.path.startswith(("sklearn", "imblearn", "?")):
@@ -48,8 +52,7 @@ def load(call: Call) -> Value:
 def _table(call: Call, size: Value, *, repeatable: bool = True) -> Table:
     """The same call gives the same rows."""
     chosen = {name: value for name, value in call.kwargs.items() if name not in ("return_X_y", "as_frame", "usecols")}
-    given = [leaf if is_constant(leaf) else id(leaf) for leaf in leaves([call.args, chosen])]
-    key = (call.name, repr(given)) if repeatable else call.machine.new_id()
+    key = (call.name, identity([call.args, chosen])) if repeatable else call.machine.new_id()
     _, table = call.machine.remember(("load", key), lambda: (call, rows.fresh(call.machine, "loaded", size)))
     return Table(table.rows, exact=table.exact)
 
@@ -66,19 +69,29 @@ def _generated(call: Call) -> tuple[Value, tuple[int, ...] | None]:
         return size, None
     shares = [*weights, 1 - sum(weights)] if len(weights) < count else weights
     sizes = tuple(max(round(1000 * (share * (1 - flipped) + flipped / count)), 1) for share in shares)
-    return size, None if 3.3 < max(sizes) / min(sizes) < 4.8 else sizes  # chance decides near the limit
+    # Flipped labels move a class's size by chance. Within two deviations of the limit, only a run can tell.
+    chance = 2000 * math.sqrt(flipped / size) if is_number(size) and size > 0 else 0
+    return size, None if abs(max(sizes) / IMBALANCE - min(sizes)) <= chance else sizes
 
 
 @FUNCTIONS("dump")
 def _dump(call: Call) -> Value:
-    if isinstance(call.get(0), Estimator | Instance):
-        call.machine.remember("saved", list).append(estimators.copy(call.machine, call.args[0], fitted=True))
+    files.write(call.machine, call.get(1, "filename", "file"), call.get(0, "value", "obj"))
     return Unknown()
 
 
-@FUNCTIONS("load")
+@FUNCTIONS("save savez savez_compressed savetxt save_npz")
+def _save(call: Call) -> Value:
+    if not call.path.startswith("torch"):
+        files.write(call.machine, call.get(0, "file"), Fields(call.kwargs) if "savez" in call.name else call.get(1))
+    return Unknown()
+
+
+@FUNCTIONS("load load_npz")
 def _load(call: Call) -> Value:
-    saved = call.machine.remember("saved", list)
-    if call.path.startswith("numpy") and not str(call.get(0)).endswith(".npz"):
-        return _table(call, None) if isinstance(call.get(0), str) else Unknown(primary=True)
-    return saved[0] if len(saved) == 1 and not call.path.startswith("numpy") else Unknown(primary=not saved)
+    path = call.get(0, "file", "filename")
+    if rows.tables_in([path]):
+        return load(call)
+    if (written := files.read(call.machine, path)) is not None:
+        return written
+    return _table(call, None) if isinstance(path, str) and path.endswith(".npy") else Unknown(primary=True)

@@ -12,6 +12,7 @@ Marks: TypeAlias = frozenset[object]
 T = TypeVar("T")
 
 NO_MARKS: Marks = frozenset()
+UNSEEN = "\0"  # starts the condition of a Filter that is unseen
 
 
 class Flag(Enum):
@@ -20,6 +21,8 @@ class Flag(Enum):
     FITTED = "computed from what a model learned"
     COLUMNS = "names columns"
     ADDED = "a column that was appended to its frame"
+    INDIRECT = "shaped through a summary of rows, or passed through a file"
+    ONE_ROW = "computed from the row at which a loop stood"
     CHECKED = "computed from a matrix whose eigenvalues were taken"
 
 
@@ -35,6 +38,7 @@ class Lesson:
     rows: Rows
     by_hand: bool = False
     id: int | None = None
+    alone: bool = False  # it was learned in a loop over rows or files, from each by itself
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,21 @@ class Result:
 
 
 @dataclass(frozen=True)
+class Item:
+    """Mark: computed from an item of something that came from outside, such as a library's data set."""
+
+    source: object
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Mark: predictions were cut at a threshold that was computed from these scores, or from rows."""
+
+    place: Place
+    sources: frozenset[Result | Lesson]
+
+
+@dataclass(frozen=True)
 class Folds:
     """Mark: taken from a search's `cv_results_`, whose greatest score is its `best_score_`."""
 
@@ -75,6 +94,11 @@ class Filter:
 
     condition: str
 
+    @property
+    def unseen(self) -> bool:
+        """Whether it was not even played out, so that the table still has all the rows that it may have."""
+        return self.condition.startswith(UNSEEN)
+
 
 def only(marks: Iterable[object], kind: type[T]) -> list[T]:
     return [mark for mark in marks if isinstance(mark, kind)]
@@ -86,4 +110,5 @@ def without(marks: Marks, *kinds: type) -> Marks:
 
 def taught(marks: Marks) -> Marks:
     """The marks that a table gets from a value that it is combined with."""
-    return frozenset(mark.lesson if isinstance(mark, Statistic) else mark for mark in marks)
+    lessons = {statistic.lesson for statistic in only(marks, Statistic)}
+    return without(marks, Statistic) | lessons | {Flag.INDIRECT} if lessons else marks
