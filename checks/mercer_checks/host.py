@@ -1,5 +1,6 @@
 """What a grader may tell the checks about where they run. In a student's own Jupyter there is no host."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -18,3 +19,12 @@ class Host:
 
 
 current: Host | None = None
+
+
+def student_cells() -> list[tuple[int, str]] | None:
+    """The code that the student has run so far, from the grader or from Jupyter's history. None outside a notebook."""
+    if current:
+        return [(number, source) for number, source in current.student_cells()]
+    if (ipython := sys.modules.get("IPython")) and (shell := ipython.get_ipython()):
+        return list(enumerate(shell.history_manager.input_hist_raw))[1:]
+    return None

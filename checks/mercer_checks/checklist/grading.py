@@ -7,7 +7,6 @@ function on the same arguments shares that call.
 import hashlib
 import inspect
 import pickle
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -115,10 +114,8 @@ def _raised(name: str, error: str) -> str:
 
 
 def _student_cells(function: Any) -> list[Cell]:
-    if host.current:
-        return [(number, source) for number, source in host.current.student_cells()]
-    if (ipython := sys.modules.get("IPython")) and (shell := ipython.get_ipython()):
-        return list(enumerate(shell.history_manager.input_hist_raw))[1:]
+    if (cells := host.student_cells()) is not None:
+        return cells
     try:
         return [(1, "".join(inspect.findsource(function)[0]))]
     except (OSError, TypeError):

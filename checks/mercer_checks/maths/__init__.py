@@ -25,6 +25,7 @@ from mercer_checks.maths.topics.multiclass import (
 from mercer_checks.maths.topics.optima import check_kkt, check_minimiser, check_optimal
 from mercer_checks.maths.topics.psd import check_gram_factor, check_not_psd, check_psd, check_psd_range, check_witness
 from mercer_checks.maths.topics.psd_examples import float_psd_examples, whole_psd_examples
+from mercer_checks.maths.topics.reduction_costs import check_reduction_size
 from mercer_checks.maths.topics.sets import check_set
 from mercer_checks.maths.topics.strings import (
     check_normalised_gram,
@@ -67,6 +68,7 @@ __all__ = [
     "check_precomputed_svm",
     "check_psd",
     "check_psd_range",
+    "check_reduction_size",
     "check_refutation",
     "check_same_features",
     "check_score_table",

@@ -61,7 +61,7 @@ def costs(ax: Any, ovr_cost: object, ovo_cost: object) -> None:
     k = np.arange(3, 31)
     for cost, name, colour in ((ovr_cost, "one-vs-rest", BLUE), (ovo_cost, "one-vs-one", ORANGE)):
         ax.plot(k, evaluate(cost, "k m", [(classes, 100) for classes in k]) / 1e6, color=colour, label=name)
-    ax.set(xlabel="classes k", ylabel="millions of steps", title="Your costs, with 100 rows in a class")
+    ax.set(xlabel="k", ylabel="millions of steps", title="Your costs, with 100 rows in a class")
     ax.legend(loc="upper left")
 
 

@@ -56,8 +56,8 @@ def _boundary(ax: Any, model: Any, task: Task) -> None:
     u, v = np.meshgrid(*(np.linspace(-reach, reach, 51) for reach in 1.1 * np.abs(task.X_train).max(axis=0)))
     points = np.column_stack([u.ravel(), v.ravel()])
     is_smooth = hasattr(model, "decision_function")
-    margins = result_of(model.decision_function, points) if is_smooth else result_of(model.predict, points) - 0.5
-    shade_grid(ax, u, v, margins)
+    values = result_of(model.decision_function, points) if is_smooth else result_of(model.predict, points) - 0.5
+    shade_grid(ax, u, v, values)
     scatter_classes(ax, task.X_train, task.y_train)
     ax.set(**_AXES)
 
@@ -90,7 +90,9 @@ def search(study: Callable[[], Any], task: Task) -> None:
         "The CV score of each C and gamma that you tried, and your model's boundary", 2, size=(4.1, 3.4)
     ) as axes:
         function = study()
-        is_fresh = watched.last and watched.last[0] is function  # the checks have just run it
+        is_fresh = (
+            watched.last and getattr(watched.last[0], "__wrapped__", None) is function
+        )  # the checks have just run it
         if not is_fresh and (error := behaviour.watched(function, task).error):
             raise NotImplementedError if "not written" in error else ValueError(error)
         assert watched.last
@@ -123,14 +125,14 @@ def _tried(tuning: Tuning) -> Any:
 
 
 def reliability(function: Callable[[], Any], task: Task) -> None:
-    """How often new rows are of class 1, against the probability that a squashed margin and `function()` give them."""
+    """How often new rows are of class 1, against their squashed decision value and what `function()` gives."""
     with picture("Stated probability against observed frequency", size=(4.4, 3.5)) as ax:
         yours = np.ravel(result_of(function(), task.X_train, task.y_train, task.X_new))
-        margins = _default_svms()["scaled"].fit(task.X_train, task.y_train).decision_function(task.X_new)
+        values = _default_svms()["scaled"].fit(task.X_train, task.y_train).decision_function(task.X_new)
         ax.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1)
-        for name, stated, colour in (("squashed margin", 1 / (1 + np.exp(-margins)), ORANGE), ("yours", yours, BLUE)):
+        for name, stated, colour in (("squashed f(x)", 1 / (1 + np.exp(-values)), ORANGE), ("yours", yours, BLUE)):
             groups = np.array_split(np.argsort(stated), 8)
-            said, seen = ([values[group].mean() for group in groups] for values in (stated, task.y_new))
+            said, seen = ([each[group].mean() for group in groups] for each in (stated, task.y_new))
             ax.plot(said, seen, "o-", color=colour, markersize=4, label=name)
         ax.set(xlabel="stated probability of fraud", ylabel="share that is fraud")
         ax.legend(loc="upper left")

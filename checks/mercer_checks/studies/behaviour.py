@@ -22,6 +22,7 @@ from mercer_checks.studies.winner import require_winner
 from mercer_checks.verdict import Misconception, Verdict, passed
 
 Study = Callable[..., Any]
+_LINEAR_SVMS = ("LinearSVC", "SGDClassifier")
 
 TEST_ROWS_USED = Misconception(
     "test-rows-shape-model",
@@ -58,14 +59,10 @@ def check_result(study: Study, task: Task, *, at_least: float) -> Verdict:
     """Check that the study returns (model, params, cv_score, test_score), and that the model works on new rows."""
     with claiming("the study returns a working SVM, its parameters, a CV score and a test score") as claim:
         result = result_of(run := watched(study, task), task)
-        if missing := [name for name in ("params", "cv_score") if name not in result.parts]:
-            raise Wrong(f"The result has no {missing[0]}.", hint="Return model, params, cv_score, test_score.")
-        if not _parameters(result):
-            kind = f"an empty or other {kind_of(result.parts['params'])}"
-            raise Wrong(f"params should be a dict of the values that the search chose, but it is {kind}.")
+        require_whole(result)
         require_winner(run.observed)
         seen = does_its_job(run, task, at_least)
-        cv_score = _fraction(result.parts["cv_score"], "cv_score")
+        cv_score = fraction(result.parts["cv_score"], "cv_score")
         if abs(cv_score - task.score(task.y_new, result.on_new)) > 0.1:
             raise Wrong(f"cv_score is {cv_score:.3f}, too far off to be this model's. {seen}")
         return passed(claim, "tested", seen)
@@ -131,7 +128,24 @@ def result_of(run: Run, task: Task) -> Result:
     if run.observed.complete and not any(_has_svm(each) for each in run.observed.of(Training)):
         raise Wrong(f"`{run.name}` never fits an SVM.", NOT_DONE)
     result: Result = run.notes["result"]
+    kinds = {each.name: each.kind for each in predictors(result)}
+    if kinds and "svm" not in kinds.values() and kinds.keys().isdisjoint(_LINEAR_SVMS):
+        raise Wrong(f"`{run.name}` fits an SVM, but the model that it returns is a {min(kinds)}.", NOT_DONE)
     return result
+
+
+def require_whole(result: Result) -> None:
+    if missing := [name for name in ("params", "cv_score") if name not in result.parts]:
+        raise Wrong(f"The result has no {missing[0]}.", hint="Return model, params, cv_score, test_score.")
+    if not parameters(result):
+        kind = f"an empty or other {kind_of(result.parts['params'])}"
+        raise Wrong(f"params should be a dict of the values that the search chose, but it is {kind}.")
+
+
+def predictors(result: Result) -> list[Model]:
+    """The fitted classifiers of scikit-learn inside the returned model."""
+    found = result.parts.get("predictors", ())
+    return [Model(name, "svm" if "kernel" in params else "predictor", params) for name, params in found]
 
 
 def _has_svm(training: Training) -> bool:
@@ -157,7 +171,7 @@ def does_its_job(run: Run, task: Task, at_least: float) -> str:
     return f"{detail}."
 
 
-def _parameters(result: Result) -> dict[Any, Any]:
+def parameters(result: Result) -> dict[Any, Any]:
     """The plain values among the parameters. An object, such as a scaler, is a new one in each run."""
     params = result.parts.get("params")
     named: Any = dict(enumerate(params)) if isinstance(params, tuple | list) else params
@@ -166,31 +180,31 @@ def _parameters(result: Result) -> dict[Any, Any]:
     return {name: value for name, value in named.items() if np.isscalar(value) and value == value}
 
 
-def _fraction(value: Any, what: str) -> float:
+def fraction(value: Any, what: str) -> float:
     """A score, given as a fraction or a percentage, or as the scores of the folds."""
     several = isinstance(value, list | np.ndarray) and what == "cv_score" and np.size(value) > 1
     score = float(reading.array(value, what, 1).mean()) if several else reading.number(value, what)
     return score / 100 if 1 < score <= 100 else score
 
 
-def _agrees(reported: float, true: float) -> bool:
+def agrees(reported: float, true: float) -> bool:
     return any(abs(reported - each) < 1e-6 for each in (true, *(round(true, digits) for digits in range(2, 7))))
 
 
 def reports_true_score(run: Run, task: Task) -> str:
     result = result_of(run, task)
-    reported, true = _fraction(result.parts["test_score"], "test_score"), task.score(task.y_test, result.on_test)
-    if _agrees(reported, true):
+    reported, true = fraction(result.parts["test_score"], "test_score"), task.score(task.y_test, result.on_test)
+    if agrees(reported, true):
         return f"Both are {true:.3f}."
     detail = f"The study reports {reported:.4f}, but its model's {task.metric} on the test rows is {true:.4f}."
     cv_score = result.parts.get("cv_score")
-    if isinstance(cv_score, float) and _agrees(cv_score, true):
+    if isinstance(cv_score, float) and agrees(cv_score, true):
         raise Wrong(f"{detail} That is what it gives as cv_score.", hint="Are the two scores swapped?")
-    if isinstance(cv_score, float) and _agrees(reported, cv_score):
+    if isinstance(cv_score, float) and agrees(reported, cv_score):
         raise Wrong(f"{detail} The reported number is the CV score.", OTHER_SCORE)
-    if _agrees(reported, float(np.mean(task.y_test == result.on_test))):
+    if agrees(reported, float(np.mean(task.y_test == result.on_test))):
         raise Wrong(f"{detail} The reported number matches its plain accuracy, which `model.score` gives.")
-    if _agrees(reported, task.score(task.y_train, result.on_train)):
+    if agrees(reported, task.score(task.y_train, result.on_train)):
         raise Wrong(f"{detail} The reported number matches its score on the training rows.", OTHER_SCORE)
     raise Wrong(detail)
 
@@ -218,12 +232,12 @@ def _rerun(study: Study, run: Run, task: Task, X_test: Floats) -> Result:
 
 
 def _change(first: Result, second: Result) -> str | None:
-    before, after = _parameters(first), _parameters(second)
+    before, after = parameters(first), parameters(second)
     for name, value in before.items():
         if after.get(name) != value:
             return f"{name} moved from {value} to {after.get(name)}"
     if "cv_score" in first.parts:
-        old, new = (_fraction(each.parts.get("cv_score"), "cv_score") for each in (first, second))
+        old, new = (fraction(each.parts.get("cv_score"), "cv_score") for each in (first, second))
         if abs(old - new) > 1e-9:
             return f"the CV score moved from {old:.4f} to {new:.4f}"
     if moved := int((first.on_new != second.on_new).sum()):

@@ -24,6 +24,7 @@ INNOCENT = Misconception(
 MISPLACED = Misconception(
     "fault-misplaced", "Named the rule but not the step that breaks it", "Name the step that does the harm."
 )
+HALF_FOUND = Misconception("faults-half-found", "Had half of the faults right")
 SIGN = Misconception("flattery-sign", "Subtracted the wrong way round", "Flattery is reported minus real.")
 ONE_SEED = Misconception(
     "one-seed", "Measured on one seed", "One draw is mostly luck: take the mean over all the seeds."
@@ -39,19 +40,26 @@ _TOLERANCE = 0.0006
 
 @check()
 def check_faults(
-    found: Any, planted: Mapping[str, Collection[int]] | None = None, *, arguable: Collection[str | int] = ()
+    found: Any,
+    planted: Mapping[str, Collection[int]] | None = None,
+    *,
+    arguable: Collection[str | int] = (),
+    half: bool = False,
 ) -> Verdict:
     """Check a dict from each broken rule to the step that breaks it. Without `planted`, check only its form.
 
     `planted` gives the steps that may be named for each fault, under its rule or under "this-rule or that-rule".
     A rule in `arguable` may be named or not, and so may a step in it, beside one that is planted.
+    With `half`, an answer that finds half the faults, less one for each false accusation, is "faults-half-found".
     """
     claim = "the faults are listed as {rule: step}" if planted is None else "every fault is found, and nothing else"
     with claiming(claim):
-        return passed(claim, "tested", _faults(found, planted, arguable))
+        return passed(claim, "tested", _faults(found, planted, arguable, half))
 
 
-def _faults(found: Any, planted: Mapping[str, Collection[int]] | None, arguable: Collection[str | int]) -> str:
+def _faults(
+    found: Any, planted: Mapping[str, Collection[int]] | None, arguable: Collection[str | int], half: bool
+) -> str:
     if not isinstance(found, dict) or not found:
         raise Wrong(
             f"This should be a dict with at least one entry, such as {{'log-grid': 3}}, not this {kind_of(found)}."
@@ -63,18 +71,26 @@ def _faults(found: Any, planted: Mapping[str, Collection[int]] | None, arguable:
         return "Whether they are the right ones is checked when you hand in."
     faults = [(key.split(" or "), steps) for key, steps in planted.items()]
     allowed = {*arguable, *(rule for rules, _ in faults for rule in rules)}
-    if innocent := [rule for rule in named if rule not in allowed]:
-        raise Wrong(f"The script does not break {innocent[0]}.", INNOCENT)
-    missed = [f"The script also breaks {rules[0]}." for rules, _ in faults if named.keys().isdisjoint(rules)]
-    misplaced = [
-        f"The script does break {rule}, but not in step {min(wrong):g}."
-        for rules, steps in faults
-        for rule in sorted(named.keys() & rules)
-        if (wrong := named[rule] if named[rule].isdisjoint(steps) else named[rule].difference(steps, arguable))
-    ]
-    if missed or misplaced:
-        raise Wrong(" ".join((*misplaced, *missed)), MISSED if missed else MISPLACED)
-    return ""
+    innocent = [(f"The script does not break {rule}.", INNOCENT) for rule in named if rule not in allowed]
+    flaws = [flaw for rules, steps in faults if (flaw := _flaw(named, rules, steps, arguable))]
+    if not (wrong := innocent + flaws):
+        return ""
+    detail, cause = " ".join(text for text, _ in wrong), wrong[0][1]
+    if half and 2 * len(wrong) <= len(faults):
+        raise Wrong(detail, HALF_FOUND, cause.hint)
+    raise Wrong(detail, cause)
+
+
+def _flaw(
+    named: Mapping[str, set[float]], rules: list[str], steps: Collection[int], arguable: Collection[str | int]
+) -> tuple[str, Misconception] | None:
+    """What is wrong with the account of one planted fault."""
+    if named.keys().isdisjoint(rules):
+        return f"The script also breaks {rules[0]}.", MISSED
+    for rule in sorted(named.keys() & rules):
+        if wrong := named[rule] if named[rule].isdisjoint(steps) else named[rule].difference(steps, arguable):
+            return f"The script does break {rule}, but not in step {min(wrong):g}.", MISPLACED
+    return None
 
 
 def _steps(given: Any) -> set[float]:
@@ -141,4 +157,4 @@ def _flattery(value: Any, script: Callable[..., Any], draw: Callable[[int], Task
             raise Wrong(f"{given:.3f} {detail}.", misconception)
     hint = f"Run the script as it was given, on the seeds {', '.join(map(str, seeds))}, and score by {tasks[0].metric}."
     hint += " `task.score` takes the truth first."
-    raise Wrong(f"It is not {given:.3f}.", hint=hint)
+    raise Wrong(f"{given:.3f} is not the mean gap between what it reports and its score on new rows.", hint=hint)

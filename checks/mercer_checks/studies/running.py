@@ -1,11 +1,17 @@
 """Calls a study and names the parts of what it returned. This runs in the student's process."""
 
+import functools
+import io
 import re
-from collections.abc import Callable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from types import ModuleType
 from typing import Any
 
 from mercer_checks.calls import call_each
 from mercer_checks.checklist.events import Cell
+from mercer_checks.checklist.models import CALLABLE
 from mercer_checks.checklist.runtime.function import seeded, watch_call
 
 # The orders in which a study may return its parts, by how many there are.
@@ -16,6 +22,7 @@ _NAMES = {
     "cv_score": r"((best|mean)_)?(cv|cross_val\w*|validation)(_(score|acc|accuracy|mean))?|best_score",
     "test_score": r"(final_)?test(_(score|acc|accuracy))?",
 }
+_MOST_PRINTED, _DEEPEST, _MOST_ITEMS = 100_000, 8, 50
 
 
 def named_parts(result: Any) -> dict[str, Any]:
@@ -32,7 +39,50 @@ def named_parts(result: Any) -> dict[str, Any]:
 
 
 def watch_study(study: Callable[..., Any], args: Sequence[Any], cells: Sequence[Cell]) -> tuple[Any, Any, str | None]:
-    return watch_call(study, args, cells, named_parts)
+    """Beside the parts that it returned stand what it `printed`, and the `predictors` inside its model."""
+    page = io.StringIO()
+
+    @functools.wraps(study)
+    def printing(*given: Any) -> Any:
+        with redirect_stdout(page), redirect_stderr(page), _displaying_on(page):
+            return study(*given)
+
+    trace, parts, error = watch_call(printing, args, cells, named_parts)
+    if not error:
+        found = list(_predictors(parts.get("model"), set(), _DEEPEST))
+        parts = parts | {"printed": page.getvalue()[-_MOST_PRINTED:], "predictors": found}
+    return trace, parts, error
+
+
+@contextmanager
+def _displaying_on(page: io.StringIO) -> Iterator[None]:
+    if not ((ipython := sys.modules.get("IPython")) and ipython.get_ipython()):
+        yield
+        return
+    from IPython.utils.capture import capture_output
+
+    with capture_output(stdout=False, stderr=False) as captured:
+        yield
+    page.writelines(str(each.data.get("text/plain", "")) for each in captured.outputs)
+
+
+def _predictors(value: Any, visited: set[int], depth: int) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The class and kernel settings of each fitted classifier that holds no other."""
+    if not depth or id(value) in visited or callable(value) or isinstance(value, ModuleType):
+        return
+    visited.add(id(value))
+    fields = value if isinstance(value, dict) else getattr(value, "__dict__", {})
+    items = value if isinstance(value, list | tuple) else list(fields.values())
+    inner = [each for item in items[:_MOST_ITEMS] for each in _predictors(item, visited, depth - 1)]
+    library = next((each for each in type(value).__mro__ if each.__module__.startswith("sklearn.")), None)
+    if not inner and library and "classes_" in fields and hasattr(library, "predict"):
+        names = ("kernel", "C", "gamma") if "support_" in fields else ()
+        yield library.__name__, {name: _plain(fields.get(name)) for name in names}
+    yield from inner
+
+
+def _plain(setting: Any) -> Any:
+    return CALLABLE if callable(setting) else str(setting) if isinstance(setting, str) else float(setting or 0)
 
 
 def call_study(study: Callable[..., Any], args: Sequence[Any]) -> tuple[Any, str | None]:

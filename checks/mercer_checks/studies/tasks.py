@@ -11,6 +11,9 @@ from mercer_checks.datasets import Labels, Points, rings, split
 
 __all__ = ["Task", "chessboard", "fraud", "orders", "rare_faults", "sensors"]
 
+Random = np.random.Generator | np.random.RandomState
+_FIRST_STABLE_SEED = 1000  # students' versions use these: RandomState draws the same numbers in every NumPy
+
 
 @dataclass(frozen=True, eq=False)
 class Task:
@@ -51,7 +54,7 @@ def fraud(seed: int = 121) -> Task:
 def sensors(seed: int = 0) -> Task:
     """Few machines and 400 sensors, of which four respond to the fault."""
 
-    def draw(rng: np.random.Generator, n: int) -> tuple[Points, Labels]:
+    def draw(rng: Random, n: int) -> tuple[Points, Labels]:
         y = np.arange(n) % 2
         X = rng.normal(size=(n, 400))
         X[:, 7::100] += 1.25 * y[:, None]
@@ -63,7 +66,7 @@ def sensors(seed: int = 0) -> Task:
 def chessboard(seed: int = 0) -> Task:
     """Places on a 4 × 4 board, labelled by the colour of their square. One label in twenty is wrong."""
 
-    def draw(rng: np.random.Generator, n: int) -> tuple[Points, Labels]:
+    def draw(rng: Random, n: int) -> tuple[Points, Labels]:
         X = rng.uniform(0, 4, size=(n, 2))
         return X, (np.floor(X).sum(axis=1).astype(np.int64) + (rng.uniform(size=n) < 0.05)) % 2
 
@@ -73,7 +76,7 @@ def chessboard(seed: int = 0) -> Task:
 def rare_faults(seed: int = 0) -> Task:
     """Six measurements of each part, of which one part in ten is faulty."""
 
-    def draw(rng: np.random.Generator, n: int) -> tuple[Points, Labels]:
+    def draw(rng: Random, n: int) -> tuple[Points, Labels]:
         y = (np.arange(n) % 10 == 0).astype(np.int64)
         return rng.normal(size=(n, 6)) + 0.65 * y[:, None], y
 
@@ -81,11 +84,11 @@ def rare_faults(seed: int = 0) -> Task:
 
 
 def _drawn(
-    draw: Callable[[np.random.Generator, int], tuple[Points, Labels]],
+    draw: Callable[[Random, int], tuple[Points, Labels]],
     seed: int,
     sizes: tuple[int, int, int],
     metric: Literal["accuracy", "balanced accuracy"],
 ) -> Task:
-    rng = np.random.default_rng(seed)
+    rng = np.random.RandomState(seed) if seed >= _FIRST_STABLE_SEED else np.random.default_rng(seed)
     train, test, new = (draw(rng, size) for size in sizes)
     return Task(*train, *test, *new, metric)

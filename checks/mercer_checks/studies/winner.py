@@ -1,6 +1,7 @@
 """Whether the model that a study tests is the one that its search chose, and was chosen on held-out rows."""
 
 import math
+from collections.abc import Sequence
 
 from mercer_checks.checking import Wrong
 from mercer_checks.checklist.events import Fit, Score, Trace, Training
@@ -37,7 +38,7 @@ def require_winner(trace: Trace) -> None:
         return
     # A baseline may be tested too, so it is enough that one of the models won one of the searches.
     if not any(_won(each.model, search) for each in tested for search in fair):
-        best, used = (_shown(model, _searched(fair[-1])) for model in (fair[-1].results[0][0], tested[-1].model))
+        best, used = (shown(model, _searched(fair[-1])) for model in (fair[-1].results[0][0], tested[-1].model))
         raise Wrong(f"The search prefers {best}, but the model that is tested has {used}.", NOT_THE_WINNER)
 
 
@@ -56,23 +57,28 @@ def _is_plain(training: Training) -> bool:
     return isinstance(training, Fit) and all(part.kind not in ("wrapper", "unknown") for part in parts)
 
 
-def _value(model: Model, name: str) -> Param:
+def value_of(model: Model, name: str) -> Param:
     return model.core.given(name, _DEFAULTS[name])
 
 
+def is_same(model: Model, other: Model) -> bool:
+    """Whether both are SVMs with one kernel, C and gamma."""
+    return model.core.kernel == other.core.kernel is not None and _agree(model, other, list(_DEFAULTS))
+
+
+def _agree(model: Model, other: Model, names: list[str]) -> bool:
+    pairs = [(value_of(model, name), value_of(other, name)) for name in names]
+    return all(math.isclose(*both, rel_tol=_ROUNDING) if len(both := numbers(p)) == 2 else p[0] == p[1] for p in pairs)
+
+
 def _won(model: Model, search: Tuning) -> bool:
-    def is_same(other: Model) -> bool:
-        pairs = [(_value(model, name), _value(other, name)) for name in _searched(search)]
-        return all(
-            math.isclose(*both, rel_tol=_ROUNDING) if len(both := numbers(p)) == 2 else p[0] == p[1] for p in pairs
-        )
-
+    names = _searched(search)
     # The last candidate of a loop is what its variable still holds, so there a near miss is no choice.
-    is_left_over = bool(search.trials) and is_same(search.trials[-1].training.model)
+    is_left_over = bool(search.trials) and _agree(model, search.trials[-1].training.model, names)
     least = search.results[0][1] - (1e-12 if is_left_over else _AS_GOOD)
-    return any(score >= least and is_same(candidate) for candidate, score in search.results)
+    return any(score >= least and _agree(model, candidate, names) for candidate, score in search.results)
 
 
-def _shown(model: Model, names: list[str]) -> str:
-    values = ((name, _value(model, name)) for name in names)
+def shown(model: Model, names: Sequence[str] = tuple(_DEFAULTS)) -> str:
+    values = ((name, value_of(model, name)) for name in names)
     return " and ".join(f"{name} = {value:.3g}" if numbers([value]) else f"{name} = {value}" for name, value in values)

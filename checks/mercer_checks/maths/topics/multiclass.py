@@ -48,7 +48,7 @@ LABELS_ASSUMED = _M("labels-assumed", "Assumed that labels are 0, 1, 2, …", "n
 COLUMNS_SWAPPED = _M("scores-swapped", "Swapped accuracy and macro recall", "Accuracy comes first.")
 TRAINING_SCORE = _M("training-score", "Scored on the training rows", "Score each model on rows that it has not seen.")
 
-_CLASSES: tuple[Sequence[Any], ...] = ((0, 1, 2), (2, 5, 7, 9), ("bag", "cup", "phone", "sari", "tea"))
+_CLASSES: tuple[Sequence[Any], ...] = ((0, 1, 2), (2, 5, 7, 9), ("bag", "cup", "phone", "sari", "tea"), (-1, 0.5, 1))
 _POINTS = 60
 _SCORES = (0.25, 0.5, 0.75, 1.5, 2, 4)
 

@@ -142,14 +142,19 @@ def check_normalised_gram(function: object, kernel: Kernel, *, name: str = "the 
 
 @check()
 def check_same_features(
-    answer: object, kernel: Kernel, clean: Callable[[str], str] = str, *, name: str = "the answer"
+    answer: object, kernel: Kernel, clean: Callable[[str], str] = str, *, holding: str = "", name: str = "the answer"
 ) -> Verdict:
-    """The answer is two strings that differ even after `clean`, and yet have the same features, not all 0."""
+    """The answer is two strings that differ even after `clean`, and yet have the same features, not all 0.
+
+    Both must have the text `holding` in them.
+    """
     claim = f"{name} is two different strings with the same features"
     texts = _strings(sorted(answer, key=str) if isinstance(answer, set) else answer)
     if len(texts) != 2:
         raise Unreadable(f"must be two strings, but it holds {len(texts)}.", WRONG_SHAPE)
     s, t = texts
+    if lacking := [text for text in texts if clean(holding) not in clean(text)]:
+        return failed(claim, f"Both must have {_show(holding)} in them, and {_show(lacking[0])} does not.")
     if clean(s) == clean(t):
         return failed(claim, f"To the kernel both are the same text, {_show(clean(s))}.")
     ss, tt, st = kernel(s, s), kernel(t, t), kernel(s, t)
@@ -163,18 +168,28 @@ def check_same_features(
 
 @check()
 def check_string_refutation(
-    strings: object, coefficients: object, similarity: Kernel, *, name: str = "the refutation"
+    strings: object, coefficients: object, similarity: Kernel, *, using: str = "", name: str = "the refutation"
 ) -> Verdict:
-    """The Gram matrix K of the strings has cᵀKc < 0 for the coefficients c, so `similarity` is not a kernel."""
+    """The Gram matrix K of the strings has cᵀKc < 0 for the coefficients c, so `similarity` is not a kernel.
+
+    The string `using`, if given, must be one of them, and cᵀKc must not be negative without it.
+    """
     texts, c = _strings(strings), reading.vector(coefficients, {})
     if len(c) != len(texts):
         raise Unreadable(f"has {len(texts)} strings but {len(c)} coefficients.", WRONG_SHAPE)
+    if using and using not in texts:
+        return failed(f"{name} uses {_show(using)}", "It is not among your strings.")
     K = np.array([[similarity(s, t) for t in texts] for s in texts], dtype=float)
     rows = [[mp.mpf(entry) for entry in row] for row in K.tolist()]
     inputs = [*c, *reading.entries(K, {}).flat]
     verdict = negative_form(f"{name} has cᵀKc < 0", rows, c, inputs, f"Your strings give K = {showing.rounded(K)}.")
     if not verdict and np.linalg.eigvalsh(K)[0] > -1e-9 * np.abs(K).max(initial=1):
         return failed(verdict.claim, verdict.detail, PSD_SAMPLE, latex=verdict.latex)
+    if verdict and using:
+        rest = np.array([0 if text == using else float(each) for text, each in zip(texts, c, strict=True)])
+        if (form := rest @ K @ rest) < -1e-9 * (rest @ rest):
+            detail = f"With 0 for its coefficient, cᵀKc is still {form:.4g}, so the other strings do all the work."
+            return failed(f"{name} needs {_show(using)}", detail)
     return verdict
 
 

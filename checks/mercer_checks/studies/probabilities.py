@@ -1,0 +1,115 @@
+"""Checks of a function `function(X_train, y_train, X_new)` that gives each new row a probability of class 1."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mercer_checks.checking import CannotTell, Wrong, check, claiming
+from mercer_checks.checklist.events import CrossValidation, Fit, Predict, Training
+from mercer_checks.checklist.grading import NOT_DONE, rule_verdict, run_of
+from mercer_checks.checklist.study import Study
+from mercer_checks.datasets import Labels
+from mercer_checks.studies import reading
+from mercer_checks.studies.tasks import Task
+from mercer_checks.verdict import Misconception, Verdict, passed
+
+SQUASHED = Misconception(
+    "uncalibrated",
+    "Gave numbers between 0 and 1 that are not calibrated",
+    "The map from decision value to probability has to be learned, from rows that the SVM was not fitted on.",
+)
+OWN_ROWS = Misconception(
+    "calibrated-on-training-rows",
+    "Calibrated on the rows that the SVM was fitted on",
+    "An SVM is surer of its own training rows than of new ones. Learn the map from rows that it has not seen.",
+)
+_BINS = (0, 0.1, 0.3, 0.5, 0.7, 0.9)
+_MISCALIBRATION = 0.09  # the mean gap between stated and observed frequency that a few hundred rows can excuse
+_CROSS_VALIDATING = ("CalibratedClassifierCV", "StackingClassifier")
+
+
+@check(seconds=None)
+def check_probabilities(function: Callable[..., Any], task: Task, *, brier: float) -> Verdict:
+    """Check that `function(X_train, y_train, X_new)` gives calibrated probabilities of class 1, not squashed scores.
+
+    `brier` is the greatest mean squared error allowed: the base rate alone is calibrated too, and says nothing.
+    """
+    run = run_of(function, (task.X_train, task.y_train, task.X_new))
+    with claiming("the probabilities come true as often as they say") as claim:
+        seen = _probabilities(run.error, run.value, task.y_new, brier)
+    rule = rule_verdict("margin-not-probability", run)
+    return passed(claim, "tested", seen) if rule else rule
+
+
+@check(seconds=None)
+def check_calibration(function: Callable[..., Any], task: Task) -> Verdict:
+    """Check that its probabilities come from an RBF SVM, by a map that is learned on rows held out from that SVM."""
+    run = run_of(function, (task.X_train, task.y_train, task.X_new))
+    with claiming("the probabilities are an RBF SVM's, calibrated on rows that it was not fitted on") as claim:
+        if run.error:
+            raise Wrong(run.error)
+        try:
+            _require_calibration(Study(run.observed), len(task.X_new))
+        except Wrong as error:
+            if run.observed.complete:
+                raise
+            raise CannotTell(f"{error} But a part of the function could not be followed.") from None
+        return passed(claim, "tested")
+
+
+def _require_calibration(study: Study, new_rows: int) -> None:
+    def is_rbf(training: Training | None) -> bool:
+        return bool(training and any(part.kernel == "rbf" for part in training.model.walk()))
+
+    if not any(map(is_rbf, study.trainings)):
+        raise Wrong("No RBF SVM is fitted.", NOT_DONE)
+    predictions = [use for use in study.uses if isinstance(use.event, Predict) and use.training]
+    on_new = [use.training for use in predictions if len(use.rows) == new_rows]
+    if on_new and not any(map(is_rbf, on_new)):
+        raise Wrong("An RBF SVM is fitted, but it is never applied to the new rows.", NOT_DONE)
+    on_known = [use for use in predictions if is_rbf(use.training) and len(use.rows) < new_rows]
+    held_out = [use for use in on_known if _is_held_out(use.rows, use.training)]
+    if held_out or any(_calibrates(study, each) for each in on_new if each and is_rbf(each)):
+        return
+    if on_known or any(isinstance(each, Fit) and each.base is not None for each in on_new):
+        raise Wrong("The map to probabilities is learned from the SVM's own training rows.", OWN_ROWS)
+    raise Wrong("Nothing learns how often the SVM is right on rows that it has not seen.", SQUASHED)
+
+
+def _is_held_out(rows: frozenset[int] | None, training: Training | None) -> bool:
+    if isinstance(training, CrossValidation):
+        return True
+    return not (rows and training and rows & (training.data.rows or frozenset()))
+
+
+def _calibrates(study: Study, training: Training) -> bool:
+    """Whether the library holds rows out by itself, or was given others than those of the fitted SVM inside it."""
+    if isinstance(training, Fit) and isinstance(base := study.event(training.base), Training):
+        return _is_held_out(training.data.rows, base)
+    return any(part.name in _CROSS_VALIDATING or part.given("probability") is True for part in training.model.walk())
+
+
+def _probabilities(error: str | None, value: Any, truth: Labels, brier: float) -> str:
+    if error:
+        raise Wrong(error)
+    if np.shape(getattr(value, "shape", ())) == (2,) and value.shape == (len(truth), 2):
+        raise Wrong("There are two numbers for each row.", hint="Keep the column of class 1.")
+    stated = reading.array(value, "The result", 1)
+    if len(stated) != len(truth):
+        raise Wrong(f"There are {len(stated)} probabilities for {len(truth)} rows.")
+    if stated.min() < 0 or stated.max() > 1:
+        raise Wrong(f"The values run from {stated.min():.2f} to {stated.max():.2f}, not within 0 to 1.", SQUASHED)
+    if np.isin(stated, (0, 1)).all():
+        raise Wrong("Every value is 0 or 1: these are decisions, not probabilities.")
+    if np.mean((1 - stated - truth) ** 2) <= brier:
+        raise Wrong("These are the probabilities of class 0.", hint="`classes_` gives the order of the columns.")
+    bins = np.digitize(stated, _BINS)
+    groups = [(int(rows.sum()), stated[rows].mean(), truth[rows].mean()) for rows in bins == np.unique(bins)[:, None]]
+    if sum(count * abs(said - seen) for count, said, seen in groups) / len(truth) > _MISCALIBRATION:
+        count, said, seen = max(groups, key=lambda group: group[0] * abs(group[1] - group[2]))
+        raise Wrong(f"Of {count} new rows that you give about {said:.0%}, {seen:.0%} are of class 1.", SQUASHED)
+    if (mean_square := float(np.mean((stated - truth) ** 2))) > brier:
+        detail = f"Their Brier score is {mean_square:.3f}, and it should be at most {brier:g}."
+        raise Wrong(detail, hint="They hardly tell the classes apart. Does the SVM see both columns?")
+    return f"Their Brier score on {len(truth)} new rows is {mean_square:.3f}."

@@ -1,0 +1,293 @@
+"""Whether a study took each of its steps, and whether the parameters and the CV score that it reports are true."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mercer_checks.checking import CannotTell, Wrong, check, claiming
+from mercer_checks.checklist.events import CrossValidation, Place, Rows, Score, Search, Training
+from mercer_checks.checklist.grading import NOT_DONE
+from mercer_checks.checklist.models import CALLABLE, Model
+from mercer_checks.checklist.sklearn_facts import UNKNOWN
+from mercer_checks.checklist.study import Study as Experiment
+from mercer_checks.checklist.tuning import Tuning, is_searched, numbers
+from mercer_checks.studies import behaviour, winner
+from mercer_checks.studies.behaviour import Result, Study
+from mercer_checks.studies.tasks import Task
+from mercer_checks.verdict import Misconception, Verdict, passed
+
+ONE_SPLIT = Misconception(
+    "tuned-on-one-split",
+    "Tuned on a single validation split",
+    "Cross-validation scores each candidate on several folds, and takes the mean.",
+)
+OTHER_PARAMS = Misconception(
+    "params-not-the-models",
+    "Reported other parameters than the model's",
+    "Take the model and its parameters from the same search, the last one.",
+)
+OTHER_CV_SCORE = Misconception(
+    "cv-score-not-measured",
+    "Reported a CV score that is not the chosen model's",
+    "Return the mean accuracy that the chosen C and gamma got on the held-out folds.",
+)
+TEST_ROWS_SPENT = Misconception(
+    "test-rows-in-comparison",
+    "Used the test rows for more than the final score",
+    "Cut the partitions from X_train and y_train alone.",
+)
+_PARTITIONS = 3
+_KEYS = {"C": re.compile(r"(?i)(^|[\W_])c($|[\W_])"), "gamma": re.compile(r"(?i)gamma|γ")}
+_LONGEST_STRETCH = 100
+_CV_NOISE = 0.03  # how far other folds move a CV score of a few hundred rows
+
+
+@dataclass(frozen=True)
+class _Measure:
+    """A model's score on rows that it was not fitted on, and that are not the test rows."""
+
+    training: Training
+    place: Place
+    parts: frozenset[object]  # tells its partitions from those of other measures
+    accuracy: float | None  # None if its value was not seen, and nan for another metric
+    rows: int = 1
+
+
+@check(seconds=None)
+def check_tuning(study: Study, task: Task) -> Verdict:
+    """Check that the study searches both C and gamma of an RBF SVM, by cross-validation."""
+    with claiming("both C and gamma of an RBF SVM are tuned by cross-validation") as claim:
+        seen, _ = _observed(study, task)
+        for name in _KEYS:
+            searches = [each for each in seen.tunings if _searches(each, name)]
+            if not searches:
+                raise _not_seen(seen, f"No search tries several values of {name} for an RBF SVM.")
+            if all(map(_has_one_split, searches)):
+                raise Wrong(f"Every value of {name} is scored on one and the same split.", ONE_SPLIT)
+        return passed(claim, "tested")
+
+
+@check(seconds=None)
+def check_reported(study: Study, task: Task) -> Verdict:
+    """Check that `params` are those of the returned model, and `cv_score` is its cross-validated accuracy."""
+    with claiming("params and cv_score are those of the model that is returned") as claim:
+        seen, result = _observed(study, task)
+        behaviour.require_whole(result)
+        chosen = _chosen(seen, result)
+        _require_params(behaviour.parameters(result), chosen)
+        _require_cv_score(seen, result, chosen, task)
+        return passed(claim, "tested", f"The model has {winner.shown(chosen)}.")
+
+
+@check(seconds=None)
+def check_comparison(study: Study, task: Task) -> Verdict:
+    """Check that the tuned SVM and a baseline are scored on three partitions of the training rows, and shown."""
+    with claiming("the tuned SVM and a baseline are compared on three partitions of the training rows") as claim:
+        seen, result = _observed(study, task)
+        test_rows = _test_rows(seen, task)
+        _require_unspent(seen, test_rows)
+        measures, chosen = list(_measures(seen, test_rows)), _chosen(seen, result)
+        tuned = [each for each in _outside_searches(seen, measures) if _is_tuned(seen, each.training, chosen)]
+        baselines = {training.id: training for training, model in seen.models if _is_baseline(model)}
+        sides = {"tuned SVM": tuned, "baseline": [each for each in measures if each.training.id in baselines]}
+        if any(isinstance(each, Search) for each in baselines.values()):
+            del sides["baseline"]  # it was scored on the folds of that search
+        for name, side in sides.items():
+            if (count := len({part for each in side for part in each.parts})) < _PARTITIONS:
+                detail = f"The {name} is scored on {count} of the {_PARTITIONS} partitions that it needs."
+                raise _not_seen(seen, f"{detail} The test rows and the folds of the SVM's search do not count.")
+        if len(re.findall(r"\d\.\d|\d ?%", str(result.parts.get("printed")))) < 2:
+            raise Wrong("The scores are not printed, so nobody sees the comparison.", NOT_DONE)
+        return passed(claim, "tested")
+
+
+def _observed(study: Study, task: Task) -> tuple[Experiment, Result]:
+    result = behaviour.result_of(run := behaviour.watched(study, task), task)
+    return Experiment(run.observed), result
+
+
+def _not_seen(seen: Experiment, detail: str) -> Exception:
+    """What the watcher did not see is missing only if it could see everything."""
+    cores = [model.core for _, model in seen.models]
+    is_opaque = any(core.kind == "unknown" or core.kernel in (UNKNOWN, CALLABLE, "precomputed") for core in cores)
+    if is_opaque or not seen.trace.complete or any(use.scored for use in seen.with_role("unknown")):
+        return CannotTell(f"{detail} But a part of the study could not be followed.")
+    return Wrong(detail, NOT_DONE)
+
+
+def _searches(search: Tuning, name: str) -> bool:
+    return any(kernel == "rbf" and is_searched(axis) for (_, kernel), axis in search.axes(name).items())
+
+
+def _has_one_split(search: Tuning) -> bool:
+    if any(isinstance(each.training, CrossValidation) and each.training.partitions != 1 for each in search.trials):
+        return False
+    return len({each.event.data.rows for each in search.trials}) == 1
+
+
+def _chosen(seen: Experiment, result: Result) -> Model:
+    """The returned SVM. One that the model keeps out of sight is taken to be the last that was tested."""
+    svms = [each for each in behaviour.predictors(result) if each.kind == "svm"]
+    tested = [use.training for use in seen.with_role("test") if use.training and use.training.model.has("svm")]
+    if svms:
+        return next((each for each in svms if each.kernel == "rbf"), svms[0])
+    if not tested or isinstance(tested[-1], Search):
+        raise CannotTell("No SVM can be found inside the model that is returned.")
+    return tested[-1].model.core
+
+
+def _require_params(params: dict[Any, Any], chosen: Model) -> None:
+    for name, key in _KEYS.items():
+        true = winner.value_of(chosen, name)
+        named = {str(each): value for each, value in params.items() if key.search(str(each))}
+        if any(_is_value(value, true, "log" in each) for each, value in named.items()):
+            continue
+        if named:
+            given = ", ".join(f"{each} = {value}" for each, value in named.items())
+            raise Wrong(f"params has {given}, but the model has {winner.shown(chosen, [name])}.", OTHER_PARAMS)
+        if chosen.kernel == "rbf" and not any(_is_value(value, true, False) for value in params.values()):
+            raise Wrong(f"params leaves out that the model has {winner.shown(chosen, [name])}.", OTHER_PARAMS)
+
+
+def _is_value(given: Any, true: Any, is_logarithm: bool) -> bool:
+    if isinstance(given, str) or not numbers([true]):
+        return bool(given == true)
+    if is_logarithm and true > 0:
+        return any(abs(given - log(true)) < 0.01 for log in (math.log10, math.log2, math.log))
+    return bool(abs(given - true) <= 0.01 * true or (given and any(given == round(true, n) for n in range(2, 7))))
+
+
+def _require_cv_score(seen: Experiment, result: Result, chosen: Model, task: Task) -> None:
+    reported = behaviour.fraction(result.parts["cv_score"], "cv_score")
+    measures = list(_measures(seen, _test_rows(seen, task)))
+    own = [each for each in measures if winner.is_same(each.training.model, chosen)]
+    nested = [each for each in _outside_searches(seen, measures) if _is_tuned(seen, each.training, chosen)]
+    found = [*_searched_scores(seen, chosen), *_means(own), *_means(nested)]
+    known = [each for each in found if each is not None and not math.isnan(each)]
+    if any(behaviour.agrees(reported, each) for each in known):
+        return
+    detail = f"cv_score is {reported:.4f}"
+    for name, truth, predicted in (("test", task.y_test, result.on_test), ("training", task.y_train, result.on_train)):
+        if abs(reported - task.score(truth, predicted)) < 1e-9:
+            raise Wrong(f"{detail}, which is the model's score on the {name} rows.", OTHER_CV_SCORE)
+    if None in found or not seen.trace.complete:  # counted where the watcher does not follow numbers
+        known = [_cross_validated(chosen, task)]
+        if abs(reported - known[0]) <= _CV_NOISE:
+            return
+    if not known:
+        raise Wrong(f"{detail}, but the study never cross-validates this model's accuracy.", OTHER_CV_SCORE)
+    raise Wrong(f"{detail}, but cross-validation gives {known[0]:.4f} for {winner.shown(chosen)}.", OTHER_CV_SCORE)
+
+
+def _searched_scores(seen: Experiment, chosen: Model) -> Iterator[float | None]:
+    for search in reversed(seen.tunings):
+        if isinstance(event := seen.event(search.id), Search):
+            scores = (score for model, score in search.results if winner.is_same(model, chosen))
+            yield from (_accuracy(event.metrics, score) for score in scores)
+
+
+def _accuracy(metrics: tuple[str, ...], value: float | None) -> float | None:
+    if UNKNOWN in metrics or len(metrics) > 1:
+        return None
+    if not set(metrics) <= {"accuracy", "accuracy_score"}:
+        return math.nan
+    return value if value is None or value >= 0 else 1 + value  # a rate of errors is negated
+
+
+def _means(measures: list[_Measure]) -> Iterator[float | None]:
+    """The mean of each stretch of them at one place in the code, which may serve both a search and a comparison."""
+    places: dict[Place, list[_Measure]] = defaultdict(list)
+    for each in measures:
+        places[each.place].append(each)
+    for group in places.values():
+        values = [each.accuracy for each in group[:_LONGEST_STRETCH] if each.accuracy is not None]
+        if len(values) < len(group):
+            yield None
+            continue
+        shortest = 1 if isinstance(group[0].training, CrossValidation) else 2
+        for length in range(len(group), shortest - 1, -1):
+            for start in range(len(group) - length + 1):
+                stretch = slice(start, start + length)
+                yield float(np.mean(values[stretch]))
+                yield float(np.average(values[stretch], weights=[each.rows for each in group[stretch]]))
+
+
+def _cross_validated(chosen: Model, task: Task) -> float:
+    from sklearn.model_selection import cross_val_score
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+    from sklearn.svm import SVC
+
+    svm = SVC(**{name: winner.value_of(chosen, name) for name in _KEYS})
+    try:
+        return float(cross_val_score(make_pipeline(StandardScaler(), svm), task.X_train, task.y_train).mean())
+    except ValueError:
+        raise CannotTell("Neither the study's CV score nor its model's parameters could be followed.") from None
+
+
+def _test_rows(seen: Experiment, task: Task) -> Rows:
+    """No partition of the training rows has this many rows on one side, and more than all of them on both."""
+    for use in reversed(seen.uses):
+        fitted = use.training and use.training.data.rows
+        if fitted and len(use.rows) == len(task.X_test) and len(use.rows | fitted) > len(task.X_train):
+            return use.rows
+    return frozenset()
+
+
+def _require_unspent(seen: Experiment, test_rows: Rows) -> None:
+    for training in seen.trainings:
+        if shared := test_rows & (training.data.rows or frozenset()):
+            detail = (
+                f"On line {training.place.line}, {len(shared)} test rows are among those that are cut up or fitted."
+            )
+            raise Wrong(detail, TEST_ROWS_SPENT)
+    tested = [use.training for use in seen.uses if use.scored and use.training and use.rows & test_rows]
+    fits = [(_fitted_model(seen, each), each.data.rows) for each in tested]
+    svms = {(winner.shown(model), rows) for model, rows in fits if model.core.kernel == "rbf"}
+    if len(svms) > 1:
+        hint = "Score only the chosen one there. Compare the others on partitions of the training rows."
+        raise Wrong(f"{len(svms)} different RBF SVMs are scored on the test rows.", TEST_ROWS_SPENT, hint)
+
+
+def _fitted_model(seen: Experiment, training: Training) -> Model:
+    winners = (each.results[0][0] for each in seen.tunings if each.id == training.id and each.results)
+    return next(winners, training.model) if isinstance(training, Search) else training.model
+
+
+def _measures(seen: Experiment, test_rows: Rows) -> Iterator[_Measure]:
+    for run in seen.trace.of(CrossValidation):
+        if run.metrics:
+            yield _Measure(run, run.place, _folds(run), _accuracy(run.metrics, run.value))
+    for use in seen.with_role("test", "validation", "folds"):
+        if isinstance(score := use.event, Score) and use.training and use.rows.isdisjoint(test_rows):
+            parts = _folds(use.training) if isinstance(use.training, CrossValidation) else frozenset([use.rows])
+            yield _Measure(
+                use.training, score.place, parts, _accuracy((score.metric,), score.value), len(use.rows) or 1
+            )
+
+
+def _folds(run: CrossValidation) -> frozenset[object]:
+    return frozenset((run.data.rows, run.partitions, run.seed, n) for n in range(run.partitions or _PARTITIONS))
+
+
+def _outside_searches(seen: Experiment, measures: list[_Measure]) -> Iterator[_Measure]:
+    searches = (each for each in seen.tunings if each.choice and any(_searches(each, name) for name in _KEYS))
+    tried = {trial.training.id for each in searches for trial in each.trials if trial.event.id in seen.compared}
+    return (each for each in measures if each.training.id not in tried)
+
+
+def _is_tuned(seen: Experiment, training: Training, chosen: Model) -> bool:
+    """Whether it is the returned SVM, or the winner of a search, such as one for each partition."""
+    if isinstance(training, Search) or (isinstance(training, CrossValidation) and training.search is not None):
+        return training.model.has("svm") and not _is_baseline(training.model)
+    winners = (each.results[0][0] for each in seen.tunings if each.results and _searches(each, "gamma"))
+    return any(winner.is_same(training.model, each) for each in (chosen, *winners))
+
+
+def _is_baseline(model: Model) -> bool:
+    return model.core.kind == "linear" or model.core.kernel == "linear"
