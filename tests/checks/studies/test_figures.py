@@ -70,11 +70,11 @@ def test_the_polynomial_kernel_has_a_gamma_that_depends_on_the_data():
     X, y = rings(60)
     svm = SVC(kernel="poly", degree=2, coef0=1).fit(X, y)
 
-    def margins(gamma):
+    def values(gamma):
         return (gamma * X @ svm.support_vectors_.T + 1) ** 2 @ svm.dual_coef_[0] + svm.intercept_
 
-    assert margins(1 / (2 * X.var())) == approx(svm.decision_function(X))
-    assert margins(1) != approx(svm.decision_function(X), abs=0.1)
+    assert values(1 / (2 * X.var())) == approx(svm.decision_function(X))
+    assert values(1) != approx(svm.decision_function(X), abs=0.1)
 
 
 def test_an_odd_degree_without_coef0_can_be_straight():

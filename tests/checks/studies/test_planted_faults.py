@@ -25,7 +25,10 @@ def test_the_key_agrees_with_the_audit(cell, name, task):
     broken = {
         rule for rule, j in judge(watcher.trace()).items() if j.verdict == "fail" and RULES[rule].level == "error"
     }
-    key = re.search(r"(\{.*\})(?:, arguable=(\[.*\]))?", find(MASTER, f"{name}_faults-found")["source"])
+    key = re.search(
+        r"(\{.*\})(?:, arguable=(\[.*\]))?",
+        find(MASTER, f"{name}_faults-found")["source"].rpartition("check_faults")[2],
+    )
     planted, arguable = map(ast.literal_eval, key.groups("[]"))
     faults = [set(key.split(" or ")) for key in planted]
     assert all(rules & broken for rules in faults)

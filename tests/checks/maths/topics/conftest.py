@@ -12,7 +12,7 @@ from support import ROOT, load
 @functools.cache
 def _assignment(name):
     """Its cells, and the names that its setup cells define."""
-    cells, names = load(ROOT / "solutions" / name / f"{name}.ipynb")["cells"], {}
+    cells, names = load(ROOT / "solutions" / name / f"{name}.ipynb")["cells"], {"student_id": ""}
     for cell in cells:
         if role_of(cell["metadata"], cell["cell_type"]) == "locked" and PICTURE not in cell["metadata"].get("tags", ()):
             exec(cell["source"], names)

@@ -108,6 +108,7 @@ DUELS = """def one_vs_one(fit, X, y, X_new):
 RECALL = """def macro_recall(y_true, y_pred):
     labels = set(y_true)
     return sum(((y_true == c) & (y_pred == c)).sum() / (y_true == c).sum() for c in labels) / len(labels)"""
+COUNTS = "ovr_models, ovo_models = k, k * (k - 1) / 2\novr_cost, ovo_cost = k**3 * m**2, 4 * m**2 * ovo_models"
 VOTE = "Counter(duel(a, b, x) for a, b in models).most_common(1)[0][0]"
 
 
@@ -138,6 +139,13 @@ VOTE = "Counter(duel(a, b, x) for a, b in models).most_common(1)[0][0]"
         ("one_vs_one", DUELS, "fit(np.vstack", "fit(0.1 + np.vstack", "fit takes rows of X"),
         ("one_vs_one", DUELS, "return [", "_ = [", "[no-return]"),
         ("macro_recall", RECALL, "", "", "passed"),
+        ("macro_recall", RECALL, "return sum", "return balanced_accuracy_score(y_true, y_pred) or sum", "uses sklearn"),
+        ("model_counts", COUNTS, "", "", "passed"),
+        ("model_counts", COUNTS, "= k,", "= k - 1,", "[class-without-model]"),
+        ("model_counts", COUNTS, "(k - 1) / 2", "(k + 1) / 2", "[pairs-with-itself]"),
+        ("model_counts", COUNTS, "k * (k - 1) / 2", "2 * k - 3", "has 6 binary problems: 1 against 2, 1 against 3"),
+        ("model_counts", COUNTS, "k**3 * m**2", "k**4 * m**2", "[sum-squared]"),
+        ("model_counts", COUNTS, "k**3 * m**2", "k**3 * m", "One model sees 3 classes, which is 6 rows"),
         ("macro_recall", RECALL, "/ len(labels)", "/ len({*y_true, *y_pred})", "[predicted-classes]"),
         ("macro_recall", RECALL, "/ len(labels)", "/ 2", "should return"),
         ("macro_recall", RECALL, "/ (y_true == c)", "/ (y_pred == c)", "should return"),

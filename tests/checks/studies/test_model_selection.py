@@ -1,0 +1,131 @@
+"""Answers to 06_model_selection that get every number about right, with and without doing what is asked."""
+
+import pytest
+
+BY_CLASS = """
+order = np.argsort(y, kind="stable")
+X, y = X[order], y[order]
+held = np.isin(np.arange(len(y)) % 10, (1, 4, 7))
+X_train, X_test, y_train, y_test = X[~held], X[held], y[~held], y[held]"""
+PARTS = "X_train, X_test, y_train, y_test = "
+
+
+@pytest.mark.parametrize(
+    ("code", "wanted"),
+    [
+        (f"{PARTS}train_test_split(X, y, test_size=.3, random_state=0)", "only by luck"),
+        (f"X, y = tasks.orders()\n{PARTS}train_test_split(X, y, test_size=.3, random_state=0)", "only by luck"),
+        (f"{PARTS}train_test_split(X, y, train_size=210, stratify=y, random_state=0)", "passed"),
+        (f"{PARTS}datasets.split(*tasks.orders())", "passed"),
+        (f"import pandas as pd\n{PARTS}train_test_split(pd.DataFrame(X), y, test_size=.3, stratify=y)", "passed"),
+        (BY_CLASS, "passed"),
+    ],
+)
+def test_a_split_must_be_even_by_design(selection, code, wanted):
+    selection.expect(wanted, "split", code)
+
+
+STUDY = """
+def scaled(last):
+    return make_pipeline(StandardScaler(), last)
+
+def run_study(X_train, y_train, X_test, y_test):
+    grid = {"svc__C": [0.01, 1], "svc__gamma": [0.5, 500]}
+    search = GridSearchCV(scaled(SVC()), grid, cv=2).fit(X_train, y_train)
+    model, params, cv_score = search.best_estimator_, search.best_params_, search.best_score_
+    for rival in (model, scaled(LogisticRegression())):
+        scores = cross_val_score(rival, X_train, y_train, cv=ShuffleSplit(3, random_state=0))
+        print(scores.mean(), scores.std())
+    return model, params, cv_score, model.score(X_test, y_test)"""
+BY_HAND = """
+from sklearn.model_selection import KFold
+
+def folds(last, X, y, seed):
+    parts = KFold(4, shuffle=True, random_state=seed).split(X)
+    return [make_pipeline(StandardScaler(), last).fit(X[a], y[a]).score(X[b], y[b]) for a, b in parts]
+
+def run_study(X_train, y_train, X_test, y_test):
+    means = {(C, g): np.mean(folds(SVC(C=C, gamma=g), X_train, y_train, 0)) for C in (0.01, 1) for g in (0.5, 500)}
+    C, g = max(means, key=means.get)
+    again = folds(SVC(C=C, gamma=g), X_train, y_train, 1)
+    print(again, folds(LogisticRegression(), X_train, y_train, 1))
+    model = make_pipeline(StandardScaler(), SVC(C=C, gamma=g)).fit(X_train, y_train)
+    return model, {"C": C, "γ": g}, means[C, g], model.score(X_test, y_test)"""
+RETURN, RIVALS = "    return model, params,", "(model, scaled(LogisticRegression()))"
+ONCE = """(model,):
+        A, B, a, b = train_test_split(X_train, y_train, random_state=0)
+        scaled(LogisticRegression()).fit(A, a).score(B, b)"""
+FITTED = "make_pipeline(StandardScaler(), last).fit(X[a], y[a])"
+COUNTED = f"sum(int(p) == int(t) for p, t in zip({FITTED}.predict(X[b]), y[b])) / len(b)"
+BY_LIBRARY = "cross_val_score(make_pipeline(StandardScaler(), last), X, y, cv=list(parts))"
+TESTED = "    scaled({}()).fit(X_train, y_train).score(X_test, y_test)\n" + RETURN
+
+
+@pytest.mark.parametrize(
+    ("code", "old", "new", "wanted"),
+    [
+        (STUDY, "params, cv_score, model.s", "params, round(100 * cv_score, 1), model.s", "passed"),
+        (STUDY, RETURN, '    return search, {"log10_C": 0, "gamma": 0.5, "kernel": "rbf"},', "passed"),
+        (STUDY, RETURN, TESTED.format("LogisticRegression"), "passed"),
+        (STUDY, ', "svc__gamma": [0.5, 500]', "", "several values of gamma"),
+        (STUDY, "SVC()", 'SVC(kernel="poly", degree=2, max_iter=99)', "for an RBF SVM"),
+        (STUDY, RIVALS + ":", ONCE, "baseline is scored on 1 of the 3"),
+        (STUDY, RIVALS, "(scaled(SVC(C=9)), scaled(LogisticRegression()))", "tuned SVM is scored on 0"),
+        (STUDY, "rival, X_train, y_train", "rival, np.r_[X_train, X_test], np.r_[y_train, y_test]", "90 test rows"),
+        (STUDY, RETURN, TESTED.format("SVC"), "2 different RBF"),
+        (STUDY, "print(scores.mean(), scores.std())", "print('done')", "not printed"),
+        (STUDY, "search.best_params_", '{"C": 10, "gamma": 0.5}', "params has C = 10, but the model has C = 1"),
+        (STUDY, "search.best_params_", '{"svc__C": 1}', "leaves out that the model has gamma = 0.5"),
+        (STUDY, "search.best_score_", "0.873", "[cv-score-not-measured]"),
+        (BY_HAND, "means[C, g], model", "model.score(X_train, y_train), model", "on the training rows"),
+        (STUDY, "search.best_score_", "search.score(X_test, y_test)", "on the test rows"),
+        (STUDY, "cv=2", 'cv=2, scoring="roc_auc"', "[cv-score-not-measured]"),
+        (STUDY, RETURN, "    model = rival.fit(X_train, y_train)\n" + RETURN, "returns is a LogisticRegression"),
+        (BY_HAND, "", "", "passed"),
+        (BY_HAND, "[" + FITTED + ".score(X[b], y[b]) for a, b in parts]", BY_LIBRARY, "passed"),
+        (BY_HAND, "means[C, g], model", "np.mean(again), model", "passed"),
+        (BY_HAND, FITTED + ".score(X[b], y[b])", COUNTED, "passed"),
+        (BY_HAND, "means[C, g], model", "max(again), model", "[cv-score-not-measured]"),
+        (BY_HAND, "KFold(4, shuffle=True,", "ShuffleSplit(1, test_size=0.3,", "[tuned-on-one-split]"),
+    ],
+    ids=range(23),
+)  # fmt: skip
+def test_each_step_is_done_and_each_number_is_true(selection, code, old, new, wanted):
+    assert old in code
+    selection.expect(wanted, "run_study", code.replace(old, new), claims=("tuned", "compared", "reported"))
+
+
+HEAD = """
+from sklearn.frozen import FrozenEstimator
+from sklearn.neighbors import KNeighborsClassifier
+
+def fraud_probability(X, y, X_new):
+    svm, neighbours = (make_pipeline(StandardScaler(), last) for last in (SVC(), KNeighborsClassifier(9)))
+    A, B, a, b = train_test_split(X, y, random_state=0)
+    """
+PLATT = "LogisticRegression().fit(svm.decision_function({})[:, None], {})"
+FROZEN = "return CalibratedClassifierCV(FrozenEstimator(svm.fit({}))).fit({}).predict_proba(X_new)[:, 1]"
+ON_NEW = ".predict_proba(svm.decision_function(X_new)[:, None])[:, 1]"
+
+
+@pytest.mark.parametrize(
+    ("body", "wanted"),
+    [
+        (f"svm.fit(A, a); return {PLATT.format('B', 'b')}{ON_NEW}", "passed"),
+        (FROZEN.format("A, a", "B, b"), "passed"),
+        ("return svm.set_params(svc__probability=True).fit(X, y).predict_proba(X_new)[:, 1]", "passed"),
+        (f"svm.fit(X, y); return {PLATT.format('X', 'y')}{ON_NEW}", "[calibrated-on-training-rows]"),
+        (FROZEN.format("X, y", "X, y"), "[calibrated-on-training-rows]"),
+        ("return neighbours.fit(X, y).predict_proba(X_new)[:, 1]", "No RBF SVM"),
+        ("svm.fit(X, y); return neighbours.fit(X, y).predict_proba(X_new)[:, 1]", "never applied"),
+        ("return 0.1 + 0.8 * svm.fit(X, y).predict(X_new)", "[uncalibrated]"),
+    ],
+    ids=range(8),
+)  # fmt: skip
+def test_probabilities_are_an_svms_and_learned_on_other_rows(selection, body, wanted):
+    selection.expect(wanted, "fraud_probability", HEAD + body)
+
+
+@pytest.mark.parametrize(("value", "wanted"), [("'(5/3 + 1)^2'", "passed"), ("7.112", "three decimals"), ("4", "γ")])
+def test_a_kernel_value(selection, value, wanted):
+    selection.expect(wanted, "poly_value", f"poly_value = {value}")
