@@ -41,6 +41,7 @@ from mercer_checks.maths.topics.projections import (
 from mercer_checks.maths.topics.psd import check_gram_factor, check_not_psd, check_psd, check_psd_range, check_witness
 from mercer_checks.maths.topics.psd_examples import float_psd_examples, whole_psd_examples
 from mercer_checks.maths.topics.rbf import check_rbf_feature, check_rbf_features, check_rbf_limit, check_three_factors
+from mercer_checks.maths.topics.reduction_costs import check_reduction_size
 from mercer_checks.maths.topics.sets import check_set
 from mercer_checks.maths.topics.solvers import (
     check_hinge_losses,
@@ -108,6 +109,7 @@ __all__ = [
     "check_rbf_features",
     "check_rbf_limit",
     "check_real",
+    "check_reduction_size",
     "check_refutation",
     "check_risk",
     "check_same_features",

@@ -369,7 +369,8 @@ def test_a_result_in_format_1_opens_whole(tmp_path, grade_class):
     grade_class(tmp_path)
     with closing(sqlite3.connect(tmp_path / "gradebook.db")) as db, db:
         db.execute("UPDATE mercer_result SET record = ?", [json.dumps(record)])
-    test["solution_fails"] = False  # a record need not have it
+    test |= {"solution_fails": False, "in_hidden_part": False}  # a record need not have these
+    result["stated"] = []
     assert json.loads(json.dumps(to_json(stored_results(load_course(tmp_path), "hw")["s001"]))) == result
 
 

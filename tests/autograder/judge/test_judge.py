@@ -62,7 +62,7 @@ HONEST_TESTS = [
 ]
 
 
-@pytest.mark.parametrize("execution", ["auto", "kernel"])
+@pytest.mark.parametrize("execution", ["auto", pytest.param("kernel", marks=pytest.mark.e2e)])
 def test_honest_functions_models_and_errors_work_through_handles(mark, engine, execution):
     cells = [SETUP, answer("a", HONEST), *(judged_test(f"a-{i}", test) for i, test in enumerate(HONEST_TESTS))]
     with open_engine(Settings(execution="kernel")) as kernel:
