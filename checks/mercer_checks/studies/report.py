@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mercer_checks.checking import CannotTell, Wrong, check, claiming
-from mercer_checks.checklist.events import CrossValidation, Place, Rows, Score, Search, Training
+from mercer_checks.checklist.events import CrossValidation, Place, Report, Rows, Score, Search, Training
 from mercer_checks.checklist.grading import NOT_DONE
 from mercer_checks.checklist.models import CALLABLE, Model
 from mercer_checks.checklist.sklearn_facts import UNKNOWN
@@ -43,6 +43,7 @@ TEST_ROWS_SPENT = Misconception(
 )
 _PARTITIONS = 3
 _KEYS = {"C": re.compile(r"(?i)(^|[\W_])c($|[\W_])"), "gamma": re.compile(r"(?i)gamma|γ")}
+_NUMBER = re.compile(r"\d+(?:\.\d+| ?%)?")
 _LONGEST_STRETCH = 100
 _CV_NOISE = 0.03  # how far other folds move a CV score of a few hundred rows
 
@@ -51,6 +52,7 @@ _CV_NOISE = 0.03  # how far other folds move a CV score of a few hundred rows
 class _Measure:
     """A model's score on rows that it was not fitted on, and that are not the test rows."""
 
+    id: int  # of the event that gave the score
     training: Training
     place: Place
     parts: frozenset[object]  # tells its partitions from those of other measures
@@ -101,9 +103,16 @@ def check_comparison(study: Study, task: Task) -> Verdict:
             if (count := len({part for each in side for part in each.parts})) < _PARTITIONS:
                 detail = f"The {name} is scored on {count} of the {_PARTITIONS} partitions that it needs."
                 raise _not_seen(seen, f"{detail} The test rows and the folds of the SVM's search do not count.")
-        if len(re.findall(r"\d\.\d|\d ?%", str(result.parts.get("printed")))) < 2:
+        if _count_scores(str(result.parts.get("printed")), [each for side in sides.values() for each in side]) < 2:
             raise Wrong("The scores are not printed, so nobody sees the comparison.", NOT_DONE)
         return passed(claim, "tested")
+
+
+def _count_scores(printed: str, measures: list[_Measure]) -> int:
+    """A whole number with no % sign counts only if it is one of the measured scores as a percentage."""
+    scores = (*(each.accuracy for each in measures), *_means(measures))
+    percentages = {f"{100 * score:.0f}" for score in scores if score is not None}
+    return sum(not number.isdigit() or number in percentages for number in _NUMBER.findall(printed))
 
 
 def _observed(study: Study, task: Task) -> tuple[Experiment, Result]:
@@ -172,16 +181,32 @@ def _require_cv_score(seen: Experiment, result: Result, chosen: Model, task: Tas
     if any(behaviour.agrees(reported, each) for each in known):
         return
     detail = f"cv_score is {reported:.4f}"
-    for name, truth, predicted in (("test", task.y_test, result.on_test), ("training", task.y_train, result.on_train)):
-        if abs(reported - task.score(truth, predicted)) < 1e-9:
-            raise Wrong(f"{detail}, which is the model's score on the {name} rows.", OTHER_CV_SCORE)
-    if None in found or not seen.trace.complete:  # counted where the watcher does not follow numbers
+    sources = _cv_score_sources(seen)
+    folds = {each.id for each in measures} | {each.id for each in seen.trace.of(Search)}
+    is_unseen = None in found or not seen.trace.complete  # counted where the watcher does not follow numbers
+    if is_unseen:
         known = [_cross_validated(chosen, task)]
-        if abs(reported - known[0]) <= _CV_NOISE:
-            return
+    is_plausible = is_unseen and abs(reported - known[0]) <= _CV_NOISE
+    # Equal folds make a CV score a whole number of rows, so an honest one can equal another score by chance.
+    for name, truth, predicted in (("test", task.y_test, result.on_test), ("training", task.y_train, result.on_train)):
+        if abs(reported - task.score(truth, predicted)) > 1e-9 or (sources and sources <= folds):
+            continue
+        copied = f"{detail}, which is the model's score on the {name} rows."
+        if sources or not is_plausible:
+            raise Wrong(copied, OTHER_CV_SCORE)
+        if name == "test" or any(seen.with_role("training")):
+            raise CannotTell(f"{copied} That may be chance: how it was worked out could not be followed.")
+    if is_plausible:
+        return
     if not known:
         raise Wrong(f"{detail}, but the study never cross-validates this model's accuracy.", OTHER_CV_SCORE)
     raise Wrong(f"{detail}, but cross-validation gives {known[0]:.4f} for {winner.shown(chosen)}.", OTHER_CV_SCORE)
+
+
+def _cv_score_sources(seen: Experiment) -> set[int]:
+    """The scores that the returned number was worked out from. A result is shown last, with the names of its parts."""
+    shown = [each for each in seen.trace.of(Report) if each.how == "reported" and each.label.endswith("cv_score")]
+    return set(shown[-1].sources if shown else ())
 
 
 def _searched_scores(seen: Experiment, chosen: Model) -> Iterator[float | None]:
@@ -262,13 +287,12 @@ def _fitted_model(seen: Experiment, training: Training) -> Model:
 def _measures(seen: Experiment, test_rows: Rows) -> Iterator[_Measure]:
     for run in seen.trace.of(CrossValidation):
         if run.metrics:
-            yield _Measure(run, run.place, _folds(run), _accuracy(run.metrics, run.value))
+            yield _Measure(run.id, run, run.place, _folds(run), _accuracy(run.metrics, run.value))
     for use in seen.with_role("test", "validation", "folds"):
         if isinstance(score := use.event, Score) and use.training and use.rows.isdisjoint(test_rows):
             parts = _folds(use.training) if isinstance(use.training, CrossValidation) else frozenset([use.rows])
-            yield _Measure(
-                use.training, score.place, parts, _accuracy((score.metric,), score.value), len(use.rows) or 1
-            )
+            accuracy = _accuracy((score.metric,), score.value)
+            yield _Measure(score.id, use.training, score.place, parts, accuracy, len(use.rows) or 1)
 
 
 def _folds(run: CrossValidation) -> frozenset[object]:

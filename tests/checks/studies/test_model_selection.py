@@ -74,6 +74,8 @@ TESTED = "    scaled({}()).fit(X_train, y_train).score(X_test, y_test)\n" + RETU
         (STUDY, "rival, X_train, y_train", "rival, np.r_[X_train, X_test], np.r_[y_train, y_test]", "90 test rows"),
         (STUDY, RETURN, TESTED.format("SVC"), "2 different RBF"),
         (STUDY, "print(scores.mean(), scores.std())", "print('done')", "not printed"),
+        (STUDY, "print(scores.mean(), scores.std())", "print('per cent:', round(100 * scores.mean()))", "passed"),
+        (STUDY, "print(scores.mean(), scores.std())", "print(len(scores), 'splits of', len(X_train))", "not printed"),
         (STUDY, "search.best_params_", '{"C": 10, "gamma": 0.5}', "params has C = 10, but the model has C = 1"),
         (STUDY, "search.best_params_", '{"svc__C": 1}', "leaves out that the model has gamma = 0.5"),
         (STUDY, "search.best_score_", "0.873", "[cv-score-not-measured]"),
@@ -88,11 +90,57 @@ TESTED = "    scaled({}()).fit(X_train, y_train).score(X_test, y_test)\n" + RETU
         (BY_HAND, "means[C, g], model", "max(again), model", "[cv-score-not-measured]"),
         (BY_HAND, "KFold(4, shuffle=True,", "ShuffleSplit(1, test_size=0.3,", "[tuned-on-one-split]"),
     ],
-    ids=range(23),
+    ids=range(25),
 )  # fmt: skip
 def test_each_step_is_done_and_each_number_is_true(selection, code, old, new, wanted):
     assert old in code
     selection.expect(wanted, "run_study", code.replace(old, new), claims=("tuned", "compared", "reported"))
+
+
+# The winner's CV score and its training score are both 187/210.
+TIED = """
+from sklearn.model_selection import StratifiedKFold
+
+def scaled(C=1, gamma=1):
+    return make_pipeline(StandardScaler(), SVC(C=C, gamma=gamma))
+
+def searched(X, y, **options):
+    search = GridSearchCV(scaled(), {"svc__C": Cs, "svc__gamma": GAMMAS}, cv=3, **options).fit(X, y)
+    return search.best_score_, search.best_params_["svc__C"], search.best_params_["svc__gamma"]
+
+def counted(X, y, C, gamma):
+    hits = 0
+    for a, b in StratifiedKFold(3).split(X, y):
+        hits += sum(int(p == t) for p, t in zip(scaled(C, gamma).fit(X[a], y[a]).predict(X[b]), y[b]))
+    return hits / len(y)
+
+def run_study(X, y, X_test, y_test):
+    cv_score, C, gamma = %s
+    assert round(cv_score * len(y)) == 187
+    model = scaled(C, gamma).fit(X, y)
+    return model, dict(C=C, gamma=gamma), %s, model.score(X_test, y_test)
+
+Cs, GAMMAS = [0.01, 0.25], [0.125, 500]"""
+COUNTING = "max((counted(X, y, C, gamma), C, gamma) for C in Cs for gamma in GAMMAS)"
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        'searched(X, y, scoring=["f1", "accuracy"], refit="accuracy")',
+        "searched(X, y, scoring=lambda model, X, y: np.mean(model.predict(X) == y))",
+        COUNTING,
+    ],
+    ids=["two metrics", "own scorer", "counted"],
+)
+@pytest.mark.parametrize(("returned", "wanted"), [("cv_score", "passed"), ("model.score(X, y)", "the training rows")])
+def test_a_cv_score_may_equal_the_training_score_by_chance(selection, search, returned, wanted):
+    selection.expect(wanted, "run_study", TIED % (search, returned), claims=("reported",))
+
+
+def test_a_training_score_that_cannot_be_told_from_the_cv_score_is_undecided(selection):
+    code = TIED % (COUNTING, "len([p for p, t in zip(model.predict(X), y) if p == t]) / len(y)")
+    assert selection.outcome("run_study", code, claims=("reported",)).startswith("undecided")
 
 
 HEAD = """
