@@ -20,6 +20,7 @@ from support import (
     mercer,
     nbgrader,
     plain_test,
+    save,
     submit,
 )
 
@@ -100,3 +101,9 @@ def test_the_plug_in_gives_autograde_the_same_protection_repairs_and_scores(tmp_
     page = (root / "feedback/agrees/hw/hw.html").read_text()
     assert "A hidden test failed" in page and "7391" not in page
     assert {student: each["score"] for student, each in grade(root, expect=1).items()} == scores
+
+
+def test_validate_shows_the_verdict(tmp_path):
+    save(tmp_path / "02_psd.ipynb", fill(load(ROOT / "assignments/02_psd/02_psd.ipynb"), psd_witness="c = [1, 1]"))
+    said = nbgrader("validate", "02_psd.ipynb", cwd=tmp_path).stdout
+    assert "FAILED" in said and "Hint:" in said and "see the verdict above" not in said
