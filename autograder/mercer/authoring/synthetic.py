@@ -33,6 +33,7 @@ def synthetic_notebooks(course: Course, name: str, students: int, prefix: str = 
     With a `prefix`, they are the versions of that and 1, 2, and so on. Otherwise they are the common one.
     """
     prepared, samples = prepare(course, name), read_samples(course, name).answers
+    written = _written(name)
     rng, words, work = random.Random(name), random.Random(name), []
     for rank in range(students):
         notebooks = {}
@@ -50,7 +51,7 @@ def synthetic_notebooks(course: Course, name: str, students: int, prefix: str = 
             for cell in each.master.cells:
                 if cell.role == "written" and cell.cell_type == "markdown":
                     answers[str(cell.grade_id)] = _attempt(answers[str(cell.grade_id)], words)
-            answers |= {question: texts[rank] for question, texts in _written(name).items() if rank < len(texts)}
+            answers |= {question: texts[rank] for question, texts in written.items() if rank < len(texts)}
             answers |= {ID_CELL: id_line(f"{prefix}{rank + 1}")} if personal else {}
             notebooks[each.master.name] = with_answers(each.released, answers)
         work.append(notebooks)

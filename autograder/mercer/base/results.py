@@ -81,8 +81,10 @@ def from_json(data: Mapping[str, Any]) -> Result:
         TestResult(**{**test, "verdicts": tuple(map(verdict_from_json, test["verdicts"]))}) for test in data["tests"]
     )
     repairs, protections = tuple(data["repairs"]), tuple(data["protections"])
-    head, stated = (data["student"], data["assignment"], data["max_score"]), data.get("stated", ())
-    return Result(*head, tests, data["error"], repairs, protections, tuple(Stated(**each) for each in stated))
+    stated = tuple(Stated(**each) for each in data.get("stated", ()))
+    return Result(
+        data["student"], data["assignment"], data["max_score"], tests, data["error"], repairs, protections, stated
+    )
 
 
 def verdict_from_json(data: Mapping[str, Any]) -> Verdict:

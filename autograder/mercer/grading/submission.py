@@ -65,8 +65,17 @@ def grade_submission(
         else:
             tests += graded.tests
         answers += answers_of(master, notebook, started_with)
-    head, stated = (student, assignment.name, assignment.max_score), tuple(dict.fromkeys(submission.stated.values()))
-    result = Result(*head, tuple(tests), None, submission.repairs, engine.protections, stated)
+    stated = tuple(dict.fromkeys(submission.stated.values()))
+    result = Result(
+        student,
+        assignment.name,
+        assignment.max_score,
+        tuple(tests),
+        None,
+        submission.repairs,
+        engine.protections,
+        stated,
+    )
     return Graded(
         result,
         {name: run.notebook for name, run in runs.items()},

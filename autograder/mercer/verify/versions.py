@@ -1,5 +1,6 @@
 """Trials on a spread of students' versions, and of one version's answers handed in for another."""
 
+import functools
 import itertools
 import statistics
 from collections.abc import Iterator
@@ -44,14 +45,8 @@ class Copies:
     def trials(self, solutions: dict[str, str], ids: tuple[str, ...]) -> Iterator[Trial]:
         part, half = _versioned_part(self.assignment, pictures=False), (len(ids) + 1) // 2
         for source, target in [*(("", each) for each in ids[:half]), *itertools.pairwise(ids[half - 1 :])]:
-            count = self._count_common if source == "" else self._count_classmate
+            count = functools.partial(self._count, is_common=not source)
             yield Trial(COPIED, part, solutions, count, ids=(target,), copied_from=source)
-
-    def _count_common(self, graded: Graded) -> list[str]:
-        return self._count(graded, is_common=True)
-
-    def _count_classmate(self, graded: Graded) -> list[str]:
-        return self._count(graded, is_common=False)
 
     def _count(self, graded: Graded, *, is_common: bool) -> list[str]:
         lost = sum(test.max_score - (test.score or 0) for test in graded.result.tests)
