@@ -1,6 +1,7 @@
 """Versions from the release to the export: whose numbers are graded, and whose total is held."""
 
 import json
+import shutil
 
 import pytest
 
@@ -13,7 +14,7 @@ from mercer.package.autograder import FLAG, results_json
 from mercer.reports.terminal import versions_of
 from mercer.verify.run import verify_assignment
 from mercer_checks.versions import Version
-from support import answer, cell, fill, find, judged_test, load, locked, plain_test, save, submit
+from support import answer, cell, fill, find, judged_test, load, locked, plain_test, run, save, submit
 from teacher import Teacher
 
 ID = cell('student_id = ""\n### BEGIN SOLUTION\n### END SOLUTION', grade_id="student_id", solution=True)
@@ -62,9 +63,9 @@ def test_work_is_graded_on_what_it_states_and_held_unless_that_is_its_students(t
     }
     for student, each in works.items():
         submit(teacher.root, student, each)
-    run = teacher.grade()
-    assert {r.student: r.score for r in run.results} == dict.fromkeys(works, 10) | {"bob": 1}
-    assert all(test.judged for result in run.results for test in result.tests)
+    results = teacher.grade().results
+    assert {r.student: r.score for r in results} == dict.fromkeys(works, 10) | {"bob": 1}
+    assert all(test.judged for result in results for test in result.tests)
     held = dict.fromkeys(("cat", "dan", "eve", "fay"), "")
     assert teacher.totals(grade=False) == {"ann": "10", "bob": "1", "gus": "10"} | held
     said = teacher.run("versions", expect=1)
@@ -153,3 +154,15 @@ def test_verify_tries_other_versions_and_copies(teacher, engine):
 def test_gradescope_flags_another_students_version(stated, is_flagged):
     results = results_json(Result("s", "hw", 0, stated=(Stated(stated),)), Assignment("hw", ()), "visible", {"123"})
     assert (FLAG in json.dumps(results)) == is_flagged
+
+
+@pytest.mark.e2e
+def test_gradescope_grades_the_stated_version_and_knows_its_authors(teacher):
+    teacher.run("package", "gradescope", "hw", "-o", "hw.zip")
+    shutil.unpack_archive(teacher.root / "hw.zip", (root := teacher.root / "autograder") / "source")
+    save(root / "submission_metadata.json", {"users": [{"sid": "A17", "email": "ann@example.edu"}]})
+    for stated, is_flagged in (("a17", False), ("b18", True)):
+        save(root / "submission/hw.ipynb", work(teacher, stated))
+        run("mercer.package.autograder", "grade", root, cwd=root)
+        results = (root / "results/results.json").read_text()
+        assert (json.loads(results)["score"], FLAG in results) == (10, is_flagged)
