@@ -21,8 +21,8 @@ def command(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new 
     from mercer.base.files import remove_folder
     from mercer.reports import write_reports
     from mercer.reports.terminal import progress_bar, say, show_class, show_tests
-    from mercer.runs.batch import grade_course, usable_cores
-    from mercer.runs.machine import this_machine
+    from mercer.runs.batch import grade_course
+    from mercer.runs.machine import this_machine, usable_cores
 
     if (folder / _MARKER).is_file():
         remove_folder(folder)

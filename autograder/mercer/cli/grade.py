@@ -13,7 +13,7 @@ from mercer.cli.options import Jobs, Kernel, RequireSandbox, with_flags
 if TYPE_CHECKING:
     from mercer.course.config import Course
     from mercer.reports.ci import Entry
-    from mercer.runs.batch import Backend
+    from mercer.runs.machine import Backend
 
 _write = functools.partial(print, flush=True)
 
@@ -42,11 +42,7 @@ def command(
     ] = 600,
 ) -> None:
     """Grade submitted work into the gradebook, or one notebook without it."""
-    from mercer.base.files import write_atomic
-    from mercer.base.results import document
     from mercer.course.config import load_course
-    from mercer.reports import ci
-    from mercer.reports.terminal import say, score_of
 
     if fail_under is not None and not 0 <= fail_under <= 100:
         raise MercerError(f"--fail-under is a percentage, from 0 to 100, not {fail_under:g}.")
@@ -56,8 +52,15 @@ def command(
     course = load_course()
     course = replace(course, settings=with_flags(course.settings, kernel, require_sandbox))
     names = _assignments(course, notebook, assignment or (None if notebook else target))
-    with ci.commands_stopped(_write), contextlib.ExitStack() as stack:
-        backend, jobs = _backend(stack, scheduler, wait, jobs)
+    with contextlib.ExitStack() as stack:
+        backend, jobs = _backend(stack, course, scheduler, wait, jobs)
+        # Only now, so that these load while the engine does.
+        from mercer.base.files import write_atomic
+        from mercer.base.results import document
+        from mercer.reports import ci
+        from mercer.reports.terminal import say, score_of
+
+        stack.enter_context(ci.commands_stopped(_write))
         if notebook:
             entries, is_held = [_grade_notebook(course, backend, notebook, names[0] if assignment else None)], False
         else:
@@ -90,13 +93,14 @@ def _assignments(course: "Course", notebook: Path | None, name: str | None) -> l
         raise
 
 
-def _backend(stack: contextlib.ExitStack, address: str | None, wait: float, jobs: int | None) -> "tuple[Backend, int]":
-    from mercer.reports.terminal import progress_bar
-    from mercer.runs.batch import usable_cores
-    from mercer.runs.machine import this_machine
+def _backend(
+    stack: contextlib.ExitStack, course: "Course", address: str | None, wait: float, jobs: int | None
+) -> "tuple[Backend, int]":
+    from mercer.runs.machine import head_start, usable_cores
 
     if address is None:
-        return this_machine, jobs or usable_cores()
+        return stack.enter_context(head_start(course)), jobs or usable_cores()
+    from mercer.reports.terminal import progress_bar
     from mercer.runs.cluster import Cluster
 
     with progress_bar("Waiting for a worker"):

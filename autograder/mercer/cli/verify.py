@@ -26,7 +26,7 @@ def command(
     for notice in unheeded_options(course):
         say(notice, "yellow")
     with open_engine(with_flags(course.settings, kernel), course.private_paths()) as engine:
-        from mercer.runs.batch import usable_cores
+        from mercer.runs.machine import usable_cores
         from mercer.verify.run import verify_assignment
 
         for name in names:

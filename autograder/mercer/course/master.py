@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 from mercer.course.plan import Step, Trust, from_plain
@@ -28,11 +29,11 @@ class MasterCell:
     trust: Trust = Trust()
     is_id: bool = False  # the answer that chooses the student's version, which is no exercise
 
-    @property
+    @cached_property
     def grade_id(self) -> str | None:
         return None if self.role == "free" else str(self.metadata["nbgrader"]["grade_id"])
 
-    @property
+    @cached_property
     def role(self) -> Role:
         return role_of(self.metadata, self.cell_type)
 
@@ -61,7 +62,7 @@ class Master:
     pictures: dict[str, dict[str, str]] = field(default_factory=dict)  # that the solution drew, by cell and figure
     trial: Literal["", "solution", "blank"] = ""  # what is being graded to find out what the judge can do
 
-    @property
+    @cached_property
     def tests(self) -> list[MasterCell]:
         return [cell for cell in self.cells if cell.role == "test"]
 
@@ -89,7 +90,7 @@ class Master:
         ]
         return {"nbformat": 4, "nbformat_minor": 5, "metadata": self.metadata, "cells": cells}
 
-    @property
+    @cached_property
     def by_grade_id(self) -> dict[str, MasterCell]:
         return {cell.grade_id: cell for cell in self.cells if cell.grade_id}
 

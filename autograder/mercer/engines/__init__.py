@@ -25,25 +25,29 @@ _NO_SANDBOX = (
 
 
 @contextlib.contextmanager
-def open_engine(
-    settings: Settings, hidden: Sequence[Path] = (), *, basics_only: bool = False, others_code: bool = False
-) -> Iterator[Engine]:
-    """The engine that the settings ask for. Code that it confines cannot read `hidden`, even among the libraries.
-
-    A forked engine warms up in the background, so open it before other slow work. With `basics_only` it warms
-    NumPy, matplotlib and sympy alone, and starts in half the time; a notebook can still import the rest.
-    `others_code` runs outside a sandbox only where the instructor has chosen an engine.
-    """
-    with contextlib.closing(_start(settings, hidden, basics_only)) as engine:
-        if settings.require_sandbox and not is_sandboxed(engine.protections):
-            active = ", ".join(engine.protections) or "none"
-            raise MercerError(f"A sandbox is required, but the active protections are: {active}. See `mercer doctor`.")
-        if others_code and settings.execution == "auto" and not is_sandboxed(engine.protections):
-            raise MercerError(_NO_SANDBOX)
+def open_engine(settings: Settings, hidden: Sequence[Path] = (), *, others_code: bool = False) -> Iterator[Engine]:
+    with contextlib.closing(start_engine(settings, hidden)) as engine:
+        require_protection(engine, settings, others_code=others_code)
         yield engine
 
 
-def _start(settings: Settings, hidden: Sequence[Path], basics_only: bool) -> "ForkedEngine | KernelEngine":
+def require_protection(engine: Engine, settings: Settings, *, others_code: bool) -> None:
+    """`others_code` runs outside a sandbox only where the instructor has chosen an engine."""
+    if settings.require_sandbox and not is_sandboxed(engine.protections):
+        active = ", ".join(engine.protections) or "none"
+        raise MercerError(f"A sandbox is required, but the active protections are: {active}. See `mercer doctor`.")
+    if others_code and settings.execution == "auto" and not is_sandboxed(engine.protections):
+        raise MercerError(_NO_SANDBOX)
+
+
+def start_engine(
+    settings: Settings, hidden: Sequence[Path], *, basics_only: bool = False
+) -> "ForkedEngine | KernelEngine":
+    """The engine that the settings ask for. Code that it confines cannot read `hidden`, even among the libraries.
+
+    A forked engine warms up in the background, so start it before other slow work. With `basics_only` it warms
+    NumPy, matplotlib and sympy alone, and starts in half the time; a notebook can still import the rest.
+    """
     can_fork = sys.platform == "linux"
     if settings.execution == "forked" and not can_fork:
         raise MercerError("Forked execution needs Linux. Use the kernel, which is not confined.")

@@ -87,7 +87,7 @@ def checksums(root: str = "", *, quick: bool = False) -> dict[str, int]:
     """Of the scratch folder's files and empty folders. `quick` ones hold only until a large file is touched."""
     found: dict[str, int] = {}
     for parent, folders, names in os.walk(root := root or _folder):
-        prefix = "" if parent == root else Path(parent).relative_to(root).as_posix() + "/"
+        prefix = (parent + "/")[len(root) :].replace(os.sep, "/").lstrip("/")
         # What is mounted inside cannot be written, and may be vast: lent data, or a Python that is installed in /tmp.
         folders[:] = [name for name in folders if name != "__pycache__" and not os.path.ismount(f"{parent}/{name}")]
         found |= {prefix: 0} if prefix and not folders and not names else {}

@@ -1,10 +1,8 @@
 """Grading a class: many submissions at once, and one writer."""
 
 import itertools
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -19,14 +17,13 @@ from mercer.gradebook.penalties import refresh_penalties
 from mercer.gradebook.results import Basis, read_records
 from mercer.gradebook.students import enrolled
 from mercer.gradebook.versions import held_versions
-from mercer.grading.submission import Graded, Grader
+from mercer.grading.submission import Graded
 from mercer.runs import fingerprint
 from mercer.runs.assignment import AssignmentRun
-from mercer.runs.machine import this_machine
+from mercer.runs.machine import Backend, this_machine
 
 T = TypeVar("T")
 U = TypeVar("U")
-Backend = Callable[[Course], AbstractContextManager[Grader]]
 
 
 @dataclass(frozen=True)
@@ -43,10 +40,6 @@ class _Job:
     assignment: str
     student: str
     basis: Basis
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def grade_course(

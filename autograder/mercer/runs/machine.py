@@ -2,22 +2,43 @@
 
 import contextlib
 import functools
+import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from mercer.course.config import Course
 from mercer.course.master import Assignment
-from mercer.engines import open_engine
+from mercer.engines import require_protection, start_engine
 from mercer.grading.needs import needs_basics_only
 from mercer.grading.submission import Graded, Grader, grade_submission
 from mercer.intake import Submission
 
+Backend = Callable[[Course], contextlib.AbstractContextManager[Grader]]
+
 
 @contextlib.contextmanager
 def this_machine(course: Course, *, others_code: bool = True) -> Iterator[Grader]:
-    basics_only, hidden = needs_basics_only(course), course.private_paths()
-    with open_engine(course.settings, hidden, basics_only=basics_only, others_code=others_code) as engine:
-        yield Turns().around(functools.partial(grade_submission, engine, course.settings))
+    with head_start(course, others_code=others_code) as backend, backend(course) as grader:
+        yield grader
+
+
+@contextlib.contextmanager
+def head_start(course: Course, *, others_code: bool = True) -> Iterator[Backend]:
+    """A backend for one use, whose engine warms up while the caller finds out what there is to grade."""
+    engine = start_engine(course.settings, course.private_paths(), basics_only=needs_basics_only(course))
+
+    @contextlib.contextmanager
+    def backend(_: Course) -> Iterator[Grader]:
+        with contextlib.closing(engine):
+            require_protection(engine, course.settings, others_code=others_code)
+            yield Turns().around(functools.partial(grade_submission, engine, course.settings))
+
+    with contextlib.closing(engine):
+        yield backend
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Turns:

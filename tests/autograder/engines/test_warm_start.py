@@ -1,12 +1,13 @@
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from mercer.base.settings import Settings
 from mercer.course.config import load_course
-from mercer.engines import open_engine
+from mercer.engines import start_engine
 from mercer.grading.needs import needs_basics_only
 from support import answer, judged_test, locked, make_course, plain_test, text
 
@@ -36,7 +37,7 @@ def test_a_damaged_master_is_left_for_the_loader_to_report(tmp_path):
 def test_the_rest_can_still_be_imported_and_judged(mark):
     source = "import sys\nwarm = 'sklearn' in sys.modules\nfrom sklearn.svm import SVC\nx = SVC(C=3).C"
     cells = [answer("x", "x, warm = 3, False"), judged_test("x-1", "assert (x, warm) == (3, False)")]
-    with open_engine(Settings(), basics_only=True) as engine:
+    with closing(start_engine(Settings(), (), basics_only=True)) as engine:
         assert mark(cells, engine=engine, x=source)["x-1"].status == "passed"
 
 

@@ -1,12 +1,13 @@
 """Sharing a parent, putting copies aside and seeding each cell must change no honest mark."""
 
 import os
+from contextlib import closing
 
 import psutil
 import pytest
 
 from mercer.base.settings import Settings
-from mercer.engines import open_engine
+from mercer.engines import start_engine
 from support import answer, cell, fill, only, plain_test
 
 
@@ -116,7 +117,7 @@ def test_a_given_cells_process_does_not_outlive_the_grader(mark):
         answer("a", "x = 1"),
         plain_test("t", "assert x == 1"),
     ]
-    with open_engine(Settings(), basics_only=True) as own:
+    with closing(start_engine(Settings(), (), basics_only=True)) as own:
         mark(cells, engine=own, a="x = 1")
     assert [p.pid for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == command] == []
 

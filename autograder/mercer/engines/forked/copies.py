@@ -42,7 +42,7 @@ class Copies:
         os.close(asleep if pid else wake)
         if pid:
             self._saved.append(_Copy(pid, wake, files))
-            self._ours = open_files()
+            self._ours.add(os.readlink(f"/proc/self/fd/{wake}"))
             return len(self._saved) - 1
         if not os.read(asleep, 1):
             os._exit(0)

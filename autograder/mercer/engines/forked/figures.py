@@ -6,7 +6,6 @@ A figure that is in every part like one that the master's solution drew is not d
 import copyreg
 import io
 import pickle
-import types
 from collections.abc import Collection
 from typing import Any
 
@@ -44,21 +43,27 @@ def expect_pictures(known: Collection[str] | None) -> None:
     drawn.clear()
 
 
-class _Describing(pickle.Pickler):
-    def reducer_override(self, item: Any) -> Any:
-        if isinstance(item, TransformNode):  # it lists its dependants by their addresses
-            return copyreg.__newobj__, (type(item),), {**vars(item), "_parents": None}  # type: ignore[attr-defined]
-        if isinstance(item, types.FunctionType | type) and item.__module__ == "__main__":
-            raise pickle.PicklingError("the notebook's own code may draw anything")
-        return NotImplemented
+def _without_dependants(node: TransformNode) -> Any:
+    """It lists them by their addresses."""
+    return copyreg.__newobj__, (type(node),), {**vars(node), "_parents": None}  # type: ignore[attr-defined]
+
+
+def _family(kind: type) -> list[type]:
+    return [kind, *(each for child in kind.__subclasses__() for each in _family(child))]
+
+
+_REDUCERS = dict.fromkeys(_family(TransformNode), _without_dependants)
 
 
 def _key_of(figure: Figure, *options: Any) -> str:
+    """Empty if the figure holds code of the notebook's own, which may draw anything."""
+    pickler = pickle.Pickler(stream := io.BytesIO())
+    pickler.dispatch_table = copyreg.dispatch_table | _REDUCERS
     try:
-        _Describing(stream := io.BytesIO()).dump([figure, options, dict(dict.items(plt.rcParams))])
+        pickler.dump([figure, options, dict(dict.items(plt.rcParams))])
     except Exception:
         return ""
-    return digest(stream.getvalue())
+    return "" if b"__main__" in stream.getvalue() else digest(stream.getvalue())
 
 
 def _draw_for_windows(force: bool = False) -> None:

@@ -41,11 +41,8 @@ def become_parent(
     made = workspace.changes(given)
     for descriptor in (1, 2):
         os.dup2(nothing, descriptor)
-    workspace.on_moving_in[:] = [
-        lambda: workspace.apply_changes(made),
-        randomness.saved_for_fork(),
-        importlib.invalidate_caches,
-    ]
+    importlib.invalidate_caches()  # each child has other files at the same paths
+    workspace.on_moving_in[:] = [lambda: workspace.apply_changes(made), randomness.saved_for_fork()]
 
 
 def _fitness(given: dict[str, int]) -> Callable[[], bool]:

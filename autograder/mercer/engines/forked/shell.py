@@ -29,7 +29,7 @@ from jupyter_client.session import Session
 from traitlets.config import Config
 
 from mercer.engines import agent
-from mercer.engines.forked import figures
+from mercer.engines.forked import figures, tracebacks
 from mercer.engines.forked.copies import Copies
 from mercer.process.channel import MAX_HEAD, Channel, Message
 from mercer.process.workspace import move_in
@@ -185,6 +185,7 @@ def make_shell(folder: str) -> Any:
     shell.db.keys()  # IPython may make it on first use, which needs the profile's folder
     agent.prepare()
     figures.skip_unseen_drawing()
+    tracebacks.remember_colours()
     return shell
 
 

@@ -18,5 +18,5 @@ def call(name: str, *args: Any) -> int:
     return result
 
 
-def prctl(option: int, *values: int) -> None:
+def prctl(option: int, *values: int | bytes) -> None:
     call("prctl", option, *values, *[0] * (4 - len(values)))

@@ -1,11 +1,16 @@
 """A seccomp filter for what the other layers leave open: sockets, other processes, and files' metadata."""
 
+import ctypes
 import errno
+import functools
 import os
 import socket
+import struct
 
 import pyseccomp
 from pyseccomp import EQ, ERRNO, MASKED_EQ, NE, Arg
+
+from mercer.process.confinement.linux import prctl
 
 _DENIED = [
     "ptrace", "process_vm_readv", "process_vm_writev", "pidfd_getfd", "process_madvise", "kcmp", "perf_event_open",
@@ -26,10 +31,19 @@ _METADATA = [
 ]  # fmt: skip
 _NUMBERS = {"fchmodat2": 452, "setxattrat": 463, "removexattrat": 466}  # newer than some libseccomp; same everywhere
 _CLONE_NEWUSER, _SOCKET_TYPE, _F_SETOWN, _F_SETOWN_EX = 1 << 28, 0xF, 8, 15
+_SET_SECCOMP, _FILTER, _INSTRUCTION_BYTES = 22, 2, 8
 
 
 def restrict(*, own_files: bool, own_signals: bool, own_truncate: bool) -> None:
     """Load the filter. Each flag says that another layer already keeps that kind of call inside the sandbox."""
+    code = compiled(own_files, own_truncate, None if own_signals else os.getpid())
+    buffer = ctypes.create_string_buffer(code)
+    prctl(_SET_SECCOMP, _FILTER, struct.pack("HP", len(code) // _INSTRUCTION_BYTES, ctypes.addressof(buffer)))
+
+
+@functools.cache
+def compiled(own_files: bool, own_truncate: bool, may_signal: int | None) -> bytes:
+    """The filter as BPF. A process that is to be forked compiles it for its children."""
     rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
 
     def refuse(name: str, *conditions: Arg, error: int = errno.EPERM) -> None:
@@ -54,11 +68,15 @@ def restrict(*, own_files: bool, own_signals: bool, own_truncate: bool) -> None:
             refuse(name, error=0)  # does nothing and reports success, so that shutil.copy works
     if not own_truncate:
         refuse("truncate")
-    if not own_signals:
+    if may_signal:
         for name in _SIGNALS:
-            refuse(name, Arg(0, NE, os.getpid()))
+            refuse(name, Arg(0, NE, may_signal))
         refuse("tkill")
         refuse("pidfd_send_signal")
         refuse("fcntl", Arg(1, EQ, _F_SETOWN))
         refuse("fcntl", Arg(1, EQ, _F_SETOWN_EX))
-    rules.load()
+    reading, writing = os.pipe()
+    with open(reading, "rb") as source:
+        with open(writing, "wb") as sink:
+            rules.export_bpf(sink)
+        return source.read()
