@@ -54,7 +54,7 @@ def generic_samples(domain: Domain, expressions: Sequence[sp.Basic] = ()) -> Ite
         value = scale * Fraction(rng.randint(50, 1000), 1009) * rng.choice((1, -1) if count > 1 else (1 - 2 * count,))
         value += rng.choice(marks) if rng.random() < 0.3 else 0
         value = Fraction(round(3 * value)) if symbol.is_integer else value
-        return next((each for each in (value, -value) if domain.allows(symbol, each)), domain.simple(symbol)[0])
+        return _allowed(domain, symbol, value)
 
     return _within(domain, ({s: draw(s, count) for s in domain.symbols} for count in range(_FURTHER_POINTS)))
 
@@ -146,7 +146,14 @@ def _draw(
         value = low + (high - low) * abs(value) / (64 if symbol.is_integer else 4) if bounded else value
         value = value if bounded else low + abs(value) if abs(low) < abs(high) else high - abs(value)
         value = Fraction(round(value)) if symbol.is_integer else Fraction(f"{float(value):.12g}")
-    return next((each for each in (value, -value) if domain.allows(symbol, each)), domain.simple(symbol)[0])
+    return _allowed(domain, symbol, value)
+
+
+def _allowed(domain: Domain, symbol: sp.Symbol, value: Fraction) -> Fraction:
+    for each in (value, -value):
+        if domain.allows(symbol, each):
+            return each
+    return domain.simple(symbol)[0]
 
 
 def _shrink(domain: Domain, values: Values, found: T, fault: Callable[[Point], T | None]) -> T:

@@ -70,7 +70,7 @@ def noise_in(expressions: Iterable[sp.Basic], point: Point) -> Number:
 
 def steps_at(expression: sp.Basic, point: Point) -> tuple[Number, bool, bool]:
     """The value; whether every step on the way was finite; and whether every step was real."""
-    evaluation = _Evaluation(NOISE)
+    evaluation = _Stepwise(NOISE)
     return evaluation.value(expression, point), evaluation.finite, evaluation.real
 
 
@@ -103,6 +103,11 @@ def tolerance(expressions: Iterable[sp.Basic]) -> Number:
 @functools.lru_cache(maxsize=1024)
 def _rational(numerator: int, denominator: int, _precision: int) -> Number:
     return mp.mpf(numerator) / denominator
+
+
+@functools.lru_cache(maxsize=1024, typed=True)
+def _root(value: Number, _precision: int) -> Number:
+    return mp.sqrt(value)
 
 
 def _whole(value: Number) -> Number:
@@ -138,10 +143,11 @@ def _gamma(value: Number) -> Number:
 @functools.lru_cache(maxsize=8192, typed=True)  # a sum meets the same ones at each point
 def _binomial(top: Number, bottom: Number, _precision: int) -> Number:
     top, bottom = _whole(_bounded(top)), _whole(_bounded(bottom))
-    if mp.isint(bottom) and bottom < 0:
+    k = int(bottom) if mp.isint(bottom) else None
+    if k is not None and k < 0:
         return mp.zero
-    if mp.isint(top) and mp.isint(bottom) and bottom <= 2000:
-        n, k = int(top), int(bottom)
+    if k is not None and k <= 2000 and mp.isint(top):
+        n = int(top)
         return mp.mpf(math.comb(n, k) if n >= 0 else (-1) ** k * math.comb(k - n - 1, k))
     return mp.binomial(top, bottom)
 
@@ -228,19 +234,11 @@ class _Evaluation:
     def __init__(self, slack: Number, shaker: random.Random | None = None) -> None:
         self.slack, self.shaker = slack, shaker
         self.steps = 0
-        self.finite = self.real = True
-
-    def value(self, node: Any, point: Point) -> Number:
-        value = self.step(node, point)
-        if node.args and not isinstance(value, bool):
-            self.finite = self.finite and mp.isfinite(value)
-            self.real = self.real and not value.imag
-        return value
 
     def shaken(self, value: Number) -> Number:
         return value * (1 + self.shaker.uniform(-1000, 1000) * mp.eps) if self.shaker else value
 
-    def step(self, node: Any, point: Point) -> Number:
+    def value(self, node: Any, point: Point) -> Number:
         self.steps += 1
         if self.steps > _MAX_STEPS:
             raise TooCostly
@@ -251,7 +249,7 @@ class _Evaluation:
         if node.is_Pow and node.exp.is_Integer and 0 < node.exp.p < 10:  # the commonest case, and a safe one
             return self.value(node.base, point) ** node.exp.p
         if node.is_Pow and node.exp is sp.S.Half:
-            return mp.sqrt(self.value(node.base, point))
+            return _root(self.value(node.base, point), mp.prec)
         if node.is_Float:
             return mp.mpf(node._mpf_)
         if node.is_Add:
@@ -330,6 +328,17 @@ class _Evaluation:
             if negligible == _SETTLED or not mp.isfinite(total):
                 break
         return total
+
+
+class _Stepwise(_Evaluation):
+    finite = real = True  # so far, at every step
+
+    def value(self, node: Any, point: Point) -> Number:
+        value = super().value(node, point)
+        if node.args and not isinstance(value, bool):
+            self.finite = self.finite and mp.isfinite(value)
+            self.real = self.real and not value.imag
+        return value
 
 
 def _is_rounded(node: Any, arguments: list[Number], result: Number) -> bool:
