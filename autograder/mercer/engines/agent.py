@@ -9,6 +9,7 @@ import operator
 import sys
 import traceback
 import types
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any
@@ -135,6 +136,12 @@ class _WatchedTest(ast.NodeTransformer):
             "verdicts": verdicts,
             "left_traces": self._state != _state_of(self._watched),
         }
+
+
+def watch(names: list[str]) -> Callable[[], bool]:
+    """A function that says whether these answers, and the random numbers to come, are still as they are now."""
+    before = _state_of(names), randomness.current()
+    return lambda: before == (_state_of(names), randomness.current())
 
 
 def _state_of(names: list[str]) -> str:

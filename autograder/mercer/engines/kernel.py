@@ -122,7 +122,7 @@ class KernelSession:
             return replace(run, seen=self._tell({"op": "after-cell"})) if job.is_test and self.alive else run
         return run
 
-    def save(self) -> None:
+    def save(self, watched: Sequence[str] = ()) -> None:
         return None
 
     def resume(self, number: int) -> contextlib.AbstractContextManager[None]:

@@ -169,9 +169,14 @@ def _look(master: Master, moment: Moment, student: StudentProcess) -> None:
         and request["names"] == names
         and not (master.trial or step.files or step.plots or trust.allowed)
     )
-    if is_judged and not is_data and not master.carries:
+    if master.carries:
+        return
+    # Such a test seldom needs a copy of its own for its hidden part. When it does, a quick notebook can be run again.
+    is_simple = is_judged and step.pure and student.seconds_used < _QUICK_SECONDS
+    if is_simple and runs_hidden and step.answers and not (is_data or master.trial or step.draws or trust.allowed):
+        moment.for_judge = moment.for_hidden = student.save(step.answers)
+        return
+    if is_judged and not is_data:
         moment.for_judge = student.save()
-    # If the judge passes exact values, that is the end of it. If it does not, a quick notebook can be run again.
-    may_end = is_judged and is_data and step.pure and reply.get("exact") and student.seconds_used < _QUICK_SECONDS
-    if runs_hidden and not may_end and not master.carries:
+    if runs_hidden and not (is_simple and is_data and reply.get("exact")):  # the judge's pass of those is final
         moment.for_hidden = student.save()

@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -82,8 +82,8 @@ class StudentProcess(ExitStack):
     def request(self, request: dict[str, Any]) -> dict[str, Any]:
         return reply if isinstance(reply := parse(self.ask(request)), dict) else {}
 
-    def save(self) -> Saved | None:
-        number = self._session.save() if self._session and self._session.alive and self._may_copy else None
+    def save(self, watched: Sequence[str] = ()) -> Saved | None:
+        number = self._session.save(watched) if self._session and self._session.alive and self._may_copy else None
         self._has_copies |= number is not None
         return Saved(self._session, number) if self._session and number is not None else None
 

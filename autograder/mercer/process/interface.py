@@ -63,11 +63,14 @@ class Session(Protocol):
     def ask(self, request: bytes, seconds: float) -> bytes:
         """Put a request to `agent.handle` in the process. Raises Stopped."""
 
-    def save(self) -> int | None:
-        """Put a copy of the process aside as it is now, and give its number; or None if no true copy can be made."""
+    def save(self, watched: Sequence[str] = ()) -> int | None:
+        """Put a copy of the process aside as it is now, and give its number; or None if no true copy can be made.
+
+        With `watched` names it can be resumed twice, if the first use leaves them as they were.
+        """
 
     def resume(self, number: int) -> AbstractContextManager["Session | None"]:
-        """That copy, once; or None if it is no longer true, since the files have changed."""
+        """That copy; or None if it is used up, or is no longer true since the files have changed."""
 
 
 @dataclass(frozen=True)

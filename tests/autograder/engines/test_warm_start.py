@@ -47,3 +47,12 @@ def test_what_is_lent_under_tmp_is_not_searched_for_changes(engine):
         Path(lent, "data.csv").touch()
         shown = session.run(source, 30).outputs[-1]["data"]["text/plain"]
     assert "'own'" in shown and "data.csv" not in shown
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+@pytest.mark.parametrize("warmed", [False, True])
+def test_an_engine_that_was_not_needed_leaves_no_folder(tmp_path, monkeypatch, warmed):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with closing(start_engine(Settings(), (), basics_only=True)) as engine:
+        assert not warmed or "limits" in engine.protections
+    assert list(tmp_path.iterdir()) == []

@@ -148,3 +148,36 @@ def test_waiting_for_all_children_ends(mark):
         plain_test("t2", "assert done"),
     ]
     assert mark(cells, {"cell_seconds": 2}, a="f = lambda: 1", b=code)["t2"].score == 1
+
+
+@pytest.mark.parametrize(
+    ("use", "is_true"),
+    [
+        ("square(3)", True),
+        ("square(3, note=True)", False),
+        ("import random; random.random()", False),
+        ("kept = open('/etc/passwd')", False),
+        ("import os; os._exit(3)", False),
+        ("import os, time; time.sleep(60) if os.fork() == 0 else os._exit(3)", False),
+    ],
+)
+def test_a_copy_serves_twice_only_if_its_first_use_left_it_as_it_was(engine, use, is_true):
+    with engine.session() as session:
+        session.run("seen = []\ndef square(v, note=False):\n    seen.extend([v] * note)\n    return v * v", 30)
+        number = session.save(["square"])
+        with session.resume(number) as copy:
+            copy.run(use, 30)
+        with session.resume(number) as copy:
+            assert (copy is not None) == is_true
+            assert not copy or copy.run("assert square(2) == 4 and not seen", 30).error is None
+        with session.resume(number) as copy:
+            assert copy is None
+        assert session.run("assert not seen", 30).error is None
+
+
+def test_the_judges_calls_do_not_change_what_a_hidden_part_meets(mark):
+    cells = [answer("a", "def double(v):\n    return 2 * v"), plain_test("t", "", hidden="assert double(2) == 4")]
+    right_the_second_time = "calls = []\ndef double(v):\n    calls.append(v)\n    return v * len(calls)"
+    right_the_first_time = "calls = [0]\ndef double(v):\n    calls.append(v)\n    return v * len(calls)"
+    assert only(mark(cells, a=right_the_second_time)).status == "failed"
+    assert only(mark(cells, a=right_the_first_time)).status == "passed"

@@ -48,7 +48,7 @@ def _without_dependants(node: TransformNode) -> Any:
     return copyreg.__newobj__, (type(node),), {**vars(node), "_parents": None}  # type: ignore[attr-defined]
 
 
-def _family(kind: type) -> list[type]:
+def _family(kind: Any) -> list[type]:
     return [kind, *(each for child in kind.__subclasses__() for each in _family(child))]
 
 

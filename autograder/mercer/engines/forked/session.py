@@ -48,9 +48,10 @@ class ForkedSession:
         finally:
             self._outputs.take()
 
-    def save(self) -> int | None:
+    def save(self, watched: Sequence[str] = ()) -> int | None:
         with contextlib.suppress(Stopped):
-            return number if type(number := self._content({"save": True}, _OWN_SECONDS).get("number")) is int else None
+            number = self._content({"save": watched}, _OWN_SECONDS).get("number")
+            return number if type(number) is int else None
         return None
 
     @contextlib.contextmanager

@@ -208,13 +208,20 @@ def serve_student(shell: Any, channel: Channel, text_limit: int, is_fit: Callabl
     asyncio.set_event_loop(loop := asyncio.new_event_loop())
     copies = Copies()
     _link.send({"ready": True, "pid": os.getpid(), "fit": is_fit and is_fit()})
-    while "end" not in (message := channel.receive()):
+    is_unchanged = None  # in a copy that may be woken twice
+    while True:
+        if "end" in (message := channel.receive()):
+            if not (is_unchanged and is_unchanged() and copies.sleep_again()):
+                break
+            is_unchanged = None
+            continue
         _link.text_room = text_limit
         reply: dict[str, Any] = {}
         payload = b""
         if "save" in message:
             if (number := copies.save()) == -1:
                 _link.pid = os.getpid()
+                is_unchanged = agent.watch(message["save"]) if message["save"] else None
                 continue
             reply = {"number": number}
         elif "resume" in message:

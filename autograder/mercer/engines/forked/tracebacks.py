@@ -10,13 +10,14 @@ _set_up = Terminal256Formatter.__init__
 
 
 def remember_colours() -> None:
-    stack_data.style_with_executing_node = functools.cache(stack_data.style_with_executing_node)
+    library: Any = stack_data
+    library.style_with_executing_node = functools.cache(library.style_with_executing_node)
     Terminal256Formatter.__init__ = _set_up_as_before
 
 
 def _set_up_as_before(formatter: Any, **options: Any) -> None:
     if options.keys() == {"style"}:
-        vars(formatter).update(_state_of(type(formatter), options["style"]))
+        vars(formatter).update(_state_of(formatter.__class__, options["style"]))
     else:
         _set_up(formatter, **options)
 
