@@ -27,7 +27,7 @@ from mercer.course.config import Course, load_course
 from mercer.course.load import load_assignment
 from mercer.course.master import Cell, Notebook, role_of
 from mercer.intake import read_submission
-from mercer.similarity import find_similar
+from mercer.similarity.search import find_similar
 
 Work = dict[str, Notebook]
 Pair = frozenset[str]

@@ -10,10 +10,11 @@ import zipfile
 import pytest
 import sympy
 
+import instructor
 from mercer.authoring.synthetic import synthetic_notebooks
 from mercer.course.config import load_course
 from mercer_checks import maths
-from support import ROOT, mercer, run
+from support import ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -25,7 +26,7 @@ def fences(page, language):
 
 @functools.cache
 def help_of(*command):
-    return mercer(*command, "--help", cwd=ROOT).stdout
+    return instructor.command(ROOT, *command, "--help")
 
 
 @each_page

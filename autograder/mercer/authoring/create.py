@@ -4,8 +4,7 @@ import shutil
 from collections.abc import Collection
 from pathlib import Path
 
-from mercer.authoring.release import release
-from mercer.authoring.salting import set_salt
+from mercer.authoring.salting import release_with_salt
 from mercer.base.errors import MercerError
 from mercer.base.installation import bundled_root
 from mercer.course.config import CONFIG_FILE, Course, load_course
@@ -36,10 +35,8 @@ def create_course(folder: Path, only: Collection[str] = ()) -> Course:
         raise MercerError(f"{folder} is not an empty folder. Choose a new one; nothing has been changed.")
 
     def left_out(parent: str, names: list[str]) -> list[str]:
-        unwanted = (
-            name for name in names if only and Path(parent).name == "solutions" and name.split(".")[0] not in only
-        )
-        return [*unwanted, ".ipynb_checkpoints", "__pycache__"]
+        has_choice = only and Path(parent).name == "solutions"
+        return [".ipynb_checkpoints", "__pycache__", *(n for n in names if has_choice and n.split(".")[0] not in only)]
 
     shutil.copytree(root / "solutions", folder / "solutions", ignore=left_out, copy_function=shutil.copyfile)
     shutil.copyfile(root / CONFIG_FILE, folder / CONFIG_FILE)
@@ -47,7 +44,5 @@ def create_course(folder: Path, only: Collection[str] = ()) -> Course:
         (folder / ".gitignore").write_text(GITIGNORE)
     write_workflow(folder)
     course = load_course(folder)
-    set_salt(course, course.assignments(), new_salt())
-    for name in course.assignments():
-        release(course, name)
+    release_with_salt(course, course.assignments(), new_salt())
     return course

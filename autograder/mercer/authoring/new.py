@@ -27,13 +27,6 @@ c.CourseDirectory.release_directory = "assignments"
 # With this line, `nbgrader autograde` and the formgrader use Mercer's sandbox and judge too.
 mercer.configure(c)
 """
-# A course may have chosen markers of its own. The spelling of "delimeter" is nbgrader's.
-_MARKERS = {
-    "BEGIN SOLUTION": ("ClearSolutions", "begin_solution_delimeter"),
-    "END SOLUTION": ("ClearSolutions", "end_solution_delimeter"),
-    "BEGIN HIDDEN TESTS": ("ClearHiddenTests", "begin_test_delimeter"),
-    "END HIDDEN TESTS": ("ClearHiddenTests", "end_test_delimeter"),
-}
 _MAX_BYTES = 100
 _RESERVED = re.compile(r"(?i)con|prn|aux|nul|(com|lpt)[0-9]")
 
@@ -105,6 +98,6 @@ def _require_unused(course: Course, name: str) -> None:
 
 def _master(course: Course, name: str) -> str:
     text = (_TEMPLATE / "master.ipynb").read_text("utf-8")
-    for marker, option in _MARKERS.items():
-        text = text.replace(marker, json.dumps(course.option(*option, marker))[1:-1])
+    for usual, own in course.markers.items():
+        text = text.replace(usual, json.dumps(own)[1:-1])
     return text.replace("@NAME@", name)

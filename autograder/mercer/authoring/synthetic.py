@@ -84,6 +84,5 @@ def with_a_copy(author: dict[str, Notebook], copier: dict[str, Notebook]) -> lis
 
 def hand_in(course: Course, name: str, student: str, notebooks: dict[str, Notebook]) -> None:
     for notebook_name, notebook in notebooks.items():
-        write_atomic(
-            course.folder("submitted", name, student) / f"{notebook_name}.ipynb", json.dumps(notebook).encode()
-        )
+        path = course.folder("submitted", name, student) / f"{notebook_name}.ipynb"
+        write_atomic(path, json.dumps(notebook).encode())

@@ -1,10 +1,30 @@
-"""Writing files so that a crash or a full disk leaves the old ones whole."""
+"""Writing files so that a crash or a full disk leaves the old ones whole, and reading Mercer's own."""
 
 import os
 import shutil
 import stat
+import tomllib
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
+
+from mercer.base.errors import MercerError
+from mercer.base.results import VERSION, require_version
+from mercer.base.text import decode
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Without its version, which is checked. A file that is not there is empty."""
+    if not path.exists():
+        return {}
+    try:
+        data = tomllib.loads(decode(path.read_bytes())[0])
+    except ValueError as error:
+        raise MercerError(f"{path} cannot be read: {error}") from error
+    if "version" not in data:
+        raise MercerError(f"{path} must start with `version = {VERSION}`.")
+    require_version(data.pop("version"), str(path))
+    return data
 
 
 def write_atomic(path: Path, data: bytes, mode: int | None = None) -> None:

@@ -48,6 +48,12 @@ def safe_markdown(text: str) -> str:
     return _SCRIPT_LINK.sub(r"\g<0>#", _TAG.sub("< ", text))
 
 
+def fenced(text: str) -> str:
+    """A block of Markdown that the text cannot end."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}"
+
+
 def _only_embedded_pictures(tag: str, attribute: str, value: str) -> str | None:
     if attribute == "src":
         return value if value.startswith("data:image/") else None

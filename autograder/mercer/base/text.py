@@ -1,4 +1,4 @@
-"""Bytes as text, and the digest of either."""
+"""Bytes and points as text, and digests."""
 
 import hashlib
 from collections.abc import Sequence
@@ -29,3 +29,7 @@ def digest(*parts: str | bytes) -> str:
         data = part.encode("utf-8", "surrogatepass") if isinstance(part, str) else part
         hashed.update(len(data).to_bytes(8) + data)
     return hashed.hexdigest()
+
+
+def points_text(points: float | None) -> str:
+    return "" if points is None else f"{points:.2f}".rstrip("0").rstrip(".")

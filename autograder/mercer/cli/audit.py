@@ -26,7 +26,6 @@ def command(
     fix: Annotated[bool, typer.Option("--fix", help="Make the repairs that are safe, then audit the result.")] = False,
     diff: Annotated[bool, typer.Option("--diff", help="Show those repairs, and change nothing.")] = False,
 ) -> None:
-    """Check SVM code for leaks, poor grids and misleading scores."""
     from mercer.audit import auditing, formats, manual, projects
 
     if explain is not None:

@@ -5,6 +5,8 @@ import typer
 
 from mercer.base.settings import Settings
 from mercer.cli.options import Kernel, with_flags
+from mercer.grading.self_check import check_notebook
+from mercer.reports.terminal import progress_bar, say, score_of, show_tests, versions_of
 
 
 def command(
@@ -12,10 +14,6 @@ def command(
     timeout: Annotated[float, typer.Option(min=0.1, help="Seconds that one cell may take.")] = 120,
     kernel: Kernel = False,
 ) -> None:
-    """Run a notebook's visible tests, as a student's own check."""
-    from mercer.grading.self_check import check_notebook
-    from mercer.reports.terminal import progress_bar, say, score_of, show_tests, versions_of
-
     with progress_bar(f"Running {notebook.name}"):
         result = check_notebook(notebook, with_flags(Settings(cell_seconds=timeout), kernel))
     for line in versions_of(result):

@@ -1,12 +1,16 @@
-"""`mercer collect`."""
-
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from mercer.base.times import parse_time, show_time, zone_named
 from mercer.cli.options import Encoding, Timezone
+from mercer.course.config import load_course
+from mercer.lms.collect import collect
+from mercer.lms.sheets import encoding_notes, read_sheet
+from mercer.lms.taking import ATTIC, Options
+from mercer.reports.terminal import say
 
 
 def command(
@@ -21,32 +25,20 @@ def command(
     no_groups: Annotated[bool, typer.Option("--no-groups", help="All work is its sender's alone.")] = False,
     take_older: Annotated[bool, typer.Option("--take-older", help="Also take work that seems to be older.")] = False,
 ) -> None:
-    """Take in a download from an LMS, or a folder of submissions."""
-    from mercer.base.sanitise import printable
-    from mercer.base.times import parse_time, show_time, zone_named
-    from mercer.course.config import load_course
-    from mercer.lms.sheets import encoding_notes, read_sheet
-
     course = load_course()
     [assignment] = course.assignments(assignment)
     zone = zone_named(timezone or course.policy.timezone)
     deadline = parse_time(due, zone, "--due") if due else None
     sheet = read_sheet(roster, encoding) if roster else None
 
-    from mercer.lms.collect import Options, collect
-    from mercer.lms.taking import ATTIC
-
     result = collect(course, assignment, source, sheet, Options(deadline, zone, not no_groups, take_older))
     counts = ", ".join(f"{count} {outcome}" for outcome, count in Counter(result.outcomes.values()).items())
     lines = [f"Collected {len(result.outcomes)} for {assignment}" + (f": {counts}." if counts else ".")]
     lines += [f"It is due {show_time(deadline, zone)}."] if deadline else []
+    replaced, older = ([s for s, each in result.outcomes.items() if each == kind] for kind in ("replaced", "older"))
     lists = {
-        f"Resubmitted, with the earlier files kept in {ATTIC}/": [
-            s for s, o in result.outcomes.items() if o == "replaced"
-        ],
-        "Older than what was collected before, so not taken without --take-older": [
-            s for s, o in result.outcomes.items() if o == "older"
-        ],
+        f"Resubmitted, with the earlier files kept in {ATTIC}/": replaced,
+        "Older than what was collected before, so not taken without --take-older": older,
         "Groups": result.groups,
         "Late": result.late,
         "A draft that was never submitted, and is graded all the same": result.drafts,
@@ -55,5 +47,5 @@ def command(
     lines += [f"{title} ({len(items)}): {', '.join(items)}" for title, items in lists.items() if items]
     if result.unplaced:
         lines += [f"Not placed ({len(result.unplaced)}):", *(f"  {name}: {why}" for name, why in result.unplaced)]
-    print(printable("\n".join([*lines, *result.problems, *result.notes, *encoding_notes(sheet, encoding)])))
+    say("\n".join([*lines, *result.problems, *result.notes, *encoding_notes(sheet, encoding)]))
     raise typer.Exit(1 if result.unplaced or result.problems else 0)

@@ -1,12 +1,18 @@
 import functools
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    from mercer.base.results import Result, TestResult
+from mercer.authoring.create import create_course
+from mercer.authoring.synthetic import hand_in, synthetic_notebooks, with_a_copy
+from mercer.base.files import remove_folder
+from mercer.base.results import Result, TestResult
+from mercer.reports.site import write_reports
+from mercer.reports.terminal import progress_bar, say, show_class, show_tests
+from mercer.runs.batch import grade_course, usable_cores
+from mercer.runs.machine import this_machine
 
 # How many hand each one in. A study with its searches costs as much as several of the others.
 _CLASS = {"01_feature_maps": 8, "02_psd": 4, "03_closure": 4, "04_rbf_taylor": 4, "06_model_selection": 3}
@@ -15,15 +21,6 @@ _NOTE = "Made by `mercer demo`, which replaces this folder when it runs again. N
 
 
 def command(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new folder.")] = Path("demo")) -> None:
-    """Make a course and a synthetic class, grade it, and write the report."""
-    from mercer.authoring.create import create_course
-    from mercer.authoring.synthetic import hand_in, synthetic_notebooks, with_a_copy
-    from mercer.base.files import remove_folder
-    from mercer.reports import write_reports
-    from mercer.reports.terminal import progress_bar, say, show_class, show_tests
-    from mercer.runs.batch import grade_course, usable_cores
-    from mercer.runs.machine import this_machine
-
     if (folder / _MARKER).is_file():
         remove_folder(folder)
     with progress_bar("Making the course"):
@@ -50,11 +47,11 @@ def command(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new 
     say(f"One student has copied from another. In {folder}, `mercer similar {names[0]}` finds them.")
 
 
-def _failed(result: "Result") -> "list[TestResult]":
+def _failed(result: Result) -> list[TestResult]:
     return [test for test in result.tests if test.status == "failed"]
 
 
-def _telling(results: "list[Result]") -> "list[Result]":
+def _telling(results: list[Result]) -> list[Result]:
     """The first and the last with a mistake: one on the maths, one on the checklist."""
     wrong = [result for result in results if _failed(result)]
     return wrong[:1] + wrong[1:][-1:]

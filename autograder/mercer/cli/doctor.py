@@ -1,23 +1,21 @@
 import platform
 import sys
 from dataclasses import replace
+from importlib.metadata import PackageNotFoundError, version
 
 import typer
+
+from mercer.base.errors import MercerError, NotGradable
+from mercer.course.config import load_course
+from mercer.engines import open_engine
+from mercer.process.confinement import LAYERS, is_sandboxed
+from mercer.reports.terminal import say
 
 _PACKAGES = ("mercer", "nbgrader", "numpy", "scikit-learn", "sympy", "matplotlib", "ipykernel")
 _TRIAL = "import matplotlib.pyplot as plt, sklearn, sympy, mercer_checks\nplt.plot([0, 1]);"
 
 
 def command() -> None:
-    """Show what works on this machine, and which protections are active."""
-    from importlib.metadata import PackageNotFoundError, version
-
-    from mercer.base.errors import MercerError, NotGradable
-    from mercer.course.config import load_course
-    from mercer.engines import open_engine
-    from mercer.process.confinement import LAYERS, is_sandboxed
-    from mercer.reports.terminal import say
-
     course = load_course()
     settings = replace(course.settings, require_sandbox=False)
     say(f"Python {platform.python_version()} on {platform.platform(terse=True)}, at {sys.executable}")

@@ -1,19 +1,20 @@
-"""`mercer due`."""
-
 from typing import Annotated
 
 import typer
 
 from mercer.base.errors import MercerError
-from mercer.cli.options import Timezone
+from mercer.base.times import parse_time, zone_named
+from mercer.cli.options import OneAssignment, Timezone
+from mercer.course.config import load_course
+from mercer.course.lock import course_lock
+from mercer.gradebook.deadlines import due_date, set_due_date, set_own_date
+from mercer.lms.due import describe_dates, set_handed_in, student_meant
+from mercer.reports.terminal import say
 
 
 def command(
-    assignment: Annotated[str, typer.Argument(metavar="ASSIGNMENT")],
-    time: Annotated[
-        str | None,
-        typer.Argument(metavar="[TIME]", help="Such as '2030-01-31 23:59 +0100'. Without it, show the dates."),
-    ] = None,
+    assignment: OneAssignment,
+    time: Annotated[str | None, typer.Argument(metavar="[TIME]", help="Such as '2030-01-31 23:59 +0100'.")] = None,
     student: Annotated[
         str | None, typer.Option(metavar="ID", help="This student's own date, also before they hand in.")
     ] = None,
@@ -23,11 +24,6 @@ def command(
     clear: Annotated[bool, typer.Option("--clear", help="Remove the due date, or the student's own.")] = False,
     timezone: Timezone = None,
 ) -> None:
-    """Show or set the due date, or one student's own."""
-    from mercer.base.sanitise import printable
-    from mercer.base.times import parse_time, zone_named
-    from mercer.course.config import load_course
-
     if handed_in is not None and student is None:
         raise MercerError("--handed-in goes with --student.")
     if clear and time is not None:
@@ -38,10 +34,6 @@ def command(
     due = None if time is None else parse_time(time, zone, "The due date")
     arrived = None if handed_in is None else parse_time(handed_in, zone, "--handed-in")
 
-    from mercer.course.lock import course_lock
-    from mercer.gradebook.deadlines import due_date, set_due_date, set_own_date
-    from mercer.lms.due import describe_dates, set_handed_in, student_meant
-
     with course_lock(course):
         due_date(course, assignment)  # refuses one that was never released
         student = None if student is None else student_meant(course, assignment, student)
@@ -51,4 +43,4 @@ def command(
             set_own_date(course, assignment, student, due)
         elif due or clear:
             set_due_date(course, assignment, due)
-        print(printable("\n".join(describe_dates(course, assignment, student, zone))))
+        say("\n".join(describe_dates(course, assignment, student, zone)))

@@ -1,17 +1,23 @@
-"""`mercer export`."""
-
 import sys
 from collections import defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from mercer.base.errors import MercerError
+from mercer.base.files import write_atomic
 from mercer.cli.options import Encoding
+from mercer.course.config import load_course
+from mercer.course.lock import course_lock
+from mercer.lms.export import Choices, own_file, question_file
+from mercer.lms.filling import filled_file
+from mercer.lms.sheets import encoding_notes, read_sheet
+from mercer.lms.term import term_file
+from mercer.reports.terminal import say
+from mercer.runs.standings import ClassMarks, settle_marks
 
-if TYPE_CHECKING:
-    from mercer.runs.standings import ClassMarks
+_OUTPUT = "Default: grades[-term|-by-question].csv, or <into>-filled.csv. - is stdout."
 
 
 def command(
@@ -19,12 +25,7 @@ def command(
     into: Annotated[
         Path | None, typer.Option(help="Fill in a copy of this Canvas gradebook, Moodle worksheet or roster.")
     ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", help="Default: grades[-term|-by-question].csv, or <into>-filled.csv. - is stdout."
-        ),
-    ] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help=_OUTPUT)] = None,
     column: Annotated[str | None, typer.Option(help="The title of the column to fill.")] = None,
     scale: Annotated[bool | None, typer.Option(help="Whether to convert totals to that file's maximum.")] = None,
     partial: Annotated[bool, typer.Option("--partial", help="Write totals with pending marks too.")] = False,
@@ -33,12 +34,6 @@ def command(
     term: Annotated[bool, typer.Option("--term", help="A row a student, with every assignment and a total.")] = False,
     encoding: Encoding = None,
 ) -> None:
-    """Write the grades as CSV, or into your LMS's own file."""
-    from mercer.base.files import write_atomic
-    from mercer.base.sanitise import printable
-    from mercer.course.config import load_course
-    from mercer.lms.sheets import encoding_notes, read_sheet
-
     if into is None and (column or encoding or scale is not None):
         raise MercerError("--column, --scale and --encoding are about the file that --into names.")
     if bool(into) + by_question + term > 1:
@@ -48,13 +43,6 @@ def command(
     course = load_course()
     names = course.assignments(assignment)
     sheet = read_sheet(into, encoding) if into else None
-
-    from mercer.course.lock import course_lock
-    from mercer.lms.export import Choices, own_file, question_file
-    from mercer.lms.filling import filled_file
-    from mercer.lms.term import term_file
-    from mercer.runs.standings import settle_marks
-
     choices = Choices(partial, missing_zero, scale)
     with course_lock(course):
         classes = settle_marks(course, names)
@@ -77,12 +65,12 @@ def command(
     lines = [f"Wrote {result.written} {'marks' if by_question else 'totals'} to {'stdout' if to_stdout else output}."]
     lines += [line for marks in classes for line in _unfinished(marks, partial, missing_zero)]
     lines += [*result.problems, *result.notes, *encoding_notes(sheet, encoding)]
-    print(printable("\n".join(lines)), file=sys.stderr if to_stdout else sys.stdout)
+    say("\n".join(lines), stderr=to_stdout)
     blank = any(each.pending and choices.total(each) is None for marks in classes for each in marks.standings)
     raise typer.Exit(1 if blank or result.problems else 0)
 
 
-def _unfinished(marks: "ClassMarks", partial: bool, missing_zero: bool) -> list[str]:
+def _unfinished(marks: ClassMarks, partial: bool, missing_zero: bool) -> list[str]:
     waiting = defaultdict(list)
     for standing in marks.standings:
         for reason in standing.pending:
@@ -98,7 +86,6 @@ def _unfinished(marks: "ClassMarks", partial: bool, missing_zero: bool) -> list[
     if drafts := [standing.student for standing in marks.standings if standing.draft]:
         lines.append(f"{marks.assignment}: graded on a draft that was never submitted: {', '.join(drafts)}")
     if not marks.due and (late := [each.student for each in marks.standings if each.late and not each.penalty]):
-        lines.append(
-            f"{marks.assignment}: late, with no penalty for want of a due date (`mercer due`): {', '.join(late)}"
-        )
+        why = "with no penalty for want of a due date (`mercer due`)"
+        lines.append(f"{marks.assignment}: late, {why}: {', '.join(late)}")
     return lines

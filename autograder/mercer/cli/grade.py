@@ -3,17 +3,21 @@ import functools
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from mercer.base.errors import MercerError
+from mercer.base.files import write_atomic
+from mercer.base.results import document
 from mercer.cli.options import Jobs, Kernel, RequireSandbox, with_flags
-
-if TYPE_CHECKING:
-    from mercer.course.config import Course
-    from mercer.reports.ci import Entry
-    from mercer.runs.batch import Backend
+from mercer.course.config import Course, load_course
+from mercer.gradebook.versions import how_to_accept
+from mercer.reports import ci
+from mercer.reports.terminal import progress_bar, say, score_of, show_class, show_tests, versions_of
+from mercer.runs.batch import Backend, grade_course, usable_cores
+from mercer.runs.machine import this_machine
+from mercer.runs.single import Catalogue, grade_work
 
 _write = functools.partial(print, flush=True)
 
@@ -41,13 +45,6 @@ def command(
         float, typer.Option(metavar="SECONDS", min=0, help="How long the cluster may be without workers.")
     ] = 600,
 ) -> None:
-    """Grade submitted work into the gradebook, or one notebook without it."""
-    from mercer.base.files import write_atomic
-    from mercer.base.results import document
-    from mercer.course.config import load_course
-    from mercer.reports import ci
-    from mercer.reports.terminal import say, score_of
-
     if fail_under is not None and not 0 <= fail_under <= 100:
         raise MercerError(f"--fail-under is a percentage, from 0 to 100, not {fail_under:g}.")
     notebook = _as_notebook(target)
@@ -81,7 +78,7 @@ def _as_notebook(target: str | None) -> Path | None:
     return None
 
 
-def _assignments(course: "Course", notebook: Path | None, name: str | None) -> list[str]:
+def _assignments(course: Course, notebook: Path | None, name: str | None) -> list[str]:
     try:
         return course.assignments(name)
     except MercerError as error:
@@ -90,11 +87,7 @@ def _assignments(course: "Course", notebook: Path | None, name: str | None) -> l
         raise
 
 
-def _backend(stack: contextlib.ExitStack, address: str | None, wait: float, jobs: int | None) -> "tuple[Backend, int]":
-    from mercer.reports.terminal import progress_bar
-    from mercer.runs.batch import usable_cores
-    from mercer.runs.machine import this_machine
-
+def _backend(stack: contextlib.ExitStack, address: str | None, wait: float, jobs: int | None) -> tuple[Backend, int]:
     if address is None:
         return this_machine, jobs or usable_cores()
     from mercer.runs.cluster import Cluster
@@ -105,14 +98,9 @@ def _backend(stack: contextlib.ExitStack, address: str | None, wait: float, jobs
 
 
 def _grade_class(
-    course: "Course", backend: "Backend", names: list[str], jobs: int, force: bool
-) -> "tuple[list[Entry], bool]":
+    course: Course, backend: Backend, names: list[str], jobs: int, force: bool
+) -> tuple[list[ci.Entry], bool]:
     """Also says whether a total is held for its version."""
-    from mercer.gradebook.versions import how_to_accept
-    from mercer.reports.ci import Entry
-    from mercer.reports.terminal import progress_bar, say, score_of, show_class
-    from mercer.runs.batch import grade_course
-
     with progress_bar("Grading") as progress:
         run = grade_course(course, names, jobs=jobs, force=force, backend=backend, progress=progress)
     if not run.results:
@@ -127,15 +115,11 @@ def _grade_class(
     for before, after in run.moved:
         say(f"{after.student} {after.assignment} moved from {score_of(before)} to {score_of(after)}.")
     say(f"{run.graded} graded, {len(run.results) - run.graded} unchanged.")
-    entries = [Entry(result, course.folder("submitted", result.assignment, result.student)) for result in run.results]
+    entries = [ci.Entry(each, course.folder("submitted", each.assignment, each.student)) for each in run.results]
     return entries, bool(run.held)
 
 
-def _grade_notebook(course: "Course", backend: "Backend", path: Path, name: str | None) -> "Entry":
-    from mercer.reports.ci import Entry
-    from mercer.reports.terminal import progress_bar, say, show_class, show_tests, versions_of
-    from mercer.runs.single import Catalogue, grade_work
-
+def _grade_notebook(course: Course, backend: Backend, path: Path, name: str | None) -> ci.Entry:
     with progress_bar("Grading"), backend(course) as grader:
         work = Catalogue(course).locate(path, name)
         result = grade_work(grader, work)
@@ -144,4 +128,4 @@ def _grade_notebook(course: "Course", backend: "Backend", path: Path, name: str 
     for line in versions_of(result):
         say(line, "yellow")
     say("The gradebook was not changed.", "dim")
-    return Entry(result, work.path)
+    return ci.Entry(result, work.path)

@@ -3,11 +3,10 @@ from typing import Annotated
 
 import typer
 
+from mercer.authoring.create import create_course
+
 
 def command(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
-    """Copy out the bundled course, released and ready to grade."""
-    from mercer.authoring.create import create_course
-
     course = create_course(folder)
     print(f"Made a course of {len(course.assignments())} assignments in {folder}.")
     print(

@@ -1,15 +1,21 @@
-"""`mercer mark`."""
-
+import asyncio
 import contextlib
 from typing import Annotated
 
 import typer
 
 from mercer.base.errors import MercerError
+from mercer.cli.options import OneAssignment
+from mercer.course.config import load_course
+from mercer.gradebook.entries import assignments_with_entries
+from mercer.gradebook.tables import connect
+from mercer.marking.server import address_of, listen, serve
+from mercer.marking.session import Session
+from mercer.reports.terminal import say
 
 
 def command(
-    assignment: Annotated[str, typer.Argument(metavar="ASSIGNMENT")],
+    assignment: OneAssignment,
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, metavar="N", help="Default: last time's, or any that is free.")
     ] = None,
@@ -20,16 +26,6 @@ def command(
         bool, typer.Option("--rubrics", help="Print the rubrics as they stand, as a rubric file, and serve nothing.")
     ] = False,
 ) -> None:
-    """Mark written answers and undecided tests, on a local page."""
-    import asyncio
-
-    from mercer.base.sanitise import printable
-    from mercer.course.config import load_course
-    from mercer.gradebook.entries import assignments_with_entries
-    from mercer.gradebook.tables import connect
-    from mercer.marking.server import address_of, listen, serve
-    from mercer.marking.session import Session
-
     course = load_course()
     [name] = course.assignments(assignment)
     if name not in assignments_with_entries(course):
@@ -42,6 +38,6 @@ def command(
         left = sum(each.left for each in session.progress())
         sockets, token = listen(course, name, port, anew=new_address)
         lines = [*session.notices(), f"{name} has {left} to mark. Open this address, and stop with Ctrl-C:"]
-        print(printable("\n".join([*lines, address_of(sockets, token)])), flush=True)
+        say("\n".join([*lines, address_of(sockets, token)]))
         with contextlib.suppress(KeyboardInterrupt):
             asyncio.run(serve(session, sockets, token))

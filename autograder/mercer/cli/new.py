@@ -3,12 +3,11 @@ from typing import Annotated
 
 import typer
 
+from mercer.authoring.new import new_assignment
+from mercer.course.samples import samples_path
+
 
 def command(name: Annotated[str, typer.Argument(metavar="NAME", help="Such as 09_gradients.")]) -> None:
-    """Start an assignment of your own, in this course or in this empty folder."""
-    from mercer.authoring.new import new_assignment
-    from mercer.course.samples import samples_path
-
     course = new_assignment(Path.cwd(), name)
     print(f"Started {name}, with five example exercises.")
     print(f"  Master          {course.masters(name)[0]}")

@@ -7,6 +7,7 @@ import typer
 
 from mercer.base.settings import Settings
 
+OneAssignment = Annotated[str, typer.Argument(metavar="ASSIGNMENT")]
 AssignmentName = Annotated[str | None, typer.Argument(metavar="[ASSIGNMENT]", help="By default, all of them.")]
 Jobs = Annotated[
     int | None, typer.Option("--jobs", "-j", min=1, help="How many at once. By default, one for each core.")

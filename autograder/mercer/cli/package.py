@@ -5,10 +5,20 @@ from typing import Annotated
 import typer
 
 from mercer.base.errors import MercerError
+from mercer.base.files import write_atomic
+from mercer.cli.options import OneAssignment
+from mercer.course.config import load_course
+from mercer.course.load import assemble, prepare, solved_notebooks
+from mercer.grading.calibration import calibrated
+from mercer.package.archive import zipped
+from mercer.package.feedback import feedback_package
+from mercer.package.gradescope import gradescope_package
+from mercer.package.student import student_package
+from mercer.package.workflow import TOOLS, WORKFLOW, write_workflow
+from mercer.reports.terminal import say
+from mercer.runs.machine import this_machine
 
-command = typer.Typer(
-    no_args_is_help=True, rich_markup_mode=None, help="Build what students, an LMS, Gradescope or CI need."
-)
+command = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
 With = Annotated[
     list[str] | None,
@@ -32,23 +42,18 @@ def student(
     more: With = None,
 ) -> None:
     """The notebooks, the self-checks and a workflow, with no solution."""
-    from mercer.course.config import load_course
-
     course = load_course()
     names = [name for given in assignments or () for name in course.assignments(given)]
     names = names or [name for name in course.assignments() if course.folder("release", name).is_dir()]
     if not names:
         raise MercerError("No assignment has been released. Run `mercer release` first.")
-
-    from mercer.package.student import student_package
-
     path = _write(output or Path("dist", "student.zip"), student_package(course, names, more or ()))
     print(f"Wrote {path}, with {', '.join(names)}. Its README.md tells students how to start.")
 
 
 @command.command()
 def gradescope(
-    assignment: Annotated[str, typer.Argument(metavar="ASSIGNMENT")],
+    assignment: OneAssignment,
     output: Output = None,
     hidden: Annotated[
         Visibility, typer.Option(help="When students see the results of tests that have a hidden part.")
@@ -58,16 +63,8 @@ def gradescope(
     more: With = None,
 ) -> None:
     """The autograder ZIP for one assignment."""
-    from mercer.course.config import load_course
-
     course = load_course()
     [name] = course.assignments(assignment)
-
-    from mercer.course.load import assemble, prepare, solved_notebooks
-    from mercer.grading.calibration import calibrated
-    from mercer.package.gradescope import gradescope_package
-    from mercer.runs.machine import this_machine
-
     with this_machine(course, others_code=False) as grader:
         prepared = prepare(course, name)
         loaded = calibrated(grader, assemble(course, name, prepared), solved_notebooks(prepared))[0]
@@ -80,38 +77,26 @@ def gradescope(
 
 
 @command.command()
-def feedback(assignment: Annotated[str, typer.Argument(metavar="ASSIGNMENT")], output: Output = None) -> None:
+def feedback(assignment: OneAssignment, output: Output = None) -> None:
     """Everyone's feedback, named as the LMS that the work came from takes it back."""
-    from mercer.base.sanitise import printable
-    from mercer.course.config import load_course
-
     course = load_course()
     [name] = course.assignments(assignment)
-
-    from mercer.package.feedback import feedback_package
-
     package = feedback_package(course, name)
     path = _write(output or Path("dist", f"feedback-{name}.zip"), package.files)
     lines = [f"Wrote {path}, with feedback for {package.students} students.", *package.notes, *package.problems]
-    print(printable("\n".join(lines)))
+    say("\n".join(lines))
     raise typer.Exit(1 if package.problems else 0)
 
 
 @command.command()
 def ci(more: With = None) -> None:
     """The workflow that verifies and grades this course, with this Mercer."""
-    from mercer.course.config import load_course
-    from mercer.package.workflow import TOOLS, WORKFLOW, write_workflow
-
     load_course().assignments()
     is_new = write_workflow(Path(), more or ())
     print(f"Wrote {TOOLS}/ and {WORKFLOW}." if is_new else f"Wrote {TOOLS}/, and left {WORKFLOW} as it is.")
 
 
 def _write(path: Path, files: dict[str, bytes]) -> Path:
-    from mercer.base.files import write_atomic
-    from mercer.package.archive import zipped
-
     if path.is_dir():
         raise MercerError(f"{path} is a folder. --output names the ZIP file to write.")
     write_atomic(path, zipped(files))

@@ -1,16 +1,13 @@
+from mercer.authoring.release import release
 from mercer.cli.options import AssignmentName
+from mercer.course.config import load_course
+from mercer.course.lock import course_lock
+from mercer.reports.terminal import say
 
 
 def command(assignment: AssignmentName = None) -> None:
-    """Write the student notebooks and register them in the gradebook."""
-    from mercer.course.config import load_course
-
     course = load_course()
     names = course.assignments(assignment)
-
-    from mercer.authoring.release import release
-    from mercer.course.lock import course_lock
-    from mercer.reports.terminal import say
 
     with course_lock(course):
         for name in names:

@@ -1,18 +1,15 @@
-"""`mercer report`."""
-
 from typing import Annotated
 
 import typer
+
+from mercer.course.config import load_course
+from mercer.reports.site import write_reports
 
 
 def command(
     assignment: Annotated[str | None, typer.Argument(help="Default: every assignment with submissions.")] = None,
 ) -> None:
-    """Write each student's feedback page and the class report."""
-    from mercer.course.config import load_course
-    from mercer.reports import write_reports
-
     course = load_course()
-    index = write_reports(course, course.assignments(assignment))
-    print(f"Class report: {index}")
-    print(f"Feedback pages: {course.folder('feedback', assignment or '<assignment>', '<student>')}")
+    names = course.assignments(assignment)
+    print(f"Class report: {write_reports(course, names)}")
+    print(f"Feedback pages: {course.folder('feedback', names[0] if assignment else '<assignment>', '<student>')}")

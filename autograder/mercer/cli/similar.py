@@ -1,5 +1,3 @@
-"""`mercer similar`."""
-
 import json
 from pathlib import Path
 from typing import Annotated
@@ -7,19 +5,19 @@ from typing import Annotated
 import typer
 
 from mercer.base.errors import MercerError
+from mercer.base.files import write_atomic
+from mercer.cli.options import OneAssignment
+from mercer.course.config import load_course
+from mercer.reports.similar import show_similar
+from mercer.reports.terminal import progress_bar
+from mercer.similarity.evidence import document
+from mercer.similarity.search import find_similar
 
 
 def command(
-    assignment: Annotated[str, typer.Argument(metavar="ASSIGNMENT")],
+    assignment: OneAssignment,
     json_file: Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Write the evidence.")] = None,
 ) -> None:
-    """Show evidence of copying. It changes no mark."""
-    from mercer.base.files import write_atomic
-    from mercer.course.config import load_course
-    from mercer.reports.similar import show_similar
-    from mercer.reports.terminal import progress_bar
-    from mercer.similarity import document, find_similar
-
     course = load_course()
     [name] = course.assignments(assignment)
     if not course.students(name):

@@ -4,6 +4,12 @@ from typing import Annotated
 import typer
 
 from mercer.cli.options import AssignmentName, Jobs, Kernel, with_flags
+from mercer.course.config import load_course
+from mercer.course.options import unheeded_options
+from mercer.engines import open_engine
+from mercer.reports.terminal import progress_bar, say
+from mercer.runs.batch import usable_cores
+from mercer.verify.run import verify_assignment
 
 _ADVICE, _FAILED = ("except", "yellow"), ("FAILED", "red")
 
@@ -15,20 +21,11 @@ def command(
     jobs: Jobs = None,
     kernel: Kernel = False,
 ) -> None:
-    """Test the course itself: solutions, blanks, sample answers and released files."""
-    from mercer.course.config import load_course
-    from mercer.course.options import unheeded_options
-    from mercer.engines import open_engine
-    from mercer.reports.terminal import progress_bar, say
-
     course, failed = load_course(), False
     names = course.assignments(assignment)
     for notice in unheeded_options(course):
         say(notice, "yellow")
     with open_engine(with_flags(course.settings, kernel), course.private_paths()) as engine:
-        from mercer.runs.batch import usable_cores
-        from mercer.verify.run import verify_assignment
-
         for name in names:
             with progress_bar(name) as progress:
                 findings = verify_assignment(

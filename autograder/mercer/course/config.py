@@ -25,6 +25,12 @@ Step = Literal["source", "release", "submitted", "autograded", "feedback"]
 _STRUCTURE = os.path.join("{nbgrader_step}", "{student_id}", "{assignment_id}")
 _IGNORE = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]
 _NO_LIMIT = 24 * 3600
+# The options by which a course may choose markers of its own. The spelling of "delimeter" is nbgrader's.
+_MARKERS = {
+    "SOLUTION": ("ClearSolutions", "solution_delimeter"),
+    "HIDDEN TESTS": ("ClearHiddenTests", "test_delimeter"),
+    "MARK SCHEME": ("ClearMarkScheme", "mark_scheme_delimeter"),
+}
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,20 @@ class Course:
     def ignore(self) -> list[str]:
         return list(self.option("CourseDirectory", "ignore", _IGNORE))
 
+    @property
+    def excluded(self) -> set[str]:
+        """The ids of the students whom the course leaves out."""
+        return set(self.option("CourseDirectory", "student_id_exclude", "").split(","))
+
+    @property
+    def markers(self) -> dict[str, str]:
+        """The course's own words for BEGIN SOLUTION, END SOLUTION and the like."""
+        return {
+            f"{side} {what}": self.option(section, f"{side.lower()}_{name}", f"{side} {what}")
+            for what, (section, name) in _MARKERS.items()
+            for side in ("BEGIN", "END")
+        }
+
     def folder(self, step: Step, assignment: str, student: str = ".") -> Path:
         structure = self.option("CourseDirectory", "directory_structure", _STRUCTURE)
         name = self.option("CourseDirectory", f"{step}_directory", step)
@@ -63,14 +83,10 @@ class Course:
         """All assignments that have a master, or just `name` once it is known to be one."""
         found = [a for a in self._fill(self.folder("source", "\0")) if self.masters(a)]
         if not found:
-            where = self.folder("source", "<assignment>")
+            advice = "Run this in a course's folder, or make one with `mercer init DIR`."
             if self.option("CourseDirectory", "root", None):
-                raise MercerError(
-                    f"No master notebooks in {where}. Is c.CourseDirectory.root ({self.root}) still right?"
-                )
-            raise MercerError(
-                f"No master notebooks in {where}. Run this in a course's folder, or make one with `mercer init DIR`."
-            )
+                advice = f"Is c.CourseDirectory.root ({self.root}) still right?"
+            raise MercerError(f"No master notebooks in {self.folder('source', '<assignment>')}. {advice}")
         if name is None:
             return found
         name = Path(name).name  # a shell completes it to solutions/02_psd/
@@ -86,14 +102,17 @@ class Course:
 
     def students(self, assignment: str) -> list[str]:
         """Who has a folder for this assignment under submitted/."""
-        excluded = self.option("CourseDirectory", "student_id_exclude", "").split(",")
-        return [s for s in self._fill(self.folder("submitted", assignment, "\0")) if s not in excluded]
+        return sorted(set(self._fill(self.folder("submitted", assignment, "\0"))) - self.excluded)
 
     def files(self, folder: Path) -> Iterator[Path]:
         """The files under a folder that nbgrader would not ignore, in a fixed order."""
         for parent, folders, names in os.walk(folder):
             folders[:] = sorted(name for name in folders if not self._ignores(name))
             yield from (Path(parent, name) for name in sorted(names) if not self._ignores(name))
+
+    def files_by_name(self, folder: Path) -> dict[str, Path]:
+        """The same, by relative POSIX path."""
+        return {path.relative_to(folder).as_posix(): path for path in self.files(folder)}
 
     def private_paths(self) -> list[Path]:
         """What student code must not read, wherever the configuration has put it."""

@@ -1,4 +1,7 @@
-"""Masters as nbgrader prepares them for release, so that every option of its preprocessors holds."""
+"""Masters as nbgrader prepares them for release, so that every option of its preprocessors holds.
+
+nbgrader takes seconds to import, so that waits until a master is read.
+"""
 
 import contextlib
 import copy
@@ -9,11 +12,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-import nbformat
-from nbgrader.converters import GenerateAssignment
-from nbgrader.coursedir import CourseDirectory
-from nbgrader.nbgraderformat import SCHEMA_VERSION, MetadataValidator
-from nbgrader.preprocessors import ClearSolutions, InstantiateTests, SaveCells
 from traitlets.utils.importstring import import_item
 
 from mercer.base.errors import MercerError
@@ -41,8 +39,8 @@ def load_assignment(course: Course, name: str) -> Assignment:
 
 
 def assemble(course: Course, name: str, prepared: list[Prepared]) -> Assignment:
-    folder = course.folder("source", name)
-    files = {p.relative_to(folder).as_posix(): p.read_bytes() for p in course.files(folder) if p.suffix != ".ipynb"}
+    paths = course.files_by_name(course.folder("source", name))
+    files = {file: path.read_bytes() for file, path in paths.items() if path.suffix != ".ipynb"}
     editable = course.option("Autograde", "exclude_overwriting", {}).get(name, ())
     return Assignment(name, tuple(each.master for each in prepared), files, tuple(editable))
 
@@ -68,9 +66,18 @@ def prepare(course: Course, name: str) -> list[Prepared]:
 
 
 def _prepare(course: Course, assignment: str, path: Path) -> Prepared:
+    import nbformat
+    from nbgrader.converters import GenerateAssignment
+    from nbgrader.coursedir import CourseDirectory
+    from nbgrader.nbgraderformat import SCHEMA_VERSION, MetadataValidator
+    from nbgrader.preprocessors import ClearSolutions, InstantiateTests, SaveCells
+
     solution = nbformat.read(path, as_version=4)
-    for cell in solution.cells:
-        _upgrade(cell)
+    for cell in solution.cells:  # what `nbgrader update` would do to the file, which stays as it is
+        if "nbgrader" in cell.metadata and cell.metadata.nbgrader.get("schema_version", 0) < SCHEMA_VERSION:
+            validator = MetadataValidator()
+            validator.log = _QUIET
+            validator.upgrade_cell_metadata(cell)
     language = solution.metadata.get("kernelspec", {}).get("language", "python")
     if language.lower() != "python":
         raise MercerError(f"The master {path} is in {language}. Mercer grades Python only.")
@@ -95,10 +102,10 @@ def _prepare(course: Course, assignment: str, path: Path) -> Prepared:
     cells = with_id_cell([_cell(*forms, solutions) for forms in zip(graded.cells, notebook.cells, strict=True)])
     master = Master(path.stem, cells, _plain(notebook.metadata))
     solved = with_answers(master.notebook(), solutions_of(master, solution))
-    for cell, known, source in zip(
-        solved["cells"], cells, answered if len(answered) == len(cells) else (), strict=False
-    ):
-        cell["source"] = source if known.role == "free" else cell["source"]  # where a course allows solutions in them
+    if len(answered) == len(cells):  # a course may allow solutions in cells that are no answers
+        for cell, known, source in zip(solved["cells"], cells, answered, strict=True):
+            if known.role == "free":
+                cell["source"] = source
     for cell in notebook.cells:
         _drop_unused_pictures(cell)
     return Prepared(solution, master, notebook, solved)
@@ -109,15 +116,6 @@ def _drop_unused_pictures(cell: Cell) -> None:
     shown = unquote(cell["source"])
     for name in [name for name in cell.get("attachments", {}) if f"attachment:{unquote(name)}" not in shown]:
         del cell["attachments"][name]
-
-
-def _upgrade(cell: Cell) -> None:
-    """What `nbgrader update` would do to the file, which stays as it is."""
-    version = cell["metadata"].get("nbgrader", {}).get("schema_version", 0)
-    if "nbgrader" in cell["metadata"] and version < SCHEMA_VERSION:
-        validator = MetadataValidator()
-        validator.log = _QUIET
-        validator.upgrade_cell_metadata(cell)
 
 
 def _cell(cell: Cell, given: Cell, solutions: dict[str | None, str]) -> MasterCell:

@@ -1,8 +1,10 @@
 """An assignment as the grader needs it: plain data, with its tests and without its solutions."""
 
 import base64
+import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal
 
 from mercer.course.plan import Step, Trust, from_plain
@@ -45,8 +47,12 @@ class MasterCell:
         return self.source != self.released and self.role not in ("answer", "written")
 
     @property
+    def tags(self) -> list[str]:
+        return list(self.metadata.get("tags", ()))
+
+    @property
     def is_tagged(self) -> bool:
-        return self.role == "test" and JUDGED in self.metadata.get("tags", ())
+        return self.role == "test" and JUDGED in self.tags
 
 
 @dataclass(frozen=True)
@@ -122,6 +128,15 @@ def role_of(metadata: Mapping[str, Any], cell_type: str) -> Role:
 def grade_id_of(cell: Cell) -> str | None:
     grade_id: str | None = cell["metadata"].get("nbgrader", {}).get("grade_id")
     return grade_id
+
+
+def cells_in(notebook: Path | bytes) -> list[Cell]:
+    """Of a notebook that needs no repair, such as a released or a graded one. None if it cannot be read."""
+    try:
+        cells = json.loads(notebook.read_bytes() if isinstance(notebook, Path) else notebook)["cells"]
+        return [cell | {"source": "".join(cell["source"])} for cell in cells]
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
 
 
 def assignment_to_json(assignment: Assignment) -> dict[str, Any]:

@@ -23,6 +23,6 @@ def slips(master: Master) -> Iterator[str]:
                 f"{name} has the line “{marker[0].strip()}”, which is no marker, so students would see what it marks. "
                 "The usual ones are “### BEGIN SOLUTION” and “### BEGIN HIDDEN TESTS”, and the same with END."
             )
-        for tag in cell.metadata.get("tags", ()):
+        for tag in cell.tags:
             if tag.strip().lower().startswith("mercer") and tag not in (JUDGED, PICTURE):
                 yield f"{name} has the tag “{tag}”. Mercer's tags are {JUDGED} and {PICTURE}."

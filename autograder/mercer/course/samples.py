@@ -1,13 +1,12 @@
 """Sample answers, right and wrong, from the `.answers.toml` beside an assignment's folder."""
 
 import re
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from mercer.base.errors import MercerError
-from mercer.base.results import require_version
+from mercer.base.files import read_toml
 from mercer.course.config import Course
 from mercer.course.master import Master, Notebook, grade_id_of
 
@@ -46,13 +45,7 @@ def samples_path(course: Course, name: str) -> Path:
 
 def read_samples(course: Course, name: str) -> Samples:
     path = samples_path(course, name)
-    if not path.exists():
-        return Samples()
-    try:
-        data = tomllib.loads(path.read_text("utf-8-sig"))
-    except ValueError as error:
-        raise MercerError(f"{path} cannot be read: {error}") from error
-    require_version(data.pop("version", None), str(path))
+    data = read_toml(path)
     samples = Samples(_entries(path, data, "answer", Sample), _entries(path, data, "survivor", Survivor))
     if data:
         raise MercerError(f"{path} has {next(iter(data))!r}, but only [[answer]] and [[survivor]] are read.")

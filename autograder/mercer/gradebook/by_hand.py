@@ -1,7 +1,7 @@
 """Taking what people entered through a release: marks, extra credit and comments follow their cell, or wait for it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +16,7 @@ from mercer.gradebook.rubrics import Rubrics
 from mercer.gradebook.shelf import Entered, Kept, Shelf
 from mercer.grading.answers import Answer
 
-_TABLES = {"grade": (t.grade, t.named_grades), "comment": (t.comment, t.named_comments)}
+_TABLES = {"grade": t.grade, "comment": t.comment}
 _COLUMNS = {
     "grade": ("manual_score", "extra_credit", "auto_score", "needs_manual_grade"),
     "comment": ("manual_comment",),
@@ -36,9 +36,9 @@ class Snapshot:
 def snapshot(db: sa.Connection, assignment: str) -> Snapshot:
     worth, before = worth_of(db, assignment), Snapshot(defaultdict(dict), {}, set(), records_in(db, assignment))
     for table, row in _rows(db, assignment):
-        before.rows[row.id] = row.student_id, table, (row.notebook, row.name)
+        before.rows[row.id] = row.student_id, table, (row.notebook, row.cell)
         before.flagged.update([(row.student_id, row.notebook)] if row.flagged else [])
-        values, key = {column: getattr(row, column) for column in _COLUMNS[table]}, (row.notebook, row.name)
+        values, key = {column: getattr(row, column) for column in _COLUMNS[table]}, (row.notebook, row.cell)
         if values.get("manual_score") is not None or values.get("extra_credit") or values.get("manual_comment"):
             answers = record.answers if (record := before.records.get(row.student_id)) else ()
             work = next((answer.digest for answer in answers if key_of(answer) == key), "")
@@ -50,28 +50,28 @@ def carry_over(db: sa.Connection, assignment: str, before: Snapshot, renamed: Ma
     """Once the cells are the new master's. `renamed` gives old names by new. Returns what to tell the instructor."""
     worth, stored = worth_of(db, assignment), Kept.read(db, assignment)
     shelves = defaultdict(Shelf, {student: Shelf(kept) for student, kept in stored.items()})
-    rows, records = list(_rows(db, assignment)), dict(before.records)
+    rows, records = _rows(db, assignment), dict(before.records)
     notebooks, staying = {row.notebook for _, row in rows}, {row.id for _, row in rows}
     for row_id, (student, table, key) in before.rows.items():
         if row_id not in staying:
             shelves[student].put(table, key, before.entered[student].get(row_id))
     news: dict[str, list[str]] = defaultdict(list)
     for table, row in rows:
-        student, key = row.student_id, (row.notebook, row.name)
+        student, key = row.student_id, (row.notebook, row.cell)
         entry, record = before.entered[student].get(row.id), records.get(student)
         if is_new := row.id not in before.rows:
             entry = shelves[student].take(table, key, renamed.get(key), notebooks)
             if key in renamed and (student, renamed[key][0]) in before.flagged:
-                _update(db, t.submitted_notebook, row.notebook_id, {"flagged": True})
+                t.update_row(db, t.submitted_notebook, row.notebook_id, flagged=True)
             if entry:
-                news[f"{row.name} has what was entered by hand for {entry.names[-1][1]}"].append(student)
+                news[f"{row.cell} has what was entered by hand for {entry.names[-1][1]}"].append(student)
         if entry and entry.values.get("manual_score") is not None and entry.worth != worth[key]:
             entry = replace(entry, values=entry.values | {"needs_manual_grade": True})
-            news[f"{row.name} is held for another look, since it was marked out of {entry.worth:g}"].append(student)
+            news[f"{row.cell} is held for another look, since it was marked out of {entry.worth:g}"].append(student)
         elif not is_new:
             continue
         if entry:
-            _update(db, _TABLES[table][0], row.id, entry.values)
+            t.update_row(db, _TABLES[table], row.id, **entry.values)
         if record:
             record = _with_answer(record, key, entry) if entry and table == "grade" else record
             records[student] = replace(record, basis=replace(record.basis, grader=""))  # a new row needs a run
@@ -95,12 +95,5 @@ def _with_answer(record: Record, key: Key, entry: Entered) -> Record:
     return replace(record, answers=(*others, Answer(*key, entry.work, False)) if listed else others)
 
 
-def _rows(db: sa.Connection, assignment: str) -> Iterator[tuple[str, Any]]:
-    names = (t.submission.c.student_id, t.notebook.c.name.label("notebook"), t.cell.c.name)
-    for name, (table, joined) in _TABLES.items():
-        query = sa.select(*names, t.submitted_notebook.c.flagged, table).select_from(joined)
-        yield from ((name, row) for row in db.execute(query.where(t.assignment.c.name == assignment)).all())
-
-
-def _update(db: sa.Connection, table: sa.TableClause, row_id: str, values: dict[str, Any]) -> None:
-    db.execute(sa.update(table).where(table.c.id == row_id).values(values))
+def _rows(db: sa.Connection, assignment: str) -> list[tuple[str, Any]]:
+    return [(name, row) for name, table in _TABLES.items() for row in t.cell_rows(db, table, assignment)]

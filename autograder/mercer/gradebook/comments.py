@@ -26,21 +26,13 @@ def note_old_comments(
     db: sa.Connection, assignment: str, student: str, before: Collection[Answer], after: Collection[Answer]
 ) -> None:
     """When a student's work changes."""
-    query = (
-        sa.select(t.notebook.c.name, t.cell.c.name, t.comment.c.manual_comment)
-        .select_from(t.named_comments)
-        .where(
-            t.assignment.c.name == assignment, t.submission.c.student_id == student, t.comment.c.manual_comment != ""
-        )
-    )
     noted = OldComments.read(db, assignment, [student]).get(student, OldComments([]))
     about = {(notebook, name, text): work for notebook, name, text, work in noted.comments}
     was, now = ({key_of(answer): answer.digest for answer in answers} for answers in (before, after))
-    old = [
-        [notebook, name, text, work]
-        for notebook, name, text in db.execute(query)
-        if (work := about.get((notebook, name, text)) or was.get((notebook, name)))
-        and work != now.get((notebook, name))
-    ]
+    old = []
+    for row in t.cell_rows(db, t.comment, assignment, student):
+        key, text = (row.notebook, row.cell), row.manual_comment
+        if text and (work := about.get((*key, text)) or was.get(key)) and work != now.get(key):
+            old.append([*key, text, work])
     if old != noted.comments:
         OldComments.write(db, assignment, {student: OldComments(old) if old else None})

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from mercer.course.config import Course
 from mercer.gradebook.notes import Note
 
 
@@ -13,6 +14,12 @@ class Membership(Note):
     name: str
     holder: str | None  # that member. None until there is work, and empty while it is in doubt which
     participant: str = ""
+
+
+def holder_of(course: Course, assignment: str, student: str) -> str:
+    """Under whose id the student's work is kept."""
+    member = Membership.load(course, assignment).get(student)
+    return member.holder if member and member.holder else student
 
 
 @dataclass(frozen=True)

@@ -28,13 +28,14 @@ class MarkHistory(CellNote):
 
     kind = "marked"
 
+    def of(self, key: Key) -> tuple[Given, ...]:
+        return tuple(Given(**each) for each in self.cells.get(cell_name(key), ()))
 
-def given_for(history: MarkHistory | None, key: Key) -> tuple[Given, ...]:
-    return tuple(Given(**each) for each in history.cells.get(cell_name(key), ())) if history else ()
+    def having(self, key: Key, given: Sequence[Given]) -> "MarkHistory":
+        return MarkHistory(self.cells | {cell_name(key): list(map(asdict, given))})
 
 
-def with_given(history: MarkHistory | None, key: Key, given: Sequence[Given]) -> MarkHistory:
-    return MarkHistory((history.cells if history else {}) | {cell_name(key): list(map(asdict, given))})
+NO_HISTORY = MarkHistory({})
 
 
 def standing_mark(given: Sequence[Given], manual_score: float | None) -> Given | None:

@@ -34,16 +34,17 @@ def _auto_scores(result: Result, answers: Collection[Answer]) -> dict[Key, float
 
 
 def write_timestamp(db: sa.Connection, result: Result, timestamp: datetime | None) -> None:
-    db.execute(sa.update(t.submission).where(t.submission.c.id == _submission(db, result)).values(timestamp=timestamp))
+    t.update_row(db, t.submission, _submission(db, result), timestamp=timestamp)
 
 
 def write_marks(db: sa.Connection, result: Result, answers: Collection[Answer], earlier: Earlier) -> set[Key]:
     """Set the automatic scores and comments. Returns the cells whose manual mark was settled until now."""
-    submission_id = _submission(db, result)
+    _submission(db, result)
     scores, blank = _auto_scores(result, answers), {key_of(answer) for answer in answers if answer.blank}
     unchanged = {key_of(answer) for answer in set(answers) & set(earlier.answers)}
     grades, settled = [], set()
-    for key, row in _rows(db, t.grade, submission_id).items():
+    for row in t.cell_rows(db, t.grade, result.assignment, result.student):
+        key = row.notebook, row.cell
         if row.manual_score is None:
             pending = scores.get(key) is None
         else:  # it stands, but is looked at again if the work or the outcome under it is not the same
@@ -53,24 +54,13 @@ def write_marks(db: sa.Connection, result: Result, answers: Collection[Answer], 
             pending = not (key in settled and key in unchanged and same_outcome)
         grades.append({"row": row.id, "auto_score": scores.get(key), "needs_manual_grade": pending})
     comments = [
-        {"row": row.id, "auto_comment": "No response." if key in blank else None}
-        for key, row in _rows(db, t.comment, submission_id).items()
+        {"row": row.id, "auto_comment": "No response." if (row.notebook, row.cell) in blank else None}
+        for row in t.cell_rows(db, t.comment, result.assignment, result.student)
     ]
     for table, rows in ((t.grade, grades), (t.comment, comments)):
         if rows:
             db.execute(sa.update(table).where(table.c.id == sa.bindparam("row")), rows)
     return settled
-
-
-def _rows(db: sa.Connection, table: sa.TableClause, submission_id: str) -> dict[Key, sa.Row[Any]]:
-    query = (
-        sa.select(table, t.notebook.c.name.label("notebook"), t.cell.c.name)
-        .join_from(table, t.submitted_notebook, table.c.notebook_id == t.submitted_notebook.c.id)
-        .join(t.cell, table.c.cell_id == t.cell.c.id)
-        .join(t.notebook, t.cell.c.notebook_id == t.notebook.c.id)
-        .where(t.submitted_notebook.c.assignment_id == submission_id)
-    )
-    return {(row.notebook, row.name): row for row in db.execute(query)}
 
 
 def _submission(db: sa.Connection, result: Result) -> str:

@@ -47,6 +47,8 @@ class Note:
 
     @classmethod
     def load(cls, course: Course, assignment: str) -> dict[str, Self]:
+        if not t.has_gradebook(course):
+            return {}
         with t.transaction(course) as db:
             return cls.read(db, assignment)
 

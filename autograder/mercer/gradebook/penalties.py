@@ -13,6 +13,7 @@ from mercer.course.config import Course
 from mercer.gradebook import tables as t
 from mercer.gradebook.deadlines import Lateness, read_calendar, write_extensions
 from mercer.gradebook.entries import worth_of
+from mercer.gradebook.tasks import flag_regraded_tasks
 
 Penalties = list[float | None]  # one for each notebook, as nbgrader keeps them
 _FURTHER = (86400, 365 * 86400)  # seconds, to see whether a policy cares how late
@@ -25,10 +26,12 @@ class Timing:
 
 
 def refresh_penalties(course: Course, assignment: str) -> Timing:
+    """After catching up with what nbgrader's own commands have done."""
     if not t.has_gradebook(course):
         return Timing()
     with t.transaction(course) as db:
         t.forget_the_removed(db)
+        flag_regraded_tasks(db, course, assignment)
         return apply_penalties(db, course, assignment)
 
 
@@ -49,8 +52,7 @@ def apply_penalties(db: sa.Connection, course: Course, assignment: str, only: st
                 timing.held.add(student)
         for row, penalty in zip(notebooks, penalties, strict=True):
             if penalty != row.late_submission_penalty:
-                update = sa.update(t.submitted_notebook).where(t.submitted_notebook.c.id == row.id)
-                db.execute(update.values(late_submission_penalty=penalty))
+                t.update_row(db, t.submitted_notebook, row.id, late_submission_penalty=penalty)
     write_extensions(db, assignment, extensions)
     return timing
 

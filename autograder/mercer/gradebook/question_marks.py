@@ -6,7 +6,6 @@ import uuid
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -15,7 +14,7 @@ from mercer.course.config import Course
 from mercer.gradebook import tables as t
 from mercer.gradebook.entries import worth_of
 from mercer.gradebook.groups import Membership
-from mercer.gradebook.history import Given, MarkHistory, given_for, standing_mark, with_given
+from mercer.gradebook.history import NO_HISTORY, Given, MarkHistory, standing_mark
 from mercer.gradebook.marks import Key
 from mercer.gradebook.notes import EVERYONE, cell_name
 from mercer.gradebook.penalties import apply_penalties
@@ -84,14 +83,14 @@ class QuestionMarks:
         stored = self._rubrics.cells.get(cell_name(key))
         self.rubric = stored_rubric(stored, worth) if stored else new_rubric(worth, in_file)
         self._histories = MarkHistory.read(db, assignment)
-        self._grades, self._comments = self._rows(t.grade, t.named_grades), self._rows(t.comment, t.named_comments)
+        self._grades = {row.student_id: row for row in t.cell_rows(db, t.grade, assignment, key=key)}
+        self._comments = {row.student_id: row for row in t.cell_rows(db, t.comment, assignment, key=key)}
         self.marks = {student: self._mark(student) for student in self._grades}
 
     def not_to_mark(self) -> set[str]:
         """Those whose group's work is under another id, and those whom the course leaves out."""
         members = Membership.read(self._db, self._assignment)
-        excluded = self._course.option("CourseDirectory", "student_id_exclude", "").split(",")
-        return {student for student, each in members.items() if each.holder and each.holder != student} | {*excluded}
+        return {who for who, each in members.items() if each.holder and each.holder != who} | self._course.excluded
 
     def file_changes(self) -> list[Change]:
         """What has been edited in the course's file since marking began."""
@@ -162,11 +161,6 @@ class QuestionMarks:
     def uses(self, key: str) -> int:
         return sum(key in mark.given.items for mark in self.marks.values() if mark.given)
 
-    def _rows(self, table: sa.TableClause, joined: sa.Join) -> dict[str, Any]:
-        query = sa.select(t.submission.c.student_id, table).select_from(joined)
-        names = (t.assignment.c.name == self._assignment, t.notebook.c.name == self._key[0])
-        return {row.student_id: row for row in self._db.execute(query.where(*names, t.cell.c.name == self._key[1]))}
-
     def _mark(self, student: str) -> CellMark:
         grade, comment = self._grades[student], self._comments.get(student)
         return CellMark(
@@ -175,21 +169,20 @@ class QuestionMarks:
             grade.extra_credit or 0.0,
             bool(grade.needs_manual_grade),
             (comment and comment.manual_comment) or "",
-            given_for(self._histories.get(student), self._key),
+            self._histories.get(student, NO_HISTORY).of(self._key),
         )
 
     def _write(self, marks: Mapping[str, CellMark], rubric: Rubric) -> None:
         db, assignment = self._db, self._assignment
         for student, mark in marks.items():
-            grade, values = self._grades[student], {"manual_score": mark.manual, "needs_manual_grade": mark.flagged}
-            db.execute(sa.update(t.grade).where(t.grade.c.id == grade.id).values(values))
+            grade = self._grades[student]
+            t.update_row(db, t.grade, grade.id, manual_score=mark.manual, needs_manual_grade=mark.flagged)
             if comment := self._comments.get(student):
-                update = sa.update(t.comment).where(t.comment.c.id == comment.id)
-                db.execute(update.values(manual_comment=mark.comment or None))
+                t.update_row(db, t.comment, comment.id, manual_comment=mark.comment or None)
             elif mark.comment:  # nbgrader makes no row for a test's comment, and is content with one
                 row = {"id": uuid.uuid4().hex, "notebook_id": grade.notebook_id, "cell_id": grade.cell_id}
                 db.execute(sa.insert(t.comment), row | {"manual_comment": mark.comment})
-        histories = {who: with_given(self._histories.get(who), self._key, mark.history) for who, mark in marks.items()}
+        histories = {who: self._histories.get(who, NO_HISTORY).having(self._key, m.history) for who, m in marks.items()}
         MarkHistory.write(db, assignment, histories)
         if (cells := self._rubrics.cells | {cell_name(self._key): asdict(rubric)}) != self._rubrics.cells:
             Rubrics.write(db, assignment, {EVERYONE: Rubrics(cells)})

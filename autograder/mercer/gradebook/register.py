@@ -17,6 +17,7 @@ from mercer.course.master import Assignment, Master, MasterCell
 from mercer.gradebook.by_hand import carry_over, snapshot
 from mercer.gradebook.renames import Known, find_renames
 from mercer.gradebook.tables import add_own_tables, database_errors, database_file, database_url, take_turn
+from mercer.gradebook.tasks import flag_regraded_tasks
 
 _KINDS = {
     "answer": (api.SolutionCell,),
@@ -90,6 +91,7 @@ def require_registered(course: Course, assignment: Assignment) -> list[str]:
                 f"The master of {assignment.name} is not the one that was released ({'; '.join(structural[:5])}). "
                 f"Run `mercer release {assignment.name}` first."
             )
+        flag_regraded_tasks(gradebook.db.connection(), course, assignment.name)  # before autograded/ is replaced
         gradebook.db.commit()
     return [text for text, _ in changes]
 

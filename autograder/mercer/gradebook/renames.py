@@ -1,12 +1,11 @@
 """Which of a master's new cells are old ones under another name, or in another notebook."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
-from mercer.course.master import grade_id_of
+from mercer.course.master import cells_in, grade_id_of
 from mercer.gradebook.marks import Key
 
 
@@ -21,7 +20,8 @@ class Known:
 
 def find_renames(old: list[Known], new: list[Known], released: Path) -> dict[Key, Key]:
     """Old names by new. `new` is in the master's order, and `released` is the folder of the last release."""
-    order = {key: index for index, key in enumerate(_keys_in(released))}
+    keys = ((path.stem, grade_id_of(cell)) for path in sorted(released.glob("*.ipynb")) for cell in cells_in(path))
+    order = {key: index for index, key in enumerate(keys)}
     contents = {id(cell): whole for cells in (old, new) for cell, whole in _with_notebooks(cells)}
     staying = {cell.key for cell in old} & {cell.key for cell in new}
     old = sorted((cell for cell in old if cell.key not in staying), key=lambda cell: order.get(cell.key, 0))
@@ -50,11 +50,3 @@ def _with_notebooks(cells: list[Known]) -> list[tuple[Known, frozenset[tuple[str
     names = {cell.key[0] for cell in cells}
     whole = {name: frozenset((cell.key[1], cell.source) for cell in cells if cell.key[0] == name) for name in names}
     return [(cell, whole[cell.key[0]]) for cell in cells]
-
-
-def _keys_in(folder: Path) -> list[Key]:
-    try:
-        notebooks = {path.stem: json.loads(path.read_bytes())["cells"] for path in sorted(folder.glob("*.ipynb"))}
-        return [(name, grade_id_of(cell) or "") for name, cells in notebooks.items() for cell in cells]
-    except (OSError, ValueError, KeyError):
-        return []

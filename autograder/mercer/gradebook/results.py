@@ -12,6 +12,7 @@ from mercer.gradebook import tables as t
 from mercer.gradebook.comments import note_old_comments
 from mercer.gradebook.marks import Earlier, Key, key_of, write_marks, write_timestamp
 from mercer.gradebook.penalties import apply_penalties
+from mercer.gradebook.tasks import Autograded
 from mercer.grading.answers import Answer
 from mercer.intake.receipt import stamp_of
 
@@ -33,26 +34,22 @@ class Record:
     stamped: bool = True  # the gradebook's timestamp is from a timestamp.txt, and goes when that does
 
 
-def stored_results(course: Course, assignment: str, student: str | None = None) -> dict[str, Result]:
+def stored_results(course: Course, assignment: str) -> dict[str, Result]:
     """By student. It lacks those whose marks came, or have since come, from nbgrader without Mercer."""
-    return {name: record.result for name, record in read_records(course, assignment, student, agreeing=True).items()}
+    return {name: record.result for name, record in read_records(course, assignment, agreeing=True).items()}
 
 
-def read_records(
-    course: Course, assignment: str, only: str | None = None, *, agreeing: bool = False
-) -> dict[str, Record]:
+def read_records(course: Course, assignment: str, *, agreeing: bool = False) -> dict[str, Record]:
     """By student; with `agreeing`, only those whose scores are still the gradebook's."""
     if not t.has_gradebook(course):
         return {}
-    with t.connect(course) as engine, engine.connect() as db:
-        records = records_in(db, assignment, only)
+    with t.transaction(course) as db:
+        records = records_in(db, assignment)
         if not (agreeing and records):
             return records
         scores: dict[str, dict[Key, float | None]] = {}
-        columns = (t.submission.c.student_id, t.notebook.c.name, t.cell.c.name, t.grade.c.auto_score)
-        query = sa.select(*columns).select_from(t.named_grades).where(t.assignment.c.name == assignment)
-        for student, notebook, grade_id, score in db.execute(query.where(columns[0] == only) if only else query):
-            scores.setdefault(student, {})[notebook, grade_id] = score
+        for row in t.cell_rows(db, t.grade, assignment):
+            scores.setdefault(row.student_id, {})[row.notebook, row.cell] = row.auto_score
     return {s: record for s, record in records.items() if s in scores and _agrees(record.result, scores[s])}
 
 
@@ -79,7 +76,6 @@ def save_record(
     """
     result = record.result
     with engine.begin() as db:
-        t.add_own_tables(db)
         t.take_turn(db, result.assignment)
         before = records_in(db, result.assignment, result.student).get(result.student)
         record = replace(record, stamped=bool(stamp_of(course.folder("submitted", result.assignment, result.student))))
@@ -93,6 +89,7 @@ def save_record(
         if result.error is not None:
             record = replace(record, answers=tuple(each for each in earlier.answers if key_of(each) in settled))
         apply_penalties(db, course, result.assignment, result.student)
+        Autograded.write(db, result.assignment, {result.student: None})
         write_record(db, record)
     return before.result if before else None
 

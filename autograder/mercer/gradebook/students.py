@@ -1,7 +1,7 @@
 """The class, as the gradebook knows it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
 
@@ -32,26 +32,21 @@ class Person:
         return f"{known} ({self.name})" if known and self.name else known or self.name
 
 
-def enrolled(course: Course) -> dict[str, tuple[str, ...]]:
-    """Each student's first name, last name, email address and LMS id."""
-    return {row[0]: tuple(text or "" for text in row[1:]) for row in t.rows(course, sa.select(t.student))}
+def enrolled(course: Course) -> dict[str, Person]:
+    rows = t.rows(course, sa.select(t.student))
+    return {student: Person((student,), *(text or "" for text in details)) for student, *details in rows}
 
 
 def people_in(course: Course, assignment: str) -> list[Person]:
     """Everyone who is in the gradebook or has handed this in."""
-    details = dict.fromkeys(course.students(assignment), ("",) * 4) | enrolled(course)
-    excluded = course.option("CourseDirectory", "student_id_exclude", "").split(",")
-    members = Membership.load(course, assignment) if t.has_gradebook(course) else {}
+    people = {student: Person((student,)) for student in course.students(assignment)} | enrolled(course)
+    members = Membership.load(course, assignment)
 
     def participant(student: str) -> str:
         receipt = read_receipt(course.folder("submitted", assignment, student))
         return receipt.participant or (members[student].participant if student in members else "")
 
-    return [
-        Person((student,), first, last, email, lms_id, participant(student))
-        for student, (first, last, email, lms_id) in sorted(details.items())
-        if student not in excluded
-    ]
+    return [replace(people[who], participant=participant(who)) for who in sorted(people.keys() - course.excluded)]
 
 
 def enrol(course: Course, people: Mapping[str, Person]) -> None:
@@ -59,12 +54,11 @@ def enrol(course: Course, people: Mapping[str, Person]) -> None:
     known = enrolled(course)
     with t.transaction(course) as db:
         for student, person in people.items():
-            first, last, email, lms_id = known.get(student, ("",) * 4)
-            if person.name and (person.first_name or not first):
-                first, last = person.first_name, person.last_name
-            details = (first, last, person.email or email, person.lms_id or lms_id)
+            old = known.get(student, Person())
+            named = person if person.name and (person.first_name or not old.first_name) else old
+            details = (named.first_name, named.last_name, person.email or old.email, person.lms_id or old.lms_id)
             row = {column.name: text[:_LONGEST] or None for column, text in zip(t.student.c[1:], details, strict=True)}
             if student not in known:
                 db.execute(sa.insert(t.student), row | {"id": student})
-            elif details != known[student]:
-                db.execute(sa.update(t.student).where(t.student.c.id == student), row)
+            elif Person((student,), *details) != old:
+                t.update_row(db, t.student, student, **row)

@@ -66,12 +66,32 @@ _REMOVED_WITH = {
 
 submissions = submission.join(assignment, submission.c.assignment_id == assignment.c.id)
 submitted_notebooks = submissions.join(submitted_notebook, submitted_notebook.c.assignment_id == submission.c.id)
-named_grades, named_comments = (
-    submitted_notebooks.join(table, table.c.notebook_id == submitted_notebook.c.id)
-    .join(cell, table.c.cell_id == cell.c.id)
-    .join(notebook, cell.c.notebook_id == notebook.c.id)
-    for table in (grade, comment)
-)
+
+
+def cell_rows(
+    db: sa.Connection, table: sa.TableClause, name: str, only: str | None = None, key: tuple[str, str] | None = None
+) -> Sequence[Any]:
+    """An assignment's rows of `grade` or `comment`: all, or one student's, or one cell's.
+
+    Each also has its `student_id`, the names of its `notebook` and `cell`, and whether the notebook is `flagged`.
+    """
+    names = (submission.c.student_id, notebook.c.name.label("notebook"), cell.c.name.label("cell"))
+    query = (
+        sa.select(*names, submitted_notebook.c.flagged, table)
+        .join_from(submitted_notebooks, table, table.c.notebook_id == submitted_notebook.c.id)
+        .join(cell, table.c.cell_id == cell.c.id)
+        .join(notebook, cell.c.notebook_id == notebook.c.id)
+        .where(assignment.c.name == name)
+    )
+    if only:
+        query = query.where(submission.c.student_id == only)
+    if key:
+        query = query.where(notebook.c.name == key[0], cell.c.name == key[1])
+    return db.execute(query).all()
+
+
+def update_row(db: sa.Connection, table: sa.TableClause, row_id: str, **values: Any) -> None:
+    db.execute(sa.update(table).where(table.c.id == row_id).values(values))
 
 
 def database_file(course: Course) -> Path | None:
@@ -129,7 +149,7 @@ def transaction(course: Course) -> Iterator[sa.Connection]:
 
 
 def rows(course: Course, query: "sa.Select[*tuple[Any, ...]]") -> Sequence[Any]:
-    """None, where there is no gradebook yet."""
+    """No rows where there is no gradebook yet."""
     if not has_gradebook(course):
         return []
     with transaction(course) as db:

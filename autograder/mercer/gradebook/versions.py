@@ -8,7 +8,6 @@ from typing import Any
 from mercer.base.results import Result
 from mercer.course.config import Course
 from mercer.course.versions import doubt_about
-from mercer.gradebook import tables as t
 from mercer.gradebook.groups import Membership
 from mercer.gradebook.notes import Note
 from mercer.gradebook.students import enrolled
@@ -25,7 +24,7 @@ class Accepted(Note):
 
 def held_versions(course: Course, assignment: str, results: Mapping[str, Result]) -> dict[str, str]:
     """Why each of these students' work is held, if it is."""
-    if not any(result.stated for result in results.values()) or not t.has_gradebook(course):
+    if not any(result.stated for result in results.values()):
         return {}
     owners, accepted = owners_of_ids(course), Accepted.load(course, assignment)
     groups = defaultdict[str | None, set[str]](set)
@@ -53,8 +52,8 @@ def accept(course: Course, assignment: str, results: Mapping[str, Result]) -> No
 def owners_of_ids(course: Course) -> dict[str, set[str]]:
     """A student goes by their id, their email address and the LMS's number, unless that is a classmate's id."""
     by_id, by_other = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
-    for student, (_, _, email, lms_id) in enrolled(course).items():
+    for student, person in enrolled(course).items():
         by_id[plain_id(student)].add(student)
-        for other in filter(None, (email, lms_id)):
+        for other in filter(None, (person.email, person.lms_id)):
             by_other[plain_id(other)].add(student)
     return dict(by_other | by_id)

@@ -99,7 +99,7 @@ def is_archive(name: str, data: bytes) -> bool:
 def unpack(name: str, data: bytes, budget: Budget, depth: int = 1) -> dict[str, bytes]:
     """The files in an archive, and in the archives in it. Links and devices are left out."""
     if depth > limits.ARCHIVE_DEPTH:
-        raise limits.TooLarge(f"{name} is nested in more than {limits.ARCHIVE_DEPTH} archives.")
+        raise NotGradable(f"{name} is nested in more than {limits.ARCHIVE_DEPTH} archives.")
     files: dict[str, bytes] = {}
     try:
         for path, content in _members(data, budget):

@@ -16,15 +16,11 @@ CODE_BYTES = 2 * MB  # all shorter code cells
 ARCHIVE_DEPTH = 3
 
 
-class TooLarge(NotGradable):
-    """A limit was passed."""
-
-
 def require_size(what: str, size: int, limit: int) -> None:
     if size > limit:
-        raise TooLarge(f"{what} is {math.ceil(size / MB):,} MB, over the limit of {limit // MB} MB.")
+        raise NotGradable(f"{what} is {math.ceil(size / MB):,} MB, over the limit of {limit // MB} MB.")
 
 
 def require_count(what: str, count: int, things: str, limit: int) -> None:
     if count > limit:
-        raise TooLarge(f"{what} has more than the limit of {limit:,} {things}.")
+        raise NotGradable(f"{what} has more than the limit of {limit:,} {things}.")

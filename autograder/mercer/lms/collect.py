@@ -1,10 +1,10 @@
 """`mercer collect`: from a download and a roster to submitted/<student>/<assignment>/."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from pathlib import Path
 
-from mercer.base.errors import MercerError, NotGradable
+from mercer.base.errors import MercerError
 from mercer.course.config import Course
 from mercer.course.lock import course_lock
 from mercer.gradebook.deadlines import due_date, set_due_date
@@ -18,32 +18,11 @@ from mercer.lms.people import Directory
 from mercer.lms.placing import Claim, Placement, place
 from mercer.lms.roster import Groups, groups_on, ids_on
 from mercer.lms.source import Delivery, open_source, sort_out
-from mercer.lms.store import Outcome
 from mercer.lms.systems import origin_of
 from mercer.lms.systems.interface import Sheet, Status
-from mercer.lms.taking import Taker, Work
+from mercer.lms.taking import Collected, Options, Taker, Work
 
 TOTAL_BYTES = 2048 * limits.MB  # or 20 times the size of the download, if that is more
-
-
-@dataclass(frozen=True)
-class Options:
-    due: datetime | None = None
-    zone: tzinfo | None = None
-    groups: bool = True  # False: all work is its sender's alone
-    take_older: bool = False
-
-
-@dataclass
-class Collected:
-    outcomes: dict[str, Outcome] = field(default_factory=dict)  # by student
-    groups: list[str] = field(default_factory=list)
-    late: list[str] = field(default_factory=list)
-    drafts: list[str] = field(default_factory=list)
-    missing: list[str] = field(default_factory=list)
-    unplaced: list[tuple[str, str]] = field(default_factory=list)  # a file, and why
-    problems: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
 
 
 def collect(course: Course, assignment: str, source: Path, roster: Sheet | None, options: Options) -> Collected:
@@ -85,14 +64,18 @@ def collect(course: Course, assignment: str, source: Path, roster: Sheet | None,
         settled = deliveries if roster else [claim.delivery for claim in placement.claims if claim.group]
         result.notes += note_unclaimed(course, assignment, settled, placement.unclaimed, options.groups)
         room = max(TOTAL_BYTES, 20 * (source.stat().st_size if source.is_file() else sum(e.size for e in entries)))
-        taker = Taker(course, assignment, take_older=options.take_older, due_is_given=bool(options.due))
-        _take_all(taker, works, room, result)
+        Taker(course, assignment, options, result).take_all(works, room)
 
         credited = {s for s, member in Membership.load(course, assignment).items() if member.holder}
         present = credited | set(course.students(assignment)) | {work.student for work in works}
         result.missing = sorted({replace(p, ids=(s,)).label for p, s in known.items() if s not in present})
         result.groups = [f"{name} ({', '.join(groups.members[name])}; under {s})" for name, s in holders.items()]
-        result.problems += _divided(placement)
+        if placement.divided:
+            result.problems.append(
+                f"No one piece of work is that of {', '.join(sorted(placement.divided))}. Those who handed in are"
+                " graded on their own, and the other members are held. Collect again with one submission a group, or"
+                " with --no-groups."
+            )
         result.notes += _advice(result, assignment, sheet, works, options.due or stored_due)
     return result
 
@@ -159,33 +142,6 @@ def _statuses(
         said = [status for status in said if status != Status()]
         found.append(min(said, key=lambda s: s.delay.total_seconds() if s.delay else 0.0, default=Status()))
     return found
-
-
-def _take_all(taker: Taker, works: list[Work], room: int, result: Collected) -> None:
-    try:
-        for work in works:
-            try:
-                files, passed_over = taker.files_of(work)
-                if (size := sum(map(len, files.values()))) > room:
-                    raise NotGradable("The download unpacks to more than its limit.")
-                room -= size
-                result.outcomes[work.student] = taker.take(work, files)
-                result.notes += [f"{work.student}: passed over {name}, an earlier upload." for name in passed_over]
-            except NotGradable as error:
-                result.unplaced.append((work.delivery.files[0][2].path, f"from {work.student}: {error}"))
-                taker.give_up(work, error)
-    finally:
-        taker.save_notes()
-    result.late, result.drafts = taker.late, taker.drafts
-
-
-def _divided(placement: Placement) -> list[str]:
-    if not placement.divided:
-        return []
-    return [
-        f"No one piece of work is that of {', '.join(sorted(placement.divided))}. Those who handed in are graded on"
-        " their own, and the other members are held. Collect again with one submission a group, or with --no-groups."
-    ]
 
 
 def _advice(

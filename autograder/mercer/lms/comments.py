@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 
 from mercer.base.sanitise import printable
-from mercer.base.text import digest
+from mercer.base.text import digest, points_text
 from mercer.gradebook.notes import Note
-from mercer.lms.table import points_text, squashed
+from mercer.lms.table import squashed
 from mercer.runs.standings import ClassMarks, Standing
 
 

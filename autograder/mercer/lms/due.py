@@ -8,7 +8,7 @@ from mercer.base.errors import MercerError
 from mercer.base.times import show_time
 from mercer.course.config import Course
 from mercer.gradebook.deadlines import HandedIn, OwnDate, load_calendar, upload_key
-from mercer.gradebook.groups import Membership
+from mercer.gradebook.groups import holder_of
 from mercer.gradebook.notices import how_late
 from mercer.gradebook.penalties import refresh_penalties
 from mercer.gradebook.students import Person, enrol, people_in
@@ -33,8 +33,7 @@ def _find(directory: Directory, typed: str) -> list[Person]:
 
 def set_handed_in(course: Course, assignment: str, student: str, time: datetime) -> None:
     """It holds for the work that is there now, and not for a resubmission."""
-    member = Membership.load(course, assignment).get(student)
-    holder = member.holder if member and member.holder else student
+    holder = holder_of(course, assignment, student)
     if holder not in course.students(assignment):
         raise MercerError(f"{student} has not handed in {assignment}. Collect it first.")
     enrol(course, {holder: Person()})
@@ -46,12 +45,13 @@ def describe_dates(course: Course, assignment: str, student: str | None, zone: t
     """Everything, or what concerns one student. Penalties are brought up to date."""
     held, calendar = refresh_penalties(course, assignment).held, load_calendar(course, assignment)
     known = {person.ids[0] for person in people_in(course, assignment)}
-    member = Membership.load(course, assignment).get(student or "")
-    shown = {student, member.holder if member else None} if student else {*calendar.own, *calendar.handed_in, *held}
+    shown = (
+        {student, holder_of(course, assignment, student)} if student else {*calendar.own, *calendar.handed_in, *held}
+    )
     lines = [
         f"{assignment} is due {show_time(calendar.due, zone)}." if calendar.due else f"{assignment} has no due date."
     ]
-    for who in sorted(filter(None, shown)):
+    for who in sorted(shown):
         facts = [f"is due {show_time(calendar.own[who], zone)}"] if who in calendar.own else []
         facts += [f"handed in {show_time(calendar.handed_in[who], zone)}"] if who in calendar.handed_in else []
         facts += [f"is held: {how_late(assignment)}"] * (who in held)

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from mercer.base.sanitise import printable
-from mercer.lms.table import as_text, encode, points_text
+from mercer.base.text import points_text
+from mercer.gradebook.notices import how_late
+from mercer.lms.table import as_text, encode
 from mercer.runs.standings import ClassMarks, Standing
 
 WHO = ("student_id", "last_name", "first_name", "email")
@@ -54,13 +56,14 @@ def question_file(classes: list[ClassMarks], choices: Choices) -> Exported:
     rows, written = [], 0
     for marks in classes:
         for each in marks.standings:
+            is_held = each.stale or each.doubt not in ("", how_late(marks.assignment))  # lateness changes no mark
             for key in sorted({*marks.worth, *each.comments}):
                 mark = each.marks.get(key)
                 if not each.submitted:
                     score, status = choices.total(each), "missing" if each.missing else "pending"
                 elif mark is None:
                     score, status = None, "comment"
-                elif mark.pending or each.stale or not each.is_theirs:
+                elif mark.pending or is_held:
                     score, status = mark.score if choices.partial else None, "pending"
                 else:
                     score, status = mark.score, "complete"

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from mercer.gradebook.students import Person
 
@@ -33,6 +34,11 @@ class Directory:
             if found:
                 return list(found)
         return []
+
+    def find_by_number(self, wanted: Person) -> list[Person]:
+        """Never by name. A roster may give Canvas's id as its only one."""
+        found = self.find(replace(wanted, first_name="", last_name=""))
+        return found or [each for each in self.find(Person((wanted.lms_id,))) if not each.lms_id]
 
 
 def _keys(person: Person) -> list[list[tuple[str, str]]]:

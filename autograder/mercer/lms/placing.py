@@ -56,9 +56,7 @@ class _Placer:
 
     def claim(self, delivery: Delivery) -> Claim | None:
         sender, lms = delivery.sender, delivery.lms
-        numbered = self._directory.find(replace(sender, last_name=""))
-        if not numbered and sender.lms_id:  # a roster may give Canvas's id as its only one
-            numbered = [each for each in self._directory.find(Person((sender.lms_id,))) if not each.lms_id]
+        numbered = self._directory.find_by_number(sender)
         called = self._groups.called(sender.name)
         if len(numbered) == 1 and (is_named(numbered[0], sender.name) or (lms.free_form and not called)):
             return self._of(delivery, numbered[0])

@@ -58,10 +58,9 @@ def ids_on(roster: Sheet, enrolled: list[Person]) -> dict[Person, str]:
     shared = Counter(student.casefold() for student in ids.values())
     for person in [person for person in people if shared[ids[person].casefold()] > 1]:
         ids[person] = folder_name(next(iter(person.ids), "") or person.email or f"{person.name} {person.participant}")
-    if twice := [
-        student for student, count in Counter(map(str.casefold, ids.values())).items() if count > 1 or not student
-    ]:
-        raise MercerError(f"{roster.path} has students whose folders would be named alike: {twice[0]!r}.")
+    for student, count in Counter(map(str.casefold, ids.values())).items():
+        if count > 1 or not student:
+            raise MercerError(f"{roster.path} has students whose folders would be named alike: {student!r}.")
     return ids
 
 

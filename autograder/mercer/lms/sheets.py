@@ -65,7 +65,7 @@ def _sheet(path: Path, table: Table, start: int, lms: Lms, layout: Layout) -> Sh
             continue
         if any(cell.strip() for cell in row.cells[len(header.cells) :]):
             raise MercerError(f"{path}, line {row.line}, has more cells than the header. Quote names with a comma.")
-        person = _person(path, row, layout.columns, layout.ids)
+        person = _person(path, row, layout)
         if not (key := lms.key(person)) or lms.is_placeholder(person):
             if lms.free_form and person.name:
                 raise MercerError(f"{path}, line {row.line}: {person.name} has no id or email address.")
@@ -82,17 +82,13 @@ def _sheet(path: Path, table: Table, start: int, lms: Lms, layout: Layout) -> Sh
 def _is_remark(row: Row) -> bool:
     """A note or a total that someone typed under the table."""
     filled = [cell.strip() for cell in row.cells if cell.strip()]
-    return (len(filled) == 1 and (" " in filled[0] or not squashed(filled[0]))) or squashed(filled[0]) in (
-        "total",
-        "average",
-        "mean",
-        "sum",
-    )
+    is_note = len(filled) == 1 and (" " in filled[0] or not squashed(filled[0]))
+    return is_note or squashed(filled[0]) in ("total", "average", "mean", "sum")
 
 
-def _person(path: Path, row: Row, columns: dict[str, int], ids: list[int]) -> Person:
+def _person(path: Path, row: Row, layout: Layout) -> Person:
     def cell(key: str) -> str:
-        return " ".join(printable(row.get(columns.get(key))).split())
+        return " ".join(printable(row.get(layout.columns.get(key))).split())
 
     def identifier(column: int | None) -> str:
         text = re.sub(r'^(?:="(.*)"|\'(.*))$', r"\1\2", row.get(column))  # a spreadsheet's ways to keep zeros
@@ -110,7 +106,5 @@ def _person(path: Path, row: Row, columns: dict[str, int], ids: list[int]) -> Pe
         last, _, given = (part.strip() for part in cell("name").partition(","))
         first = given or (first if not last else "")
     participant = re.fullmatch(r"\D+(\d+)", cell("participant"))
-    known = tuple(filter(None, map(identifier, ids)))
-    return Person(
-        known, first, last, cell("email"), identifier(columns.get("lms")), participant[1] if participant else ""
-    )
+    ids, lms_id = tuple(filter(None, map(identifier, layout.ids))), identifier(layout.columns.get("lms"))
+    return Person(ids, first, last, cell("email"), lms_id, participant[1] if participant else "")

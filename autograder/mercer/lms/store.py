@@ -89,11 +89,10 @@ def store(folder: Path, attic: Path, files: dict[str, bytes], receipt: Receipt, 
         notes[TIMESTAMP] = f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()
     if read_receipt(folder).digest == receipt.digest:
         write_atomic(folder / RECEIPT, notes[RECEIPT])
-        if time != timestamp_if_readable(folder):
-            if time:
-                write_atomic(folder / TIMESTAMP, notes[TIMESTAMP])
-            else:
-                (folder / TIMESTAMP).unlink()
+        if time and time != timestamp_if_readable(folder):
+            write_atomic(folder / TIMESTAMP, notes[TIMESTAMP])
+        elif not time and timestamp_if_readable(folder):
+            (folder / TIMESTAMP).unlink()
         return "unchanged"
     attic.mkdir(parents=True, exist_ok=True)
     needed = sum(len(data) + 4096 for data in files.values())

@@ -72,10 +72,6 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if bare[:1] in tuple("=+-@") and len(bare) > 1 and number(bare) is None else cell
 
 
-def points_text(points: float | None) -> str:
-    return "" if points is None else f"{points:.2f}".rstrip("0").rstrip(".")
-
-
 def encode(rows: Iterable[Sequence[str]], delimiter: str = ",", bom: bool = False) -> bytes:
     text = io.StringIO(newline="")
     csv.writer(text, delimiter=delimiter).writerows(rows)

@@ -2,8 +2,8 @@
 
 import contextlib
 import os
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from datetime import datetime, tzinfo
 from pathlib import Path
 
 from mercer.base.errors import MercerError, NotGradable
@@ -22,6 +22,26 @@ ATTIC = "superseded"
 
 
 @dataclass(frozen=True)
+class Options:
+    due: datetime | None = None
+    zone: tzinfo | None = None
+    groups: bool = True  # False: all work is its sender's alone
+    take_older: bool = False
+
+
+@dataclass
+class Collected:
+    outcomes: dict[str, Outcome] = field(default_factory=dict)  # by student
+    groups: list[str] = field(default_factory=list)
+    late: list[str] = field(default_factory=list)
+    drafts: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    unplaced: list[tuple[str, str]] = field(default_factory=list)  # a file, and why
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Work:
     """A delivery, and the student under whose id it is kept."""
 
@@ -33,27 +53,40 @@ class Work:
 
 
 class Taker:
-    def __init__(self, course: Course, assignment: str, *, take_older: bool, due_is_given: bool) -> None:
-        self.late: list[str] = []
-        self.drafts: list[str] = []
-        self._course, self._assignment = course, assignment
-        self._take_older, self._due_is_given = take_older, due_is_given
+    def __init__(self, course: Course, assignment: str, options: Options, result: Collected) -> None:
+        self._course, self._assignment, self._options, self._result = course, assignment, options, result
         self._calendar = load_calendar(course, assignment)
-        self._masters = [path.name for path in course.masters(assignment)]
-        source = course.folder("source", assignment)
-        self._given = [path.relative_to(source).as_posix() for path in course.files(source)]
         self._zone = zone_named(course.option("Exchange", "timezone", None))
         self._arrivals: dict[str, Arrival] = {}
         self._doubts: dict[str, Doubt | None] = {}
 
-    def files_of(self, work: Work) -> tuple[dict[str, bytes], list[str]]:
-        return contents(work.delivery, self._masters, self._given)
+    def take_all(self, works: list[Work], room: int) -> None:
+        """`room` is how many bytes they may unpack to."""
+        course, assignment, result = self._course, self._assignment, self._result
+        masters = [path.name for path in course.masters(assignment)]
+        given = course.files_by_name(course.folder("source", assignment))
+        try:
+            for work in works:
+                try:
+                    files, passed_over = contents(work.delivery, masters, given)
+                    if (size := sum(map(len, files.values()))) > room:
+                        raise NotGradable("The download unpacks to more than its limit.")
+                    room -= size
+                    result.outcomes[work.student] = self._take(work, files)
+                    result.notes += [f"{work.student}: passed over {name}, an earlier upload." for name in passed_over]
+                except NotGradable as error:
+                    result.unplaced.append((work.delivery.files[0][2].path, f"from {work.student}: {error}"))
+                    now = fingerprint.of_work(course, assignment, work.student)
+                    self._doubts[work.student] = Doubt(f"not-graded: it could not be collected. {error}", now)
+        finally:
+            Arrival.save(course, assignment, self._arrivals)
+            Doubt.save(course, assignment, self._doubts)
 
-    def take(self, work: Work, files: dict[str, bytes]) -> Outcome:
+    def _take(self, work: Work, files: dict[str, bytes]) -> Outcome:
         folder = self._course.folder("submitted", self._assignment, work.student)
         attic = self._course.root / ATTIC / work.student / self._assignment
         try:
-            return self._take(work, files, folder, attic)
+            return self._store(work, files, folder, attic)
         except OSError as error:
             stays = "What was collected so far stays."
             raise MercerError(f"{folder} cannot be written: {error.strerror}. {stays}") from None
@@ -61,15 +94,7 @@ class Taker:
             with contextlib.suppress(OSError):
                 os.removedirs(attic)  # only where it is empty
 
-    def give_up(self, work: Work, error: NotGradable) -> None:
-        now = fingerprint.of_work(self._course, self._assignment, work.student)
-        self._doubts[work.student] = Doubt(f"not-graded: it could not be collected. {error}", now)
-
-    def save_notes(self) -> None:
-        Arrival.save(self._course, self._assignment, self._arrivals)
-        Doubt.save(self._course, self._assignment, self._doubts)
-
-    def _take(self, work: Work, files: dict[str, bytes], folder: Path, attic: Path) -> Outcome:
+    def _store(self, work: Work, files: dict[str, bytes], folder: Path, attic: Path) -> Outcome:
         student, delivery, status, calendar = work.student, work.delivery, work.status, self._calendar
         before, receipt = read_receipt(folder), Receipt(digest_of(files), delivery.file_id, work.participant)
         said = calendar.arrivals.get(student, Arrival("", late=before.late or None))
@@ -77,22 +102,20 @@ class Taker:
         is_same = (before.digest, before.file_id) == (receipt.digest, receipt.file_id)
         if TIMESTAMP in files and not status.time and not (is_same and held.real_time):
             status = replace(status, time=time_in(files[TIMESTAMP], self._zone))
-        if (
-            is_older(held, receipt, status.time, delivery.dated, was_superseded(attic, receipt))
-            and not self._take_older
-        ):
+        seen = was_superseded(attic, receipt)
+        if is_older(held, receipt, status.time, delivery.dated, seen) and not self._options.take_older:
             return "older"
         against, was = work.extension or calendar.due, calendar.lateness(student, held.time)
         is_untimed = status.time is None and status.late is None and delivery.late is None
         if is_untimed and was.late and not is_same:  # what replaces late work is no earlier
             status, against = replace(status, late=True), was.time - SECOND if was.time else None
-        afresh = self._due_is_given or bool(work.extension)
+        afresh = bool(self._options.due or work.extension)
         arrival, time = arrival_of(delivery, status, held, against, is_same=is_same, afresh=afresh)
         outcome = store(folder, attic, files, replace(receipt, late=bool(arrival.late)), time)
         calendar.arrivals[student] = self._arrivals[student] = replace(arrival, work=upload_key(folder))
         if not is_same:
             calendar.handed_in.pop(student, None)
-        self.late += [student] * calendar.lateness(student, time).late
-        self.drafts += [student] * arrival.draft
+        self._result.late += [student] * calendar.lateness(student, time).late
+        self._result.drafts += [student] * arrival.draft
         self._doubts[student] = None
         return outcome

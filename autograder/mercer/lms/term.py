@@ -1,18 +1,18 @@
 """`mercer export --term`: a row a student, with the course's weights and dropped scores."""
 
 from mercer.base.errors import MercerError
+from mercer.base.text import points_text
 from mercer.course.config import Course
 from mercer.gradebook.entries import assignments_with_entries
 from mercer.lms.export import WHO, Choices, Exported, own_table, who
-from mercer.lms.table import points_text
 from mercer.runs.standings import ClassMarks, Standing
 
 
 def term_file(course: Course, classes: list[ClassMarks], choices: Choices) -> Exported:
     """The total is in points, or a percentage once anything is weighted or dropped."""
     policy, result = course.policy, Exported()
-    weights = _weights(course, classes, result)
     maxima = {marks.assignment: marks.max_score for marks in classes}
+    weights = _weights(course, maxima, result)
     in_percent = bool(policy.weights or policy.drop_lowest)
     out_of = 100 if in_percent else sum(maxima.values())
     students: dict[str, dict[str, Standing]] = {}
@@ -44,10 +44,9 @@ def _percentage(shares: dict[str, float], weights: dict[str, float], dropped: li
     return 100 * sum(shares[name] * weights[name] for name in kept) / sum(weights[name] for name in kept)
 
 
-def _weights(course: Course, classes: list[ClassMarks], result: Exported) -> dict[str, float]:
+def _weights(course: Course, maxima: dict[str, float], result: Exported) -> dict[str, float]:
     """Of the assignments that count. Without the setting, each weighs its points."""
     policy, names = course.policy, course.assignments()
-    maxima = {marks.assignment: marks.max_score for marks in classes}
     if unknown := sorted(policy.weights.keys() - set(names)):
         raise MercerError(f"c.Mercer.weights names {unknown[0]!r}, but the course has {', '.join(names)}.")
     if policy.weights and (unweighted := [name for name in maxima if name not in policy.weights]):

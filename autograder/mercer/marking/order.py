@@ -5,11 +5,6 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from scipy.cluster.hierarchy import leaves_list, linkage
-from scipy.spatial.distance import squareform
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.metrics.pairwise import cosine_distances
-
 _AHEAD = 4  # answers that are kept for a marker, and that their page has ready
 _PATIENCE = 20  # seconds, after which those of a page that has gone silent are free again
 
@@ -17,6 +12,11 @@ _PATIENCE = 20  # seconds, after which those of a page that has gone silent are 
 @functools.lru_cache(maxsize=32)
 def similar_together(texts: frozenset[str]) -> dict[str, int]:
     """A place for each text. Runs of letters compare formulas, code and any language alike."""
+    from scipy.cluster.hierarchy import leaves_list, linkage
+    from scipy.spatial.distance import squareform
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.metrics.pairwise import cosine_distances
+
     ordered = sorted(text for text in texts if text.strip())
     if len(ordered) > 2:
         counts = TfidfVectorizer(analyzer="char_wb", ngram_range=(4, 4), sublinear_tf=True).fit_transform(ordered)

@@ -108,13 +108,12 @@ def revision_of(marks: QuestionMarks, student: str, outline: Outline) -> str:
     """Changes with anything of a mark that a marker is shown."""
     mark = marks.marks[student]
     given = mark.given and (mark.given.marker, list(mark.given.items), _has_changed(mark, outline))
-    return digest(repr((marks.rubric.worth, mark.auto, mark.manual, mark.extra, mark.flagged, mark.comment, given)))[
-        :12
-    ]
+    shown = (marks.rubric.worth, mark.auto, mark.manual, mark.extra, mark.flagged, mark.comment, given)
+    return digest(repr(shown))[:12]
 
 
 def _has_changed(mark: CellMark, outline: Outline) -> bool:
-    """`mercer grade` flags such a mark, and `nbgrader autograde` does not."""
+    """A grader flags such a mark too, but only after it has replaced the notebook."""
     return bool(mark.given and mark.given.work != outline.written)
 
 

@@ -78,12 +78,9 @@ def _around(master: Master, start: int, task: int) -> tuple[str, ...]:
 
 
 def _model(course: Course, solution: Cell, cell: MasterCell) -> Cell:
-    """Without the lines that mark it. Of a task it is the mark scheme. The spelling of "delimeter" is nbgrader's."""
-    section, what = ("ClearMarkScheme", "mark scheme") if cell.role == "task" else ("ClearSolutions", "solution")
-    begin, end = (
-        re.escape(course.option(section, f"{side}_{what}_delimeter".replace(" ", "_"), f"{side} {what}".upper()))
-        for side in ("begin", "end")
-    )
+    """Without the lines that mark it. Of a task it is the mark scheme."""
+    what = "MARK SCHEME" if cell.role == "task" else "SOLUTION"
+    begin, end = re.escape(course.markers[f"BEGIN {what}"]), re.escape(course.markers[f"END {what}"])
     if cell.role == "task":
         source = "\n".join(re.findall(rf"(?s){begin}[^\n]*\n(.*?)[^\n]*{end}", solution["source"]))
     else:

@@ -1,22 +1,17 @@
 """Questions and answers as HTML, by the rules of the feedback pages: what a student wrote stays text."""
 
 import base64
-import functools
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-import jinja2
 from markupsafe import Markup
 
-from mercer.base.sanitise import printable
 from mercer.course.master import Assignment, Cell, grade_id_of
 from mercer.marking.questions import Question
 from mercer.marking.work import GradedFolder, Work
-from mercer.reports import markup
-from mercer.reports.feedback import Output, output_of
+from mercer.reports import markup, templating
+from mercer.reports.feedback import Output, output_of, with_pictures_attached
 
-_PASTED = re.compile(r"data:(image/[a-z+]+);base64,([A-Za-z0-9+/=]+)")
 _LARGEST_FILE = 30 * 2**20
 
 
@@ -70,26 +65,11 @@ def _shown(cell: Cell, pictures: Mapping[str, str], *, trusted: bool = False, fo
     if cell["cell_type"] == "code":
         outputs = [output for each in cell.get("outputs", ()) if (output := output_of(each, None))]
         return Shown(markup.code(cell["source"]), True, outputs, trusted and folded and bool(outputs))
-    source, attached = _with_pictures_attached(cell)
+    source, attached = with_pictures_attached(cell["source"], cell.get("attachments") or {})
     body = markup.markdown(source, {**pictures, **attached}, trusted=trusted)
     # A student's <img> is shown as text, and their handwritten proof must not go with it.
     unplaced = [] if trusted else [Output("picture", uri) for uri in attached.values() if uri not in body]
     return Shown(body, False, unplaced)
-
-
-def _with_pictures_attached(cell: Cell) -> tuple[str, dict[str, str]]:
-    """Colab pastes a picture into the text itself, where it would be cut short."""
-    found: list[tuple[str, str, Iterable[str]]] = [
-        (name, kind, data) for name, bundle in (cell.get("attachments") or {}).items() for kind, data in bundle.items()
-    ]
-
-    def attach(pasted: re.Match[str]) -> str:
-        found.append((name := f"pasted-{len(found)}", pasted[1], pasted[2]))
-        return f"attachment:{name}"
-
-    source = _PASTED.sub(attach, cell["source"])
-    uris = ((name, markup.data_uri(kind, "".join(data))) for name, kind, data in found)
-    return source, {f"attachment:{name}": uri for name, uri in uris if uri}
 
 
 def _opening(question: Question) -> str:
@@ -100,20 +80,9 @@ def _opening(question: Question) -> str:
 
 def _download(data: bytes) -> str:
     """A browser saves a file of this type, and never opens it."""
-    return (
-        "" if len(data) > _LARGEST_FILE else f"data:application/octet-stream;base64,{base64.b64encode(data).decode()}"
-    )
+    fits = len(data) <= _LARGEST_FILE
+    return f"data:application/octet-stream;base64,{base64.b64encode(data).decode()}" if fits else ""
 
 
 def render(template: str, **values: object) -> str:
-    return printable(_templates().get_template(f"{template}.html").render(values))
-
-
-@functools.cache
-def _templates() -> jinja2.Environment:
-    loader = jinja2.PackageLoader("mercer.marking")
-    environment = jinja2.Environment(
-        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, auto_reload=False
-    )
-    environment.filters |= {"ticks": markup.ticks, "opening": _opening}
-    return environment
+    return templating.render(template, "mercer.marking", opening=_opening, **values)

@@ -1,13 +1,12 @@
 """The rubrics that marking starts from, in the `.rubric.toml` beside an assignment's folder."""
 
 import json
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from mercer.base.errors import MercerError
-from mercer.base.results import VERSION, require_version
-from mercer.base.text import decode
+from mercer.base.files import read_toml
+from mercer.base.results import VERSION
 from mercer.course.config import Course
 from mercer.gradebook.rubrics import Item, checked_item
 
@@ -18,17 +17,8 @@ def rubric_path(course: Course, assignment: str) -> Path:
 
 def read_rubrics(path: Path) -> dict[str, list[Item]]:
     """By grade_id, or by notebook/grade_id."""
-    if not path.exists():
-        return {}
-    try:
-        data = tomllib.loads(decode(path.read_bytes())[0])
-    except ValueError as error:
-        raise MercerError(f"{path} cannot be read: {error}") from error
-    if "version" not in data:
-        raise MercerError(f"{path} must start with `version = {VERSION}`.")
-    require_version(data.pop("version"), str(path))
     rubrics = {}
-    for question, entries in data.items():
+    for question, entries in read_toml(path).items():
         if not isinstance(entries, list):
             raise MercerError(f"{path}: each item of {question} goes under a line [[{question}]].")
         try:

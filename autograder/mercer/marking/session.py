@@ -15,7 +15,7 @@ from mercer.gradebook.groups import Membership
 from mercer.gradebook.handouts import with_earlier_text
 from mercer.gradebook.question_marks import Change, Decision, QuestionMarks, Refused, question_marks
 from mercer.gradebook.rubrics import KEYS, Item
-from mercer.gradebook.students import Person, enrolled
+from mercer.gradebook.students import enrolled
 from mercer.gradebook.tables import Database
 from mercer.marking.held import held_totals
 from mercer.marking.order import Shares
@@ -208,8 +208,7 @@ class Session:
 
     def _names(self) -> dict[str, str]:
         groups = {who: each.name for who, each in Membership.load(self._course, self.name).items() if each.holder}
-        people = (Person((student,), *details) for student, details in enrolled(self._course).items())
-        return {self._alias(person.ids[0]): groups.get(person.ids[0], person.label) for person in people}
+        return {self._alias(who): groups.get(who, person.label) for who, person in enrolled(self._course).items()}
 
     def _plain(self, pile: Pile) -> dict[str, Any]:
         mark, given = pile.mark, pile.mark.given

@@ -10,12 +10,11 @@ from urllib.parse import unquote
 from mercer.base.names import bound_names, read_names
 from mercer.base.text import digest
 from mercer.course.config import Course
-from mercer.course.master import Assignment, Cell, grade_id_of
+from mercer.course.master import Assignment, Cell, cells_in, grade_id_of
 from mercer.grading.answers import own_cells
 from mercer.grading.scratch import judges_files
 from mercer.intake.receipt import BOOKKEEPING
 from mercer.marking.questions import Question
-from mercer.reports.feedback import read_cells
 
 
 @dataclass(frozen=True)
@@ -48,8 +47,7 @@ class GradedFolder:
     def __init__(self, course: Course, assignment: Assignment, student: str) -> None:
         self._course, self._assignment = course, assignment
         self._folder = course.folder("autograded", assignment.name, student)
-        self._notebooks = {master.name: self._folder / f"{master.name}.ipynb" for master in assignment.masters}
-        self.cells = {name: read_cells(path) for name, path in self._notebooks.items()}
+        self.cells = {master.name: cells_in(self._folder / f"{master.name}.ipynb") for master in assignment.masters}
         self._own = {master.name: own_cells(master, self.cells[master.name])[0] for master in assignment.masters}
 
     def work_on(self, question: Question) -> Work | None:
@@ -83,10 +81,12 @@ class GradedFolder:
 
     @functools.cached_property
     def _paths(self) -> Mapping[str, Path]:
-        paths = (path for path in self._course.files(self._folder) if path.is_file() and not path.is_symlink())
-        names = {path.relative_to(self._folder).as_posix(): path for path in paths}
         not_theirs = {*BOOKKEEPING, *judges_files(self._assignment)}
-        return {name: path for name, path in names.items() if name not in not_theirs and path.suffix != ".ipynb"}
+        return {
+            name: path
+            for name, path in self._course.files_by_name(self._folder).items()
+            if name not in not_theirs and path.suffix != ".ipynb" and path.is_file() and not path.is_symlink()
+        }
 
 
 def _digest(cells: Iterable[Cell]) -> str:

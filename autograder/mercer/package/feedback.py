@@ -29,11 +29,8 @@ def feedback_package(course: Course, assignment: str) -> Package:
     ready = {each.student: each for each in submitted if each.is_theirs and not each.stale}
     if not ready:
         raise MercerError(f"No work on {assignment} is graded as it is now. Run `mercer grade {assignment}`.")
-    package, pages, arrivals = (
-        Package(students=len(ready)),
-        Pages(course, marks),
-        load_calendar(course, assignment).arrivals,
-    )
+    package, pages = Package(students=len(ready)), Pages(course, marks)
+    arrivals = load_calendar(course, assignment).arrivals
     routes: dict[Lms, list[str]] = defaultdict(list)
     for standing in ready.values():
         blocks = pages.blocks(standing)

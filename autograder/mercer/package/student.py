@@ -17,8 +17,8 @@ def student_package(course: Course, names: Sequence[str], more: Sequence[str] = 
         prepared, folder = prepare(course, name), course.folder("release", name)
         if problems := list(release_problems(course, assemble(course, name, prepared), prepared)):
             raise MercerError(f"{name} cannot go to students: {' '.join(problems)}")
-        for path in course.files(folder):
-            handouts[f"assignments/{name}/{path.relative_to(folder).as_posix()}"] = path.read_bytes()
+        for file, path in course.files_by_name(folder).items():
+            handouts[f"assignments/{name}/{file}"] = path.read_bytes()
     wheel, first = build_wheel(), next(name for name in handouts if name.endswith(".ipynb"))
     colab = " ".join(["lark", *(f'"{each}"' for each in more)])
     return {

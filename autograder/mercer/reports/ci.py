@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 
 from mercer.base.annotations import annotation
 from mercer.base.results import Result, TestResult
-from mercer.base.sanitise import printable
+from mercer.base.sanitise import fenced, printable
 from mercer.grading.explain import UNANSWERED
 from mercer.reports.terminal import score_of
 
@@ -191,11 +191,10 @@ def _details(entry: Entry, is_open: bool) -> str:
     parts = [f"{p.title}\n{textwrap.indent(p.message[:_MESSAGE_LENGTH], '    ')}" for p in _problems(entry, None)]
     if not (parts := parts + [f"Repair: {repair}" for repair in entry.result.repairs]):
         return ""
-    text = printable("\n\n".join(parts))
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    block = fenced(printable("\n\n".join(parts)))
     title = html.escape(" ".join(printable(_who(entry.result)).split()))
     opening = f"<details{' open' * is_open}><summary><code>{title}</code></summary>"
-    return f"\n{opening}\n\n{fence}text\n{text}\n{fence}\n\n</details>\n"
+    return f"\n{opening}\n\n{block}\n\n</details>\n"
 
 
 def _code(text: str) -> str:

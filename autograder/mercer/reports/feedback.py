@@ -1,25 +1,27 @@
 """What a student's page shows. The instructor's cells come from the release, so no hidden test can be among them."""
 
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal
 
 from markupsafe import Markup
 
 from mercer.base.results import TestResult
 from mercer.base.sanitise import printable, safe_html
-from mercer.course.master import Cell, Master, MasterCell, grade_id_of
+from mercer.base.text import points_text
+from mercer.course.master import Cell, Master, MasterCell, grade_id_of, role_of
 from mercer.gradebook.entries import Mark
 from mercer.intake.cells.draft import is_blank
 from mercer.reports import markup
 from mercer.reports.exercises import State, state_of, state_without_marks
 from mercer.runs.standings import Standing
 
+Kind = Literal["prose", "given", "own", "answer", "test"]
+
 _OUTPUT_CHARACTERS = 6000
 _EMBEDDED_SVG = re.compile(r'<img src="(data:image/svg\+xml;base64,[A-Za-z0-9+/=]+)">')
+_PASTED = re.compile(r"data:(image/[a-z+]+);base64,([A-Za-z0-9+/=]+)")
 _OUTPUTS = 40  # of one cell
 
 
@@ -31,7 +33,7 @@ class Output:
 
 @dataclass(frozen=True)
 class Block:
-    kind: Literal["prose", "given", "own", "answer", "test"]
+    kind: Kind
     name: str
     is_code: bool
     body: Markup
@@ -64,7 +66,7 @@ class Block:
         """One line for the top of the page, if marks were lost here or the instructor has commented."""
         is_short = self.state in ("partial", "failed")
         if self.mark and self.mark.by_hand and is_short and self.worth:
-            words = f"Your instructor gave {round(self.mark.score, 2):g} of {self.worth:g}."
+            words = f"Your instructor gave {points_text(self.mark.score)} of {self.worth:g}."
         elif self.test and self.test.status == "failed" and self.state != "passed":
             fault = next((verdict for verdict in self.test.verdicts if verdict.status == "failed"), None)
             words = self.message if fault is None else fault.hint or fault.detail or fault.claim
@@ -77,15 +79,6 @@ class Block:
         if self.comment:
             return f"{words} See the comment." if words else "Your instructor left a comment."
         return words
-
-
-def read_cells(path: Path) -> list[Cell]:
-    """The cells of an autograded notebook; none if it is not there."""
-    try:
-        cells: list[Cell] = json.loads(path.read_bytes())["cells"]
-    except (OSError, ValueError, KeyError):
-        return []
-    return [cell | {"source": "".join(cell["source"])} for cell in cells]
 
 
 def hidden_lines(masters: tuple[Master, ...]) -> re.Pattern[str] | None:
@@ -105,25 +98,23 @@ def blocks_of(
 ) -> list[Block]:
     by_grade_id, given = master.by_grade_id, {*master.earlier, *(cell.released for cell in master.cells)}
     prose = {cell.id for cell in master.cells if cell.id and cell.cell_type == "markdown"}
-    tests = {
-        test.id: test for test in (standing.result.tests if standing.result else ()) if test.notebook == master.name
-    }
+    tests = {(test.notebook, test.id): test for test in (standing.result.tests if standing.result else ())}
     blocks = []
     for cell in cells:
         name = grade_id_of(cell) or ""
         original = by_grade_id.get(name)
-        if original is None and any(
-            cell["metadata"].get("nbgrader", {}).get(flag) for flag in ("grade", "task", "locked")
-        ):
+        if original is None and role_of(cell["metadata"], cell["cell_type"]) not in ("free", "answer"):
             continue  # since removed from the master, so there is no released form of it to show
         kind = _kind(original, cell, given, prose)
         source = original.released if original and kind != "answer" else cell["source"]
         if not source.strip() and kind not in ("answer", "test"):
             continue
-        is_code = cell["cell_type"] == "code"
-        body = markup.code(source) if is_code else markup.markdown(
-            source, {**pictures, **_attached(cell)}, trusted=kind == "prose" and source in given
-        )  # fmt: skip
+        attachments = cell.get("attachments") or {}
+        if is_code := cell["cell_type"] == "code":
+            body = markup.code(source)
+        else:
+            text, attached = with_pictures_attached(source, attachments)
+            body = markup.markdown(text, {**pictures, **attached}, trusted=kind == "prose" and source in given)
         shown = [] if kind == "test" else cell.get("outputs", [])[:_OUTPUTS]
         comment = standing.comment((master.name, name))
         blocks.append(
@@ -135,20 +126,18 @@ def blocks_of(
                 [output for each in shown if (output := output_of(each, hidden))],
                 standing.marks.get((master.name, name)),
                 original.points if original else 0.0,
-                tests.get(name),
+                tests.get((master.name, name)),
                 bool(original and kind == "test" and original.source.strip() != original.released.strip()),
                 markup.markdown(comment) if comment else None,
                 source,
-                cell.get("attachments") or {},
+                attachments,
                 bool(original and kind == "answer" and is_blank(source, original)),
             )
         )
     return blocks
 
 
-def _kind(
-    original: MasterCell | None, cell: Cell, given: set[str], prose: set[str]
-) -> Literal["prose", "given", "own", "answer", "test"]:
+def _kind(original: MasterCell | None, cell: Cell, given: set[str], prose: set[str]) -> Kind:
     if original and original.role in ("answer", "written"):
         return "answer"
     if original and original.role == "test":
@@ -159,13 +148,17 @@ def _kind(
     return "given" if cell["cell_type"] == "code" else "prose"
 
 
-def _attached(cell: Cell) -> dict[str, str]:
-    return {
-        f"attachment:{name}": uri
-        for name, bundle in cell.get("attachments", {}).items()
-        for kind, data in bundle.items()
-        if (uri := markup.data_uri(kind, _joined(data)))
-    }
+def with_pictures_attached(source: str, attachments: Mapping[str, Any]) -> tuple[str, dict[str, str]]:
+    """A cell's text, and its pictures by address. Colab pastes one into the text, where it would be cut short."""
+    found = [(name, kind, data) for name, bundle in attachments.items() for kind, data in bundle.items()]
+
+    def attach(pasted: re.Match[str]) -> str:
+        found.append((name := f"pasted-{len(found)}", pasted[1], pasted[2]))
+        return f"attachment:{name}"
+
+    source = _PASTED.sub(attach, source)
+    uris = ((name, markup.data_uri(kind, _joined(data))) for name, kind, data in found)
+    return source, {f"attachment:{name}": uri for name, uri in uris if uri}
 
 
 def output_of(output: dict[str, Any], hidden: re.Pattern[str] | None) -> Output | None:

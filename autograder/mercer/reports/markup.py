@@ -89,14 +89,19 @@ def _let_break(root: Element) -> None:
         while len(inner) == 1 and inner[0].tag == "mrow":
             inner = inner[0]
         parts, size, depth = [Element("mrow")], 0, 0
-        for element in inner:
+        # Before and after each matrix's brackets.
+        edges = {i + step for i in range(1, len(inner) - 1) if inner[i].tag == "mtable" for step in (-2, 1)}
+        for index, element in enumerate(inner):
             parts[-1].append(element)
             size += len(text := html.unescape("".join(element.itertext())))
-            depth += (text in ("(", "[")) - (text in (")", "]"))
-            if element.tag == "mo" and text in _BREAKS_AFTER and size >= _SHORTEST_PART * (2 if depth else 1):
-                element.set("form", "infix")
+            depth += (text in ("(", "[")) - text.startswith((")", "]"))  # which may carry a power
+            is_sign = element.tag == "mo" and text in _BREAKS_AFTER
+            is_long = size >= _SHORTEST_PART * (2 if depth else 1)
+            if index in edges or (is_long and (is_sign or element.tag == "mspace")):
+                if is_sign:
+                    element.set("form", "infix")
                 parts, size = [*parts, Element("mrow")], 0
-        if len(parts) > 1:
+        if len(parts := [part for part in parts if len(part)]) > 1:
             row[:] = [Element("mrow", {"class": "parts"})]
             row[0].extend(parts)
 
@@ -122,8 +127,16 @@ def _children(elements: list[Element]) -> str:
     for index in range(1, len(elements) - 1):
         shape = _BRACKETS.get(signs[index - 1] + signs[index + 1])
         if shape and re.match(r"(<mrow>)*<mtable", parts[index]):
-            parts[index - 1 : index + 2] = "", f'<mrow class="{shape}">{parts[index]}</mrow>', ""
+            size = _size_to_fit(elements[index])
+            parts[index - 1 : index + 2] = "", f'<mrow class="{shape}" mathsize="{size}">{parts[index]}</mrow>', ""
     return "".join(parts)
+
+
+def _size_to_fit(matrix: Element) -> str:
+    """A matrix cannot wrap, so on a narrow screen its type shrinks, as far as it can still be read."""
+    rows = ([len(html.unescape("".join(cell.itertext()))) for cell in row] for row in matrix.iter("mtr"))
+    ems = 1 + sum(0.8 + 0.6 * max(column) for column in itertools.zip_longest(*rows, fillvalue=0))
+    return f"clamp(.4em, {80 / ems:.2f}vw, 1em)"
 
 
 def data_uri(kind: str, data: str) -> str | None:
@@ -164,7 +177,7 @@ def _markdown(text: str, pictures: tuple[tuple[str, str], ...], trusted: bool) -
     cleaned = nh3.clean(
         _parser(trusted).render(text),
         tags=nh3.ALLOWED_TAGS | _MATH_TAGS,
-        attributes=nh3.ALLOWED_ATTRIBUTES | dict.fromkeys(_MATH_TAGS, _MATH_ATTRIBUTES | {"class"}),
+        attributes=nh3.ALLOWED_ATTRIBUTES | dict.fromkeys(_MATH_TAGS, _MATH_ATTRIBUTES | {"class", "mathsize"}),
         attribute_filter=embedded,
         url_schemes={"http", "https", "mailto", "data", "attachment"},
     )

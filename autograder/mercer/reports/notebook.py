@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from mercer.base.sanitise import clean_text, safe_markdown
+from mercer.base.sanitise import clean_text, fenced, safe_markdown
+from mercer.base.text import points_text
 from mercer.course.master import Cell
 from mercer.reports.feedback import Block, Output
 from mercer.runs.standings import ClassMarks, Standing
@@ -29,10 +30,12 @@ def _heading(marks: ClassMarks, standing: Standing) -> str:
     lines = [f"# Feedback on {marks.assignment}"]
     if standing.error:
         lines += ["**This submission could not be graded.** That is not a 0: please speak to your instructor."]
-        return "\n\n".join([*lines, _fenced(standing.error)])
-    lines += [f"**{_points(standing.total)} / {_points(marks.max_score)}**" + (" so far" if standing.pending else "")]
+        return "\n\n".join([*lines, fenced(standing.error)])
+    so_far = " so far" if standing.pending else ""
+    lines += [f"**{points_text(standing.total)} / {points_text(marks.max_score)}**{so_far}"]
     if standing.penalty:
-        lines += [f"Handed in late: {_points(standing.raw)} earned, less a penalty of {_points(standing.penalty)}."]
+        earned, penalty = points_text(standing.raw), points_text(standing.penalty)
+        lines += [f"Handed in late: {earned} earned, less a penalty of {penalty}."]
     return "\n\n".join(lines)
 
 
@@ -44,10 +47,10 @@ def _cells(block: Block, comment: str | None) -> Iterator[Cell]:
         yield _prose(block.source) | ({"attachments": block.attachments} if block.attachments else {})
     lines = []
     if block.mark:
-        score = "to be marked, out of" if block.mark.pending else f"{_points(block.mark.score)} /"
-        lines.append(f"**`{block.name}`: {score} {_points(block.worth)}**")
+        score = "to be marked, out of" if block.mark.pending else f"{points_text(block.mark.score)} /"
+        lines.append(f"**`{block.name}`: {score} {points_text(block.worth)}**")
     if block.test and block.test.status != "passed":
-        lines.append(_fenced(block.test.message))
+        lines.append(fenced(block.test.message))
     if comment:
         lines.append(f"**Your instructor's comment:** {safe_markdown(comment)}")
     if lines:
@@ -56,11 +59,8 @@ def _cells(block: Block, comment: str | None) -> Iterator[Cell]:
 
 def _output(output: Output) -> dict[str, Any]:
     if output.kind in ("text", "error"):
-        return {
-            "output_type": "stream",
-            "name": "stdout" if output.kind == "text" else "stderr",
-            "text": output.content,
-        }
+        name = "stdout" if output.kind == "text" else "stderr"
+        return {"output_type": "stream", "name": name, "text": output.content}
     picture = re.fullmatch(r"data:(image/(?:png|jpeg|gif));base64,(.*)", output.content, re.DOTALL)
     markup = f'<img src="{output.content}">' if output.kind == "picture" else str(output.content)
     data = {picture[1]: picture[2]} if picture and output.kind == "picture" else {"text/html": markup}
@@ -69,12 +69,3 @@ def _output(output: Output) -> dict[str, Any]:
 
 def _prose(text: str) -> Cell:
     return {"cell_type": "markdown", "metadata": {}, "source": text}
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}text\n{text}\n{fence}"
-
-
-def _points(value: float) -> str:
-    return f"{round(value, 2):g}"

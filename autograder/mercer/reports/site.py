@@ -1,6 +1,5 @@
 """Writing the pages: each student's into feedback/, and the class's into reports/."""
 
-import functools
 import os
 import secrets
 from collections import defaultdict
@@ -8,37 +7,37 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-import jinja2
 from markupsafe import Markup
 
 from mercer.base.errors import MercerError
 from mercer.base.files import write_atomic
-from mercer.base.sanitise import printable
 from mercer.course.config import Course
 from mercer.course.load import load_assignment
-from mercer.course.master import Cell
+from mercer.course.master import Cell, cells_in
 from mercer.gradebook.handouts import with_earlier_text
 from mercer.intake.receipt import SECRET, TIMESTAMP
 from mercer.reports import markup
 from mercer.reports.exercises import exercises_of
-from mercer.reports.feedback import Block, blocks_of, hidden_lines, read_cells
-from mercer.reports.similar import pieces
+from mercer.reports.feedback import Block, blocks_of, hidden_lines
 from mercer.reports.summary import summarise
+from mercer.reports.templating import render
 from mercer.runs.standings import ClassMarks, Standing, graded_by_earlier_master, settle_marks
-from mercer.similarity import Similarity, find_similar
+from mercer.similarity.evidence import Similarity
+from mercer.similarity.search import find_similar
 
 REPORTS = "reports"
 _CARD = ".card"
 
 
-def write_site(course: Course, assignments: list[str]) -> Path:
+def write_reports(course: Course, assignments: list[str]) -> Path:
+    """Returns the first page of the class report."""
     folder = course.root / REPORTS
     try:
         written = [_write_assignment(course, marks) for marks in settle_marks(course, assignments)]
         # Each assignment leaves its card for the front page, so that a report on one keeps the others.
         cards = {page.parent.name: page.with_name(_CARD) for page in sorted(folder.glob("*/index.html"))}
         shown = {name: Markup(card.read_text("utf-8")) if card.is_file() else "" for name, card in cards.items()}
-        _write(folder / "index.html", "index", course=course.course_id, cards=shown)
+        write_atomic(folder / "index.html", render("index", course=course.course_id, cards=shown).encode())
     except OSError as error:
         raise MercerError(f"{error.filename or folder} cannot be written: {error.strerror}.") from None
     return written[0] if len(written) == 1 else folder / "index.html"
@@ -59,19 +58,21 @@ class Pages:
         found = {}
         for master in self._masters:
             is_current = not (standing.stale or standing.error)
-            cells = read_cells(folder / f"{master.name}.ipynb") if is_current else []
+            cells = cells_in(folder / f"{master.name}.ipynb") if is_current else []
             pictures = self._pictures | self._pictures_named(cells, folder)
             found[master.name] = blocks_of(master, cells, standing, pictures, self._hidden)
         return found
 
     def page(self, standing: Standing, notebook: str, blocks: list[Block]) -> bytes:
-        shared = {"marks": self._marks, "exercises": self.exercises}
-        return _render("student", standing=standing, notebook=notebook, blocks=blocks, **shared)
+        page = render(
+            "student", marks=self._marks, exercises=self.exercises, standing=standing, notebook=notebook, blocks=blocks
+        )
+        return page.encode()
 
     def _pictures_named(self, cells: list[Cell], folder: Path) -> dict[str, str]:
         """Among the files that the student handed in."""
         prose = unquote("\n".join(cell["source"] for cell in cells if cell["cell_type"] == "markdown"))
-        files = {path.relative_to(folder).as_posix(): path for path in self._course.files(folder)}
+        files = self._course.files_by_name(folder)
         return markup.pictures_in({name: path.read_bytes() for name, path in files.items() if name in prose})
 
 
@@ -94,10 +95,8 @@ def _write_assignment(course: Course, marks: ClassMarks) -> Path:
     for standing in marks.standings:
         if not (standing.submitted and standing.is_theirs):
             continue
-        folder, graded = (
-            course.folder("feedback", name, standing.student),
-            course.folder("autograded", name, standing.holder),
-        )
+        folder = course.folder("feedback", name, standing.student)
+        graded = course.folder("autograded", name, standing.holder)
         awaits_regrade = standing.student in stale and not standing.stale
         for notebook, blocks in feedback.blocks(standing).items():
             page = folder / f"{notebook}.html"
@@ -109,9 +108,10 @@ def _write_assignment(course: Course, marks: ClassMarks) -> Path:
         similar: Similarity | str = find_similar(course, name)
     except MercerError as error:  # a fault in the sample answers must not cost the class its report
         similar = str(error)
-    values = {"course": course.course_id, "summary": summarise(marks, feedback.exercises), "similar": similar}
-    _write(home / "index.html", "class", links=dict(links), **values)
-    _write(home / _CARD, "card", **values)
+    summary = summarise(marks, feedback.exercises)
+    for file, template in (("index.html", "class"), (_CARD, "card")):
+        text = render(template, course=course.course_id, summary=summary, similar=similar, links=dict(links))
+        write_atomic(home / file, text.encode())
     return home / "index.html"
 
 
@@ -123,38 +123,8 @@ def address(folder: Path, submitted: Path, standing: Standing) -> None:
     """`nbgrader release_feedback` stops at the first folder that lacks either of these files."""
     fallbacks = {TIMESTAMP: f"{standing.timestamp or ''}", SECRET: secrets.token_hex(32)}
     for name, fallback in fallbacks.items():
-        if (
-            os.path.isfile(submitted / name)
-            and not os.path.islink(submitted / name)
-            and os.access(submitted / name, os.R_OK)
-        ):
-            write_atomic(folder / name, (submitted / name).read_bytes())
+        original = submitted / name
+        if os.path.isfile(original) and not os.path.islink(original) and os.access(original, os.R_OK):
+            write_atomic(folder / name, original.read_bytes())
         elif name == TIMESTAMP or not (folder / name).exists():
             write_atomic(folder / name, fallback.encode())
-
-
-def _write(path: Path, template: str, **values: object) -> None:
-    write_atomic(path, _render(template, **values))
-
-
-def _render(template: str, **values: object) -> bytes:
-    return printable(_templates().get_template(f"{template}.html").render(values)).encode()
-
-
-@functools.cache
-def _templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("mercer.reports"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    environment.filters |= {"maths": markup.maths, "ticks": markup.ticks, "points": _points}
-    environment.filters |= {"finding": markup.finding, "pieces": pieces}
-    return environment
-
-
-def _points(value: float | None) -> str:
-    return "–" if value is None else f"{round(value, 2):g}"

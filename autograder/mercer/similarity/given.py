@@ -1,18 +1,14 @@
 """What anyone in the class may have without copying."""
 
-import contextlib
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mercer.base.errors import NotGradable
 from mercer.base.names import bound_names
 from mercer.course.config import Course
-from mercer.course.master import Assignment, Cell
+from mercer.course.master import Assignment, cells_in
 from mercer.course.samples import read_samples
 from mercer.course.versions import ID_CELL, stated_id
 from mercer.gradebook.handouts import handed_out
-from mercer.intake import read_notebook
 from mercer.intake.cells.answers import ABOVE, ELSEWHERE
 from mercer.intake.cells.text import code_blocks
 from mercer.similarity.tokens import KINDS, Reader
@@ -46,7 +42,9 @@ def read_given(course: Course, assignment: Assignment) -> Given:
         if name.endswith((".py", ".md", ".txt"))
     }
     samples = {sample.code for sample in read_samples(course, assignment.name).answers}
-    known = {(cell["source"], cell["cell_type"] == "code") for cell in _masters_cells(course)}
+    # Of every assignment, since students build on what an earlier one showed.
+    masters = (path for name in course.assignments() for path in course.masters(name))
+    known = {(cell["source"], cell["cell_type"] == "code") for path in masters for cell in cells_in(path)}
     runs = _runs(reader, texts)
     return Given(
         reader,
@@ -58,13 +56,6 @@ def read_given(course: Course, assignment: Assignment) -> Given:
         frozenset(frozenset(reader.runs(code, True, "code")) for code in samples),
         runs | _runs(reader, (known | {(code, True) for code in samples}) - texts),
     )
-
-
-def _masters_cells(course: Course) -> Iterator[Cell]:
-    """Of every assignment, since students build on what an earlier one showed."""
-    for path in (path for name in course.assignments() for path in course.masters(name)):
-        with contextlib.suppress(OSError, NotGradable):
-            yield from read_notebook(path.read_bytes(), path.name)[0]["cells"]
 
 
 def _runs(reader: Reader, texts: set[tuple[str, bool]]) -> frozenset[int]:

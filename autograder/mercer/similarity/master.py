@@ -14,11 +14,7 @@ from mercer.similarity.tokens import Kind, Span
 Weighed = tuple[float, Evidence]
 
 CERTAIN = 100.0  # bits, for what does not happen by chance
-_DELIMITERS = {
-    ("ClearSolutions", "begin_solution_delimeter"): "BEGIN SOLUTION",
-    ("ClearHiddenTests", "begin_test_delimeter"): "BEGIN HIDDEN TESTS",
-    ("ClearMarkScheme", "begin_mark_scheme_delimeter"): "BEGIN MARK SCHEME",
-}
+_PARTS = {"code": "solution's code", "remarks": "solution's comments", "text": "model answer"}
 _HIDDEN_CHARACTERS = 60  # students try their code, and may hit on a short test
 _NATURAL = 20  # bits: a solution of five lines or so is what anyone would write
 _MODEL_RUNS = 15  # of prose: a long sentence
@@ -30,7 +26,7 @@ class Secrets:
         released = "\n".join(given.sources)
         sources = [cell["source"] for each in prepared for cell in each.solution["cells"]]
         self._elsewhere = given.in_masters.difference(sources)  # an earlier assignment's may have been published
-        delimiters = [course.option(*option, default) for option, default in _DELIMITERS.items()]
+        delimiters = [word for usual, word in course.markers.items() if usual.startswith("BEGIN")]
         self._marked = {word: text for word in delimiters if word not in released for text in sources if word in text}
         solutions = [text for each in prepared for text in solutions_of(each.master, each.solution).values()]
         public = set(_lines("\n".join([released, *solutions])))
@@ -76,10 +72,7 @@ class Secrets:
                 is_code = each.master.by_grade_id[name].cell_type == "code"
                 for kind in ("code", "remarks") if is_code else ("text",):
                     for number, bits, shown in self._like(index, (each.master.name, name), solution, is_code, kind):
-                        what = {"code": "solution's code", "remarks": "solution's comments", "text": "model answer"}[
-                            kind
-                        ]
-                        evidence = Evidence("model-answer", each.master.name, name, f"The {what}.", shown)
+                        evidence = Evidence("model-answer", each.master.name, name, f"The {_PARTS[kind]}.", shown)
                         found.setdefault(number, []).append((bits, evidence))
         needed = needed_bits(len(index.works))
         return {number: weighed for number, weighed in found.items() if sum(bits for bits, _ in weighed) >= needed}

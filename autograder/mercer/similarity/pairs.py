@@ -165,7 +165,7 @@ def weigh(matches: Sequence[Match], places: int) -> tuple[float, list[Match]]:
 
     def rarity(found: list[Match]) -> float:
         """An answer's code and its comments come together, so they count once."""
-        return max(map(_rarity, found)) - _LUCK
+        return max(match.rarity for match in found) - _LUCK
 
     def length(found: list[Match]) -> float:
         return sum(match.length for match in found)
@@ -176,9 +176,5 @@ def weigh(matches: Sequence[Match], places: int) -> tuple[float, list[Match]]:
 
     best = sorted(by_place.values(), key=lambda found: -rarity(found) - length(found))
     total, count = max((case(count), count) for count in range(len(best) + 1))
-    telling = [each for found in best[:count] for each in found if each.length or each is max(found, key=_rarity)]
-    return total, telling
-
-
-def _rarity(match: Match) -> float:
-    return match.rarity
+    rarest = [max(found, key=lambda match: match.rarity) for found in best[:count]]
+    return total, [match for found in best[:count] for match in found if match.length or match in rarest]

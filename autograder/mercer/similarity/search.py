@@ -12,7 +12,6 @@ from mercer.course.load import assemble, prepare
 from mercer.course.versions import ID_CELL, id_line
 from mercer.gradebook.groups import Membership
 from mercer.gradebook.results import read_records
-from mercer.gradebook.tables import has_gradebook
 from mercer.gradebook.versions import owners_of_ids
 from mercer.intake import read_submission
 from mercer.similarity.evidence import Evidence, Excerpt, Group, Kind, LikeTheMaster, Similarity, excerpt
@@ -33,8 +32,7 @@ def find_similar(course: Course, name: str, progress: Callable[[int, int], None]
     assignment = assemble(course, name, prepared)
     given, records = read_given(course, assignment), read_records(course, name)
     secrets = Secrets(course, prepared, given)
-    members = Membership.load(course, name) if has_gradebook(course) else {}
-    teams = {student: member.name for student, member in members.items()}
+    teams = {student: member.name for student, member in Membership.load(course, name).items()}
     works, unread, from_master = [], {}, {}
     students = course.students(name)
     for done, student in enumerate(students, 1):
@@ -98,10 +96,8 @@ def _shown(index: Index, given: Given, pair: Pair, matches: list[Match], ids: li
         what = "Code in common, apart from names and layout." if match.kind == "code" else "Words in common."
         if match.is_mistake:
             what = "Code in common, which fails in the same way. It is no mistake that the checks know."
-        holders = f"Only these two of the {index.answered[match.place]} who answered have all of it."
-        if match.others:
-            holders = f"{match.others + 2} of the {index.answered[match.place]} who answered have all of it."
-        summary = f"{what} {holders}"
+        count = match.others + 2 if match.others else "Only these two"
+        summary = f"{what} {count} of the {index.answered[match.place]} who answered have all of it."
         kind: Kind = "mistake" if match.is_mistake else "code" if match.kind == "code" else "text"
         evidence.append(Evidence(kind, *match.place, summary, shown))
     return evidence

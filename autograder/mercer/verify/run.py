@@ -27,6 +27,7 @@ from mercer.verify.trials import (
     Trial,
     basic_trials,
     outcome,
+    results_of,
     sample_trial,
     solution_problems,
     unprotected,
@@ -129,12 +130,8 @@ def _mutant_trials(assignment: Assignment, solutions: dict[str, str], samples: S
                 # A factor that is 1 in the common version can be dropped there, and nowhere else.
                 ids = ("", *trial_ids(_MUTANT_VERSIONS * (exercise in versioned_exercises(master))))
                 for mutant in mutants(solutions[exercise], cell.released):
-                    expect = _expectation(
-                        exercise,
-                        {test.grade_id for test in master.tests_of(exercise)},
-                        mutant,
-                        (exercise, mutant.change) in recorded,
-                    )
+                    is_recorded = (exercise, mutant.change) in recorded
+                    expect = functools.partial(_mutant_problems, master, exercise, mutant, is_recorded)
                     recorded.discard((exercise, mutant.change))
                     yield Trial(MUTANTS, alone, solutions | {exercise: mutant.code}, expect, ids)
     if gone := [f"{exercise}: the recorded survivor {change!r} no longer applies" for exercise, change in recorded]:
@@ -149,25 +146,14 @@ def _up_to(master: Master, exercise: str) -> Master:
     """The master as far as one exercise, without the pictures and the other tests."""
     tests = master.tests_of(exercise)
     cells = master.cells[: master.cells.index(tests[-1]) + 1]
-    kept = (
-        c
-        for c in cells
-        if (c.role != "test" or c in tests or (c.step.feeds and c.trust.route != "judge"))
-        and PICTURE not in c.metadata.get("tags", ())
-    )
-    return replace(master, cells=tuple(kept))
+    kept = (c for c in cells if c.role != "test" or c in tests or (c.step.feeds and c.trust.route != "judge"))
+    return replace(master, cells=tuple(cell for cell in kept if PICTURE not in cell.tags))
 
 
-def _expectation(
-    exercise: str, tests: set[str | None], mutant: Mutant, is_recorded: bool
-) -> Callable[[Graded], list[str]]:
-    def problems(graded: Graded) -> list[str]:
-        got = outcome(test for test in graded.result.tests if test.id in tests)
-        if is_recorded and got != "passed":
-            return [f"{exercise}: {mutant.change!r} is recorded as a right answer, but is {got}"]
-        if got == "passed" and not is_recorded:
-            entry = f'[[survivor]]\nexercise = "{exercise}"\nchange = {json.dumps(mutant.change, ensure_ascii=False)}'
-            return [f'{exercise} still earns full marks. Add a test, or record why it is right:\n{entry}\nreason = ""']
-        return []
-
-    return problems
+def _mutant_problems(master: Master, exercise: str, mutant: Mutant, is_recorded: bool, graded: Graded) -> Iterator[str]:
+    got = outcome(results_of(exercise, [master], graded))
+    if is_recorded and got != "passed":
+        yield f"{exercise}: {mutant.change!r} is recorded as a right answer, but is {got}"
+    if got == "passed" and not is_recorded:
+        entry = f'[[survivor]]\nexercise = "{exercise}"\nchange = {json.dumps(mutant.change, ensure_ascii=False)}'
+        yield f'{exercise} still earns full marks. Add a test, or record why it is right:\n{entry}\nreason = ""'

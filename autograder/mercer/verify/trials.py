@@ -34,11 +34,9 @@ def solution_problems(assignment: Assignment, graded: Graded) -> Iterator[str]:
     for master in assignment.masters:
         for finding in graded.findings[master.name]:
             test, ruling = master.cells[finding.place], finding.in_place or finding.judge
-            if (
-                test.role == "test"
-                and ruling
-                and (ruling.status != "passed" or earns(ruling, test.points) < test.points)
-            ):
+            if test.role != "test" or not ruling:
+                continue
+            if ruling.status != "passed" or earns(ruling, test.points) < test.points:
                 is_visible = finding.in_place is not None and finding.in_place == finding.visible
                 account = describe(replace(test, source=test.released) if is_visible else test, ruling)
                 cause = f"\nThe machine may be at fault: {test.trust.lack}" if test.trust.lack not in account else ""
@@ -55,7 +53,7 @@ def unprotected(assignment: Assignment) -> Iterator[str]:
 
 def basic_trials(assignment: Assignment, solutions: dict[str, str]) -> Iterator[Trial]:
     yield Trial(
-        BLANK, assignment, {}, lambda graded: [*earned(graded.result.tests), *_pictures_raised(assignment, graded)]
+        BLANK, assignment, {}, lambda graded: [*earned(graded.result.tests), *raised(assignment, graded, PICTURE)]
     )
     alone = {(m.name, test.grade_id) for m in assignment.masters for test in m.tests if test.trust.route == "judge"}
     if not alone:
@@ -74,10 +72,8 @@ def basic_trials(assignment: Assignment, solutions: dict[str, str]) -> Iterator[
 
 
 def sample_trial(assignment: Assignment, solutions: dict[str, str], sample: Sample) -> Trial:
-    own = {(master.name, test.grade_id) for master in assignment.masters for test in master.tests_of(sample.exercise)}
-
     def problems(graded: Graded) -> Iterator[str]:
-        mine = [test for test in graded.result.tests if (test.notebook, test.id) in own]
+        mine = results_of(sample.exercise, assignment.masters, graded)
         messages = "\n".join(test.message for test in mine if test.status != "passed" or sample.verdict == "passed")
         if (got := outcome(mine)) != sample.verdict:
             yield f"is {got}, not {sample.verdict}\n{messages}"
@@ -88,11 +84,16 @@ def sample_trial(assignment: Assignment, solutions: dict[str, str], sample: Samp
         for test in graded.result.tests:
             if test not in mine and test.status != "passed" and not test.solution_fails:
                 yield f"costs {test.id}, of another exercise\n{test.message}"
-        yield from _pictures_raised(assignment, graded)
+        yield from raised(assignment, graded, PICTURE)
 
     label = f"{sample.exercise} ({sample.note or sample.code.strip()[:40]})"
     answers = solutions | {sample.exercise: sample.code}
     return Trial(SAMPLES, assignment, answers, lambda graded: (f"{label} {text}" for text in problems(graded)))
+
+
+def results_of(exercise: str, masters: Iterable[Master], graded: Graded) -> list[TestResult]:
+    own = {(master.name, test.grade_id) for master in masters for test in master.tests_of(exercise)}
+    return [test for test in graded.result.tests if (test.notebook, test.id) in own]
 
 
 def outcome(tests: Iterable[TestResult]) -> str:
@@ -126,12 +127,8 @@ def raised(assignment: Assignment, graded: Graded, tag: str | None = None) -> li
     return [
         f"makes {cell.grade_id} raise {output['ename']}: {output['evalue']}"
         for cell, output in _outputs(assignment, graded)
-        if output["output_type"] == "error" and cell.role != "test" and tag in (None, *cell.metadata.get("tags", ()))
+        if output["output_type"] == "error" and cell.role != "test" and tag in (None, *cell.tags)
     ]
-
-
-def _pictures_raised(assignment: Assignment, graded: Graded) -> list[str]:
-    return raised(assignment, graded, PICTURE)
 
 
 def _misread(assignment: Assignment, graded: Graded, route: str = "both") -> Iterator[str]:

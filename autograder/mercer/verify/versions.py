@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from mercer.course.master import PICTURE, Assignment, Master
 from mercer.course.versions import versioned_exercises
 from mercer.grading.submission import Graded
-from mercer.verify.trials import Trial, earned, outcome, raised
+from mercer.verify.trials import Trial, earned, outcome, raised, results_of
 
 SPREAD = "on students' versions, the solution earns everything and the blank nothing"
 COPIED = "answers to one version fail on another"
@@ -53,9 +53,7 @@ class Copies:
         self.shares.setdefault(is_common, []).append(1 - lost / (self.assignment.max_score or 1))
         for master in self.assignment.masters:
             for exercise in versioned_exercises(master):
-                own = {(master.name, test.grade_id) for test in master.tests_of(exercise)}
-                got = outcome(test for test in graded.result.tests if (test.notebook, test.id) in own)
-                self.passes.setdefault(exercise, []).append(got == "passed")
+                self.passes.setdefault(exercise, []).append(outcome(results_of(exercise, [master], graded)) == "passed")
         return []
 
     def figures(self) -> Iterator[str]:
@@ -79,7 +77,7 @@ def _versioned_part(assignment: Assignment, *, pictures: bool) -> Assignment:
             cell
             for cell in master.cells
             if cell.role != "test" or cell in tests or cell.step.feeds or master.carries
-            if pictures or PICTURE not in cell.metadata.get("tags", ())
+            if pictures or PICTURE not in cell.tags
         )
         return replace(master, cells=tuple(kept))
 

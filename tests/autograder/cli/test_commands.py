@@ -1,5 +1,6 @@
 """The commands as a user runs them."""
 
+import importlib.metadata
 import sys
 
 import pytest
@@ -62,6 +63,10 @@ def test_wrong_use_exits_2_with_a_message(course, args, says):
     submit(course, "s001", load(course / "release/hw/hw.ipynb"))
     shown = mercer(*args, cwd=course, expect=2).stderr
     assert says in shown and "Traceback" not in shown
+
+
+def test_the_version_is_the_installed_one(tmp_path):
+    assert mercer("--version", cwd=tmp_path).stdout == f"mercer {importlib.metadata.version('mercer')}\n"
 
 
 def test_doctor_lists_the_layers_that_are_active(engine, tmp_path):

@@ -68,6 +68,7 @@ def test_work_is_graded_on_what_it_states_and_held_unless_that_is_its_students(t
     assert all(test.judged for result in results for test in result.tests)
     held = dict.fromkeys(("cat", "dan", "eve", "fay"), "")
     assert teacher.totals(grade=False) == {"ann": "10", "bob": "1", "gus": "10"} | held
+    assert {row["student_id"] for row in teacher.export("--by-question") if not row["score"]} == held.keys()
     said = teacher.run("versions", expect=1)
     assert all(why in said for why in ("no id", "'ann', which is ann's", "no known student's", "another salt"))
     graded = load(teacher.root / "autograded/ann/hw/hw.ipynb")

@@ -99,6 +99,13 @@ def test_a_column_is_never_guessed(root):
     assert filled(root, text, "--column", "norms")[1]["Norms (5)"] == "25.5"
 
 
+def test_the_column_of_an_assignment_with_a_longer_name_is_not_taken(root):
+    shutil.copytree(root / "source/hw", root / "source/hw_2")
+    text = CANVAS.replace("Week 1: hw", "Week 2: HW 2")
+    assert "no column of its own for hw" in filled(root, text, "hw", expect=2)
+    assert filled(root, "id,hw 2\nmarked,7\n", "hw") == [{"id": "marked", "hw 2": "7", "hw": "25.5"}]
+
+
 def test_a_european_file_keeps_its_decimal_comma(root):
     text = "Student;ID;Section;hw (5)\nPoints Possible;;;33,00\nTest, Marked;101;A;\n"
     assert filled(root, text, delimiter=";")[1]["hw (5)"] == "25,5"

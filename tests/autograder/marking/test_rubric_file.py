@@ -1,6 +1,7 @@
 import pytest
 
 from mercer.authoring.create import create_course
+from mercer.authoring.release import release
 from mercer.base.errors import MercerError
 from mercer.base.installation import code_files
 from mercer.course.config import load_course
@@ -31,6 +32,9 @@ def test_rubrics_reach_a_new_course_and_no_student(tmp_path):
     rubric_path(course, "02_psd").rename(course.folder("source", "02_psd") / "02_psd.rubric.toml")
     with pytest.raises(MercerError, match="goes to students, and holds sample answers, a rubric"):
         student_package(course, ["02_psd"])
+    with pytest.raises(MercerError, match="would go to students"):
+        release(course, "02_psd")
+    assert list(course.folder("release", "02_psd").glob("*.toml")) == []
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -81,6 +81,7 @@ def root(reported, tmp_path):
 
 PIXEL = base64.b64decode("R0lGODlhAQABAIAAAP///wAAACH5BAEAAAAALAAAAAABAAEAAAICRAEAOw==")
 LONG = " + ".join(rf"\alpha_{{{i}}} y_{{{i}}} k(x_{{{i}}}, z)" for i in range(9))
+MATRIX = r"\begin{pmatrix}" + r" \\ ".join([" & ".join(["-0.1285"] * 6)] * 6) + r"\end{pmatrix}"
 QUOTED = "scaled = StandardScaler().fit_transform(every_row_of_the_table)  # before the split"
 FINDING = f"The scaler sees `X_test`.\n1 | {QUOTED}\n  | {' ' * 9}{'^' * 16} fitted on every row\nFix: split first."
 CHECKS = f"""from mercer_checks.display import settle
@@ -90,7 +91,7 @@ def check_half(half, x):
     if half(x) == x / 2:
         return settle(passed("half halves", "tested"))
     mistake = Misconception("floor", "Rounds down", r"What is \\(\\frac{{1}}{{2}}\\) with `//`?")
-    settle(failed("half halves", {FINDING!r}, mistake, latex=[{f"f(z) = {LONG}"!r}]))"""
+    settle(failed("half halves", {FINDING!r}, mistake, latex={[f"f(z) = {LONG}", f"K = {MATRIX} {MATRIX}"]!r}))"""
 DETAILED = (
     text(
         rf"Halve \(x_1\) and \\(x_2\\), as in \[1\]. So ${LONG}$ and"

@@ -52,9 +52,10 @@ def test_from_the_class_report_to_a_rendered_counterexample_on_paper(browser, re
 def test_on_a_phone_no_formula_or_finding_is_cut_off_and_pictures_show(browser, detailed):
     page = browser.new_page(viewport={"width": 360, "height": 800})
     page.goto((detailed / "feedback/s1/hw/hw.html").as_uri())
-    edges = page.locator("mi, .detail, .detail *").evaluate_all("all => all.map(e => e.getBoundingClientRect().right)")
+    parts = page.locator("mi, mn, .detail, .detail *")
+    edges = parts.evaluate_all("all => all.map(e => e.getBoundingClientRect().right)")
     assert len(edges) > 100 and max(edges) <= 360
-    assert page.locator(".detail").evaluate_all("all => all.every(e => e.scrollWidth <= e.clientWidth)")
+    assert page.locator(".detail, .formula math").evaluate_all("all => all.every(e => e.scrollWidth <= e.clientWidth)")
     assert page.locator(".detail mark").inner_text() == "StandardScaler()"
     assert page.locator("#cell-why img").evaluate_all("all => all.map(e => e.naturalWidth)") == [1, 1]
 

@@ -49,6 +49,14 @@ def test_full_marks_by_hand_are_nothing_to_look_at(course):
     assert "Your instructor gave" not in words(course / PAGE)
 
 
+def test_a_picture_that_colab_pasted_into_an_answer_is_not_cut_short(course):
+    picture, path = "data:image/png;base64," + "iVBO" * 20_000, course / "autograded/s1/hw/hw.ipynb"
+    path.chmod(0o644)
+    save(path, fill(load(path), why=f"See ![proof]({picture})"))
+    command(course, "report")
+    assert f'src="{picture}"' in (course / PAGE).read_text("utf-8")
+
+
 def test_a_failed_exercise_with_no_points_gets_no_tick(detailed):
     assert "✕ warm_up 0 / 0" in words(detailed / PAGE)
     assert "warm_up 0% 0 of 1" in words(detailed / CLASS)

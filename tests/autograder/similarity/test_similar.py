@@ -13,7 +13,7 @@ from mercer.course.config import load_course
 from mercer.course.load import load_assignment
 from mercer.gradebook.groups import Membership
 from mercer.intake import read_submission
-from mercer.similarity import find_similar
+from mercer.similarity.search import find_similar
 from mercer.similarity.tokens import Reader
 from support import answer, cell, fill, load, make_course, notebook, plain_test, save, submit, text, written
 

@@ -129,8 +129,9 @@ def settle(draft: Draft) -> None:
             if cell.role == "answer" and "\n=======" in piece.source and _CONFLICT.search(piece.source[:100_000]):
                 raise NotGradable(f"The {draft.label(place)} holds an unresolved git merge conflict.")
         for stub in [piece for piece in pieces if piece not in work and piece.place is not None]:
-            scaffold = "" if len(labelled) > 1 or cell.cell_type != "code" else _scaffold(draft, place, work)
-            draft.replace(stub, *([Piece(scaffold, "code", follows=place)] if scaffold else []))
+            draft.replace(
+                stub, *([] if len(labelled) > 1 or cell.cell_type != "code" else _scaffold(draft, place, work))
+            )
         if len(work) > 1:
             (_run_in_order if cell.role == "answer" and cell.cell_type == "code" else _concatenate)(draft, place, work)
 
@@ -157,12 +158,13 @@ def _run_in_order(draft: Draft, place: int, work: list[Piece]) -> None:
             draft.replace(piece)
 
 
-def _scaffold(draft: Draft, place: int, work: list[Piece]) -> str:
+def _scaffold(draft: Draft, place: int, work: list[Piece]) -> list[Piece]:
     """The code given in a stub, without what would fail or undo the student's definitions."""
     defined = {name for piece in work for name in text.binds(piece.source)} & set(draft.cells[place].binds)
     given = text.statements(draft.cells[place].released) or []
     kept = [each for each in given if not isinstance(each.node, ast.Raise) and not text.binds(each.text) & defined]
-    return "\n".join(each.text for each in kept if text.binds(each.text)).strip("\n")
+    code = "\n".join(each.text for each in kept if text.binds(each.text)).strip("\n")
+    return [Piece(code, "code", follows=place)] if code else []
 
 
 def find_in_other_answers(draft: Draft) -> None:
@@ -201,8 +203,7 @@ def _take_from(draft: Draft, host: Piece, place: int, names: set[str]) -> None:
     answer = Piece(first if place < host.place else second, "code", place)
     host.source = second if place < host.place else first
     for stub in draft.at(place):
-        scaffold = _scaffold(draft, place, [answer, host])
-        draft.replace(stub, *([Piece(scaffold, "code", follows=place)] if scaffold else []))
+        draft.replace(stub, *_scaffold(draft, place, [answer, host]))
     draft.replace(host, *((answer, host) if place < host.place else (host, answer)))
 
 

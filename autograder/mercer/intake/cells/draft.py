@@ -5,6 +5,7 @@ import operator
 from dataclasses import dataclass, field
 from typing import Any
 
+from mercer.base.names import has_code
 from mercer.course.master import SKIP, Master, MasterCell, Notebook, Role, grade_id_of, role_of
 from mercer.intake.cells import text
 from mercer.intake.decode import is_pristine
@@ -126,6 +127,6 @@ def is_unchanged(source: str, cell: MasterCell) -> bool:
 
 def is_blank(source: str, cell: MasterCell) -> bool:
     """Whether an answer holds no work."""
-    if cell.role == "answer" and cell.cell_type == "code" and text.has_no_code(source):
+    if cell.role == "answer" and cell.cell_type == "code" and not has_code(source):
         return True
     return "".join(source.split()) in ("", "".join(cell.released.split()))

@@ -49,9 +49,8 @@ def _notebook(master: Master, pieces: list[Piece]) -> Notebook:
     used: set[str] = set()
     cells = []
     for number, piece in enumerate(pieces, 1):
-        cell_id = (piece.id if piece.id not in reserved else "") if piece.place is None else ""
-        if piece.place is not None:
-            cell_id = master.cells[piece.place].id or (piece.id if piece.id not in reserved else "")
+        given_id = "" if piece.place is None else master.cells[piece.place].id
+        cell_id = given_id or ("" if piece.id in reserved else piece.id)
         if not _CELL_ID.fullmatch(cell_id) or cell_id in used:
             cell_id = f"cell-{number}"
             while cell_id in used or cell_id in reserved:

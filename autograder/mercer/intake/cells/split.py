@@ -3,6 +3,7 @@
 import itertools
 import re
 
+from mercer.base.names import has_code
 from mercer.intake.cells import text
 from mercer.intake.cells.draft import ANSWERS, Draft, Piece
 
@@ -30,7 +31,7 @@ def _continues(draft: Draft, first: Piece, second: Piece) -> bool:
     kinds = {draft.cells[place].cell_type for place in places} or {first.cell_type, second.cell_type}
     if not places and second.source[:1] == " " and text.binds(f"{first.source}\n{second.source}"):
         kinds = {"code"}  # a block of code, though one half or both were made into text
-    if len(places) > 1 or kinds != {"code"} or text.has_no_code(first.source) or text.has_no_code(second.source):
+    if len(places) > 1 or kinds != {"code"} or not has_code(first.source) or not has_code(second.source):
         return False
     if text.is_python(first.source) and text.is_python(second.source):
         return _builds_on(draft, first, second)

@@ -56,10 +56,6 @@ def is_python(source: str) -> bool:
     return _parse(source) is not None
 
 
-def has_no_code(source: str) -> bool:
-    return all(line.lstrip()[:1] in ("", "#") for line in source.split("\n"))
-
-
 def unfenced(source: str) -> str:
     """Code that was shown as code in a markdown cell."""
     return match[1] if (match := _FENCED.fullmatch(source)) else source

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from mercer.gradebook.deadlines import Arrival
 from mercer.gradebook.students import Person
 from mercer.lms.people import Directory, is_named, letters, sounds_like_a_group
-from mercer.lms.systems.interface import Feedback, Layout, Lms, Origin, Sheet
+from mercer.lms.systems.interface import Feedback, Layout, Lms, Origin, Sheet, Upload
 from mercer.lms.table import Row, number, squashed
 
 # From the user's id on. Before it is a name, which for a group may hold digits and underscores.
@@ -69,9 +69,7 @@ class Canvas(Lms):
         several = "Canvas sets every cell of these columns, so use a fresh export, or fill one assignment at a time."
         return several if filled > 1 else None
 
-    def feedback_files(
-        self, person: Person, arrival: Arrival, feedback: Feedback
-    ) -> dict[str, bytes | dict[str, bytes]]:
+    def feedback_files(self, person: Person, arrival: Arrival, feedback: Feedback) -> Upload:
         """Canvas shows a file under the name of the upload whose id it bears, so it must be of that kind."""
         if not (arrival.sender and arrival.uploads):
             return {}
@@ -81,7 +79,7 @@ class Canvas(Lms):
         notebooks = [(name, file_id) for name, file_id in uploads if ".ipynb" in name.lower()]
         if not notebooks and (archives := [file_id for name, file_id in uploads if name.lower().endswith(".zip")]):
             return {f"{prefix}_{archives[-1]}_feedback.zip": {f"{n}.html": page for n, page in feedback.pages.items()}}
-        files: dict[str, bytes | dict[str, bytes]] = {}
+        files: Upload = {}
         for name, notebook in feedback.notebooks.items():
             own = [upload for upload in notebooks if re.match(rf"{re.escape(name)}(?:[ .(]|-[0-9a-f-]+\.)", upload[0])]
             files[f"{prefix}_{(own or notebooks or uploads)[-1][1]}_feedback-{name.replace('_', '-')}.ipynb"] = notebook

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from mercer.gradebook.deadlines import Arrival
 from mercer.gradebook.students import Person
 from mercer.lms.people import Directory
-from mercer.lms.systems.interface import Feedback, Layout, Lms, Origin
+from mercer.lms.systems.interface import Feedback, Layout, Lms, Origin, Upload
 from mercer.lms.table import Row, squashed
 
 
@@ -25,9 +25,7 @@ class Folders(Lms):
     def key(self, person: Person) -> str:
         return next(filter(None, (*person.ids, person.email, person.lms_id)), "")
 
-    def feedback_files(
-        self, person: Person, arrival: Arrival, feedback: Feedback
-    ) -> dict[str, bytes | dict[str, bytes]]:
+    def feedback_files(self, person: Person, arrival: Arrival, feedback: Feedback) -> Upload:
         return {f"{person.ids[0]}/{name}.html": page for name, page in feedback.pages.items()}
 
 

@@ -11,6 +11,8 @@ from mercer.gradebook.students import Person
 from mercer.lms.people import Directory
 from mercer.lms.table import Row, Table
 
+Upload = dict[str, bytes | dict[str, bytes]]  # the files of a ZIP, by name. A dict is an inner ZIP
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -43,7 +45,9 @@ class Feedback:
 
 @dataclass(frozen=True)
 class Layout:
-    columns: dict[str, int]  # by meaning: "first", "last", "name", "email", "lms", "time", "status", "grade" and so on
+    columns: dict[
+        str, int
+    ]  # by meaning: "first", "last", "name", "email", "lms", "time", "grade", "comments" and so on
     ids: list[int]  # those that hold logins and student numbers, the preferred one first
 
 
@@ -121,9 +125,6 @@ class Lms:
         """Those that go back beside the ones that are filled. None is all of them."""
         return None
 
-    def comments_column(self, sheet: Sheet) -> int | None:
-        return None
-
     def skips(self, sheet: Sheet, row: Row, grade: float | None) -> str | None:
         """Why the importer will not take this new grade for the row."""
         return None
@@ -132,10 +133,8 @@ class Lms:
         """What to know before uploading a file with so many filled columns."""
         return None
 
-    def feedback_files(
-        self, person: Person, arrival: Arrival, feedback: Feedback
-    ) -> dict[str, bytes | dict[str, bytes]]:
-        """Named for its upload in bulk; empty unless the work came from this LMS. A dict is an inner ZIP."""
+    def feedback_files(self, person: Person, arrival: Arrival, feedback: Feedback) -> Upload:
+        """Named for its upload in bulk; empty unless the work came from this LMS."""
         return {}
 
     def delimiter(self, sheet: Sheet) -> str:

@@ -9,7 +9,7 @@ from mercer.base.times import parse_time
 from mercer.gradebook.deadlines import Arrival
 from mercer.gradebook.students import Person
 from mercer.lms.people import Directory, folder_name
-from mercer.lms.systems.interface import Feedback, Layout, Lms, Origin, Sheet, Status
+from mercer.lms.systems.interface import Feedback, Layout, Lms, Origin, Sheet, Status, Upload
 from mercer.lms.table import Row, number, squashed
 
 # Those who are in no group hand in together, with no number.
@@ -93,9 +93,6 @@ class Moodle(Lms):
         """With the "online text". Comments are read back, and come last."""
         return [index for index in range(len(sheet.header.cells) - 1) if index != sheet.columns.get("comments")]
 
-    def comments_column(self, sheet: Sheet) -> int | None:
-        return sheet.columns.get("comments")
-
     def skips(self, sheet: Sheet, row: Row, grade: float | None) -> str | None:
         before, maximum = (number(row.get(sheet.columns.get(meaning))) for meaning in ("grade", "maximum"))
         if grade is None:
@@ -107,9 +104,7 @@ class Moodle(Lms):
     def upload_advice(self, sheet: Sheet, filled: int) -> str | None:
         return "Moodle skips a row that was graded there after this worksheet was downloaded, unless you allow it."
 
-    def feedback_files(
-        self, person: Person, arrival: Arrival, feedback: Feedback
-    ) -> dict[str, bytes | dict[str, bytes]]:
+    def feedback_files(self, person: Person, arrival: Arrival, feedback: Feedback) -> Upload:
         """The importer splits the name at underscores, and knows participants but no groups."""
         name = folder_name(person.name).replace("_", " ") or "Participant"
         folder = f"{name}_{person.participant}_assignsubmission_file_"
