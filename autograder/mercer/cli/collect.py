@@ -9,7 +9,7 @@ from mercer.cli.options import Encoding, Timezone
 from mercer.course.config import load_course
 from mercer.lms.collect import collect
 from mercer.lms.sheets import encoding_notes, read_sheet
-from mercer.lms.taking import ATTIC, Options
+from mercer.lms.taking import SUPERSEDED, Options
 from mercer.reports.terminal import say
 
 
@@ -37,7 +37,7 @@ def command(
     lines += [f"It is due {show_time(deadline, zone)}."] if deadline else []
     replaced, older = ([s for s, each in result.outcomes.items() if each == kind] for kind in ("replaced", "older"))
     lists = {
-        f"Resubmitted, with the earlier files kept in {ATTIC}/": replaced,
+        f"Resubmitted, with the earlier files kept in {SUPERSEDED}/": replaced,
         "Older than what was collected before, so not taken without --take-older": older,
         "Groups": result.groups,
         "Late": result.late,

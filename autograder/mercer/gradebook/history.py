@@ -8,7 +8,7 @@ from mercer.gradebook.notes import CellNote, cell_name
 
 
 @dataclass(frozen=True)
-class Given:
+class GivenMark:
     action: str  # names one save, which may be of many identical answers
     marker: str
     time: str  # ISO 8601
@@ -28,16 +28,16 @@ class MarkHistory(CellNote):
 
     kind = "marked"
 
-    def of(self, key: Key) -> tuple[Given, ...]:
-        return tuple(Given(**each) for each in self.cells.get(cell_name(key), ()))
+    def of(self, key: Key) -> tuple[GivenMark, ...]:
+        return tuple(GivenMark(**each) for each in self.cells.get(cell_name(key), ()))
 
-    def having(self, key: Key, given: Sequence[Given]) -> "MarkHistory":
+    def having(self, key: Key, given: Sequence[GivenMark]) -> "MarkHistory":
         return MarkHistory(self.cells | {cell_name(key): list(map(asdict, given))})
 
 
 NO_HISTORY = MarkHistory({})
 
 
-def standing_mark(given: Sequence[Given], manual_score: float | None) -> Given | None:
+def standing_mark(given: Sequence[GivenMark], manual_score: float | None) -> GivenMark | None:
     """The latest, unless the score has since been changed elsewhere, as in the formgrader."""
     return given[-1] if given and manual_score is not None and abs(given[-1].score - manual_score) < 1e-4 else None

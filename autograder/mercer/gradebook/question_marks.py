@@ -14,7 +14,7 @@ from mercer.course.config import Course
 from mercer.gradebook import tables as t
 from mercer.gradebook.entries import worth_of
 from mercer.gradebook.groups import Membership
-from mercer.gradebook.history import NO_HISTORY, Given, MarkHistory, standing_mark
+from mercer.gradebook.history import NO_HISTORY, GivenMark, MarkHistory, standing_mark
 from mercer.gradebook.marks import Key
 from mercer.gradebook.notes import EVERYONE, cell_name
 from mercer.gradebook.penalties import apply_penalties
@@ -34,10 +34,10 @@ class CellMark:
     extra: float
     flagged: bool
     comment: str
-    history: tuple[Given, ...]
+    history: tuple[GivenMark, ...]
 
     @property
-    def given(self) -> Given | None:
+    def given(self) -> GivenMark | None:
         return standing_mark(self.history, self.manual)
 
     @property
@@ -113,7 +113,9 @@ class QuestionMarks:
         for student, digest in work.items():
             old = self.marks[student]
             replaced = old.manual, old.comment, old.flagged
-            given = Given(decision.action, decision.marker, now, digest, items, remark, adjustment, score, *replaced)
+            given = GivenMark(
+                decision.action, decision.marker, now, digest, items, remark, adjustment, score, *replaced
+            )
             changed[student] = replace(old, manual=score, comment=comment, flagged=False, history=(*old.history, given))
         self._write(changed, rubric)
 

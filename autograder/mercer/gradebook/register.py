@@ -14,7 +14,7 @@ from nbgrader.dbutil import ALEMBIC_DIR
 from mercer.base.errors import MercerError
 from mercer.course.config import Course
 from mercer.course.master import Assignment, Master, MasterCell
-from mercer.gradebook.by_hand import carry_over, snapshot
+from mercer.gradebook.carry_over import carry_over, snapshot
 from mercer.gradebook.renames import Known, find_renames
 from mercer.gradebook.tables import add_own_tables, database_errors, database_file, database_url, take_turn
 from mercer.gradebook.tasks import flag_regraded_tasks

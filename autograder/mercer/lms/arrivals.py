@@ -10,7 +10,7 @@ from mercer.lms.systems.interface import Status
 
 
 @dataclass(frozen=True)
-class Held:
+class OnFile:
     """What a student's folder holds now."""
 
     receipt: Receipt
@@ -22,14 +22,14 @@ class Held:
         return None if self.time == self.arrival.stamp else self.time
 
 
-def is_older(held: Held, receipt: Receipt, time: datetime | None, dated: datetime | None, seen: bool) -> bool:
+def is_older(on_file: OnFile, receipt: Receipt, time: datetime | None, dated: datetime | None, seen: bool) -> bool:
     """By the best evidence that there is. `seen`: these files were collected once, and replaced since."""
-    if receipt.file_id and held.receipt.file_id and receipt.file_id != held.receipt.file_id:
-        return receipt.file_id < held.receipt.file_id
-    if receipt.digest == held.receipt.digest:
+    if receipt.file_id and on_file.receipt.file_id and receipt.file_id != on_file.receipt.file_id:
+        return receipt.file_id < on_file.receipt.file_id
+    if receipt.digest == on_file.receipt.digest:
         return False
     # A fresh worksheet beside last week's ZIP has the later time, so either sign of age is enough.
-    orders = (_order(time, held.real_time), _order(dated, held.arrival.downloaded))
+    orders = (_order(time, on_file.real_time), _order(dated, on_file.arrival.downloaded))
     return min(orders) < 0 or (seen and max(orders) == 0)
 
 
@@ -38,14 +38,14 @@ def _order(new: datetime | None, old: datetime | None) -> int:
 
 
 def arrival_of(
-    delivery: Delivery, status: Status, held: Held, against: datetime | None, *, is_same: bool, afresh: bool
+    delivery: Delivery, status: Status, on_file: OnFile, against: datetime | None, *, is_same: bool, afresh: bool
 ) -> tuple[Arrival, datetime | None]:
     """The note, and the time for timestamp.txt. With `is_same`, the folder holds this very upload.
 
     `against` is the student's due date in the LMS. With `afresh`, the instructor has said that it holds for this
     download; otherwise a flag that was seen before stays tied to the date of that time.
     """
-    before = held.arrival if is_same else Arrival("", earlier_time=held.real_time or held.arrival.earlier_time)
+    before = on_file.arrival if is_same else Arrival("", earlier_time=on_file.real_time or on_file.arrival.earlier_time)
     late, delay = status.late, status.delay.total_seconds() if status.delay else None
     age = _order(delivery.dated, before.downloaded)
     is_outdated = age < 0 or (age == 0 and delivery.late and before.withdrawn)
@@ -57,7 +57,7 @@ def arrival_of(
     if (late, delay) == (before.late, before.delay) and not afresh:
         against = before.against or against
     stated = None if delivery.late and status.time == before.earlier_time else status.time
-    time = stated or (held.real_time if is_same and not lifted else None)
+    time = stated or (on_file.real_time if is_same and not lifted else None)
     stamp = against + (timedelta(seconds=delay) if delay else SECOND) if late and against and not time else None
     arrival = replace(
         before,

@@ -77,13 +77,13 @@ def digest_of(files: dict[str, bytes]) -> str:
     return digest(*sorted(files), *(files[name] for name in sorted(files)))
 
 
-def was_superseded(attic: Path, receipt: Receipt) -> bool:
+def was_superseded(superseded: Path, receipt: Receipt) -> bool:
     """Whether these very files were collected once, and replaced since."""
-    return any(read_receipt(folder).digest == receipt.digest for folder in attic.glob("*"))
+    return any(read_receipt(folder).digest == receipt.digest for folder in superseded.glob("*"))
 
 
-def store(folder: Path, attic: Path, files: dict[str, bytes], receipt: Receipt, time: datetime | None) -> Outcome:
-    """Write a student's folder. What it held before moves to a numbered folder in `attic`."""
+def store(folder: Path, superseded: Path, files: dict[str, bytes], receipt: Receipt, time: datetime | None) -> Outcome:
+    """Write a student's folder. What it held before moves to a numbered folder in `superseded`."""
     notes = {RECEIPT: receipt.dumped()}
     if time:
         notes[TIMESTAMP] = f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()
@@ -94,14 +94,14 @@ def store(folder: Path, attic: Path, files: dict[str, bytes], receipt: Receipt, 
         elif not time and timestamp_if_readable(folder):
             (folder / TIMESTAMP).unlink()
         return "unchanged"
-    attic.mkdir(parents=True, exist_ok=True)
+    superseded.mkdir(parents=True, exist_ok=True)
     needed = sum(len(data) + 4096 for data in files.values())
-    if shutil.disk_usage(attic).free < needed + FREE_BYTES:
+    if shutil.disk_usage(superseded).free < needed + FREE_BYTES:
         raise MercerError(
             f"The disk is nearly full, so collecting stopped before {folder}. Make room and run it again."
         )
     existed = folder.exists()
-    with tempfile.TemporaryDirectory(dir=attic, prefix=".incoming-") as scratch:
+    with tempfile.TemporaryDirectory(dir=superseded, prefix=".incoming-") as scratch:
         staged = Path(scratch, "files")
         for name, data in (files | notes).items():
             try:
@@ -112,6 +112,6 @@ def store(folder: Path, attic: Path, files: dict[str, bytes], receipt: Receipt, 
                 raise NotGradable(f"Two of the files would both be called {name}.") from None
         folder.parent.mkdir(parents=True, exist_ok=True)
         if existed:
-            shutil.move(folder, next(path for n in itertools.count(1) if not (path := attic / str(n)).exists()))
+            shutil.move(folder, next(path for n in itertools.count(1) if not (path := superseded / str(n)).exists()))
         shutil.move(staged, folder)
     return "replaced" if existed else "new"

@@ -12,13 +12,13 @@ from mercer.course.config import Course
 from mercer.gradebook.deadlines import SECOND, Arrival, load_calendar, upload_key
 from mercer.gradebook.groups import Doubt
 from mercer.intake.receipt import TIMESTAMP, Receipt, read_receipt, time_in, timestamp_if_readable
-from mercer.lms.arrivals import Held, arrival_of, is_older
+from mercer.lms.arrivals import OnFile, arrival_of, is_older
 from mercer.lms.source import Delivery
 from mercer.lms.store import Outcome, contents, digest_of, store, was_superseded
 from mercer.lms.systems.interface import Status
 from mercer.runs import fingerprint
 
-ATTIC = "superseded"
+SUPERSEDED = "superseded"
 
 
 @dataclass(frozen=True)
@@ -84,34 +84,34 @@ class Taker:
 
     def _take(self, work: Work, files: dict[str, bytes]) -> Outcome:
         folder = self._course.folder("submitted", self._assignment, work.student)
-        attic = self._course.root / ATTIC / work.student / self._assignment
+        superseded = self._course.root / SUPERSEDED / work.student / self._assignment
         try:
-            return self._store(work, files, folder, attic)
+            return self._store(work, files, folder, superseded)
         except OSError as error:
             stays = "What was collected so far stays."
             raise MercerError(f"{folder} cannot be written: {error.strerror}. {stays}") from None
         finally:
             with contextlib.suppress(OSError):
-                os.removedirs(attic)  # only where it is empty
+                os.removedirs(superseded)  # only where it is empty
 
-    def _store(self, work: Work, files: dict[str, bytes], folder: Path, attic: Path) -> Outcome:
+    def _store(self, work: Work, files: dict[str, bytes], folder: Path, superseded: Path) -> Outcome:
         student, delivery, status, calendar = work.student, work.delivery, work.status, self._calendar
         before, receipt = read_receipt(folder), Receipt(digest_of(files), delivery.file_id, work.participant)
         said = calendar.arrivals.get(student, Arrival("", late=before.late or None))
-        held = Held(before, timestamp_if_readable(folder, self._zone), said)
+        on_file = OnFile(before, timestamp_if_readable(folder, self._zone), said)
         is_same = (before.digest, before.file_id) == (receipt.digest, receipt.file_id)
-        if TIMESTAMP in files and not status.time and not (is_same and held.real_time):
+        if TIMESTAMP in files and not status.time and not (is_same and on_file.real_time):
             status = replace(status, time=time_in(files[TIMESTAMP], self._zone))
-        seen = was_superseded(attic, receipt)
-        if is_older(held, receipt, status.time, delivery.dated, seen) and not self._options.take_older:
+        seen = was_superseded(superseded, receipt)
+        if is_older(on_file, receipt, status.time, delivery.dated, seen) and not self._options.take_older:
             return "older"
-        against, was = work.extension or calendar.due, calendar.lateness(student, held.time)
+        against, was = work.extension or calendar.due, calendar.lateness(student, on_file.time)
         is_untimed = status.time is None and status.late is None and delivery.late is None
         if is_untimed and was.late and not is_same:  # what replaces late work is no earlier
             status, against = replace(status, late=True), was.time - SECOND if was.time else None
         afresh = bool(self._options.due or work.extension)
-        arrival, time = arrival_of(delivery, status, held, against, is_same=is_same, afresh=afresh)
-        outcome = store(folder, attic, files, replace(receipt, late=bool(arrival.late)), time)
+        arrival, time = arrival_of(delivery, status, on_file, against, is_same=is_same, afresh=afresh)
+        outcome = store(folder, superseded, files, replace(receipt, late=bool(arrival.late)), time)
         calendar.arrivals[student] = self._arrivals[student] = replace(arrival, work=upload_key(folder))
         if not is_same:
             calendar.handed_in.pop(student, None)

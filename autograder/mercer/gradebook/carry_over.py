@@ -13,7 +13,7 @@ from mercer.gradebook.history import MarkHistory
 from mercer.gradebook.marks import Key, key_of
 from mercer.gradebook.results import Record, records_in, write_record
 from mercer.gradebook.rubrics import Rubrics
-from mercer.gradebook.shelf import Entered, Kept, Shelf
+from mercer.gradebook.set_aside import Entered, Kept, SetAside
 from mercer.grading.answers import Answer
 
 _TABLES = {"grade": t.grade, "comment": t.comment}
@@ -49,18 +49,18 @@ def snapshot(db: sa.Connection, assignment: str) -> Snapshot:
 def carry_over(db: sa.Connection, assignment: str, before: Snapshot, renamed: Mapping[Key, Key]) -> list[str]:
     """Once the cells are the new master's. `renamed` gives old names by new. Returns what to tell the instructor."""
     worth, stored = worth_of(db, assignment), Kept.read(db, assignment)
-    shelves = defaultdict(Shelf, {student: Shelf(kept) for student, kept in stored.items()})
+    aside = defaultdict(SetAside, {student: SetAside(kept) for student, kept in stored.items()})
     rows, records = _rows(db, assignment), dict(before.records)
     notebooks, staying = {row.notebook for _, row in rows}, {row.id for _, row in rows}
     for row_id, (student, table, key) in before.rows.items():
         if row_id not in staying:
-            shelves[student].put(table, key, before.entered[student].get(row_id))
+            aside[student].put(table, key, before.entered[student].get(row_id))
     news: dict[str, list[str]] = defaultdict(list)
     for table, row in rows:
         student, key = row.student_id, (row.notebook, row.cell)
         entry, record = before.entered[student].get(row.id), records.get(student)
         if is_new := row.id not in before.rows:
-            entry = shelves[student].take(table, key, renamed.get(key), notebooks)
+            entry = aside[student].take(table, key, renamed.get(key), notebooks)
             if key in renamed and (student, renamed[key][0]) in before.flagged:
                 t.update_row(db, t.submitted_notebook, row.notebook_id, flagged=True)
             if entry:
@@ -78,10 +78,10 @@ def carry_over(db: sa.Connection, assignment: str, before: Snapshot, renamed: Ma
     for student, record in records.items():
         if record != before.records[student]:
             write_record(db, record)
-    for student, shelf in shelves.items():
-        for entry in shelf.left_behind():
+    for student, theirs in aside.items():
+        for entry in theirs.left_behind():
             news[f"what was entered by hand for {entry.names[-1][1]} is kept, and comes back with it"].append(student)
-    Kept.write(db, assignment, {student: shelf.kept() for student, shelf in shelves.items()})
+    Kept.write(db, assignment, {student: theirs.kept() for student, theirs in aside.items()})
     for kind in (MarkHistory, Rubrics):
         kind.follow(db, assignment, renamed)
     return [f"{what}: {', '.join(sorted(set(students)))}" for what, students in news.items()]

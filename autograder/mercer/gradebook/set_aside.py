@@ -26,7 +26,7 @@ class Kept(Note):
     entries: list[dict[str, Any]]
 
 
-class Shelf:
+class SetAside:
     """Through one release: first `put` for each row that goes, then `take` for each that comes."""
 
     def __init__(self, kept: Kept | None = None) -> None:
