@@ -14,7 +14,10 @@ from mercer.reports.terminal import say
 
 def command(
     assignment: OneAssignment,
-    time: Annotated[str | None, typer.Argument(metavar="[TIME]", help="Such as '2030-01-31 23:59 +0100'.")] = None,
+    time: Annotated[
+        str | None,
+        typer.Argument(metavar="[TIME]", help="Such as '2030-01-31 23:59 +0100'. Without it, show the dates."),
+    ] = None,
     student: Annotated[
         str | None, typer.Option(metavar="ID", help="This student's own date, also before they hand in.")
     ] = None,

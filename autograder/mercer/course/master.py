@@ -131,7 +131,7 @@ def grade_id_of(cell: Cell) -> str | None:
 
 
 def cells_in(notebook: Path | bytes) -> list[Cell]:
-    """Of a notebook that needs no repair, such as a released or a graded one. None if it cannot be read."""
+    """Of a notebook that needs no repair, such as a released or a graded one. Empty if it cannot be read."""
     try:
         cells = json.loads(notebook.read_bytes() if isinstance(notebook, Path) else notebook)["cells"]
         return [cell | {"source": "".join(cell["source"])} for cell in cells]

@@ -97,7 +97,7 @@ def _let_break(root: Element) -> None:
             depth += (text in ("(", "[")) - text.startswith((")", "]"))  # which may carry a power
             is_sign = element.tag == "mo" and text in _BREAKS_AFTER
             is_long = size >= _SHORTEST_PART * (2 if depth else 1)
-            if index in edges or (is_long and (is_sign or element.tag == "mspace")):
+            if index in edges or (is_long and (is_sign or element.get("width") in ("1em", "2em"))):  # or a \quad
                 if is_sign:
                     element.set("form", "infix")
                 parts, size = [*parts, Element("mrow")], 0
