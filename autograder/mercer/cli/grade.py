@@ -1,21 +1,15 @@
 import contextlib
 import functools
-import json
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from mercer.base.errors import MercerError
 from mercer.cli.options import Jobs, Kernel, RequireSandbox, with_flags
-
-if TYPE_CHECKING:
-    from mercer.course.config import Course
-    from mercer.reports.ci import Entry
-    from mercer.runs.machine import Backend
-
-_write = functools.partial(print, flush=True)
+from mercer.course.config import Course, load_course
+from mercer.runs.machine import Backend, head_start, usable_cores
 
 
 def command(
@@ -41,9 +35,6 @@ def command(
         float, typer.Option(metavar="SECONDS", min=0, help="How long the cluster may be without workers.")
     ] = 600,
 ) -> None:
-    """Grade submitted work into the gradebook, or one notebook without it."""
-    from mercer.course.config import load_course
-
     if fail_under is not None and not 0 <= fail_under <= 100:
         raise MercerError(f"--fail-under is a percentage, from 0 to 100, not {fail_under:g}.")
     notebook = _as_notebook(target)
@@ -54,26 +45,13 @@ def command(
     names = _assignments(course, notebook, assignment or (None if notebook else target))
     with contextlib.ExitStack() as stack:
         backend, jobs = _backend(stack, course, scheduler, wait, jobs)
-        # Only now, so that these load while the engine does.
-        from mercer.base.files import write_atomic
-        from mercer.base.results import document
-        from mercer.reports import ci
-        from mercer.reports.terminal import say, score_of
+        from mercer.cli import grade_run  # only now, so that the gradebook's libraries load while the engine's do
 
-        stack.enter_context(ci.commands_stopped(_write))
         if notebook:
-            entries, is_held = [_grade_notebook(course, backend, notebook, names[0] if assignment else None)], False
+            work = functools.partial(grade_run.notebook, course, backend, notebook, names[0] if assignment else None)
         else:
-            entries, is_held = _grade_class(course, backend, names, jobs, force)
-        results = [entry.result for entry in entries]
-        for result in (below := [result for result in results if ci.is_below(result, fail_under)]):
-            say(f"{result.student} {result.assignment} has {score_of(result)}, below {fail_under:g}%.", "red")
-        if json_file:
-            write_atomic(json_file, json.dumps(document(results), indent=1).encode())
-        if junit_file:
-            write_atomic(junit_file, ci.junit(results))
-    ci.tell_github(entries, _write, fail_under)
-    raise typer.Exit(bool(below) or is_held or any(result.needs_attention for result in results))
+            work = functools.partial(grade_run.whole_class, course, backend, names, jobs, force)
+        raise typer.Exit(grade_run.reported(work, json_file, junit_file, fail_under))
 
 
 def _as_notebook(target: str | None) -> Path | None:
@@ -84,7 +62,7 @@ def _as_notebook(target: str | None) -> Path | None:
     return None
 
 
-def _assignments(course: "Course", notebook: Path | None, name: str | None) -> list[str]:
+def _assignments(course: Course, notebook: Path | None, name: str | None) -> list[str]:
     try:
         return course.assignments(name)
     except MercerError as error:
@@ -94,10 +72,8 @@ def _assignments(course: "Course", notebook: Path | None, name: str | None) -> l
 
 
 def _backend(
-    stack: contextlib.ExitStack, course: "Course", address: str | None, wait: float, jobs: int | None
-) -> "tuple[Backend, int]":
-    from mercer.runs.machine import head_start, usable_cores
-
+    stack: contextlib.ExitStack, course: Course, address: str | None, wait: float, jobs: int | None
+) -> tuple[Backend, int]:
     if address is None:
         return stack.enter_context(head_start(course)), jobs or usable_cores()
     from mercer.reports.terminal import progress_bar
@@ -106,46 +82,3 @@ def _backend(
     with progress_bar("Waiting for a worker"):
         cluster = stack.enter_context(contextlib.closing(Cluster(address, wait)))
         return cluster.backend, jobs or 2 * cluster.threads()  # so that each has its next one at hand
-
-
-def _grade_class(
-    course: "Course", backend: "Backend", names: list[str], jobs: int, force: bool
-) -> "tuple[list[Entry], bool]":
-    """Also says whether a total is held for its version."""
-    from mercer.gradebook.versions import how_to_accept
-    from mercer.reports.ci import Entry
-    from mercer.reports.terminal import progress_bar, say, score_of, show_class
-    from mercer.runs.batch import grade_course
-
-    with progress_bar("Grading") as progress:
-        run = grade_course(course, names, jobs=jobs, force=force, backend=backend, progress=progress)
-    if not run.results:
-        name = names[0] if len(names) == 1 else "<assignment>"
-        say(f"Nothing to grade in {course.folder('submitted', name, '<student>')}.")
-        return [], False
-    show_class(run.results)
-    for notice in run.notices:
-        say(notice, "yellow")
-    for (name, student), why in run.held.items():
-        say(f"{student} {name} is held: it {why} {how_to_accept(name)}.", "yellow")
-    for before, after in run.moved:
-        say(f"{after.student} {after.assignment} moved from {score_of(before)} to {score_of(after)}.")
-    say(f"{run.graded} graded, {len(run.results) - run.graded} unchanged.")
-    entries = [Entry(result, course.folder("submitted", result.assignment, result.student)) for result in run.results]
-    return entries, bool(run.held)
-
-
-def _grade_notebook(course: "Course", backend: "Backend", path: Path, name: str | None) -> "Entry":
-    from mercer.reports.ci import Entry
-    from mercer.reports.terminal import progress_bar, say, show_class, show_tests, versions_of
-    from mercer.runs.single import Catalogue, grade_work
-
-    with progress_bar("Grading"), backend(course) as grader:
-        work = Catalogue(course).locate(path, name)
-        result = grade_work(grader, work)
-    show_tests(result)
-    show_class([result])
-    for line in versions_of(result):
-        say(line, "yellow")
-    say("The gradebook was not changed.", "dim")
-    return Entry(result, work.path)
