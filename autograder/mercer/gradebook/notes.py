@@ -14,6 +14,10 @@ from mercer.gradebook import tables as t
 from mercer.gradebook.marks import Key
 
 EVERYONE = ""  # in the place of a student, for a note on the whole class
+_OF_KIND = t.note.c.assignment == sa.bindparam("assignment"), t.note.c.kind == sa.bindparam("kind")
+_ALL = sa.select(t.note.c.student, t.note.c.record).where(*_OF_KIND)
+_SOME = _ALL.where(t.note.c.student.in_(sa.bindparam("students", expanding=True)))
+_REMOVE = sa.delete(t.note).where(*_OF_KIND, t.note.c.student == sa.bindparam("student"))
 
 
 class Note:
@@ -23,11 +27,10 @@ class Note:
 
     @classmethod
     def read(cls, db: sa.Connection, assignment: str, students: Collection[str] | None = None) -> dict[str, Self]:
-        if not sa.inspect(db).has_table(t.note.name):
+        if not t.has(db, t.note):
             return {}
-        query = sa.select(t.note.c.student, t.note.c.record).filter_by(assignment=assignment, kind=cls.kind)
-        found = {}
-        for student, text in db.execute(query if students is None else query.where(t.note.c.student.in_(students))):
+        wanted, found = {"assignment": assignment, "kind": cls.kind, "students": list(students or ())}, {}
+        for student, text in db.execute(_ALL if students is None else _SOME, wanted):
             data = json.loads(text, object_hook=_time_or_dict)
             require_version(data.pop("version", None), "A note in the gradebook")
             found[student] = cls(**data)
@@ -38,10 +41,10 @@ class Note:
         """None removes a student's note."""
         if not notes:
             return
-        t.add_own_tables(db)
+        if not t.has(db, t.note):
+            t.add_own_tables(db)
         mine = {"assignment": assignment, "kind": cls.kind}
-        old = sa.delete(t.note).filter_by(**mine).where(t.note.c.student == sa.bindparam("who"))
-        db.execute(old, [{"who": student} for student in notes])
+        db.execute(_REMOVE, [mine | {"student": student} for student in notes])
         if rows := [mine | {"student": student, "record": _dump(note)} for student, note in notes.items() if note]:
             db.execute(sa.insert(t.note), rows)
 

@@ -54,7 +54,7 @@ def read_records(course: Course, assignment: str, *, agreeing: bool = False) -> 
 
 
 def records_in(db: sa.Connection, assignment: str, only: str | None = None) -> dict[str, Record]:
-    if not sa.inspect(db).has_table(t.result.name):
+    if not t.has(db, t.result):
         return {}
     stored = sa.select(t.result).where(t.result.c.assignment == assignment)
     rows = db.execute(stored.where(t.result.c.student == only) if only else stored)

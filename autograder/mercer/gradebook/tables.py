@@ -4,6 +4,7 @@ nbgrader's own classes take seconds to import and commit after every row. With t
 """
 
 import contextlib
+import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -75,19 +76,24 @@ def cell_rows(
 
     Each also has its `student_id`, the names of its `notebook` and `cell`, and whether the notebook is `flagged`.
     """
-    names = (submission.c.student_id, notebook.c.name.label("notebook"), cell.c.name.label("cell"))
-    query = (
-        sa.select(*names, submitted_notebook.c.flagged, table)
-        .join_from(submitted_notebooks, table, table.c.notebook_id == submitted_notebook.c.id)
-        .join(cell, table.c.cell_id == cell.c.id)
-        .join(notebook, cell.c.notebook_id == notebook.c.id)
-        .where(assignment.c.name == name)
-    )
+    query = _cells_of(table)
     if only:
         query = query.where(submission.c.student_id == only)
     if key:
         query = query.where(notebook.c.name == key[0], cell.c.name == key[1])
-    return db.execute(query).all()
+    return db.execute(query, {"assignment": name}).all()
+
+
+@functools.cache  # building a query costs more than running it
+def _cells_of(table: sa.TableClause) -> "sa.Select[*tuple[Any, ...]]":
+    names = (submission.c.student_id, notebook.c.name.label("notebook"), cell.c.name.label("cell"))
+    return (
+        sa.select(*names, submitted_notebook.c.flagged, table)
+        .join_from(submitted_notebooks, table, table.c.notebook_id == submitted_notebook.c.id)
+        .join(cell, table.c.cell_id == cell.c.id)
+        .join(notebook, cell.c.notebook_id == notebook.c.id)
+        .where(assignment.c.name == sa.bindparam("assignment"))
+    )
 
 
 def update_row(db: sa.Connection, table: sa.TableClause, row_id: str, **values: Any) -> None:
@@ -103,6 +109,13 @@ def database_url(course: Course, file: Path | None = None) -> sa.URL:
     """Built from its parts, since a folder's name may hold the ? and % that mean something in a URL."""
     file = file or database_file(course)
     return sa.URL.create("sqlite", database=str(file)) if file else sa.make_url(course.db_url)
+
+
+def has(db: sa.Connection, table: sa.TableClause) -> bool:
+    """Mercer's tables are missing from a gradebook that only nbgrader, or an earlier release, has written."""
+    if not db.info.get(table.name):
+        db.info[table.name] = sa.inspect(db).has_table(table.name)
+    return bool(db.info[table.name])
 
 
 def add_own_tables(db: sa.Connection) -> None:
@@ -153,7 +166,7 @@ def rows(course: Course, query: "sa.Select[*tuple[Any, ...]]") -> Sequence[Any]:
     if not has_gradebook(course):
         return []
     with transaction(course) as db:
-        return db.execute(query).all() if sa.inspect(db).has_table(assignment.name) else []
+        return db.execute(query).all() if has(db, assignment) else []
 
 
 @contextlib.contextmanager
