@@ -13,7 +13,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
-from mercer_checks import readings
+from mercer_checks import host, readings
 from mercer_checks.calls import not_an_answer
 from mercer_checks.display import settle
 from mercer_checks.timing import OutOfTime, within
@@ -79,7 +79,8 @@ def check(seconds: float | None = CHECK_SECONDS) -> Callable[[Callable[P, Verdic
 
         @functools.wraps(decide)
         def settled(*args: P.args, **kwargs: P.kwargs) -> None:
-            settle(quiet(*args, **kwargs))
+            work, call = functools.partial(quiet, *args, **kwargs), (decide.__module__, decide.__name__, args, kwargs)
+            settle(host.current.decide(call, work) if host.current else work())
 
         _deciders[settled] = quiet
         return settled

@@ -16,6 +16,8 @@ class Host:
     beside: Callable[[str, str, tuple[Any, ...]], Any]
     # The student's own code cells above the running test, as (cell number from 1, source).
     student_cells: Callable[[], list[tuple[int, str]]]
+    # Gives the verdict on a call of a check, by doing its work or from memory.
+    decide: Callable[[object, Callable[[], Verdict]], Verdict] = lambda _call, work: work()
 
 
 current: Host | None = None

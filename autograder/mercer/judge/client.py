@@ -82,7 +82,7 @@ class Judge(ExitStack):
         super().__init__()
         self._engine, self._files, self._setup, self._settings = engine, files, setup, settings
         self._process: JudgeProcess | None = None
-        self._history, self._remembers = digest(run, str(hash(setup))), bool(run)
+        self._run, self._history, self._remembers = run, digest(run, str(hash(setup))), bool(run)
         self._lasting: list[_Hearing] = []  # those that leave something for later cells
         self._own_time = 0.0
         self._heard = 0  # how many of them the process has been through
@@ -146,8 +146,13 @@ class Judge(ExitStack):
 
     def _listen(self) -> bytes | Ruling:
         assert self._process
-        clock = Clock(self._process.pid)
-        message = clock.receive(self._process.channel, self._own_time)
+        clock, channel = Clock(self._process.pid), self._process.channel
+        while (message := clock.receive(channel, self._own_time)).keys() & {"recall", "remember"}:
+            key = digest(self._run, message.get("recall") or message["remember"])
+            if "recall" in message:
+                channel.send({}, known if isinstance(known := _precedents.get(key), bytes) else b"")
+            elif self._remembers:
+                _precedents.add(key, message["payload"])
         self._own_time -= clock.seconds
         if "done" not in message:
             return bytes(message["payload"])

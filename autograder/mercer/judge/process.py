@@ -25,6 +25,7 @@ from mercer.judge.bridge.surroundings import Surroundings
 from mercer.judge.guards import Guard
 from mercer.judge.statements import tree_of
 from mercer.judge.values.pickling import signature
+from mercer.judge.verdicts import Verdicts
 from mercer.process import randomness, workspace
 from mercer.process.channel import Channel, parse
 from mercer.process.evidence import Evidence, failing_lines, mark_end
@@ -38,7 +39,10 @@ _INSPECTED = ("getsource", "getsourcelines", "getdoc", "signature", "getfullargs
 def serve_judge(channel: Channel, namespace: dict[str, Any] | None = None) -> None:
     """Run cells as the grader sends them, until it hangs up. A `namespace` has had the first cells run in it."""
 
+    memory = Verdicts(channel)
+
     def ask(request: dict[str, Any]) -> Any:
+        memory.questions += 1
         channel.send({"ask": True}, json.dumps(request).encode())
         return parse(channel.receive()["payload"])
 
@@ -46,14 +50,15 @@ def serve_judge(channel: Channel, namespace: dict[str, Any] | None = None) -> No
     if namespace is None:
         sys.modules["__main__"] = types.ModuleType("__main__")
         namespace = vars(sys.modules["__main__"])
-    judge = _Judge(Student(ask), namespace)
+    judge = _Judge(Student(ask), namespace, memory)
     channel.send({"ready": True})
     while True:
         channel.send({"done": judge.run(channel.receive())})
 
 
 class _Judge:
-    def __init__(self, student: Student, namespace: dict[str, Any]) -> None:
+    def __init__(self, student: Student, namespace: dict[str, Any], memory: Verdicts) -> None:
+        self._memory = memory
         self._student, self._namespace, self._guard = student, namespace, Guard(student)
         self._let_go: set[str] = set()  # names that were handles into a process that has gone
         self._guard.install()
@@ -66,7 +71,7 @@ class _Judge:
         step, trust, source = from_plain(Step, job["step"]), from_plain(Trust, job["trust"]), job["source"]
         seen = found if isinstance(found := parse(job["payload"]), dict) else {}
         verdicts: list[Verdict] = []
-        host.current = host.Host(verdicts.append, self._student.beside, self._student.cells)
+        host.current = host.Host(verdicts.append, self._student.beside, self._student.cells, self._memory.decide)
         self._guard.trusted += source
         randomness.seed_cell(job["seed"], "unless seeded" if step.seeded else "always")
         if step.seeded and seen.get("random"):
