@@ -44,7 +44,7 @@ def _axes_of(thing: Any) -> list[Any]:
     from matplotlib.figure import Figure, FigureBase, SubFigure
 
     if isinstance(thing, Axes):
-        return [thing]
+        return _with_twins(thing)
     if isinstance(thing, Figure | SubFigure):
         return [axes for axes in thing.get_axes() if axes.get_label() != "<colorbar>"]
     if (isinstance(thing, Sequence) and not isinstance(thing, str)) or (
@@ -58,10 +58,20 @@ def _axes_of(thing: Any) -> list[Any]:
     return next((_axes_of(each) for each in holders if isinstance(each, Axes | FigureBase)), [])
 
 
+def _with_twins(axes: Any) -> list[Any]:
+    """`twinx` lays a second pair of axes over the first, and a reader sees one plot."""
+    siblings = {*axes.get_shared_x_axes().get_siblings(axes), *axes.get_shared_y_axes().get_siblings(axes)}
+    twins = (each for each in axes.figure.axes if each in siblings and each is not axes)
+    return [axes, *(each for each in twins if each.get_position().bounds == axes.get_position().bounds)]
+
+
 def _panel(axes: Any) -> Panel:
     figure = axes.figure
-    legends = [legend for legend in (axes.get_legend(), *figure.legends) if legend and legend.get_visible()]
-    titles = [axes.get_title(side) for side in ("left", "center", "right")]
+    twins = _with_twins(axes)
+    legends = [
+        each for each in (*(twin.get_legend() for twin in twins), *figure.legends) if each and each.get_visible()
+    ]
+    titles = [twin.get_title(side) for twin in twins for side in ("left", "center", "right")]
     panel: Panel = {
         "title": " ".join([*titles, figure.get_suptitle()]).strip(),
         "legend": " ".join(text.get_text() for legend in legends for text in legend.get_texts()),
@@ -80,7 +90,7 @@ def _panel(axes: Any) -> Panel:
 def _series(axes: Any) -> Iterator[tuple[str, Any]]:
     """Each thing that is drawn, as its kind and its data. A bar is (middle, height, width)."""
     from matplotlib.collections import PathCollection, QuadMesh
-    from matplotlib.container import BarContainer
+    from matplotlib.container import BarContainer, ErrorbarContainer
 
     if axes.name == "3d":
         yield "other", None
@@ -97,13 +107,14 @@ def _series(axes: Any) -> Iterator[tuple[str, Any]]:
             yield "line", points
         if str(line.get_marker()) not in ("None", "none", "", " "):
             yield "marked line" if joined else "scatter", points
-    for collection in (each for each in axes.collections if each.get_visible()):
+    whiskers = [part for each in axes.containers if isinstance(each, ErrorbarContainer) for part in each.lines[2]]
+    for collection in (each for each in axes.collections if each.get_visible() and each not in whiskers):
         if isinstance(collection, PathCollection):
             yield "scatter", np.ma.filled(np.ma.asarray(collection.get_offsets(), dtype=float), np.nan)
         elif isinstance(collection, QuadMesh) and (values := collection.get_array()) is not None:
             yield "image", np.ma.filled(values.astype(float), np.nan)
         else:
-            yield "other", None
+            yield "band" if kind_of(collection).startswith("FillBetween") else "other", None
     for image in axes.images:
         yield "image", np.ma.filled(image.get_array().astype(float), np.nan)
     bars = [container for container in axes.containers if isinstance(container, BarContainer)]

@@ -52,7 +52,19 @@ def _key(option: Any) -> str:
     if is_number(option) and not isinstance(option, bool):
         return shown(float(option.real), 14)
     text = " ".join(unicodedata.normalize("NFKC", str(option)).casefold().split())
-    return re.sub(r"^[(\[]?(\w)[.)\]]$", r"\1", text)  # (b), b) and b.
+    return re.sub(r"^[(\[]?(\w)[)\]]$", r"\1", text.removesuffix("."))  # (b), b) and b.
+
+
+def _named(text: str, keys: list[str]) -> list[str]:
+    """The options that text lists, if it holds nothing else. Letters may touch, or stand before an option's words."""
+    rest, are_letters = _key(text), all(len(key) == 1 for key in keys)
+    if are_letters and re.match(r"\(?\w[).:] +(?!and\b|or\b)\w\w", rest):
+        return re.findall(r"(?:^|[,;] *|\band +)\(?(\w)[).:](?= )", rest)
+    options = "|".join(map(re.escape, sorted(filter(None, keys), key=len, reverse=True)))
+    joints = r"\b(?:and|options?|answer)\b"
+    parts = re.split(f"{joints}|({options})" if are_letters else rf"(?<!\w)({options})(?!\w)|{joints}", rest)
+    is_a_list = not "".join(parts[::2]).strip(" ,;&/+.:()[]{}'\"")
+    return list(filter(None, parts[1::2])) if is_a_list else [text]
 
 
 def _chosen(answer: Any, options: list[Any], several: bool) -> list[Any]:
@@ -61,10 +73,9 @@ def _chosen(answer: Any, options: list[Any], several: bool) -> list[Any]:
     answer, keys = plain(answer), [_key(option) for option in options]
     parts = list(answer) if isinstance(answer, list | set | np.ndarray) else [answer]
     if isinstance(answer, str) and _key(answer) not in keys:
-        parts = [part for part in re.split(r"[,;&]|\band\b", answer) if part.strip()]
-        if not all(_key(part) in keys for part in parts) and all(len(key) == 1 for key in keys):
-            letters = [letter for part in parts for letter in part if letter.isalnum()]
-            parts = letters if all(_key(letter) in keys for letter in letters) else parts  # "ac" and "a c"
+        parts = _named(answer, keys)
+    elif isinstance(answer, dict) and all(isinstance(plain(value), bool) for value in answer.values()):
+        parts = [option for option, is_chosen in answer.items() if is_chosen]
     places = set()
     for part in map(plain, parts):
         exact = [n for n, option in enumerate(options) if isinstance(part, str) and option == part]

@@ -40,6 +40,8 @@ class Comparison:
         if is_table(wanted):
             self._table(yours, wanted, name)
         elif isinstance(wanted, dict):
+            if is_table(yours) and yours.ndim == 2 and not set(yours.columns) & set(wanted):
+                yours = tables.as_series(yours)
             self._dict(yours.to_dict() if is_table(yours) and yours.index.is_unique else yours, wanted, name)
         elif isinstance(wanted, list | set | np.ndarray):
             self._collection(plain(yours.to_numpy()) if is_table(yours) else yours, wanted, name)

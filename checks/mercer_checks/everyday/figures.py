@@ -1,7 +1,9 @@
 """A plot, by the data that it shows and by its labels. Colours, sizes and the library that drew it do not count."""
 
 import datetime
+import functools
 import itertools
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -69,7 +71,8 @@ def check_plot(
 
 def _label_faults(panel: Panel, labels: dict[str, Label], scales: dict[str, str]) -> Iterator[Wrong]:
     def squeezed(text: str) -> str:
-        return "".join(letter for letter in text.casefold() if letter not in " _-$\\{}")
+        names = (unicodedata.name(each).split()[-1].lower() if "α" <= each <= "ω" else each for each in text.casefold())
+        return "".join(each for each in names if each not in " _-$\\{}").replace("lamda", "lambda")
 
     for part, asked in labels.items():
         words = [] if isinstance(asked, bool) else [asked] if isinstance(asked, str) else list(asked)
@@ -111,7 +114,7 @@ def _showing(panels: list[Panel], kind: str, x: Any, y: Any, rtol: float) -> lis
     ):
         raise CannotTell("It shows the right values, but the check cannot match its tick labels to the test's.")
     drawn = {each for panel in panels for each, _ in panel["series"]}
-    if "other" in drawn or (kind == "line" and "guide" in drawn and not found):
+    if "other" in drawn or (not found and ("band" in drawn or (kind == "line" and "guide" in drawn))):
         raise CannotTell("The data was not found, but part of the plot is drawn in a way that the check cannot read.")
     if not found:
         raise Wrong(f"It should show {_KINDS[kind]}, and shows none that could be the data.", known.WRONG_PLOT)
@@ -123,7 +126,8 @@ def _under_other_names(panel: Panel, x: Any, y: Any) -> bool:
     names, heights = {str(plain(each)).casefold() for each in x}, [plain(each) for each in y]
     for kind, data in panel["series"]:
         ticks = {str(text).casefold() for text, _ in panel["yticks" if kind == "barh" else "xticks"]}
-        is_named = any(letter.isalpha() for text in ticks - names for letter in text) or kind in ("bar", "barh")
+        own = "".join(ticks - names).replace("mathdefault", "")  # as a log scale writes its numbers
+        is_named = any(map(str.isalpha, own)) or kind in ("bar", "barh")
         comparable = kind in ("bar", "barh", "line", "scatter") and len(data) == len(heights)
         if not (comparable and is_named and not names <= ticks and all(map(is_number, heights))):
             continue
@@ -138,13 +142,16 @@ def _misses(panel: Panel, kind: str, x: Any, y: Any, rtol: float) -> Iterator[ge
     def drawn(*kinds: str) -> list[Array]:
         return [np.asarray(data, dtype=float) for each, data in panel["series"] if each in kinds and len(data)]
 
+    logs = np.array([panel["xscale"], panel["yscale"]]) == "log"
     if kind == "image":
         yield from (geometry.image_miss(image, np.asarray(x, dtype=float), rtol) for image in drawn("image"))
     elif kind == "histogram":
-        yield from (geometry.histogram_miss(bars, _positions(x, [])[0]) for bars in drawn("bar", "barh"))
+        yield from (
+            geometry.histogram_miss(bars, _positions(x, [])[0]) for bars in _alone_and_stacked(drawn("bar", "barh"))
+        )
     elif callable(y):
-        curve: Callable[[Array], Array] = y
-        yield from (geometry.curve_miss(line, curve, (min(x), max(x)), rtol) for line in drawn("line"))
+        curve = functools.partial(_heights, y)
+        yield from (geometry.curve_miss(line, curve, (min(x), max(x)), rtol, logs) for line in drawn("line"))
     elif kind == "bar":
         for each, ticks in (("bar", panel["xticks"]), ("barh", panel["yticks"])):
             for wanted in _points(x, y, ticks, []):
@@ -153,12 +160,26 @@ def _misses(panel: Panel, kind: str, x: Any, y: Any, rtol: float) -> Iterator[ge
     else:
         for wanted in _points(x, y, panel["xticks"], panel["yticks"]):
             if kind == "line":
-                yield from (geometry.line_miss(line, wanted, rtol) for line in drawn("line"))
+                yield from (geometry.line_miss(line, wanted, rtol, logs) for line in drawn("line"))
                 continue
             groups = (
                 drawn("line") if kind == "vertices" else _alone_and_together(drawn("scatter")) + drawn("marked line")
             )
-            yield from (geometry.points_miss(points, wanted, rtol) for points in groups)
+            yield from (geometry.points_miss(points, wanted, rtol, logs) for points in groups)
+
+
+def _heights(curve: Callable[[Any], Any], x: Array) -> Array:
+    try:
+        return np.broadcast_to(np.asarray(curve(x), dtype=float), x.shape)
+    except (TypeError, ValueError):  # it takes one number at a time
+        return np.array([curve(float(each)) for each in x], dtype=float)
+
+
+def _alone_and_stacked(groups: list[Array]) -> list[Array]:
+    """A histogram may have a colour for each class."""
+    if len(groups) < 2 or not all(np.array_equal(bars[:, 0], groups[0][:, 0]) for bars in groups):
+        return groups
+    return [np.column_stack([groups[0][:, 0], sum(bars[:, 1] for bars in groups), groups[0][:, 2]]), *groups]
 
 
 def _alone_and_together(groups: list[Array]) -> list[Array]:

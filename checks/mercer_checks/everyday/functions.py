@@ -89,7 +89,10 @@ class _Trial:
         for draw in draws:
             if not isinstance(arguments := self.inputs(draw), Mapping):
                 raise ValueError("the test's inputs must give a dict of the arguments")
-            expected = plain(self.reference(*copy.deepcopy(list(arguments.values()))))
+            try:
+                expected = plain(self.reference(*copy.deepcopy(list(arguments.values()))))
+            except (ZeroDivisionError, OverflowError):
+                continue
             if _is_finite(expected) or not all(map(_is_finite, arguments.values())):
                 cases.append(_Case(draw.choices, arguments, expected))
         return cases

@@ -29,28 +29,34 @@ def _spread(points: Array) -> Array:
     return np.where(spread > 1e-9 * size, spread, np.where(size > 0, size, 1.0))
 
 
-def _at(point: Array) -> str:
-    return f"({shown(point[0])}, {shown(point[1])})"
+def _as_seen(drawn: Array, wanted: Array, logs: Array) -> tuple[Array, Array, Callable[[Array], str]]:
+    """The points as far apart as they look, which on a log scale is by their ratios; and a way to name one."""
+    logs = logs & (_finite(wanted) > 0).all(axis=0)
+
+    def at(point: Array) -> str:
+        return "({}, {})".format(*map(shown, np.where(logs, np.exp(point), point)))
+
+    return _finite(np.where(logs, np.log(drawn), drawn)), _finite(np.where(logs, np.log(wanted), wanted)), at
 
 
-def points_miss(drawn: Array, wanted: Array, rtol: float) -> Miss | None:
+def points_miss(drawn: Array, wanted: Array, rtol: float, logs: Array) -> Miss | None:
     from scipy.spatial import KDTree
 
-    drawn, wanted = _finite(drawn), _finite(wanted)
+    drawn, wanted, at = _as_seen(drawn, wanted, logs)
     scale = _spread(wanted)
     lacking = KDTree(drawn / scale).query(wanted / scale)[0] > rtol
     surplus = KDTree(wanted / scale).query(drawn / scale)[0] > rtol
     lines = [f"It has {len(drawn)} points, and should have {len(wanted)}."] * (len(drawn) != len(wanted))
     if lacking.any():
-        lines.append(f"There is no point at {_at(wanted[lacking][0])}.")
+        lines.append(f"There is no point at {at(wanted[lacking][0])}.")
     if surplus.any():
-        lines.append(f"There should be none at {_at(drawn[surplus][0])}.")
+        lines.append(f"There should be none at {at(drawn[surplus][0])}.")
     return Miss(lacking.mean() + surplus.mean(), "\n".join(lines)) if lacking.any() or surplus.any() else None
 
 
-def line_miss(drawn: Array, wanted: Array, rtol: float) -> Miss | None:
+def line_miss(drawn: Array, wanted: Array, rtol: float, logs: Array) -> Miss | None:
     """Two lines are the same if each lies along the other, however many points make them."""
-    drawn, wanted = _finite(drawn), _finite(wanted)
+    drawn, wanted, at = _as_seen(drawn, wanted, logs)
     scale = _spread(wanted)
     if not len(drawn):
         return Miss(2, "The line has no finite point.")
@@ -62,7 +68,7 @@ def line_miss(drawn: Array, wanted: Array, rtol: float) -> Miss | None:
         for stride in dict.fromkeys((1 + len(points) // 100, 1 + len(points) * len(line) // 20_000_000)):
             off = np.array([_distance(point / scale, line / scale) > rtol for point in points[::stride]])
             if off.any():
-                return Miss(off.mean(), f"The line {says} through {_at(points[::stride][off][0])}.")
+                return Miss(off.mean(), f"The line {says} through {at(points[::stride][off][0])}.")
     return None
 
 
@@ -72,16 +78,21 @@ def _distance(point: Array, line: Array) -> float:
     return float(np.hypot(*(starts + along[:, None] * steps - point).T).min())
 
 
-def curve_miss(drawn: Array, curve: Callable[[Array], Any], ends: tuple[float, float], rtol: float) -> Miss | None:
+def curve_miss(
+    drawn: Array, curve: Callable[[Array], Array], ends: tuple[float, float], rtol: float, logs: Array
+) -> Miss | None:
     """The student chooses where to evaluate the function."""
     drawn, (low, high) = _finite(drawn), ends
     grid = np.linspace(low, high, 101)
-    height = _spread(_finite(np.column_stack([grid, np.broadcast_to(curve(grid), grid.shape)])))[1]
+    height = _spread(_finite(np.column_stack([grid, curve(grid)])))[1]
     if not len(drawn):
         return Miss(2, "The line has no finite point.")
     x, y = drawn.T
-    wanted = np.broadcast_to(np.asarray(curve(x), dtype=float), x.shape)
-    if (off := np.abs(y - wanted) > rtol * height).any():
+    wanted = curve(x)
+    off = np.abs(y - wanted) > rtol * height
+    if logs[1] and (wanted > 0).all():
+        off = ~(np.abs(np.log(y / wanted)) <= rtol * max(np.ptp(np.log(wanted)), 1))
+    if off.any():
         first = int(np.argmax(off))
         return Miss(
             off.mean(),
@@ -130,8 +141,7 @@ def histogram_miss(bars: Array, data: Array) -> Miss | None:
     data, (middles, heights, widths) = data[np.isfinite(data)], bars[np.argsort(bars[:, 0])].T
     if len(bars) < 2 or not heights.sum() > 0:
         return Miss(2, "A histogram needs at least two bars.")
-    if np.allclose(np.diff(middles), middles[1] - middles[0]):  # the bars may be narrower than their bins
-        widths = np.full(len(bars), middles[1] - middles[0])
+    widths = widths * np.median(2 * np.diff(middles) / (widths[1:] + widths[:-1]))  # bars may be narrower than bins
     edges = np.append(middles - widths / 2, middles[-1] + widths[-1] / 2)
     blur = 1e-6 * widths.min()  # a value on an edge may have fallen to either side
     below, up_to = (np.searchsorted(np.sort(data), edges + side * blur) for side in (-1, 1))
@@ -160,6 +170,8 @@ def histogram_miss(bars: Array, data: Array) -> Miss | None:
 def image_miss(drawn: Array, wanted: Array, rtol: float) -> Miss | None:
     if drawn.shape != wanted.shape:
         return Miss(1, f"The image has shape {drawn.shape}, and should have shape {wanted.shape}.")
+    if wanted.ndim == 2 and wanted.shape == wanted.T.shape and np.allclose(wanted, wanted.T):
+        drawn = np.where(np.isnan(drawn), np.where(np.eye(len(drawn)), wanted, drawn.T), drawn)  # half may be masked
     off = ~np.isclose(drawn, wanted, rtol=0, atol=rtol * (np.nanmax(np.abs(wanted)) or 1), equal_nan=True)
     if not off.any():
         return None

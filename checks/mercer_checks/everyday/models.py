@@ -8,7 +8,7 @@ import numpy as np
 
 from mercer_checks.answers import NO_RETURN, refuse_blank, refuse_stub
 from mercer_checks.calls import beside, call_each, kind_of
-from mercer_checks.checking import CALLING_SECONDS, Mistake, Unreadable, Wrong, check, claiming
+from mercer_checks.checking import CALLING_SECONDS, CannotTell, Mistake, Unreadable, Wrong, check, claiming
 from mercer_checks.everyday import misconceptions as known
 from mercer_checks.everyday.comparing import Comparison
 from mercer_checks.everyday.numeric import Tolerance
@@ -16,6 +16,8 @@ from mercer_checks.everyday.plain import is_table, plain
 from mercer_checks.verdict import Verdict, failed, passed
 
 _METHODS = ("predict_proba", "predict", "transform")
+_ATOL = 0.01
+_MOST_CLASSES = 20  # more values than this, and whole numbers may be a quantity
 
 
 @check(CALLING_SECONDS)
@@ -29,7 +31,7 @@ def check_model(
     metric: Callable[[Any, Any], float] | None = None,
     method: str = "",
     train: Sequence[Any] = (),
-    atol: float = 0.01,
+    atol: float | None = None,
     name: str = "the model",
     mistakes: Sequence[Mistake] = (),
 ) -> Verdict:
@@ -48,9 +50,15 @@ def check_model(
         yours = _behaviour(model, method, X, train)
         if at_least is not None:
             return _scored(claim, yours, y, at_least, metric)
-        comparison, wanted = Comparison(Tolerance(atol=atol)), np.asarray(plain(getattr(like, method)(X)))
+        wanted = np.asarray(plain(getattr(like, method)(X)))
+        if atol is None:
+            is_small = method != "predict_proba" and wanted.dtype.kind == "f" and 0 < np.abs(wanted).max() < 1
+            atol = _ATOL * (float(np.abs(wanted).max()) if is_small else 1)
+        comparison = Comparison(Tolerance(atol=atol))
         if method == "predict_proba" and wanted.shape[1:] == (2,) and getattr(yours, "shape", ()) == wanted.shape[:1]:
             yours = np.column_stack([1 - yours, yours])  # of two classes, the second one's says it all
+        if not hasattr(like, "classes_") and np.shape(yours) == wanted.shape:
+            yours = _lined_up(np.asarray(yours), wanted, like, method)
         try:
             comparison.require(yours, wanted, f"{method}(X)")
         except Wrong as error:
@@ -74,6 +82,24 @@ def _behaviour(model: object, method: str, X: Any, train: Sequence[Any]) -> Any:
     return np.atleast_1d(value) if is_table(value) or isinstance(value, np.ndarray) else value
 
 
+def _lined_up(yours: Any, wanted: Any, like: Any, method: str) -> Any:
+    """The numbers of clusters and the signs of components are arbitrary, so they are taken from the test's model."""
+    from scipy.optimize import linear_sum_assignment
+
+    if yours.dtype.kind not in "iuf" or not np.isfinite(yours).all():
+        return yours
+    if method == "transform" and hasattr(like, "explained_variance_"):
+        return yours * np.where((yours * wanted).sum(axis=0) < 0, -1, 1)
+    if method == "predict_proba" and hasattr(like, "means_"):
+        return yours[:, linear_sum_assignment(wanted.T @ yours, maximize=True)[1]]
+    if method in ("predict", "fit_predict") and hasattr(like, "fit_predict") and not hasattr(like, "offset_"):
+        (mine, places), theirs = np.unique(yours, return_inverse=True), np.unique(wanted)
+        if len(mine) == len(theirs):
+            shared = (yours[:, None] == mine).T.astype(int) @ (wanted[:, None] == theirs)
+            return theirs[linear_sum_assignment(shared, maximize=True)[1]][places]
+    return yours
+
+
 def _scored(claim: str, yours: Any, y: Any, at_least: float, metric: Callable[[Any, Any], float] | None) -> Verdict:
     truth = np.asarray(y)
     try:
@@ -87,15 +113,21 @@ def _scored(claim: str, yours: Any, y: Any, at_least: float, metric: Callable[[A
         if metric:
             metric(truth, truth)  # if this raises too, the fault is the test's
         raise Wrong(f"Its predictions cannot be scored: {error}") from None
+    if metric and yours.shape == truth.shape and score >= at_least > metric(truth, truth):
+        raise ValueError("the test's metric is lower for perfect predictions. Negate a loss, so that more is better")
     detail = f"Its {what} on {len(truth)} rows is {score:.4g}."
     return passed(claim, "tested", detail) if score >= at_least - 1e-12 else failed(claim, detail, _constant(yours))
 
 
 def _usual_score(truth: Any, yours: Any) -> tuple[str, float]:
-    if truth.dtype.kind != "f" or set(np.unique(truth)) <= {-1, 0, 1}:
+    is_whole = truth.dtype.kind in "iu"
+    if truth.dtype.kind not in "iuf" or set(np.unique(truth)) <= {-1, 0, 1} or (is_whole and yours.dtype.kind != "f"):
         return "accuracy", float(np.mean(truth.astype(object) == yours.astype(object)))
-    if not (truth % 1).any() and len(np.unique(truth)) <= 20 and not (yours % 1).any():
-        return "accuracy", float(np.mean(truth == yours))
+    if not (truth % 1).any() and len(np.unique(truth)) <= _MOST_CLASSES:
+        if not (yours % 1).any():
+            return "accuracy", float(np.mean(truth == yours))
+        if is_whole:
+            raise CannotTell("It predicts fractions, and y may hold classes. The test must give a metric.")
     return "R²", float(1 - np.sum((truth - yours) ** 2) / np.sum((truth - truth.mean(axis=0)) ** 2))
 
 

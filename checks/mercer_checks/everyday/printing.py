@@ -47,8 +47,8 @@ def check_printed(
 
 
 def _lines(text: str) -> list[str]:
-    """Nobody can see spaces at the end of a line, or blank lines at the end of the output."""
-    return [line.rstrip() for line in unicodedata.normalize("NFC", text).rstrip().splitlines()]
+    """Nobody can see spaces at the end of a line, or blank lines around the output."""
+    return [line.rstrip() for line in unicodedata.normalize("NFC", text).rstrip().lstrip("\r\n").splitlines()]
 
 
 def _compare(text: str, expected: str | re.Pattern[str]) -> None:

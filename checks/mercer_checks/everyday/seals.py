@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from mercer_checks.checking import Unreadable
+from mercer_checks.everyday import tables
 from mercer_checks.everyday.numeric import NOISE, Tolerance
 from mercer_checks.everyday.plain import as_moment, is_missing, is_table, kind, plain
 
@@ -42,9 +43,12 @@ class Sealed:
     def holds(self, value: Any) -> bool:
         _, how, salt, *digests = self.code.split(":")
         value = plain(value)
-        forms = [value]
+        forms = [value, *_renumbered(value)]
         if is_table(value) or isinstance(value, np.ndarray):
             forms += [np.asarray(value).squeeze()]  # a Series for a list, or an array of one for a number
+            forms += [tables.as_series(value)] if is_table(value) and value.ndim == 2 else []
+        elif isinstance(value, list) and len(value) == 1:
+            forms += value
         elif isinstance(value, float) and abs(value) < NOISE:
             forms += [0]
         canonical = (_canonical(form, self.tolerance, unordered=how.endswith("u")) for form in forms)
@@ -55,7 +59,7 @@ def seal(value: Any, *, figures: int | None = None, decimals: int | None = None,
     """Run this once, and paste its result into the test. Numbers that are not whole need figures or decimals."""
     tolerance, value = Tolerance(figures=figures, decimals=decimals), plain(value)
     unordered, salt = not ordered or isinstance(value, set), secrets.token_hex(4)
-    values = [value]
+    values = [value, *_renumbered(value)]
     if isinstance(value, float) and math.isfinite(value) and value and not tolerance.is_default:
         values += [value + side * _MARGIN * float(tolerance.unit(np.array(value))) for side in (-1, 1)]
     try:
@@ -66,6 +70,15 @@ def seal(value: Any, *, figures: int | None = None, decimals: int | None = None,
         raise ValueError("say to how many figures or decimals the numbers must be right")
     how = "x" if tolerance.is_default else f"f{figures}" if figures else f"d{decimals}"
     return Sealed(":".join(["1", how + "u" * unordered, salt, *sorted({_digest(form, salt) for form in forms})]))
+
+
+def _renumbered(value: Any) -> list[Any]:
+    """Row numbers are only positions: a DataFrame's after a filter, and those of a Series that start at 0."""
+    if not (is_table(value) and tables.has_row_numbers(value)):
+        return []
+    if value.ndim == 2:
+        return [value.reset_index(drop=True)]
+    return [list(value)] if list(value.index) == list(range(len(value))) else []
 
 
 def _digest(form: Any, salt: str) -> str:

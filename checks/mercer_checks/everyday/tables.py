@@ -60,10 +60,10 @@ def require_labels(yours: Sequence[Any], wanted: Sequence[Any], name: str, what:
 def like(yours: Any, wanted: Any) -> Any:
     """The answer as a table of the same form as the expected one, if it holds the labels to be made one."""
     pandas = sys.modules["pandas"]
-    if wanted.ndim == 1 and (
-        isinstance(yours, dict) or (_is_numbered(wanted) and isinstance(yours, list | np.ndarray))
-    ):
-        yours = pandas.Series(yours if isinstance(yours, dict) else list(yours), dtype=object)
+    if wanted.ndim == 1 and isinstance(yours, dict):
+        yours = pandas.Series(yours, dtype=object)
+    elif wanted.ndim == 1 and has_row_numbers(wanted) and isinstance(yours, list | np.ndarray):
+        yours = pandas.Series(list(yours), wanted.index if len(yours) == len(wanted) else None, dtype=object)
     if not is_table(yours):
         return None
     keys, own_keys = list(wanted.index.names), list(yours.index.names)
@@ -78,8 +78,17 @@ def like(yours: Any, wanted: Any) -> Any:
     if yours.ndim == wanted.ndim:
         return yours
     if wanted.ndim == 1:
-        return yours.iloc[:, 0] if yours.shape[1] == 1 else None
+        return series if (series := as_series(yours)).ndim == 1 else None
     return yours.to_frame() if wanted.shape[1] == 1 else None
+
+
+def as_series(frame: Any) -> Any:
+    """A DataFrame of one column, of one row, or of keys and their values, as a Series. Any other as it is."""
+    if frame.shape[1] == 1:
+        return frame.iloc[:, 0]
+    if frame.shape[1] == 2 and len(frame) > 1 and has_row_numbers(frame):
+        return frame.iloc[:, 1].set_axis(frame.iloc[:, 0])
+    return frame.iloc[0] if len(frame) == 1 else frame
 
 
 def alignments(yours: Any, wanted: Any, name: str, *, any_order: bool) -> Iterator[tuple[Any, Any]]:
@@ -92,7 +101,7 @@ def alignments(yours: Any, wanted: Any, name: str, *, any_order: bool) -> Iterat
     if by_label := _same_labels(yours.index, wanted.index):
         yield yours.iloc[_positions(yours.index, wanted.index)], wanted
     # Row numbers that a filter or a sort left behind say nothing, so `reset_index` makes no difference.
-    left_over = _has_row_numbers(wanted) and _has_row_numbers(yours)
+    left_over = has_row_numbers(wanted) and has_row_numbers(yours)
     if left_over and (_is_numbered(wanted) or (wanted.ndim == 2 and _is_numbered(yours))):
         if len(yours) != len(wanted):
             raise Wrong(f"{name} has {len(yours)} rows, and should have {len(wanted)}.", known.WRONG_LABELS)
@@ -137,12 +146,12 @@ def _is_sorted(values: Any) -> bool:
     return bool(values.is_monotonic_increasing != values.is_monotonic_decreasing)
 
 
-def _has_row_numbers(table: Any) -> bool:
+def has_row_numbers(table: Any) -> bool:
     return list(table.index.names) == [None] and (table.index.dtype.kind in "iu" or not len(table))
 
 
 def _is_numbered(table: Any) -> bool:
-    return _has_row_numbers(table) and np.array_equal(table.index, np.arange(len(table)))
+    return has_row_numbers(table) and np.array_equal(table.index, np.arange(len(table)))
 
 
 def _same_labels(one: Any, other: Any) -> bool:

@@ -1,3 +1,5 @@
+import math
+
 import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
@@ -17,6 +19,7 @@ SOLD = pd.Series({"tea": 3.0, "jam": 5.0, "oil": 2.0})
 RATES = pd.Series({1: 0.6, 2: 0.5, 3: 0.2})
 DAILY = pd.Series([1.0, 4.0, 2.0, 3.0], pd.date_range("2024-01-01", periods=4, freq="MS"))
 GRID = np.arange(6.0).reshape(2, 3)
+GRAM, STEPS = GRID @ GRID.T, [1e-4, 1e-3, 1e-2, 100]
 LINE, POINTS, CURVE = ("line", X, Y), ("scatter", X, Y), ("line", (0, 3), lambda x: np.sin(2 * x))
 BARS, HISTOGRAM = ("bar", SOLD.index, SOLD), ("histogram", DATA)
 
@@ -61,6 +64,18 @@ BARS, HISTOGRAM = ("bar", SOLD.index, SOLD), ("histogram", DATA)
         (lambda ax: ax.hist(DATA, histtype="step"), HISTOGRAM, "undecided"),
         (lambda ax: ax.figure.colorbar(ax.imshow(GRID)), ("image", GRID), "passed"),
         (lambda ax: ax.pcolormesh(GRID + 1), ("image", GRID), "entry [0, 0]"),
+        (lambda ax: sns.histplot(x=DATA, hue=DATA > 0, multiple="stack", ax=ax), HISTOGRAM, "passed"),
+        (lambda ax: ax.hist(DATA, bins=[-4, -1, 0, 0.5, 4], rwidth=0.8), HISTOGRAM, "passed"),
+        (lambda ax: sns.heatmap(GRAM, mask=np.triu(GRAM) > 0, ax=ax), ("image", GRAM), "passed"),
+        (lambda ax: sns.heatmap(GRAM, mask=np.eye(2) == 0, ax=ax), ("image", GRAM), "is nan"),
+        (lambda ax: ax.twinx().plot(X, Y), CURVE, "passed"),
+        (lambda ax: ax.plot(X, Y), ("line", (0, 3), lambda x: math.sin(2 * x)), "passed"),
+        (lambda ax: (ax.scatter(X, -Y), ax.fill_between(X, Y, 2)), POINTS, "no point at"),
+        (lambda ax: ax.fill_between(X, Y), LINE, "undecided"),
+        (lambda ax: ax.bar(SOLD.index, 2 * SOLD, yerr=1), BARS, "should be 3"),
+        (lambda ax: ax.semilogx(STEPS, [1, 2, 3, 4]), ("line", STEPS, [1, 2, 3, 4]), "passed"),
+        (lambda ax: ax.semilogx(STEPS, [2, 1, 3, 4]), ("line", STEPS, [1, 2, 3, 4]), "through (0.0001, 1)"),
+        (lambda ax: ax.semilogy(X, np.exp(-5 * X) + 1e-4), ("line", (0, 3), lambda x: np.exp(-5 * x)), "should be at"),
         (lambda ax: None, LINE, "[empty-plot]"),
     ],
 )
@@ -76,6 +91,8 @@ def test_the_labels_are_those_of_the_axes_with_the_data(expect):
     expect("[unlabelled]", check_plot, figure, *LINE, ylabel=True)
     expect("should mention 'age'", check_plot, figure.axes, *LINE, xlabel="age")
     expect("linear scale", check_plot, left.lines, yscale="log")
+    left.set_title(r"Effect of $\lambda$"), left.twinx().plot(X, 2 * X)
+    expect("passed", check_plot, figure, "line", X, 2 * X, title="λ")
     expect("must be a figure", check_plot, SOLD, *BARS)
 
 

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy import exp as grow
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import mean_absolute_error, roc_auc_score
 
 from mercer_checks import CheckUndecided, Misconception
 from mercer_checks.everyday import Marks, Mistake, check_against, check_model, check_printed, check_uses, check_value
@@ -188,6 +190,38 @@ class Threshold:
 )
 def test_a_model(expect, model, options, wanted):
     expect(wanted, check_model, model, X, **options)
+
+
+def test_a_small_prediction_is_held_to_its_own_size(expect):
+    like = LinearRegression().fit(X, X.a / 1e4)
+    expect("should be", check_model, LinearRegression().fit(X, X.b / 1e4), X, like=like)
+
+
+def test_whole_numbers_may_be_a_quantity(expect):
+    many, few = (100 * X.a).astype(int), X.a.clip(-2, 2).round().astype(int)
+    assert "R²" in expect("passed", check_model, LinearRegression().fit(X, many), X, many, at_least=0.9).detail
+    expect("undecided", check_model, LinearRegression().fit(X, few), X, few, at_least=0.5)
+    with pytest.raises(ValueError, match="more is better"):
+        check_model(LinearRegression().fit(X[:9], X.b[:9]), X, many, at_least=1, metric=mean_absolute_error)
+
+
+def test_the_numbers_of_clusters_and_the_signs_of_components_do_not_count(expect):
+    starts = X.to_numpy()[:3]
+    one, other = (KMeans(3, init=each).fit(X) for each in (starts, starts[::-1]))
+    expect("passed", check_model, one, X, like=other)
+    expect("should be", check_model, KMeans(2, init=starts[:2]).fit(X), X, like=other)
+    turned = PCA().fit(X)
+    turned.components_[0] *= -1
+    expect("passed", check_model, turned, X, like=PCA().fit(X))
+    expect("should be", check_model, PCA().fit(X * [1, 9]), X, like=PCA().fit(X))
+
+
+def test_an_input_on_which_the_reference_divides_by_zero_is_left_out(expect):
+    expect("passed", check_against, lambda a: a**-1, lambda a: 1 / a, lambda draw: {"a": draw.number()})
+
+
+def test_blank_lines_around_the_output_do_not_count(expect):
+    expect("passed", check_printed, lambda: print("a\nb"), "\na\nb\n")
 
 
 def test_parts_earn_their_marks_and_say_why_not(capsys):
