@@ -38,10 +38,13 @@ class Tried(Generic[T]):
 _current: ContextVar[Reading | None] = ContextVar("reading", default=None)
 
 
-def choose(kind: str, piece: str, *meanings: str, usual: bool = False) -> int:
-    """Which of the meanings to take this time. Each completes the sentence "It can mean …"."""
+def choose(kind: str, piece: str, *meanings: str, usual: bool = False, in_targets: bool = False) -> int:
+    """Which of the meanings to take this time. Each completes the sentence "It can mean …".
+
+    A target has the usual meaning, unless the doubt arises `in_targets` too.
+    """
     reading = _current.get()
-    if reading is None or (usual and reading.of_the_test):
+    if reading is None or (usual and reading.of_the_test and not in_targets):
         return 0
     reading.met.setdefault(kind, Doubt(piece, meanings, usual))
     return min(reading.taken.get(kind, 0), len(meanings) - 1)

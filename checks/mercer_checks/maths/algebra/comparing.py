@@ -1,12 +1,13 @@
 """Comparing formulas with a target at many points, and showing where they differ."""
 
+import contextlib
 import itertools
+import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import sympy as sp
 
-from mercer_checks.checking import CannotTell
 from mercer_checks.maths.algebra import showing
 from mercer_checks.maths.algebra.domains import Domain, to_point
 from mercer_checks.maths.algebra.searching import NothingCompared, Undefined, samples, search
@@ -15,7 +16,6 @@ from mercer_checks.maths.parsing.evaluation import (
     Point,
     TooCostly,
     mp,
-    real,
     refined,
     rounding,
     steps_at,
@@ -27,7 +27,7 @@ from mercer_checks.verdict import Misconception, Verdict, failed
 
 Target = Callable[[Point], list[Number]]
 
-_CLOSE_LOOKS = 4
+_CLOSE_LOOKS, _SIDES = 4, 8
 
 
 @dataclass(frozen=True)
@@ -50,16 +50,18 @@ class Mismatch:
 
 
 def mismatch(
-    yours: Sequence[sp.Expr], target: Target, domain: Domain, also: Sequence[sp.Expr] = ()
+    yours: Sequence[sp.Expr], target: Target, domain: Domain, also: Sequence[sp.Expr] = (), *, holes: bool = False
 ) -> tuple[Mismatch | None, int]:
     """The simplest point where the formulas differ from the target, and the number at which they were compared.
 
-    A target without i counts where it is real. `also` lends its landmarks to the search.
+    A target without i counts where it is real. `also` lends its landmarks to the search. With `holes`, a formula
+    may lack a value at a point if it is right all around it.
     """
     written = target.formulas if isinstance(target, Formulas) else ()
     expressions = [*yours, *(also or written)]
     is_real = all(symbol.is_real for symbol in domain.symbols)
-    comparison = _Comparison(yours, target, tolerance(expressions))
+    holes = holes and bool(written) and not any(each.has(sp.Piecewise) for each in expressions)  # cases are meant
+    comparison = _Comparison(yours, target, tolerance(expressions), domain if holes else None)
     comparison.real_only = [is_real and not _is_complex(each) for each in written] or comparison.real_only
     try:
         found, points = search(domain, expressions, comparison.fault)
@@ -72,9 +74,6 @@ def mismatch(
         found, points = search(domain, expressions, comparison.fault)
         if not found and len(comparison.compared) < len(yours):
             raise NothingCompared("Part of the target has no value at any of the points tried.")
-    if found is None and comparison.disputed:
-        at = showing.assignments(comparison.disputed, domain.symbols)
-        raise CannotTell(f"The two differ at {at}, where the target is real only by way of complex numbers.")
     if found is None and not rounding(expressions):
         found = _tiny_gap(yours, target, domain, comparison)
     return found, points
@@ -95,41 +94,60 @@ def _is_complex(formula: sp.Expr) -> bool:
 
 
 class _Comparison:
-    def __init__(self, yours: Sequence[sp.Expr], target: Target, allowed: Number) -> None:
-        self.yours, self.target, self.allowed = yours, target, allowed
+    def __init__(self, yours: Sequence[sp.Expr], target: Target, allowed: Number, with_holes: Domain | None) -> None:
+        self.yours, self.target, self.allowed, self.with_holes = yours, target, allowed, with_holes
         self.real_only = [False] * len(yours)
         self.compared: set[int] = set()
-        self.disputed: Point | None = None
 
-    def wanted(self, point: Point) -> list[tuple[Number | None, bool]]:
-        """Each entry of the target, or None where it has no value; and whether it was real at every step."""
+    def wanted(self, point: Point) -> list[Number | None]:
+        """Each entry of the target, or None where it has no value. A real one must be real at every step."""
         if not isinstance(self.target, Formulas):
-            return [(None if mp.isnan(value) else value, True) for value in self.target(point)]
+            return [None if mp.isnan(value) else value for value in self.target(point)]
         values = []
         for formula, real_only in zip(self.target.formulas, self.real_only, strict=True):
-            value, finite, stayed_real = steps_at(formula, point)
+            try:
+                value, finite, stayed_real = steps_at(formula, point)
+            except TooCostly:
+                if not (formula.has(sp.Sum) and formula.has(sp.oo)):
+                    raise
+                value, finite, stayed_real = mp.nan, False, True  # a series counts where it is seen to converge
             defined = (finite and mp.isfinite(value)) or (_writes_infinity(formula) and not mp.isnan(value))
-            defined = defined and not (real_only and mp.isfinite(value) and real(value) is None)
-            values.append((value if defined else None, stayed_real or not real_only))
+            values.append(value if defined and (stayed_real or not real_only) else None)
         return values
 
     def fault(self, point: Point) -> Mismatch | None:
         compared = set()
-        for entry, (wanted, stayed_real) in enumerate(self.wanted(point)):
+        for entry, wanted in enumerate(self.wanted(point)):
             try:
                 found = self.at_entry(entry, wanted, point)
-                if found and mp.isnan(found.yours) and _is_degenerate(self.yours[entry], point):
-                    continue
             except Undefined:
                 continue
-            if found and stayed_real:
+            if not found:
+                compared.add(entry)
+            elif not (
+                mp.isnan(found.yours) and (_is_degenerate(self.yours[entry], point) or self.is_a_hole(entry, point))
+            ):
                 return found
-            self.disputed = self.disputed or (point if found else None)
-            compared.add(entry)
         self.compared |= compared
         if self.yours and not compared:
             raise Undefined
         return None
+
+    def is_a_hole(self, entry: int, point: Point) -> bool:
+        """Whether the formula is right on every side of the point, as (x² - 1)/(x - 1) is of x = 1."""
+        if (domain := self.with_holes) is None:
+            return False
+        rng, free = random.Random(0), [symbol for symbol in point if symbol not in domain.listed]
+        for moving in ([symbol for symbol in free if not symbol.is_integer], free):
+            faults = []
+            for _ in range(_SIDES if moving else 0):
+                near = {**point, **{symbol: point[symbol] + rng.uniform(-1e-8, 1e-8) for symbol in moving}}
+                with contextlib.suppress(Undefined):
+                    if domain.surrounds(near):
+                        faults.append(self.at_entry(entry, self.wanted(near)[entry], near))
+            if faults and not any(faults):
+                return True
+        return False
 
     def at_entry(self, entry: int, wanted: Number | None, point: Point) -> Mismatch | None:
         if wanted is None:
@@ -172,8 +190,8 @@ def _tiny_gap(yours: Sequence[sp.Expr], target: Target, domain: Domain, comparis
     looks = _CLOSE_LOOKS if isinstance(target, Formulas) else None
     for point in map(to_point, itertools.islice(samples(domain, []), looks)):
         try:
-            for entry, (wanted, stayed_real) in enumerate(comparison.wanted(point)):
-                if wanted is None or not stayed_real or not mp.isfinite(wanted):
+            for entry, wanted in enumerate(comparison.wanted(point)):
+                if wanted is None or not mp.isfinite(wanted):
                     continue
                 if isinstance(target, Formulas):
                     difference = differences[entry]

@@ -17,6 +17,7 @@ from mercer_checks.maths.algebra.comparing import agrees, values_of
 from mercer_checks.maths.algebra.domains import Domain, to_point
 from mercer_checks.maths.algebra.edges import edges_of, some_edges
 from mercer_checks.maths.algebra.searching import generic_samples, samples
+from mercer_checks.maths.parsing.arbitrary import Applied
 from mercer_checks.maths.parsing.evaluation import (
     SIGNS,
     Number,
@@ -50,6 +51,11 @@ def parting(yours: Boolean, wanted: Boolean, domain: Domain) -> Parting | None:
     if _proportional(yours, wanted, domain):
         return None
     comparison = _Comparison(yours, wanted, domain)
+    if applied := sp.Tuple(yours, wanted).atoms(Applied):  # y, y' and f(2) may each take any value
+        if any(each.atoms(sp.Dummy) for each in applied):
+            raise CannotTell("The check cannot solve for a function inside a sum.")
+        free = {each: sp.Symbol(str(each), real=True) for each in applied}
+        return parting(yours.xreplace(free), wanted.xreplace(free), domain.adding(free.values()))
     if set(domain.symbols) <= set(domain.listed):
         return comparison.first(map(to_point, samples(domain, [])), poles=True)
     if found := comparison.first(_solved_points(yours, wanted, domain), poles=False):

@@ -14,9 +14,10 @@ from sympy.logic.boolalg import Boolean
 from mercer_checks.checking import from_the_test
 from mercer_checks.maths.algebra.edges import edges_of
 from mercer_checks.maths.parsing import labels
+from mercer_checks.maths.parsing.arbitrary import EXAMPLES, arbitrary
 from mercer_checks.maths.parsing.evaluation import Point, mp, value_at
 from mercer_checks.maths.parsing.grammar import parse
-from mercer_checks.maths.parsing.spelling import spelled
+from mercer_checks.maths.parsing.spelling import JOIN, spelled
 from mercer_checks.maths.parsing.trees import membership, plain_name
 from mercer_checks.maths.parsing.values import Group, Proposition, as_condition, scalar
 from mercer_checks.maths.parsing.vocabulary import WORDS
@@ -73,9 +74,11 @@ class Domain:
         listed = all(
             round(value.real) in self.listed[symbol] for symbol, value in point.items() if symbol in self.listed
         )
-        return (
-            whole and listed and all(_has_its_sign(s, value.real) for s, value in point.items()) and self.meets(point)
-        )
+        return whole and listed and self.surrounds(point)
+
+    def surrounds(self, point: Point) -> bool:
+        """Whether the signs and the conditions hold, be the values whole or not."""
+        return all(_has_its_sign(symbol, value.real) for symbol, value in point.items()) and self.meets(point)
 
     def simple(self, symbol: sp.Symbol) -> Sequence[Fraction]:
         inside = [value for span in self.spans.get(symbol, ()) for value in _inside(*span)]
@@ -125,10 +128,15 @@ class Space:
 def domain_of(where: Where) -> Domain:
     symbols: dict[str, sp.Symbol] = {}
     listed, stated = {}, []
-    defined = {}
+    defined: dict[str, tuple[list[str], str]] = {}
     for names, kind in _declarations(where):
         if "(" in names:
-            defined[names] = kind
+            name, *variables = map(plain_name, re.findall(r"[^\s(),]+", names))
+            if kind == "real":
+                symbols[name] = arbitrary(name, tuple(variables))
+                listed[symbols[name]] = EXAMPLES
+            else:
+                defined[name] = variables, kind
             continue
         base, condition = _kind_and_condition(names, kind)
         for name in map(plain_name, names.replace(",", " ").split()):
@@ -141,7 +149,7 @@ def domain_of(where: Where) -> Domain:
             stated += [] if condition is None else [(symbols[name], condition)]
     with from_the_test("`where`"):
         conditions = tuple(dict.fromkeys(_condition(each, symbol, symbols) for symbol, each in stated))
-        functions = dict(_function(head, body, symbols) for head, body in defined.items())
+        functions = {name: _function(name, *parts, symbols) for name, parts in defined.items()}
     if strays := set().union(*(each.free_symbols for each in conditions)) - set(symbols.values()):
         raise ValueError(f"the test's `where` uses {min(map(str, strays))} without declaring it")
     parts = [part for each in conditions for part in sp.And.make_args(each)]
@@ -164,10 +172,13 @@ def _declarations(where: Where) -> Iterator[tuple[str, Any]]:
         return
     for part in labels.items(where):
         if not _RELATION.search(part):
-            yield part, "real"
+            yield from ((name, "real") for name in re.findall(r"[^\s(]+(?:\(.*?\))?", part))
             continue
-        words = re.findall(r"(?<![\w.])[^\W\d]\w*", spelled(part, ()))
-        yield " ".join(word for word in words if WORDS.get(word, "GREEK") == "GREEK" or word == "gamma"), part
+        # Beside an inequality, R and i are symbols. So is e, if nothing else is.
+        text = re.sub(r"∈\s*R\b|\bU(?=\s*[(\[{])", "", spelled(part, {}).replace(f"Delta{JOIN}", "Delta"))
+        words = re.findall(r"(?<![\w.])[^\W\d][\w\u0300-\u036f]*", text)
+        own = [w for w in words if WORDS.get(w, "GREEK") == "GREEK" or w == "gamma" or (len(w) == 1 and w != "e")]
+        yield " ".join(own or words), part
 
 
 def _kind_and_condition(names: str, kind: Any) -> tuple[str | Sequence[int], Any]:
@@ -190,15 +201,13 @@ def _condition(stated: Any, symbol: sp.Symbol, names: Mapping[str, sp.Symbol]) -
     return as_condition(parse(spelled(stated, names), names, about=symbol.name), symbol)
 
 
-def _function(head: str, body: str, names: Mapping[str, sp.Symbol]) -> tuple[str, sp.Lambda]:
-    """From "σ(u)" and "1/(1 + e^-u)"."""
-    name, *arguments = map(plain_name, re.findall(r"[^\s(),]+", head))
+def _function(name: str, arguments: list[str], body: str, names: Mapping[str, sp.Symbol]) -> sp.Lambda:
     own = {argument: sp.Symbol(argument, real=True) for argument in arguments}
     scope = {**names, **own}
     formula = scalar(parse(spelled(body, scope), scope))
     if not formula.free_symbols <= set(scope.values()):
-        raise ValueError(f"the test's {head} uses a symbol that is not declared")
-    return name, sp.Lambda(tuple(own.values()), formula)
+        raise ValueError(f"the test's {name} uses a symbol that is not declared")
+    return sp.Lambda(tuple(own.values()), formula)
 
 
 def _spans(condition: Boolean, symbol: sp.Symbol) -> tuple[tuple[float, float], ...]:

@@ -70,7 +70,9 @@ def _zeros(formula: sp.Expr, symbol: sp.Symbol) -> list[sp.Expr]:
         return [root for factor in formula.args for root in _zeros(factor, symbol)]
     if formula.is_rational_function(symbol):
         if any(abs(power.exp) > _MAX_DEGREE for power in formula.atoms(sp.Pow) if power.has(symbol)):
-            raise NotImplementedError
+            if not (factored := sp.gcd_terms(formula)).is_Mul:
+                raise NotImplementedError
+            return _zeros(factored, symbol)
         polynomial = sp.Poly(formula.as_numer_denom()[0], symbol)
         if polynomial.degree() < 3:
             a, b, c = (polynomial.nth(degree) for degree in (2, 1, 0))

@@ -13,11 +13,12 @@ from sympy.core.function import AppliedUndef
 
 from mercer_checks.answers import NO_ANSWER, NO_RETURN, WRONG_SHAPE, refuse_blank
 from mercer_checks.calls import Handle, call_each, kind_of
-from mercer_checks.checking import Unreadable, guarded
+from mercer_checks.checking import UnknownNotation, Unreadable, guarded
 from mercer_checks.display import settle
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import showing, texts
 from mercer_checks.maths.algebra.domains import Where, domain_of
+from mercer_checks.maths.parsing.arbitrary import Arbitrary
 from mercer_checks.maths.parsing.evaluation import TooCostly, real, rounding, value_at
 from mercer_checks.maths.parsing.trees import Names, from_float, plain_name, rebuild
 from mercer_checks.maths.parsing.values import Group, is_region
@@ -76,7 +77,9 @@ def vector(answer: object, names: Names, length: int | None = None) -> list[sp.E
 
 def matrix(answer: object, names: Names, shape: tuple[int, int] | None = None) -> sp.Matrix:
     found = entries(answer, names)
-    while found.ndim > 2 and 1 in found.shape:  # text such as \left[\begin{matrix}…\end{matrix}\right]
+    if isinstance(answer, str) and not found.ndim and "I" in answer and found.item().has(sp.I):
+        raise UnknownNotation("I")  # the identity matrix, of a size that the text does not give
+    while found.ndim > 2 and 1 in found.shape:
         found = found.squeeze(found.shape.index(1))
     if found.ndim != 2 or (shape and found.shape != shape):
         wanted = f"a {shape[0]} × {shape[1]} matrix" if shape else "a matrix"
@@ -118,7 +121,7 @@ def entries(answer: object, names: Names, *, ordered: bool = True) -> NDArray[An
 
 def called(answer: object, names: Names) -> object:
     """An answer given as a function of the symbols, applied to them. Any other answer as it is."""
-    symbols = [symbol for symbol in names.values() if isinstance(symbol, sp.Symbol)]
+    symbols = [each for each in names.values() if isinstance(each, sp.Symbol) and not isinstance(each, Arbitrary)]
     if isinstance(answer, sp.Lambda):
         own = [str(variable) for variable in answer.variables]
         if len(own) == len(symbols) and not set(own) <= set(names):
@@ -138,7 +141,9 @@ def is_labelled(value: object, names: Names) -> bool:
     """Whether it is sympy's "f = …", or "y(t) = …" from dsolve."""
     if not isinstance(value, sp.Eq):
         return False
-    return isinstance(value.lhs, AppliedUndef) or (value.lhs.is_Symbol and plain_name(value.lhs.name) not in names)
+    is_function = isinstance(value.lhs, AppliedUndef)
+    declared = names.get(plain_name(value.lhs.name)) if is_function or value.lhs.is_Symbol else value.lhs
+    return declared is None or (is_function and not isinstance(declared, Arbitrary))
 
 
 def strays(formulas: Iterable[sp.Basic], names: Names) -> list[sp.Symbol]:
@@ -243,7 +248,8 @@ def _formula(value: Any, names: Names) -> sp.Expr:
     elif isinstance(value, numbers.Complex | Decimal) and not isinstance(value, sp.Basic):
         number, bits = complex(value), 24 if isinstance(value, np.float32 | np.complex64) else 53
         return from_float(number.real, bits) + sp.I * from_float(number.imag, bits)
-    if is_labelled(value, names) or (isinstance(value, sp.Eq) and value.lhs.is_Symbol and not value.rhs.has(value.lhs)):
+    is_solved = isinstance(value, sp.Eq) and isinstance(value.lhs, sp.Symbol | AppliedUndef | sp.Derivative)
+    if is_labelled(value, names) or (is_solved and not value.rhs.has(value.lhs)):
         value = value.rhs
     formula = rebuild(value, names) if isinstance(value, sp.Basic) else None
     if not isinstance(formula, sp.Expr):
@@ -261,8 +267,9 @@ def _ungroup(parsed: Any) -> Any:
         raise Unreadable("offers alternatives, as ± does, which stands for two different things. Give one answer.")
     if isinstance(parsed, Group) and not is_region(parsed):
         items = [_ungroup(item) for item in parsed.items]
-        # Brackets around one formula only group it, unless they are square: a row of a column.
-        return items[0] if len(items) == 1 and parsed.brackets != "[]" else items
+        # Brackets around one formula or matrix only group it, unless they are square: a row of a column.
+        is_a_row = parsed.brackets == "[]" and not (isinstance(items[0], list) and isinstance(items[0][0], list))
+        return items[0] if len(items) == 1 and not is_a_row else items
     if not isinstance(parsed, sp.Expr):
         raise Unreadable("holds a set or a condition where a formula belongs.")
     return parsed

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from mercer_checks.maths.parsing.arbitrary import Arbitrary
 from mercer_checks.maths.parsing.evaluation import Number, Point, mp
 
 _SLASH_THEN_PRODUCT = re.compile(r"/\s*[\d.]+[^\W\d_]")
@@ -51,7 +52,12 @@ def tuple_of(values: Iterable[Number]) -> str:
 
 
 def assignments(point: Point, symbols: Iterable[sp.Symbol]) -> str:
-    return ", ".join(f"{symbol} = {number(point[symbol], 12)}" for symbol in symbols)
+    return ", ".join(
+        symbol.example(int(point[symbol]))
+        if isinstance(symbol, Arbitrary)
+        else f"{symbol} = {number(point[symbol], 12)}"
+        for symbol in symbols
+    )
 
 
 def equations(*lines: tuple[str, str]) -> str:
@@ -108,4 +114,5 @@ def latex_matrix(rows: Sequence[Sequence[Number]]) -> str:
 
 
 def latex_assignments(point: Point, symbols: Iterable[sp.Symbol]) -> str:
-    return r",\quad ".join(f"{sp.latex(symbol)} = {latex_number(number(point[symbol]))}" for symbol in symbols)
+    numbers = (symbol for symbol in symbols if not isinstance(symbol, Arbitrary))
+    return r",\quad ".join(f"{sp.latex(symbol)} = {latex_number(number(point[symbol]))}" for symbol in numbers)

@@ -1,5 +1,6 @@
 """What a piece of text gives as its answer, once labels and working are set aside."""
 
+import re
 from typing import Any
 
 import sympy as sp
@@ -8,16 +9,23 @@ from mercer_checks.checking import CannotTell, UnknownNotation, Unreadable
 from mercer_checks.maths.algebra.comparing import agrees, values_of
 from mercer_checks.maths.algebra.domains import Domain
 from mercer_checks.maths.parsing import labels, values
+from mercer_checks.maths.parsing.arbitrary import EXAMPLES, Arbitrary
+from mercer_checks.maths.parsing.evaluation import NOISE, mp, real_at
 from mercer_checks.maths.parsing.grammar import parse
+from mercer_checks.maths.parsing.notation import tokens
 from mercer_checks.maths.parsing.spelling import spelled
 from mercer_checks.maths.parsing.trees import Names, plain_name
 from mercer_checks.maths.parsing.values import Group
-from mercer_checks.readings import choose
+from mercer_checks.readings import choose, is_the_tests
+
+_RESTATED = re.compile(
+    r"(?:=|\bor|(\s\()(?:≈|or)?)\s*(?P<number>-?\d*(?:\.(?P<places>\d+)|\d(?= *%))) *(?P<cent>%?)(?(1)\))$"
+)
 
 
 def result(text: str, names: Names) -> Any:
     """Of "f(x) = A = B", and of "A = B" where that is true, B. Of "a = 1, b = 2", the list of values."""
-    text = spelled(text, names)
+    text = _exact_part(spelled(text, names), names)
     if named := _named_values(text, names):
         return _listed(named)
     *steps, last = labels.sides(text)
@@ -27,7 +35,7 @@ def result(text: str, names: Names) -> Any:
             return turned
     value = parse(last, names)
     if steps and not labels.is_label(steps[0], names):
-        _require_working(steps[0], value, names)
+        _require_working(_first_step(steps, names), value, names)
     elif steps and isinstance(value, sp.Expr) and names.get(steps[0]) in value.free_symbols:
         raise CannotTell(f"{steps[0]} stands on both sides, so this may be an equation. Give the formula alone.")
     return value
@@ -35,12 +43,17 @@ def result(text: str, names: Names) -> Any:
 
 def statement(text: str, names: Names) -> Any:
     """As `result`, except that whatever says something of the exercise's symbols stays a condition."""
-    plain = spelled(text, names)
+    plain = _exact_part(spelled(text, names), names)
     named = _named_values(plain, names)
     *steps, last = labels.sides(plain)
-    if named and not all(_symbols(label, names) for label, _ in named):
+    if named and not all(_symbols(label, names) or _applies(label, names) for label, _ in named):
         return _listed(named)
-    if not steps or not labels.is_label(steps[0], names):
+    if points := _points(named):
+        return sp.Or(
+            *(sp.And(*(values.relate(parse(label, names), "=", at) for label, at in point)) for point in points)
+        )
+    joins_a_claim = any(isinstance(names.get(item), values.Proposition) for item in labels.items(last)[1:])
+    if not steps or not labels.is_label(steps[0], names) or joins_a_claim or _applies(steps[0], names):
         return parse("=".join([*steps, last]), names)
     value, symbols = parse(last, names), _symbols(steps[0], names)
     if len(symbols) == 1 and isinstance(value, Group) and "," in last and len(labels.items(last)) > 1:
@@ -56,6 +69,22 @@ def label_of(text: str, names: Names) -> str:
     """The name that the text starts with, as y in "y = 2x"; or nothing."""
     *steps, _ = labels.sides(next(iter(labels.items(spelled(text, names))), ""))
     return steps[0] if steps and labels.is_label(steps[0], names) else ""
+
+
+def labels_of(text: str, names: Names) -> list[str]:
+    """The a and b of "a = 1, b = 2"."""
+    return [chain[0] for chain in _chains(spelled(text, names), names)]
+
+
+def in_order(wanted: list[str], text: str, names: Names) -> str:
+    """If the text gives values to just those labels, as in "Q* = 2, P* = 6", its values in their order."""
+    chains = _chains(spelled(text, names), names) if wanted else []
+    given = [chain[0] for chain in chains]
+    order, own = ([re.sub(r"\^?\{?\*\}?$", "", label) for label in side] for side in (wanted, given))
+    is_a_system = all(_symbols(label, names) for label in (*wanted, *given))
+    if is_a_system or sorted(order) != sorted(own) or len(set(order)) < len(order):
+        return text
+    return ", ".join(f"({chains[own.index(label)][-1]})" for label in order)
 
 
 def set_condition(text: str, symbol: sp.Symbol) -> Any:
@@ -74,31 +103,84 @@ def _symbols(label: str, names: Names) -> list[sp.Symbol]:
     return found if all(isinstance(symbol, sp.Symbol) for symbol in found) else []
 
 
-def _named_values(text: str, names: Names) -> list[tuple[str, Any]]:
+def _applies(label: str, names: Names) -> bool:
+    """Whether it is a declared function's value, as y' or f(2)."""
+    return isinstance(names.get(re.split(r"\W", label)[0]), Arbitrary)
+
+
+def _exact_part(text: str, names: Names) -> str:
+    """Of "1/3 = 0.33" and "3/8 (37.5%)", the fraction: the decimal only says it again."""
+    if not (found := _RESTATED.search(text)):
+        return text
+    exact = text[: found.start()].strip()
+    if re.fullmatch(r"[-\d.]*", side := labels.sides(exact)[-1]) and not found["cent"]:
+        return text
+    try:
+        value = values.unwrap(parse(side, names))
+    except (Unreadable, CannotTell):
+        return text
+    if not (isinstance(value, sp.Expr) and value.is_number) or (size := real_at(value, {})) is None:
+        return text
+    lost = (size * (100 if found["cent"] else 1) - mp.mpf(found["number"])) * mp.sign(size)
+    is_working = found[0].startswith("=") and abs(lost) < NOISE
+    is_near = -0.5 - NOISE <= lost * 10 ** len(found["places"] or "") < 1 and not is_working  # rounded, or cut short
+    again = is_near and not choose("again", found["number"], "the same number again", "part of the answer", usual=True)
+    return exact if again else text
+
+
+def _chains(text: str, names: Names) -> list[list[str]]:
+    """The sides of each item of "a = 1, b = 2", or nothing for other text."""
     chains = [labels.sides(item) for item in labels.items(text)]
-    if len(chains) < 2 or not all(len(chain) > 1 and labels.is_label(chain[0], names) for chain in chains):
+    named = len(chains) > 1 and all(len(chain) > 1 and labels.is_label(chain[0], names) for chain in chains)
+    return chains if named else []
+
+
+def _named_values(text: str, names: Names) -> list[tuple[str, Any]]:
+    return [(chain[0], parse(chain[-1], names)) for chain in _chains(text, names)]
+
+
+def _points(named: list[tuple[str, Any]]) -> list[list[tuple[str, Any]]]:
+    """The solutions in "x = 1, y = 2 or x = 2, y = 1", or nothing for other lists."""
+    order = [label for label, _ in named]
+    if not 1 < (size := len(set(order))) < len(order) or order != order[:size] * (len(order) // size):
         return []
-    return [(chain[0], parse(chain[-1], names)) for chain in chains]
+    return [named[start : start + size] for start in range(0, len(named), size)]
 
 
 def _listed(named: list[tuple[str, Any]]) -> Any:
     order = [label for label, _ in named]
     if len(set(order)) == 1:
         return values.either_of([value for _, value in named])
+    if points := _points(named):
+        return Group(tuple(map(_listed, points)), "or")
     if len(set(order)) < len(order):
         raise UnknownNotation(", ".join(f"{label} = …" for label in order))
     in_order = sorted(named, key=lambda pair: (len(pair[0]), pair[0]))
-    if in_order != named and choose("order", ", ".join(order), "in that order", "in the order of the alphabet"):
+    are_coordinates = set(order) <= set("xyz") or len({label.rstrip("0123456789") for label in order}) == 1
+    meanings = "in that order", "in the order of the alphabet"
+    if in_order != named and not is_the_tests() and (are_coordinates or choose("order", ", ".join(order), *meanings)):
         named = in_order
     return Group(tuple(value for _, value in named))
 
 
+def _first_step(steps: list[str], names: Names) -> str:
+    """Working may start by restating the question, in notation that we do not know."""
+    try:
+        tokens(steps[0], names)
+    except UnknownNotation:
+        return steps[min(1, len(steps) - 1)]
+    return steps[0]
+
+
 def _require_working(start: str, end: Any, names: Names) -> None:
-    first, last = _leaves(parse(start, names)), _leaves(end)
+    try:
+        first, last = _leaves(parse(start, names)), _leaves(end)
+    except Unreadable:
+        first, last = [None], []
     used = set().union(*(getattr(leaf, "free_symbols", ()) for leaf in (*first, *last)))
     if not all(isinstance(leaf, sp.Expr) for leaf in (*first, *last)) or not used <= set(names.values()):
         raise CannotTell(f"The check cannot tell whether “{start}” names the answer or is one side of an equation.")
-    domain = Domain(tuple(sorted(used, key=str)), {})
+    domain = Domain(tuple(sorted(used, key=str)), {each: EXAMPLES for each in used if isinstance(each, Arbitrary)})
     if len(first) != len(last) or not (
         agrees(first, values_of(last), domain) or agrees(last, values_of(first), domain)
     ):

@@ -15,6 +15,8 @@ import mpmath
 import sympy as sp
 from sympy.core.relational import Relational
 
+from mercer_checks.maths.parsing.arbitrary import Applied
+
 mp = mpmath.MPContext()  # our own, so that a notebook's `mp.dps = 5` changes nothing
 mp.dps = 60
 
@@ -26,6 +28,7 @@ _MAX_STEPS = 20_000
 _MAX_EXPONENT = 10**18
 _MAX_WHOLE = 10**40  # beyond this, too few digits are left to tell an integer
 _MOST_DIGITS = 3000
+_GROWING = 200  # terms that have hardly shrunk by now will not die away in time
 _SETTLED = 70  # negligible terms in a row that end an infinite sum
 
 
@@ -267,6 +270,8 @@ class _Evaluation:
                 return mp.nan
         if isinstance(node, Relational):
             return self.compare(node, point)
+        if isinstance(node, Applied):
+            return self.value(Applied(int(point[node.args[0]]), *node.args[1:]), point)
         if isinstance(node, sp.Piecewise):
             return next((self.value(piece, point) for piece, when in node.args if self.value(when, point)), mp.nan)
         if isinstance(node, sp.Sum | sp.Product):
@@ -326,6 +331,8 @@ class _Evaluation:
         total, negligible = mp.zero, 0
         for i in itertools.count():
             total += (latest := term(i))
+            if i == _GROWING and latest and abs(latest) >= 0.4 * abs(term(i // 2)):
+                raise TooCostly
             negligible = negligible + 1 if abs(latest) <= mp.eps * abs(total) else 0
             if negligible == _SETTLED or not mp.isfinite(total):
                 break

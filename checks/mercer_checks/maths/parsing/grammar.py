@@ -4,22 +4,25 @@ import functools
 import itertools
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import lark
 import sympy as sp
 
 from mercer_checks.checking import CannotTell, UnknownNotation, Unreadable
-from mercer_checks.maths.parsing import values
+from mercer_checks.maths.parsing import labels, values
+from mercer_checks.maths.parsing.arbitrary import Arbitrary
 from mercer_checks.maths.parsing.notation import Token, tokens
 from mercer_checks.maths.parsing.reach import bracketed
 from mercer_checks.maths.parsing.trees import Names, build, from_float, rebuild, symbol_named
 from mercer_checks.maths.parsing.values import CALLS, Group, Region, either_of, unwrap
+from mercer_checks.maths.parsing.vocabulary import UNITS
 from mercer_checks.readings import choose
 
 # A product without * binds like one with it, so a/b c is (a/b)·c. Every function has brackets by now.
 _GRAMMAR = """
-items: claim (COMMA (AND | OR)? claim)* COMMA?
+items: item (COMMA (AND | OR)? item)* COMMA?
+?item: claim | claim IF claim -> case | claim ELSE -> last_case | claim IF claim ELSE item -> if_else
 ?claim: either | either IMPLIES claim
 ?either: both | either OR both
 ?both: negation | both AND negation
@@ -41,7 +44,7 @@ items: claim (COMMA (AND | OR)? claim)* COMMA?
     | OPEN either COLON items CLOSE -> set_builder
 group: OPEN items CLOSE
 %declare COMMA COLON OR AND NOT RELATION SET_OPERATOR CHOOSE INDEXED_CHOOSE SIGN TIMES POWER BANG TRANSPOSE UNDER
-%declare NUMBER NAME CONSTANT UNIT IMPLIES CALL BINARY REPEAT OPEN CLOSE BAR_OPEN BAR_CLOSE
+%declare NUMBER NAME CONSTANT UNIT IMPLIES CALL BINARY REPEAT OPEN CLOSE BAR_OPEN BAR_CLOSE IF ELSE
 """
 
 
@@ -52,6 +55,11 @@ def parse(text: str, names: Names, *, about: str | None = None) -> Any:
         meanings = [_meaning(each, names) for each in _with_each_sign(stream)]
     except RecursionError:
         raise Unreadable("is nested too deeply to check.") from None
+    if len(meanings) > 1 and all(isinstance(each, sp.Ne) for each in meanings):
+        return sp.And(*meanings)  # x ≠ ±1
+    is_a_list = len(meanings) > 1 and len(labels.items(text)) > 1 and all(isinstance(each, Group) for each in meanings)
+    if is_a_list:  # 0, ±1
+        meanings = [item for each in meanings for item in each.items]
     return meanings[0] if len(meanings) == 1 else either_of(meanings)
 
 
@@ -69,17 +77,49 @@ def _with_each_sign(stream: list[Token]) -> Iterator[list[Token]]:
 
 def _meaning(stream: list[Token], names: Names) -> Any:
     try:
-        tree = _parser().parse([lark.Token(token.kind, token.text) for token in stream])
+        tree = _parser().parse([lark.Token(token.kind, token.text, at) for at, token in enumerate(stream)])
         return unwrap(Group(_Meaning(names).transform(tree)))
     except lark.UnexpectedToken as error:
-        if error.token.type in ("COLON", "UNDER", "UNIT", "CHOOSE", "SET_OPERATOR", "IMPLIES"):
-            raise UnknownNotation(str(error.token)) from None
+        at = len(stream) if error.token.type == "$END" else error.token.start_pos or 0
+        if stream and not _is_a_slip([token.kind for token in stream], at):
+            raise UnknownNotation(stream[min(at, len(stream) - 1)].text) from None
         where = "it ends too early" if error.token.type == "$END" else f"“{error.token}” is out of place"
         raise Unreadable(f"cannot be read: {where}. Check its brackets and operators.") from None
     except lark.exceptions.VisitError as error:
         if isinstance(error.orig_exc, Unreadable | CannotTell):
             raise error.orig_exc from None
         raise Unreadable(f"is not valid mathematics ({error.orig_exc}).") from None
+
+
+def _is_a_slip(kinds: list[str], at: int) -> bool:
+    """Whether a bracket or an operand is missing. Any other text that the grammar refuses may be good notation."""
+    if kinds.count("OPEN") != kinds.count("CLOSE"):
+        return True
+    before, after = ["", *kinds][at], [*kinds, "CLOSE"][at]
+    return before in ("SIGN", "TIMES", "POWER", "OPEN", "COMMA") and after in ("TIMES", "POWER", "CLOSE", "COMMA")
+
+
+class _Case(NamedTuple):
+    value: Any
+    when: Any
+
+
+def _joined(items: list[Any]) -> list[Any]:
+    """The items of a list, or the one thing that they say together."""
+    first, *others = items
+    if any(isinstance(item, _Case) for item in items):
+        if not all(isinstance(item, _Case) for item in items):
+            raise UnknownNotation("if")
+        limited = values.cases(*items)
+        return [limited if others or choose("if", "if", "a remark", "all that is claimed") else first.value]
+    if getattr(items[-1], "brackets", "") in ("or", "and") and others:
+        return [either_of(items, items[-1].brackets)]  # "1, 2 or 3"
+    if isinstance(first, sp.Ne) and others and all(isinstance(item, sp.Expr) for item in others):
+        return [sp.And(first, *(values.relate(first.lhs, "≠", item) for item in others))]  # x ≠ 1, 2
+    bounds = all(isinstance(item, sp.Lt | sp.Le | sp.Gt | sp.Ge) for item in items)
+    if bounds and others and len(sp.Tuple(*items).free_symbols) == 1 and choose(",", ",", "and", "or", usual=True):
+        return [sp.Or(*items)]
+    return items
 
 
 @lark.v_args(inline=True)
@@ -97,10 +137,18 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
                 rows[-1].append(part)
             elif part == ";":
                 rows.append([])
-        joined = getattr(rows[0][-1], "brackets", "")
-        if len(rows) == 1 and joined in ("or", "and") and len(rows[0]) > 1:
-            return (either_of(rows[0], joined),)  # "1, 2 or 3"
-        return tuple(rows[0]) if len(rows) == 1 else tuple(Group(tuple(row)) for row in rows if row)
+        if len(rows) == 1 or any(isinstance(part, _Case) for part in parts):
+            return tuple(_joined([item for row in rows for item in row]))
+        return tuple(Group(tuple(row)) for row in rows if row)
+
+    def case(self, value: Any, _word: str, when: Any) -> _Case:
+        return _Case(value, when)
+
+    def last_case(self, value: Any, _word: str) -> _Case:
+        return _Case(value, sp.true)
+
+    def if_else(self, value: Any, _if: str, when: Any, _else: str, otherwise: Any) -> Any:
+        return values.cases((value, when), otherwise if isinstance(otherwise, _Case) else (otherwise, sp.true))
 
     def group(self, left: str, items: tuple[Any, ...], right: str) -> Any:
         brackets = f"{left}{right}"
@@ -148,8 +196,8 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
             return Region(lambda member: first(member) & ~second(member))
         return Region(lambda member: (sp.And if sign == "∩" else sp.Or)(first(member), second(member)))
 
-    def choose(self, top: Any, _word: str, bottom: Any) -> Any:
-        return CALLS["binomial"](top, bottom)
+    def choose(self, top: Any, word: str, bottom: Any) -> Any:
+        return CALLS["frac" if word == "over" else "binomial"](top, bottom)
 
     def indexed_choose(self, _word: str, _under: str, top: Any, _power: str, bottom: Any) -> Any:
         swapped = choose("C", "C_n^k", "n choose k", "k choose n", usual=True)
@@ -180,7 +228,11 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
         if argument.brackets == "{}" and isinstance(inner := argument.items[0], Group) and len(argument.items) == 1:
             argument = inner  # LaTeX's \max{(a, b)}
         try:
-            if isinstance(defined := self.names.get(word), sp.Lambda):
+            if isinstance(defined := self.names.get(word.rstrip("'")), Arbitrary):
+                alone = argument.items == (defined,)  # y' for y'(x)
+                items = map(self.name, defined.variables) if alone else map(values.scalar, argument.items)
+                return defined.at(list(items), word.count("'"))
+            if isinstance(defined, sp.Lambda):
                 given = zip(map(str, defined.variables), map(values.scalar, argument.items), strict=True)
                 return rebuild(defined.expr, {**self.names, **dict(given)})
             return CALLS[word](*argument.items)
@@ -197,15 +249,14 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
         return CALLS["factorial" if sign == "!" else "factorial2"](value)
 
     def unit(self, value: Any, sign: str) -> Any:
-        factor, meaning = (sp.pi / 180, "times π/180") if sign == "°" else (sp.Rational(1, 100), "a hundredth")
-        only_a_unit = choose("unit", sign, meaning, "just the unit of the answer", usual=True)
-        return value if only_a_unit else values.times(value, factor)
+        meanings = f"times {UNITS[sign]}", "just the unit of the answer"
+        only_a_unit = choose("unit", sign, *meanings, usual=True, in_targets=True)
+        return value if only_a_unit else values.times(value, sp.S(UNITS[sign]))
 
-    def transpose(self, value: Any, _sign: str) -> Any:
-        rows = values.bare(value)
-        if isinstance(rows, Group) and all(isinstance(row, Group) for row in rows.items):
-            return Group(tuple(Group(column) for column in zip(*(row.items for row in rows.items), strict=True)))
-        return value
+    def transpose(self, value: Any, sign: str) -> Any:
+        if sign == "'" and not isinstance(values.bare(value), Group):
+            raise UnknownNotation(sign)  # a derivative, or another symbol
+        return values.transposed(value)
 
     def bars(self, _left: str, value: Any, _right: str) -> Any:
         return values.norm(value)

@@ -1,5 +1,6 @@
 """The sides of "A = B = C", and whether a left side only names the answer."""
 
+import itertools
 import re
 
 from mercer_checks.checking import UnknownNotation, Unreadable
@@ -10,19 +11,23 @@ from mercer_checks.maths.parsing.vocabulary import WORDS
 
 _NAME = r"[^\W\d]\w*"
 _NAMED = re.compile(
-    rf"∇?\s*(?:\\(?:hat|bar|tilde|overline|widehat)\s*)?\{{?(?P<head>{_NAME})\}}?(?P<words>(?: [A-Za-z]{{2,}})*)"
+    rf"∇?\s*(?:\\(?:hat|bar|tilde|overline|widehat|d?dot)\s*)?\{{?(?P<head>{_NAME})\}}?(?P<words>(?: [A-Za-z]{{2,}})*)"
     r"(?P<marks>(?:\s*_\s*\{[^{}]*\}|(?<=_)\{[^{}]*\}|\s*_\w+|['ᵀ\u0300-\u036f]|\*$|\^\*|\^\{\*\}|\^[({]-1[)}])*)"
-    r"\s*(?P<arguments>\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])?\s*ᵀ?"
+    r"\s*(?P<arguments>\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\]|(?<=P)\{.*\})?\s*ᵀ?"
 )
 _DERIVATIVE = re.compile(
-    r"(frac\{)?[d∂](\^[({]?\d[)}]?)?[A-Za-z]*(/|\}\{)[d∂][A-Za-z]\w*(\^[({]?\d[)}]?)?\}?([A-Za-z]+(\(.*\))?|[(\[].*)?"
+    r"(frac\{)?[d∂](\^[({]?\d[)}]?)?[A-Za-z]*(/|\}\{)[d∂][A-Za-z]\w*(\^[({]?\d[)}]?)?\}?([A-Za-z]+(\(.*\))?|[(\[|].*)?"
 )
-_SIGNS = re.compile(r"↦|≈|:=|[<>=]+|[,;≠∈∉&∨⇒⇔]|\b(?:and|or|xor|implies|iff)\b")
+_SIGNS = re.compile(r"↦|≈|:=|[<>=]+|[,;≠∈∉&∨⇒⇔]|\b(?:and|or|xor|implies|iff|if|for|when)\b")
+# What is to be worked out, restated: an integral, a limit, a derivative or a determinant
+_TASK = re.compile(r"(\\i+nt|[∫∬]|\\?lim(?![a-z])).*|(∇|det\b|(frac\{\s*)?∂)[^-+]*([(\[].*[)\]])?|[(\[].*[)\]]'+")
+_LONGEST_TASK = 200
 
 
 def sides(text: str) -> list[str]:
     """The parts of "A = B = C", less a closing "≈ 0.33". Any other text, such as "x = 1, y = 2", is one part."""
     signs = [sign for sign in _SIGNS.finditer(text) if not depth_at(text, sign.start())]
+    signs = list(itertools.takewhile(lambda sign: sign[0] not in ("if", "for", "when"), signs))
     while signs and signs[-1][0] in (",", ";", "and", "or"):  # the last part may be a list
         signs.pop()
     if any(sign[0] not in ("=", "==", ":=", "↦", "≈") for sign in signs):
@@ -42,7 +47,10 @@ def items(text: str) -> list[str]:
 
 def is_label(left: str, names: Names) -> bool:
     """Whether it is a name, as y, f'(x), P(X > 1), dy/dx and (a, b) are, and xy, x(x + 1) and sin(x) are not."""
+    words = re.findall(r"[^\W\d_ᵀ][^\W_ᵀ]*", left)
     if "d" not in names and _DERIVATIVE.fullmatch(re.sub(rf"[\s{JOIN}]", "", left)):
+        return True
+    if (len(left) < _LONGEST_TASK and _TASK.fullmatch(left)) or _is_a_quantity(left, words, names):
         return True
     if re.fullmatch(rf"[(\[]\s*{_NAME}(\s*[,;]\s*{_NAME})+\s*[)\]]\s*ᵀ?", left):
         return True
@@ -57,8 +65,20 @@ def is_label(left: str, names: Names) -> bool:
         return not any(word in names or WORDS.get(word) == "FUNCTION" for word in (head, *named["words"].split()))
     if head in names:
         return bool(named["marks"]) or not re.search(r"[-+*/^]", arguments)
-    is_function = WORDS.get(head.partition("_")[0]) == "FUNCTION" and len(head) > 1
-    return not (is_function and (arguments or "_" in head)) and not _is_product(head, names)
+    stem = head.partition("_")[0]
+    is_function = WORDS.get(stem) == "FUNCTION" and len(stem) > 1
+    return not (is_function and (arguments or "_" in head)) and not _is_product(stem, names)
+
+
+def _is_a_quantity(left: str, words: list[str], names: Names) -> bool:
+    """Whether it is one term in letters that the exercise does not use, as σ², u·v, AᵀA and ΔE are.
+
+    With a coefficient, a function or a power of an unknown, it is likelier to be an equation that was not solved.
+    """
+    if re.search(r"^[\d.]|[+!]|(?<!\^[({])-|\b[a-qt-z]\^[({]?\d|(?<![\w^({])\d", left):
+        return False
+    is_free = (word in ("R", "E", "I", "U", "C", "S") or WORDS.get(word, "GREEK") == "GREEK" for word in words)
+    return bool(words) and all(is_free) and not any(word in names or _is_product(word, names) for word in words)
 
 
 def _is_product(word: str, names: Names) -> bool:

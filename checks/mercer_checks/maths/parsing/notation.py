@@ -7,8 +7,9 @@ from typing import NamedTuple
 import sympy as sp
 
 from mercer_checks.checking import UnknownNotation, Unreadable
+from mercer_checks.maths.parsing.arbitrary import Arbitrary
 from mercer_checks.maths.parsing.ranges_in_words import as_inequalities
-from mercer_checks.maths.parsing.spelling import JOIN
+from mercer_checks.maths.parsing.spelling import JOIN, depth_at
 from mercer_checks.maths.parsing.trees import Names
 from mercer_checks.maths.parsing.vocabulary import ONLY_WITH_BRACKETS, WORDS
 from mercer_checks.readings import choose
@@ -52,25 +53,47 @@ _MARKS = {
     "¬": "NOT",
     "|": "BAR",
     "ᵀ": "TRANSPOSE",
+    "'": "TRANSPOSE",
 }
 _ENDS_OPERAND = {"NUMBER", "NAME", "CONSTANT", "CLOSE", "BAR_CLOSE", "BANG", "TRANSPOSE", "UNIT"}
-_INSIDE_A_WORD = {"NUMBER", "NAME", "CONSTANT", "FUNCTION", "CHOOSE"}
+_INSIDE_A_WORD = {"NUMBER", "NAME", "CONSTANT", "FUNCTION", "ARBITRARY", "CHOOSE"}
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _WORD = re.compile(r"Interval\.\w+|[^\W\d_ᵀ][^\W_ᵀ]*")
-_FOREIGN = re.compile(r"\\[A-Za-z]+|->|\^\s*(\{\s*)?\*|(?<=\d)\.\d*\.\d")
+_FOREIGN = re.compile(r"\\[A-Za-z]+|->|\^\s*(\{\s*)?\*|(?<=[A-Za-z])\*(?=$|\))|(?<=\d)\.\d*\.\d")
+_UNIT = r"(?:ft|[msghklMNJWVAKLCFT])(?:\s*\^\s*[({]?-?\d[)}]?)?"
+_UNITS = re.compile(rf"(?<=[\d\s°~{JOIN}])(?<![-+*/^(=,] ){_UNIT}(?:\s*[-/* ][\s~]*{_UNIT}){{0,4}}$")
+_OF_SETS = re.compile(
+    r"[<>][^|]*(\|\||\)\s*\|\s*\()[^|]*[<>]|∈\s*\]|^\]|\[$|^\{\s*\w+\s*(∈[^|:{}]*)?\|[^|]*[<>=≠]|,[^,]*[)\]}]\s*u\s*[(\[{][^,]*,"
+)
 
 
 def tokens(text: str, names: Names, *, about: str | None = None) -> list[Token]:
     """Cut spelled text into tokens. `about` is the variable when the text describes a set."""
-    text = _set_notation(as_inequalities(text, about)) if about else _list_notation(text.strip())
+    text = as_inequalities(text, about) if about else text.strip()
+    text = _set_notation(text) if about or _OF_SETS.search(text) else _list_notation(text)
     text = re.sub(r"(?<![\w.^])[1-9]\d{0,2}( \d{3})+(?![\d/])", lambda found: found[0].replace(" ", ""), text)
     if foreign := _FOREIGN.search(text):
         raise UnknownNotation(foreign[0])
-    if (unit := re.fullmatch(r"[-\d. /]+ ([A-Za-z](\s*[/^].*)?)", text)) and not (names or unit[1][0] in "eij"):
-        raise UnknownNotation(unit[1])
     if re.search("[Ss]um|[Pp]rod|Sigma|Pi", text):  # an index is a name, though it be i or e
         names = {**names, **dict.fromkeys(re.findall(r"(?:_\s*[{(]?|,\s*\(?)\s*([A-Za-z])\s*[=,]", text))}
+    units = _UNITS.search(text) or (not names and re.search(r"(?<=\d )[^\W\deijEI]$", text))
+    if units and not set(re.findall("[A-Za-z]+", units[0])) & set(names):
+        raise UnknownNotation(units[0])
+    if (constant := re.search(r"(?<=\+)\s*([CcK])$", text)) and constant[1] not in names:  # of integration
+        if "C" not in names:
+            raise UnknownNotation(f"+ {constant[1]}")
+        text = f"{text[:-1]}C"
+    text = re.sub(r"(?<![A-Za-z_])([A-Za-z])([2-9])(?![\d.])", lambda found: _lost_power(found, names), text)
     return list(_in_context(list(_scan(text, names))))
+
+
+def _lost_power(found: re.Match[str], names: Names) -> str:
+    """Text copied from a page has x2 for x²."""
+    letter, digit = found.groups()
+    if not isinstance(names.get(letter), sp.Symbol) or any(re.fullmatch(rf"{letter}\d+", name) for name in names):
+        return found[0]
+    meanings = f"{letter}^{digit}", f"{letter}*{digit}"
+    return meanings[choose("lost power", found[0], *meanings)]
 
 
 def _set_notation(text: str) -> str:
@@ -91,13 +114,19 @@ def _list_notation(text: str) -> str:
     """Put commas into an array as NumPy prints it, as MATLAB reads it, or with an entry on each line."""
     text = re.sub(r"^([1-9]\d*)\s*:\s*([1-9]\d*)$", r"\1/\2", text)  # a ratio
     text = re.sub(r"^<(.*)>$", r"(\1)", text, flags=re.DOTALL)
+    if "\n" in text and all(re.fullmatch(r"( *-?[\d.]+)( +-?[\d.]+)+ *", line) for line in text.splitlines()):
+        text = f"[{';'.join(text.splitlines())}]"
     if re.fullmatch(r"[\[(][-+\d\s.eE;/\[\]]*[\])]\s*ᵀ?", text):
         return re.sub(r"(?<=[\d.\]])\s+(?=[-+]?[\d.]|\[)", ",", text)
+    gaps = re.finditer(r"(?<=[\w)}!.]) +(?=[-+]?[\w(.])", text) if re.fullmatch(r"\[[^,\[\]]*\]\s*[ᵀ']?", text) else ()
+    ends = [gap.start() for gap in gaps if depth_at(text, gap.start()) == 1]
+    if ends and choose("gaps", "a space", "a product", "the end of an entry", usual=True):
+        return "".join("," if place in ends else letter for place, letter in enumerate(text))
     return text if re.search("[,;]", text) else re.sub(r"(?<=[\w)!]) *\n\s*(?=[\w(])", ",", text)
 
 
 def _scan(text: str, names: Names) -> Iterator[Token]:
-    words = WORDS | {name: "FUNCTION" if isinstance(value, sp.Lambda) else "NAME" for name, value in names.items()}
+    words = WORDS | {name: _kind_of(value) for name, value in names.items()}
     at, tight = 0, False
     while at < len(text):
         if text[at].isspace() or text[at] in ("~", JOIN):
@@ -117,6 +146,10 @@ def _scan(text: str, names: Names) -> Iterator[Token]:
         for kind, piece in found:
             yield Token(kind, piece, tight)
             at, tight = at + len(piece), True
+
+
+def _kind_of(declared: object) -> str:
+    return "FUNCTION" if isinstance(declared, sp.Lambda) else "ARBITRARY" if isinstance(declared, Arbitrary) else "NAME"
 
 
 def _split(word: str, after: str, words: dict[str, str], names: Collection[str]) -> list[tuple[str, str]]:
@@ -153,6 +186,8 @@ def _is_foreign(word: str, pieces: list[tuple[str, str]], after: str, names: Col
     kinds = [kind for kind, _ in pieces]
     strays = [piece for kind, piece in pieces if kind in ("STRAY", "GREEK")]
     called = bool(re.match(r"(\s*\{)?\s*\(|\[", after))
+    if not all(stray.isascii() for stray in strays):
+        return True
     if len(pieces) == 1:
         return bool(strays) and called
     if not set(kinds) <= {*_INSIDE_A_WORD, "STRAY", "GREEK"} or any(piece == "R" not in names for _, piece in pieces):
@@ -164,7 +199,12 @@ def _is_foreign(word: str, pieces: list[tuple[str, str]], after: str, names: Col
     if "FUNCTION" in kinds[:-1] and kinds[-1] in ("NAME", "CONSTANT"):
         return called or (word.endswith("e") and not after.startswith("^"))  # sinc(x), sine
     spells_a_word = len(pieces) > 2 or "NAME" not in kinds
-    return called and kinds[-1] != "FUNCTION" and spells_a_word and any(piece in "aeiou" for _, piece in pieces)
+    return (
+        called
+        and kinds[-1] not in ("FUNCTION", "ARBITRARY")
+        and spells_a_word
+        and any(piece in "aeiou" for _, piece in pieces)
+    )
 
 
 def _in_context(scanned: list[Token]) -> Iterator[Token]:
@@ -199,6 +239,8 @@ def _in_context(scanned: list[Token]) -> Iterator[Token]:
                 kind, text = "TIMES", "mod"
         elif kind == "REPEAT" and following == "OPEN":
             kind = "CALL"
+        elif text == "Pi" and kind == "REPEAT" and following != "UNDER":
+            kind, text = "CONSTANT", "pi"
         if len(bars) + sum(bars) > MAX_DEPTH:
             raise Unreadable("is nested too deeply to check.")
         yield Token(kind, text, tight)

@@ -11,7 +11,7 @@ Tokens = list[Token]
 
 _OPEN, _CLOSE, _END = Token("OPEN", "("), Token("CLOSE", ")"), Token("", "")
 _SIMPLE = ("NUMBER", "NAME", "CONSTANT")
-_STARTS = (*_SIMPLE, "OPEN", "BAR_OPEN", "CALL", "BINARY", "FUNCTION")
+_STARTS = (*_SIMPLE, "OPEN", "BAR_OPEN", "CALL", "BINARY", "FUNCTION", "ARBITRARY")
 _ROOTS = ("sqrt", "cbrt")
 _MIXED = re.compile(r"([1-9]\d*) (?:(\d+) / (\d+)(?![\d.]| [\^!])|(frac|vulgar) \{ (\d+) \} \{ (\d+) \})")
 
@@ -98,7 +98,27 @@ class _Reader:
         return near
 
     def factor(self) -> Tokens:
-        return self.suffixes(self.call() if self.next.kind == "FUNCTION" else self.atom())
+        base = {"FUNCTION": self.call, "ARBITRARY": self.arbitrary}.get(self.next.kind, self.atom)()
+        if self.next.text in ("C", "choose") and self.next.kind == "CHOOSE" and self.chooses_between_neighbours():
+            self.take()
+            base = [Token("CALL", "binomial"), *_group([*base, Token("COMMA", ","), *self.atom()])]
+        return self.suffixes(base)
+
+    def chooses_between_neighbours(self) -> bool:
+        """Usually it does in 5C2 p^2, and does not in n + 1 choose 2."""
+        word, meanings = self.next.text, ["a choice from what touches it", "one from all that stands on each side"]
+        is_letter = word == "C"
+        return choose(word, word, *(meanings if is_letter else meanings[::-1]), usual=True) != is_letter
+
+    def arbitrary(self) -> Tokens:
+        """Of f'(g(x)), and of y'' with its argument left unsaid."""
+        name, primes = self.take()[0].text, ""
+        while self.next.text == "'":
+            primes += self.take()[0].text
+        if self.next.kind == "POWER" and re.match(r"\^([({][^(){}]*[)}]|-?\w)\(", _text(self.tokens[self.at :])):
+            raise UnknownNotation(f"{name}^…(…)")  # a power, an inverse, a derivative or a composition?
+        called = self.next.text == "(" and not choose("call", f"{name}(…)", "a function", "a product", usual=True)
+        return [Token("CALL", name + primes), *(self.atom() if called else _group([Token("NAME", name)]))]
 
     def suffixes(self, base: Tokens) -> Tokens:
         while suffix := self.take("BANG", "TRANSPOSE", "UNIT"):
@@ -106,6 +126,11 @@ class _Reader:
         if not (power := self.take("POWER")):
             return base
         exponent = self.take("SIGN") + self.factor()
+        slash, below = self.next, self.ahead(1)
+        over_a_number = slash.text == "/" and slash.tight and below.kind == "NUMBER" and below.tight
+        may_be_a_fraction = over_a_number and [token.kind for token in exponent[-1:]] == ["NUMBER"]
+        if may_be_a_fraction and _reaches("fraction", "…^", exponent, [slash, below], usual=True):
+            exponent = _group(exponent + self.take() + self.take())
         if len(base) == 1 and base[0].kind != "NAME" and exponent and exponent[-1].kind in _SIMPLE:
             exponent = self.with_neighbours("exponent", f"{base[0].text}^", exponent, ("NAME", "CONSTANT"))
         return base + power + exponent
@@ -167,7 +192,7 @@ class _Reader:
         while not closed and near[-1:] != [Token("UNIT", "°", True)]:
             exponential = self.next.text in ("e", "E") and self.ahead(1).kind == "POWER"
             fraction = self.next.text in ("frac", "vulgar")
-            if not exponential and (self.next.kind in (*_SIMPLE, "OPEN") or fraction):
+            if not exponential and self.next.text != "⟨" and (self.next.kind in (*_SIMPLE, "OPEN") or fraction):
                 # The sine of a bare number is rare, and that of a multiple common.
                 a_phase = any(token.text == "pi" for token in near)
                 coefficient = name in TRIGONOMETRIC and (a_phase or all(token.kind != "NAME" for token in near))

@@ -1,11 +1,13 @@
 """One plain spelling for mathematics that was typed as plain text, Unicode or LaTeX."""
 
+import functools
 import re
 import unicodedata
-from collections.abc import Collection
 
 from mercer_checks.checking import UnknownNotation, Unreadable
-from mercer_checks.maths.parsing.trees import greek_name
+from mercer_checks.maths.parsing.arbitrary import Arbitrary
+from mercer_checks.maths.parsing.prose import without_prose
+from mercer_checks.maths.parsing.trees import Names, greek_name, plain_name
 from mercer_checks.maths.parsing.vocabulary import WORDS
 from mercer_checks.readings import choose, is_the_tests
 
@@ -19,11 +21,12 @@ _LATEX = {
     **dict.fromkeys(["vert", "lvert", "rvert", "Vert", "lVert", "rVert"], "|"),
     **dict.fromkeys(["dfrac", "tfrac", "cfrac"], "frac"),
     **dict.fromkeys(["dbinom", "tbinom"], "binom"),
-    **dict.fromkeys(["quad", "qquad", "displaystyle", "textstyle", "limits"], " "),
+    **dict.fromkeys(["quad", "qquad", "displaystyle", "textstyle", "limits", "hline"], " "),
+    **{f"{neg}{size}space": " " for neg in ("", "neg") for size in ("thin", "med", "thick")},
     **dict.fromkeys(["left", "right", "middle"], ""),
     **{f"{size}{side}": "" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")},
     **{f"var{letter}": letter for letter in ("phi", "epsilon", "theta", "rho", "sigma", "kappa")},
-    **dict.fromkeys(["implies", "Rightarrow"], "⇒"),
+    **dict.fromkeys(["implies", "Rightarrow", "Longrightarrow"], "⇒"),
     **dict.fromkeys(["iff", "Leftrightarrow"], "⇔"),
     **dict.fromkeys(["dots", "ldots", "cdots"], "…"),
     "times": "×",
@@ -69,6 +72,10 @@ _LATEX = {
     "varnothing": " emptyset ",
     "lnot": "¬",
     "mapsto": "↦",
+    "leftarrow": "←",
+    "therefore": "∴",
+    "Pr": "P",
+    "ell": "l",
 }
 _UNICODE = str.maketrans(
     {
@@ -78,11 +85,16 @@ _UNICODE = str.maketrans(
         **dict.fromkeys("≤≦⩽", "<="),
         **dict.fromkeys("≥≧⩾", ">="),
         **dict.fromkeys("‖∥∣│", "|"),
-        **dict.fromkeys("$`\u200b\u2061\u2062\ufeff", " "),
+        **dict.fromkeys("$€£¥₹`\u200b\u2061\u2062\ufeff", " "),
         "√": f"{JOIN}sqrt{JOIN}",
         "∛": f"{JOIN}cbrt{JOIN}",
         "∜": f"{JOIN}nthroot{{4}}",
-        "′": "'",
+        **dict.fromkeys("′’", "'"),
+        "ħ": f"{JOIN}hbar{JOIN}",
+        "∆": "Δ",
+        "ˆ": "^",
+        "〖": "(",
+        "〗": ")",
         "∞": " oo ",
         "∅": " emptyset ",
         "∑": " sum",
@@ -94,6 +106,8 @@ _UNICODE = str.maketrans(
         "〉": "⟩",
     }
 )
+_BRACKETS = ("()", "[]", "{}", "⟨⟩")
+_TYPED = {"**": "^", "=<": "<=", "=>": ">=", "&&": "&", "!=": "≠", "<>": "≠", "..": ", ", "lamda": "lambda"}
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᵝᵞᵟᶿᵠ"
 _SUBSCRIPTS = "₀-₎ₐ-ₜᵢ-ᵪⱼ"
 _STYLES = (
@@ -105,31 +119,44 @@ _LOST_BACKSLASH = re.compile(
     r"[\a\b\f\v](?=[a-z])|\r(?=ight|[vV]ert|floor|ceil|angle|brac|ho)|\t(?=imes|ext|op|frac|binom|heta|an|au)"
     r"|\n(?=eq|otin|abla)"
 )
+_ACCENT = re.compile(
+    r"(?P<name>\\(?:wide|)(?:hat|tilde|bar|overline|d?dot)\s*(?:\{\s*\\?\w+\s*\}|\\[A-Za-z]+|[A-Za-z]\b)"
+    r"|\w[\u0300-\u036f]|[À-ɏḀ-ỹ])(?P<index>_\{?\w\}?|[₀-₉])?"
+)
+_BASIS = re.compile(
+    r"\\(?:hat|vec|mathbf)\s*\{?([ijk])\}?|([îĵ]|[ijk]\u0302)|(?<![A-Za-su-w_{\\])([ijk])(?=\s*([-+$]|$))"
+)
+_BRACED = re.compile(r"\\left\\\{\s*\\begin\{array\}\{[lcr ]+\}(.*?)\\end\{array\}\s*\\right\.", re.DOTALL)
 _INDEX = r"(\{[^{}]*\}|\([^()]*\)|\w)"  # a subscript or a superscript
 _THOUSANDS = re.compile(r"(?<![\w.^])(?<!\d,)(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?!,?\d)")
 _DECIMAL_COMMA = re.compile(r"(?<![\w.^])(?<!\d,)\d+,\d+(?![,.]?\d)")
 
 
-def spelled(text: str, names: Collection[str]) -> str:
+def spelled(text: str, names: Names) -> str:
     """The text in plain signs and words. A LaTeX command that we do not know keeps its backslash."""
     if len(text) > MAX_LENGTH:
         raise Unreadable(f"is longer than {MAX_LENGTH} characters.")
+    text = re.sub(r"""(?:float|Rational|Fraction)?\(['"]([-+]?(?:inf|[\d./]+))['"]\)""", r"(\1)", text)
     if re.search(r"""__[a-z]|\(\s*['"]""", text):
         raise Unreadable("is Python code in quotes, which is never run. Give a formula.")
     lines = text.split("\n")
     if len(lines) > 1 and len(set(map(len, lines))) == 1 and re.search(r"(?m)^ | $", text) and not {*"[$\\"} & {*text}:
         raise UnknownNotation("a formula drawn on several lines")
-    text = _subscripts(_plain(_latex(text, names)), names)
+    text = _ACCENT.sub(lambda found: _accented(found, names), _with_basis(text, names))
+    text = without_prose(_subscripts(_plain(_latex(text, names), names), names), names)
     if "x" not in names:
         text = re.sub(r"(?<=\d)\s*x\s*(?=10\s*\^)", "*", text)
+    if not any(name[0] in "xX" for name in names):
+        text = re.sub(r"(?<=\d)( ?)[xX]\1(?=\d)", "*", text)
     if "P" not in names:
-        text = re.sub(r"\b(\d+)\s*P\s*(\d+)\b", r"perm(\1, \2)", text)
+        text = re.sub(r"(?:(?:^|\{\})[\^_][({]?|\b)(\d+)[)}]?\s*P\s*(\d+)\b", r"perm(\1, \2)", text)
+        text = re.sub(r"\bP(?=\(\d+, *\d+\)(?!\s*=))", "perm", text)
     return _separators(re.sub(r"^\s*\{\s*\}\s*$", "emptyset", text)).strip().rstrip(".").strip()
 
 
 def depth_at(text: str, position: int) -> int:
     """How many brackets are open there."""
-    return sum(text.count(left, 0, position) - text.count(right, 0, position) for left, right in ("()", "[]", "{}"))
+    return sum(text.count(left, 0, position) - text.count(right, 0, position) for left, right in _BRACKETS)
 
 
 def _word(found: re.Match[str], word: str) -> str:
@@ -138,15 +165,42 @@ def _word(found: re.Match[str], word: str) -> str:
     return JOIN * (before.isalnum() and word[:1].isalpha()) + word + JOIN * (after.isalpha() and word[-1:].isalpha())
 
 
-def _latex(text: str, names: Collection[str]) -> str:
+def _with_basis(text: str, names: Names) -> str:
+    """Two of i, j and k in one sum are unit vectors, and so is one with a hat."""
+    found = {each[0]: plain_name(each[1] or each[2] or each[3])[0] for each in _BASIS.finditer(text)}
+    letters = set(found.values())
+    taken = {short[-1:] for name in names if len(short := name.removesuffix("hat")) < 3}
+    if letters & taken or (len(found) < 2 and letters == set(found)):
+        return text
+    if re.search(r"[Ss]um|[Pp]rod|[∑Σ∏]|[ijk]\}?\s*=", text):
+        return text
+    size = 3 if "k" in letters or choose("basis", "i and j", "unit vectors in the plane", "those in space") else 2
+    return _BASIS.sub(lambda each: f"⟨{', '.join(str(int(found[each[0]] == to)) for to in 'ijk'[:size])}⟩", text)
+
+
+def _accented(found: re.Match[str], names: Names) -> str:
+    """The declared name that a letter with an accent stands for, as y_hat for ŷ; or a complex symbol's conjugate."""
+    name, index = plain_name(found["name"]), plain_name(found["index"] or "")
+    letter, accent = re.findall(r"^(.*?)(hat|tilde|bar|d?dot|)$", name)[0]
+    if spelling := next((each for each in (name + index, letter + index + accent) if accent and each in names), None):
+        return f"{JOIN}{spelling}{JOIN}"
+    is_complex = accent == "bar" and getattr(names.get(letter + index), "is_real", True) is None
+    return f" conj({letter}{index})" if is_complex else found[0]
+
+
+def _latex(text: str, names: Names) -> str:
     def command(found: re.Match[str]) -> str:
-        word = _LATEX.get(found[1], found[1] if found[1] in WORDS or found[1] in names else f"\\{found[1]}")
+        word = found[1] if found[1] in names else _LATEX.get(found[1], "\\" * (found[1] not in WORDS) + found[1])
         return _word(found, word) + " " * bool(re.match(r"[\d\\]", found.string[found.end() : found.end() + 1]))
 
     text = _LOST_BACKSLASH.sub(lambda found: "\\" + "abfvrtn"["\a\b\f\v\r\t\n".index(found[0])], text)
-    text = re.sub(r"\\begin\{(\w*matrix|array)\}(\{[lcr]+\})?(.*?)\\end\{\1\}", _rows, text, flags=re.DOTALL)
-    text = re.sub(r"\\(begin|end)\{(equation|displaymath)\*?\}|\\(left|right)\.", " ", text)
-    text = re.sub(r"(?<=\d)(\{,\}|,\\!\s*)(?=\d)", ",", text)
+    text = re.sub(r"\\(q?quad|times|cdot(?![sp]))(?=[A-Za-z])", r"\\\1 ", text)  # the space was lost in copying
+    text = re.sub(r"(?<=\\\\)\[[\d.]+(pt|ex|em|mm)\]", "", text)
+    text = _BRACED.sub(r"\\begin{cases}\1\\end{cases}", text)
+    text = re.sub(r"\\begin\{(\w*matrix|array)\}(\{[lcr| ]+\})?(.*?)\\end\{\1\}", _rows, text, flags=re.DOTALL)
+    text = re.sub(r"\\begin\{(d?cases|align\*?|aligned|split)\}(.*?)\\end\{\1\}", _lines, text, flags=re.DOTALL)
+    text = re.sub(r"\\(begin|end)\{(equation|displaymath|align)\*?\}|\\(left|right)\.", " ", text)
+    text = re.sub(r"(?<=\d)( ?\{, ?\}|,\\!\s*)(?=\d)", ",", text)
     text = re.sub(r"\^\s*(\\circ\b|\{\s*\\circ\s*\})", "°", text)
     text = re.sub(r"(\d*)\.(\d*)\\(?:overline|bar|dot)\{(\d+)\}", _recurring, text)
     text = re.sub(r"\\boxed\s*\{((?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*)\}", r" \1 ", text)
@@ -176,7 +230,21 @@ def _rows(matrix: re.Match[str]) -> str:
     return f" det({table})" if matrix[1] == "vmatrix" else table
 
 
-def _plain(text: str) -> str:
+def _lines(block: re.Match[str]) -> str:
+    """The cases of a formula, a system of equations, or lines of working."""
+    lines = [
+        " ".join(line.replace("elsewhere", "otherwise").split()) for line in block[2].split("\\\\") if line.strip()
+    ]
+    if "cases" in block[1] and all(re.search("&(?! ?=)", line) for line in lines):
+        lines = [re.sub(r"[,;]? ?&(?![^&]*\b(?:if|for|when|else|otherwise)\b)", " if ", line) for line in lines]
+        return f"({', '.join(line.replace('&', ' ').rstrip(',.; ') for line in lines)})"
+    return re.sub(r",\s*(?=[=≈])", " ", ", ".join(line.replace("&", " ").rstrip(",. ") for line in lines))
+
+
+def _plain(text: str, names: Names) -> str:
+    text = re.sub(r"^\s*\*\*(.+?)\*\*(?![\w(-])|(?<=\s)\*\*(\S.*?)\*\*(?=\.?\s*$)", r"\1\2", text)  # Markdown's bold
+    text = re.sub(r"(?<![\w)}\]])[³⁴]√", lambda found: "∛" if "³" in found[0] else "∜", text)
+    text = re.sub(r"(?<=sin|cos|tan)[-−]1(?= ?[(A-Za-z])", "^-1", text)  # the exponent was lost in copying
     text = re.sub(f"([{_SUPERSCRIPTS}]+)([{_SUBSCRIPTS}]*)", r"\2^(\1)", re.sub("[º˚]", "°", text))
     text = re.sub(f"[{_SUBSCRIPTS}]+", r"_{\g<0>}", text)
     text = re.sub("[¼-¾⅐-⅞]", rf"{JOIN}vulgar{{\g<0>}}", text)
@@ -185,28 +253,62 @@ def _plain(text: str) -> str:
         raise UnknownNotation("…")
     text = re.sub(r"vulgar\{(\d+)/", r"vulgar{\1}{", text)
     text = re.sub(r"[Α-ω]", lambda found: _word(found, greek_name(found[0]) or found[0]), text)
-    text = re.sub(r"\b(sp|np|sympy|numpy|scipy|special|c?math|S)\.(?=[A-Za-z])", "", text)
-    text = re.sub(r"\^\s*(T\b|\{\s*T\s*\})|\.T\b|(?<=[)\]])'", "ᵀ", text)
-    text = re.sub(r"(?i)(?<![a-z])(per ?cent(age)?|pct)\b", "%", text)
-    text = re.sub(r"(?<=[\d)])\s*deg(rees?)?\b(?!\s*\()", "°", re.sub(r"%\s*of\b", "% *", text))
-    for written, meant in (("**", "^"), ("=<", "<="), ("=>", ">="), ("&&", "&"), ("!=", "≠"), ("..", ", ")):
+    text = re.sub(r"\b(sp|j?np|sympy|numpy|scipy|special|linalg|torch|tf|c?math|S)\.(?=[A-Za-z])", "", text)
+    text = re.sub(r"\b(float|int)(32|64)(?=\()", "", text)
+    text = re.sub(r"(?<=[A-Za-z)\]])\.(?=[*/^])", "", text)  # MATLAB's x.^2
+    text = re.sub(r"\.T\b|\^\s*(T\b|\{\s*T\s*\})", "ᵀ", text)
+    text = re.sub(r"\bR\s*-(?=\s*\{)", "R∖", text) if "R" not in names else text
+    text = re.sub(r"(?<=\s)=>(?=\s.*=)", "⇒", re.sub(r"\+/-|(?<![^=(,\s])(?<![\w)] )\+-", "±", text))
+    if "+-" in text and not is_the_tests() and not choose("+-", "+-", "±", "plus a negative", usual=True):
+        text = text.replace("+-", "±")
+    for written, meant in _TYPED.items():
         text = text.replace(written, meant)
+    return text.replace("ᵀ", f"^T{JOIN}") if "T" in names else text
+
+
+def _derivatives(text: str, function: Arbitrary) -> str:
+    """Put dy/dx and y^{(3)} into primes, and f_x and ∂f/∂x into diff."""
+
+    def derivative(found: re.Match[str]) -> str:
+        order = int(found.groupdict().get("order") or 1)
+        if len(function.variables) == 1:
+            return f" {name}" + "'" * order
+        return functools.reduce(lambda f, by: f" diff({f}, {by}, {order})", re.findall(variable, found["by"]), name)
+
+    name, variable, gap = re.escape(function.name), "|".join(map(re.escape, function.variables)), rf"[\s{JOIN}]*"
+    top = rf"{gap}[d∂]{gap}(?:\^[({{]?(?P<order>\d)[)}}]?)?{gap}{name}{gap}"
+    bottom = rf"{gap}[d∂]{gap}(?P<by>{variable})(?:\^[({{]?\d[)}}]?)?{gap}"
+    short = r"\^\{\((?P<order>\d)\)\}" if len(function.variables) == 1 else rf"_(\{{)?(?P<by>(?:{variable})+)(?(1)\}})"
+    for form in (rf"frac\{{{top}\}}\{{{bottom}\}}", f"(?<![A-Za-z]){top}/{bottom}", name + short):
+        text = re.sub(form, derivative, text)
     return text
 
 
-def _subscripts(text: str, names: Collection[str]) -> str:
+def _subscripts(text: str, names: Names) -> str:
     """Make x_1 the name x1, and k_B the name kB if the exercise has it."""
 
     def joined(found: re.Match[str]) -> str:
-        head, index = found[1], (found[2] or found[3]).strip()
+        head, written = found[1], found[2] or found[3] or found[4]
+        index = plain_name(written.replace(JOIN, ""))
+        if any(head.endswith(name) and isinstance(value, Arbitrary) for name, value in names.items()):
+            return f"{head}({written})"  # a sequence
         declared = any(name.endswith(index) and head.endswith(name[: -len(index)] or " ") for name in names)
-        return head + index + JOIN if declared or (index.isdigit() and not head.endswith("log")) else found[0]
+        return (
+            head + index + JOIN
+            if declared or (index.isdigit() and not found[3] and not head.endswith("log"))
+            else found[0]
+        )
 
+    for function in (value for value in names.values() if isinstance(value, Arbitrary)):
+        text = _derivatives(text, function)
+    for name in sorted((name for name in names if len(name) > 1), key=len, reverse=True):  # Δx and n_hidden_units
+        text = re.sub(f"[{JOIN}_]?".join(map(re.escape, name)), name, text)
+    text = re.sub(r"(?<![A-Za-z])([A-Za-z]+)\[(\d+)\]", lambda m: m[1] + m[2] if f"{m[1]}0" in names else m[0], text)
     text = re.sub(rf"(?:^\s*|\{{\}})[\^_]{_INDEX}\s*C\s*_\s*{_INDEX}", r" binom{\1}{\2}", text)
     text = re.sub(rf"(?<=[A-Za-z])\s*\^\s*{_INDEX}\s*_\s*{_INDEX}", r"_\2^\1", text)  # x^2_1
     if "C" not in names:
         text = re.sub(r"\bC_\{?(\d+)\}?(?=\^)", r"C_(\1)", text)
-    text = re.sub(r"([A-Za-z]+)\s*_\s*(?:\{([\w ]*\w) *\}|(\d+|[A-Za-z]+))", joined, text)
+    text = re.sub(rf"([A-Za-z]+)\s*_\s*(?:\{{([-+\w {JOIN}]*\w) *\}}|\(([-+\w ]*\w)\)|(\d+|[A-Za-z]+))", joined, text)
     return re.sub(rf"{JOIN}(?![^\W_])", "", text)
 
 

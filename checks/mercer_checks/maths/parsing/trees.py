@@ -17,6 +17,7 @@ from sympy.functions.elementary.trigonometric import InverseTrigonometricFunctio
 from sympy.logic.boolalg import Boolean, BooleanFunction
 
 from mercer_checks.checking import CannotTell, Unreadable
+from mercer_checks.maths.parsing.arbitrary import Arbitrary
 from mercer_checks.maths.parsing.evaluation import TooCostly, mp, value_at
 from mercer_checks.readings import choose
 from mercer_checks.timing import attempt
@@ -34,12 +35,16 @@ _CHEAP = (
     sp.conjugate, TrigonometricFunction, InverseTrigonometricFunction, HyperbolicFunction, InverseHyperbolicFunction,
 )  # fmt: skip
 _TOO_LARGE = "holds a number too large to work with."
+_ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0305": "bar", "\u0307": "dot", "\u0308": "ddot"}
+_IN_A_NAME = str.maketrans({"ħ": "hbar", "∆": "Δ", "+": "plus", "-": "minus", **dict.fromkeys("\\{}_ ")})
 
 
 def plain_name(name: str) -> str:
-    r"""One spelling for x1, x_1, x_{1} and x₁, and one for gamma, \gamma and γ."""
-    name = unicodedata.normalize("NFKC", name).replace("lamda", "lambda")  # as sympy spells it
-    return re.sub(r"[\\{}_]", "", "".join(greek_name(letter) or letter for letter in name))
+    r"""One spelling for x1, x_1, x_{1} and x₁, one for gamma, \gamma and γ; and one for y_hat, \hat{y} and ŷ."""
+    name = re.sub(r"\\(?:wide)?(hat|tilde|bar|d?dot)\{?\s*([^{}_]+)", r"\2\1", name.replace("\\overline", "\\bar"))
+    name = unicodedata.normalize("NFKD", name).replace("lamda", "lambda")  # as sympy spells it
+    name = re.sub(f"(?<=^.)[{''.join(_ACCENTS)}](?![a-z])", lambda mark: _ACCENTS[mark[0]], name)
+    return "".join(greek_name(letter) or letter for letter in unicodedata.normalize("NFC", name).translate(_IN_A_NAME))
 
 
 def greek_name(letter: str) -> str | None:
@@ -129,7 +134,9 @@ def rebuild(tree: sp.Basic, names: Names) -> Any:
         if isinstance(node, sp.Contains):
             return membership(walk(node.args[0], bound), node.args[1], names)
         if isinstance(node, AppliedUndef):
-            raise Unreadable(f"uses {node.func}(…), a function with no definition.")
+            if not isinstance(function := names.get(plain_name(node.name)), Arbitrary):
+                raise Unreadable(f"uses {node.func}(…), a function with no definition.")
+            return build(function.at, [walk(argument, bound) for argument in node.args])
         if isinstance(node, sp.MatrixExpr) or not isinstance(node, sp.Expr | Boolean | sp.Tuple):
             raise Unreadable(f"holds a {type(node).__name__} where a formula belongs.")
         if isinstance(node, sp.Rational):

@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from mercer_checks.checking import UnknownNotation, Unreadable
 from mercer_checks.maths.parsing.trees import between, build, one_of, work_out
-from mercer_checks.maths.parsing.vocabulary import OF_NUMBERS
+from mercer_checks.maths.parsing.vocabulary import BINOMIALS, OF_NUMBERS
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,17 @@ def cross(left: Any, right: Any) -> Any:
     return Group(tuple(first.cross(second)))
 
 
+def _indicator(value: Any) -> Any:
+    """As a factor, a condition is 1 or 0."""
+    return cases((sp.S.One, value), (sp.S.Zero, sp.true)) if is_condition(value) and not _is_number(value) else value
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(bare(value), sp.Expr)
+
+
 def times(left: Any, right: Any) -> Any:
+    left, right = _indicator(left), _indicator(right)
     if isinstance(bare(left), Group) and isinstance(bare(right), Group):
         if _matrix(left) is not None or _matrix(right) is not None:
             return _matrix_product(left, right)
@@ -174,8 +184,19 @@ def times(left: Any, right: Any) -> Any:
     return _each(lambda item: build(sp.Mul, scalar(factor), item), other)
 
 
+def transposed(value: Any) -> Any:
+    rows = bare(value)
+    if isinstance(rows, Group) and all(isinstance(row, Group) for row in rows.items):
+        return Group(tuple(Group(column) for column in zip(*(row.items for row in rows.items), strict=True)))
+    return value
+
+
 def power(base: Any, exponent: Any) -> Any:
-    if (matrix := _matrix(base)) is None:
+    matrix, letter = _matrix(base), getattr(bare(exponent), "name", "")
+    is_a_vector = matrix is None or 1 in matrix.shape
+    if isinstance(bare(base), Group) and (letter == "T" or (letter == "t" and is_a_vector)):
+        return transposed(base)
+    if matrix is None:
         return build(sp.Pow, scalar(base), scalar(exponent))
     if not (scalar(exponent).is_Integer and abs(scalar(exponent)) <= 100):
         raise UnknownNotation("that power of a matrix")
@@ -210,6 +231,9 @@ def _diagonal(*entries: Any) -> Group:
 def _of_numbers(word: str) -> Callable[..., Any]:
     def call(*arguments: Any) -> Any:
         if any(isinstance(bare(argument), Group) for argument in arguments):
+            if word in BINOMIALS and len(arguments) == 2 and _is_number(arguments[0]):  # a multinomial coefficient
+                parts = (CALLS["factorial"](scalar(part)) for part in bare(arguments[1]).items)
+                return CALLS["factorial"](arguments[0]) / sp.Mul(*parts)
             if len(arguments) > 1 or bare(arguments[0]).is_set:
                 raise UnknownNotation(f"{word} of a list")
             if word.lower() in ("max", "min"):
@@ -228,8 +252,10 @@ def _derivative(formula: Any, symbol: Any, order: Any = sp.S.One) -> Any:
     return scalar(formula).diff(scalar(symbol), scalar(order))
 
 
-def _cases(*cases: Group) -> Any:
-    return build(sp.Piecewise, *((scalar(case.items[0]), condition(case.items[1])) for case in cases))
+def cases(*pairs: tuple[Any, ...]) -> Any:
+    if not all(_is_number(value) and is_condition(when) for value, when in pairs):
+        raise UnknownNotation("if")
+    return build(sp.Piecewise, *((scalar(value), condition(when)) for value, when in pairs))
 
 
 def _interval(brackets: str) -> Callable[..., Region]:
@@ -244,7 +270,9 @@ CALLS: dict[str, Callable[..., Any]] = {
     **{word: functools.partial(_repeat, word) for word in ("sum", "Sum", "Sigma", "prod", "Product", "product", "Pi")},
     "det": lambda *rows: sp.det(_matrix(Group(rows))),
     "diff": _derivative,
-    "Piecewise": _cases,
+    "Piecewise": lambda *pairs: cases(*(pair.items for pair in pairs)),
+    "where": lambda when, then, otherwise: cases((then, when), (otherwise, sp.true)),
+    "dot": times,
     "Eq": lambda left, right: relate(left, "=", right),
     "Ne": lambda left, right: relate(left, "≠", right),
     "FiniteSet": lambda *elements: Group(elements, "{}"),
@@ -268,7 +296,7 @@ CONSTANTS = {
     **dict.fromkeys(["true", "True"], sp.true),
     **dict.fromkeys(["false", "False"], sp.false),
     **dict.fromkeys(["emptyset", "EmptySet"], Region(lambda _: sp.false)),
-    **dict.fromkeys(["oo", "inf", "infty", "infinity", "Infinity"], sp.oo),
+    **dict.fromkeys(["oo", "inf", "Inf", "infty", "infinity", "Infinity"], sp.oo),
     **dict.fromkeys(["R", "Reals"], Region(lambda _: sp.true)),
 }
 _RELATIONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "=": sp.Eq, "==": sp.Eq, "≠": sp.Ne}

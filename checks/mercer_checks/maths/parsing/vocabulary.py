@@ -10,6 +10,9 @@ from mercer_checks.readings import choose
 
 _CIRCULAR = ("sin", "cos", "tan", "cot", "sec", "csc")
 _OTHER_SPELLINGS = {"cosec": "csc", "cosech": "csch", "tg": "tan", "ctg": "cot"}
+BINOMIALS = ("binomial", "Binomial", "binom", "comb", "nCr", "nchoosek")
+# What a number is multiplied by, unless this is just the unit that the exercise asks for
+UNITS = {"°": sp.pi / 180, "%": sp.Rational(1, 100), "thousand": 10**3, "million": 10**6, "billion": 10**9}
 # sympy's name for each spelling
 TRIGONOMETRIC = {name: name for base in _CIRCULAR for name in (base, f"{base}h")} | _OTHER_SPELLINGS
 
@@ -65,7 +68,7 @@ OF_NUMBERS: dict[str, Callable[..., Any]] = {
     **_named(sp.factorial2, "factorial2"),
     **_named(sp.gamma, "gamma", "Gamma"),
     **_named(sp.loggamma, "loggamma", "lgamma"),
-    **_named(sp.binomial, "binomial", "Binomial", "binom", "comb", "nCr", "nchoosek"),
+    **_named(sp.binomial, *BINOMIALS),
     **_named(sp.rf, "rf", "RisingFactorial"),
     **_named(sp.ff, "ff", "FallingFactorial", "perm", "nPr"),
     **_named(sp.re, "re", "Re"),
@@ -76,6 +79,10 @@ OF_NUMBERS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["root", "real_root"], _root),
     **dict.fromkeys(["sigmoid", "expit"], lambda value: 1 / (1 + build(sp.exp, -value))),
     **dict.fromkeys(["radians", "deg2rad"], lambda value: value * sp.pi / 180),
+    **dict.fromkeys(["relu", "ReLU", "Relu"], lambda value: build(sp.Max, value, sp.S.Zero)),
+    "softplus": lambda value: sp.log(1 + build(sp.exp, value)),
+    "logaddexp": lambda one, other: sp.log(build(sp.exp, one) + build(sp.exp, other)),
+    "square": lambda value: build(sp.Pow, value, sp.Integer(2)),
     "logit": lambda value: sp.log(value / (1 - value)),
     "log": _log,
     "lg": _lg,
@@ -92,13 +99,13 @@ del OF_NUMBERS["atg"], OF_NUMBERS["actg"]  # likelier to be products
 
 _OF_ANYTHING = (
     "abs Abs norm det diff Rational Fraction S Matrix array diag eye Interval Interval.open Interval.Lopen "
-    "Interval.Ropen Union Intersection FiniteSet And Or Not Eq Ne Piecewise"
+    "Interval.Ropen Union Intersection FiniteSet And Or Not Eq Ne Piecewise where dot"
 )
 _GREEK = (
     "alpha beta delta epsilon zeta eta theta iota kappa lambda mu nu xi rho sigma tau upsilon phi chi psi omega "
     "Delta Theta Lambda Xi Phi Psi Omega"
 )
-_CONSTANTS = "e E pi i I j oo inf infty infinity Infinity R Reals emptyset EmptySet true True false False"
+_CONSTANTS = "e E pi i I j oo inf Inf infty infinity Infinity R Reals emptyset EmptySet true True false False"
 # The kind of token that each word is
 WORDS = {
     **dict.fromkeys(_GREEK.split(), "GREEK"),
@@ -107,10 +114,13 @@ WORDS = {
     **dict.fromkeys(_CONSTANTS.split(), "CONSTANT"),
     **dict.fromkeys(["sum", "Sum", "Sigma", "prod", "Product", "product", "Pi"], "REPEAT"),
     **dict.fromkeys(["frac", "vulgar", "binom", "nthroot"], "BINARY"),
-    **dict.fromkeys(["choose", "Choose", "C"], "CHOOSE"),
+    **dict.fromkeys(["choose", "Choose", "C", "over"], "CHOOSE"),
     **dict.fromkeys(["U", "union"], "SET_OPERATOR"),
     **dict.fromkeys(["or", "xor"], "OR"),
     **dict.fromkeys(["implies", "iff"], "IMPLIES"),
+    **dict.fromkeys(["if", "for", "when"], "IF"),
+    **dict.fromkeys(["else", "otherwise"], "ELSE"),
+    **dict.fromkeys(UNITS, "UNIT"),
     "mod": "TIMES",
     "and": "AND",
     "not": "NOT",
@@ -119,5 +129,5 @@ WORDS = {
 # Without a bracket after them, these are letters side by side: r·e, and not the real part.
 ONLY_WITH_BRACKETS = frozenset(
     {*_OF_ANYTHING.split(), "re", "im", "Re", "Im", "arg", "rf", "ff", "exp2", "atan2", "arctan2", "factorial2"}
-    | {"power", "pow", "root", "maximum", "minimum", "perm", "logit"}
+    | {"power", "pow", "root", "maximum", "minimum", "perm", "logit", "square"}
 ) - {"abs", "det"}

@@ -12,11 +12,12 @@ from sympy.core.parameters import distribute
 from mercer_checks.answers import WRONG_SIGN
 from mercer_checks.checking import Mistake, check, from_the_test
 from mercer_checks.maths import misconceptions as known
-from mercer_checks.maths.algebra import reading, showing
+from mercer_checks.maths.algebra import reading, showing, texts
 from mercer_checks.maths.algebra.comparing import Target, agrees, mismatch, refuted, values_of
 from mercer_checks.maths.algebra.domains import Domain, Where, domain_of
 from mercer_checks.maths.algebra.proving import confirmed, is_zero, rounded_constants
 from mercer_checks.maths.algebra.searching import search
+from mercer_checks.maths.parsing.arbitrary import Arbitrary
 from mercer_checks.maths.parsing.evaluation import Number, Point, mp, real, value_at
 from mercer_checks.maths.topics import statements
 from mercer_checks.timing import attempt
@@ -45,6 +46,10 @@ def check_identity(
     columns = 0
     if not _is_function(target):
         answer = list(itertools.islice(answer, reading.MAX_ENTRIES + 1)) if isinstance(answer, Iterator) else answer
+        if isinstance(answer, str) and isinstance(target, str):
+            with from_the_test("target"):
+                order = texts.labels_of(target, domain.names)
+            answer = texts.in_order(order, answer, domain.names)
         if (verdict := statements.verdict_on(answer, target, domain, name, claim)) is not None:
             return verdict
     if _is_function(target):
@@ -59,7 +64,7 @@ def check_identity(
         else:
             yours = reading.vector(answer, domain.names, table.size)
     values = _target(target, domain)
-    found, points = mismatch(yours, values, domain, wanted or ())
+    found, points = mismatch(yours, values, domain, wanted or (), holes=True)
     if found is None and wanted is None:
         return passed(claim, "tested", f"It holds at all {points} points tried.")
     if found is None:
@@ -169,10 +174,13 @@ def _diagnose(
     if agrees([-formula for formula in yours], target, domain):
         return WRONG_SIGN, ""
     used = set().union(*(formula.free_symbols for formula in yours))
-    for symbol in sorted(set(domain.symbols) - used, key=str):
+    for symbol in sorted((s for s in set(domain.symbols) - used if not isinstance(s, Arbitrary)), key=str):
         for value in domain.simple(symbol)[:4]:
             if agrees(yours, target, domain.fixing([symbol], value)):
                 return known.SPECIAL_CASE, f"Your formula has no {symbol} in it. It is right when {symbol} = {value}."
+    signed = [symbol > 0 for symbol in used if symbol.is_real and symbol.is_positive is None and not symbol.is_integer]
+    if signed and agrees(yours, target, replace(domain, conditions=(*domain.conditions, *signed))):
+        return None, "It is right where its symbols are positive, but here they need not be."
     return None, ""
 
 

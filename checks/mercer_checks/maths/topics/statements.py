@@ -15,6 +15,7 @@ from mercer_checks.maths.algebra.comparing import mismatch, values_of
 from mercer_checks.maths.algebra.conditions import parting
 from mercer_checks.maths.algebra.domains import Domain
 from mercer_checks.maths.parsing import values
+from mercer_checks.maths.parsing.arbitrary import Applied
 from mercer_checks.maths.parsing.spelling import spelled
 from mercer_checks.maths.parsing.trees import Names, membership, rebuild
 from mercer_checks.maths.parsing.values import Group, Region
@@ -30,13 +31,21 @@ def verdict_on(answer: object, target: object, domain: Domain, name: str, claim:
             return None
         label = texts.label_of(target, domain.names)
         said = spelled(answer, domain.names) if isinstance(answer, str) else str(answer)
+        own = texts.label_of(answer, domain.names) if isinstance(answer, str) else ""
+        if 0 < label.count("'") != own.count("'") > 0:
+            raise CannotTell(f"It gives {own}, where the target gives {label}.")
         if label.isalnum() and label in said and isinstance(wanted, sp.Expr):
             # "y = 2x" is an equation too, though y is not declared.
             domain = domain.adding([subject := sp.Symbol(label, real=True)])
             wanted = values.relate(subject, "=", wanted)
-        elif not (isinstance(wanted, Group) and len(wanted.items) == 2 and re.search("[<>∈]", said)):
+        elif not (isinstance(wanted, Group) and len(wanted.items) == 2 and re.search("[<>∈∪∖±]|^R(eals)?$", said)):
             return None  # or else the pair is an interval
     yours = _meaning(answer, domain.names)
+    if _is_array(wanted) and getattr(yours, "brackets", "") == "or" and not _has_points(yours):
+        raise CannotTell("The check cannot tell whether the two values are meant as a pair or as an interval.")
+    if isinstance(wanted, sp.Or) and isinstance(target, str) and isinstance(yours, Group) and _has_points(yours):
+        with from_the_test("target"):  # "(1, 2), (2, 1)" for "x = 1, y = 2 or x = 2, y = 1"
+            wanted = texts.result(target, domain.names) if texts.labels_of(target, domain.names) else wanted
     lists_values = isinstance(wanted, Group) and wanted.is_set and _is_array(Group(wanted.items))
     if lists_values and isinstance(answer, str) and texts.label_of(answer, domain.names):
         yours = texts.result(answer, domain.names)
@@ -86,16 +95,20 @@ def _is_array(value: Any) -> bool:
     return isinstance(value, sp.Expr) and not isinstance(value, values.Proposition)
 
 
+def _has_points(value: Group) -> bool:
+    return all(isinstance(item, Group) and _is_array(item) for item in value.items)
+
+
 def _subject(value: Any) -> sp.Symbol | None:
     """The y of "y = 2x"."""
-    solved = isinstance(value, sp.Eq) and value.lhs.is_Symbol and not value.rhs.has(value.lhs)
+    solved = isinstance(value, sp.Eq) and isinstance(value.lhs, sp.Symbol | Applied) and not value.rhs.has(value.lhs)
     return value.lhs if solved else None
 
 
 def _are_formulas(yours: Any, wanted: Any) -> bool:
     if _is_array(wanted):
         is_range = values.is_condition(yours) and not any(tree.has(sp.Eq) for tree in _trees(yours))
-        return not is_range
+        return not (is_range or values.is_region(yours))
     parts = (
         wanted.items
         if isinstance(wanted, Group) and not wanted.is_set
@@ -149,7 +162,8 @@ def _compare(yours: Any, wanted: Any, domain: Domain, name: str) -> None:
         raise Wrong(f"{name} must be one formula.")
     else:
         reading.refuse_strays([yours], domain.names)
-        if found := mismatch([yours], values_of([wanted]), domain.only(yours.free_symbols | wanted.free_symbols))[0]:
+        used = domain.only(yours.free_symbols | wanted.free_symbols)
+        if found := mismatch([yours], values_of([wanted]), used, holes=True)[0]:
             mine, theirs = showing.apart(found.yours, found.wanted)
             raise Wrong(f"{_at(found.point)}{name} is {mine}, and should be {theirs}.")
 

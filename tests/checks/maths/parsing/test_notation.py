@@ -1,6 +1,7 @@
 """Text is read as it is meant, or the verdict is undecided. Each row is answer ¦ target ¦ where."""
 
 import math
+from pathlib import Path
 
 import pytest
 import sympy as sp
@@ -74,7 +75,8 @@ x - 100 ¦ |x - 100| ¦ {"x": "100 <= x <= 100.5"}
 |a - b| ¦ b - a ¦ a < b
 n!/(k!(n - k)!) ¦ C(n, k) ¦ {"n": "positive integer", "k": "integer, 0 <= k <= n"}
 sqrt((1 - x^2) - y^2 - z^2) ¦ sqrt(1 - x^2 - (y^2 + z^2)) ¦ x y z
-(x^2 - 1)/(x - 1) ¦ x + 1 ¦ x ≠ 1
+(x^2 - 1)/(x - 1) ¦ x + 1 ¦ x
+sqrt(x y) ¦ sqrt(x) sqrt(y) ¦ x y
 a^b a^c ¦ a^(b + c) ¦ a b c
 1/cosh(x)^2 ¦ 1 - tanh(x)^2 ¦ x
 1 - tanh(x)^2 ¦ 1/cosh(x)^2 ¦ x
@@ -148,7 +150,6 @@ p ¦ p^2 ¦ 0 < p < 1
 x - 100 ¦ |x - 100.25| + 0.25 ¦ 100 <= x <= 100.5
 sqrt(x - 50) ¦ sqrt(2x - 100) ¦ x
 z^2 ¦ |z|^2 ¦ {"z": "complex"}
-(x^2 - 1)/(x - 1) ¦ x + 1 ¦ x
 1 + tanh(x)^2 ¦ 1/cosh(x)^2 ¦ x
 5x - y + 2 = 0 ¦ x + 7y - 9 = 0 ¦ x y
 5x - y + 2 = 0 ¦ 0 ¦ x y
@@ -209,7 +210,6 @@ x # y ¦ x ¦ x y ¦ “#”
 0.333... ¦ 1/3 ¦ ¦ “…”
 \log^{-1} x ¦ e^x ¦ x ¦ “log^-1”
 2x = 6 ¦ 6 ¦ ¦ names the answer
-sqrt(x y) ¦ sqrt(x) sqrt(y) ¦ x y ¦ by way of complex numbers
 x^2 = -1 ¦ x^2 = -4 ¦ x ¦ could not find all
 2x = 2^301 ¦ x + 1 = 2^300 ¦ x ¦ could not find all
 """
@@ -240,7 +240,29 @@ def test_a_doubtful_answer_is_undecided_and_told_why(row):
     assert row.split("¦")[3].strip() in found.detail
 
 
+@pytest.mark.parametrize("row", Path(__file__).with_name("as_written.txt").read_text("utf-8").splitlines())
+def test_answers_as_students_of_other_subjects_write_them(row):
+    status, case = row.replace("⏎", "\n").split(" ¦ ", 1)
+    assert (found := verdict(case)).status == status, str(found)
+
+
 x, y = sp.symbols("x y")
+
+
+def test_a_function_with_no_definition_is_shown_by_an_example():
+    f, where = sp.Function("f"), "x, f(x)"
+    assert verdict_of(check_identity, f(x**2).diff(x), "2x f'(x^2)", where)
+    assert verdict_of(check_identity, sp.Eq(f(x).diff(x), -f(x)), "f' + f = 0", where)
+    detail = verdict_of(check_identity, "f'(x²)", "2x f'(x^2)", where).detail
+    assert "f(x) = x**2 + x:" in detail and "read as f'(x**2)" in detail
+
+
+def test_a_failure_says_when_only_negative_values_cause_it():
+    assert "symbols are positive" in verdict_of(check_identity, "ln x + ln y", "ln(x y)", "x y").detail
+
+
+def test_only_an_identity_may_have_a_hole():
+    assert not verdict_of(check_feature_map, "[(x^2 - 1)/(x - 1)]", "(x + 1)(z + 1)", 1)
 
 
 @pytest.mark.parametrize(

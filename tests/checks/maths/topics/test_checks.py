@@ -50,7 +50,7 @@ def test_an_identity_holds_on_the_stated_domain_only():
     assert verdict_of(maths.check_identity, "sqrt(a^2)", "a", {"a": "positive"})
     assert "At a = -1:" in verdict_of(maths.check_identity, "sqrt(a^2)", "a", "a").detail
     assert verdict_of(maths.check_identity, "a + 1", "(a^2 - 1)/(a - 1)", "a")
-    assert "undefined" in verdict_of(maths.check_identity, "(a^2 - 1)/(a - 1)", "a + 1", "a").detail
+    assert "undefined" in verdict_of(maths.check_identity, "a + 1/(a - 1)", "a + 1", "a").detail
 
 
 def test_a_counterexample_is_shrunk():
