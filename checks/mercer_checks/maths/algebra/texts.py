@@ -48,10 +48,9 @@ def statement(text: str, names: Names) -> Any:
     *steps, last = labels.sides(plain)
     if named and not all(_symbols(label, names) or _applies(label, names) for label, _ in named):
         return _listed(named)
-    if points := _points(named):
-        return sp.Or(
-            *(sp.And(*(values.relate(parse(label, names), "=", at) for label, at in point)) for point in points)
-        )
+    if solutions := _points(named):
+        equations = ([values.relate(parse(label, names), "=", at) for label, at in each] for each in solutions)
+        return sp.Or(*(sp.And(*each) for each in equations))
     joins_a_claim = any(isinstance(names.get(item), values.Proposition) for item in labels.items(last)[1:])
     if not steps or not labels.is_label(steps[0], names) or joins_a_claim or _applies(steps[0], names):
         return parse("=".join([*steps, last]), names)
@@ -99,7 +98,7 @@ def set_condition(text: str, symbol: sp.Symbol) -> Any:
 
 
 def _symbols(label: str, names: Names) -> list[sp.Symbol]:
-    found = [names.get(plain_name(part)) for part in labels.items(label.strip("()[]"))]
+    found = [names.get(plain_name(part)) for part in labels.items(labels.as_a_row(label).strip("()[]"))]
     return found if all(isinstance(symbol, sp.Symbol) for symbol in found) else []
 
 

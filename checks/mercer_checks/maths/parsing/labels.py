@@ -18,24 +18,28 @@ _NAMED = re.compile(
 _DERIVATIVE = re.compile(
     r"(frac\{)?[d∂](\^[({]?\d[)}]?)?[A-Za-z]*(/|\}\{)[d∂][A-Za-z]\w*(\^[({]?\d[)}]?)?\}?([A-Za-z]+(\(.*\))?|[(\[|].*)?"
 )
-_SIGNS = re.compile(r"↦|≈|:=|[<>=]+|[,;≠∈∉&∨⇒⇔]|\b(?:and|or|xor|implies|iff|if|for|when)\b")
-# What is to be worked out, restated: an integral, a limit, a derivative or a determinant
-_TASK = re.compile(r"(\\i+nt|[∫∬]|\\?lim(?![a-z])).*|(∇|det\b|(frac\{\s*)?∂)[^-+]*([(\[].*[)\]])?|[(\[].*[)\]]'+")
+_SIGNS = re.compile(r"≈|:=|[<>=]+|[,;≠∈∉&∨⇒⇔]|\b(?:and|or|xor|implies|iff|if|for|when)\b")
+# What is to be worked out, restated: an integral, a limit, a derivative, a determinant or a composition
+_TASK = re.compile(
+    r"(\\i+nt|[∫∬]|\\?lim(?![a-z])).*|(∇|det\b|(frac\{\s*)?∂)[^-+]*([(\[].*[)\]])?|[(\[].*[)\]]'+|\(\w\s*(∘|\\circ)\W*\w\)\(.*\)"
+)
 _LONGEST_TASK = 200
+_ROUNDED = re.compile(r"(?:[-\d.,%°\s*×^(){}]|(?<=\d)[eE](?=[-+\d]))+(?: [A-Za-z]{2,})?")
 
 
 def sides(text: str) -> list[str]:
-    """The parts of "A = B = C", less a closing "≈ 0.33". Any other text, such as "x = 1, y = 2", is one part."""
+    """The parts of "A = B = C", less a closing "≈ 0.33" or an opening "eˣ ≈". Other text, as "x = 1, y = 2", is one."""
     signs = [sign for sign in _SIGNS.finditer(text) if not depth_at(text, sign.start())]
     signs = list(itertools.takewhile(lambda sign: sign[0] not in ("if", "for", "when"), signs))
     while signs and signs[-1][0] in (",", ";", "and", "or"):  # the last part may be a list
         signs.pop()
-    if any(sign[0] not in ("=", "==", ":=", "↦", "≈") for sign in signs):
+    if any(sign[0] not in ("=", "==", ":=", "≈") for sign in signs):
         return [text]
     starts, ends = [0, *(sign.end() for sign in signs)], [*(sign.start() for sign in signs), len(text)]
     parts = [text[start:end].strip(f" \n{JOIN}") for start, end in zip(starts, ends, strict=True)]
-    rounded = signs and signs[-1][0] == "≈" and not re.fullmatch(_NAME, parts[-2])
-    return parts[:-1] if rounded else parts
+    if not signs or signs[-1][0] != "≈" or (len(parts) == 2 and parts[0] not in WORDS and is_label(parts[0], {})):
+        return parts
+    return parts[:-1] if _ROUNDED.fullmatch(parts[-1]) else parts[-1:]
 
 
 def items(text: str) -> list[str]:
@@ -45,6 +49,10 @@ def items(text: str) -> list[str]:
     return [part for start, end in zip(starts, ends, strict=True) if (part := text[start:end].strip())]
 
 
+def as_a_row(label: str) -> str:
+    return re.sub(rf"\[\s*({_NAME})\s*\]", r"\1", label)
+
+
 def is_label(left: str, names: Names) -> bool:
     """Whether it is a name, as y, f'(x), P(X > 1), dy/dx and (a, b) are, and xy, x(x + 1) and sin(x) are not."""
     words = re.findall(r"[^\W\d_ᵀ][^\W_ᵀ]*", left)
@@ -52,7 +60,7 @@ def is_label(left: str, names: Names) -> bool:
         return True
     if (len(left) < _LONGEST_TASK and _TASK.fullmatch(left)) or _is_a_quantity(left, words, names):
         return True
-    if re.fullmatch(rf"[(\[]\s*{_NAME}(\s*[,;]\s*{_NAME})+\s*[)\]]\s*ᵀ?", left):
+    if re.fullmatch(rf"[(\[]\s*{_NAME}(\s*[,;]\s*{_NAME})+\s*[)\]]\s*ᵀ?", as_a_row(left)):
         return True
     if len(terms := re.sub(r"^frac\{(\w+)\}\{(\w+)\}$", r"\1:\2", left).split(":")) == 2:  # a ratio
         return all(is_label(term.strip(), names) and term.strip() not in names for term in terms)

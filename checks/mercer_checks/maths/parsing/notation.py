@@ -59,7 +59,7 @@ _ENDS_OPERAND = {"NUMBER", "NAME", "CONSTANT", "CLOSE", "BAR_CLOSE", "BANG", "TR
 _INSIDE_A_WORD = {"NUMBER", "NAME", "CONSTANT", "FUNCTION", "ARBITRARY", "CHOOSE"}
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _WORD = re.compile(r"Interval\.\w+|[^\W\d_ᵀ][^\W_ᵀ]*")
-_FOREIGN = re.compile(r"\\[A-Za-z]+|->|\^\s*(\{\s*)?\*|(?<=[A-Za-z])\*(?=$|\))|(?<=\d)\.\d*\.\d")
+_FOREIGN = re.compile(r"\\[A-Za-z]+|->|\^\s*(\{\s*)?\*|\^[({]?[-+][)}]?$|(?<=[A-Za-z])\*(?=$|\))|(?<=\d)\.\d*\.\d")
 _UNIT = r"(?:ft|[msghklMNJWVAKLCFT])(?:\s*\^\s*[({]?-?\d[)}]?)?"
 _UNITS = re.compile(rf"(?<=[\d\s°~{JOIN}])(?<![-+*/^(=,] ){_UNIT}(?:\s*[-/* ][\s~]*{_UNIT}){{0,4}}$")
 _OF_SETS = re.compile(
@@ -70,6 +70,8 @@ _OF_SETS = re.compile(
 def tokens(text: str, names: Names, *, about: str | None = None) -> list[Token]:
     """Cut spelled text into tokens. `about` is the variable when the text describes a set."""
     text = as_inequalities(text, about) if about else text.strip()
+    if re.fullmatch(r"[^{∈<>]*[<>][^{∈]*", text):  # x < 0 ∪ x > 1
+        text = text.replace("∪", "∨").replace("∩", "&")
     text = _set_notation(text) if about or _OF_SETS.search(text) else _list_notation(text)
     text = re.sub(r"(?<![\w.^])[1-9]\d{0,2}( \d{3})+(?![\d/])", lambda found: found[0].replace(" ", ""), text)
     if foreign := _FOREIGN.search(text):

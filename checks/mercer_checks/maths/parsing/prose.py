@@ -20,7 +20,8 @@ _PHRASES = {
     r"[,;]\s*(?=(if|for|when|else|otherwise)\b)": " ",
 }
 _OPENING = re.compile(
-    r"(?:(?:(?i:so|thus|hence|therefore|then|return)\b,?|[∴=≈]|[^\W\d]\w*\s*(?:←|:=))\s*)+"
+    r"(?:(?:(?i:so|thus|hence|therefore|then|return)\b,?|[∴=≈]|[^\W\d]\w*\s*(?:[←↦]|:=))\s*)+"
+    r"|\(?(?P<part>[a-d])\) +(?![-+*/^=<>])"
     r"|lambda (?P<arguments>[\w, ]+):\s*"
     r"|(?P<words>[A-Za-z][\w'-]*(?: +[A-Za-z][\w'-]*){0,12}?)(?: +(?:is|are|equals)\b:?\s*|:\s+)"
     r"|(?P<hyphenated>\w+-[a-z]{4,})\s*=\s*"
@@ -65,6 +66,8 @@ def _with_remark(text: str, names: Names) -> str:
 
 def _only_introduces(opening: re.Match[str], names: Names) -> bool:
     rest = opening.string[opening.end() :]
+    if opening["part"]:
+        return opening["part"] not in names
     if opening["arguments"]:
         return set(re.findall(r"\w+", opening["arguments"])) <= set(names)
     if not (words := re.findall(r"[A-Za-z]+", opening["words"] or opening["hyphenated"] or "")):

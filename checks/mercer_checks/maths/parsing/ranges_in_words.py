@@ -30,8 +30,9 @@ def as_inequalities(text: str, variable: str) -> str:
         if is_open == bool(found["closed"]):
             raise Unreadable("does not say whether its ends belong. Add “inclusive” or “exclusive”, or use ≤ or <.")
         subject = re.sub(r"(?i)\b(?:all|any|every|the|real|numbers?|values?|of)\b", "", found["subject"]).strip()
+        subject, negations = re.subn(r"(?i)\s*\b(?:is )?not$", "", subject)
         ends = f"({found['one']}, {found['other']})"  # in either order
-        return ("<" if is_open else "<=").join((f"min{ends}", subject or variable, f"max{ends}"))
+        return "not " * negations + ("<" if is_open else "<=").join((f"min{ends}", subject or variable, f"max{ends}"))
     worded = text
     for words, sign in _COMPARISONS.items():
         worded = re.sub(rf"(?i){_IS}\b(?:{words})\b", f" {sign} ", worded)

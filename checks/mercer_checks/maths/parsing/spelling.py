@@ -1,6 +1,5 @@
 """One plain spelling for mathematics that was typed as plain text, Unicode or LaTeX."""
 
-import functools
 import re
 import unicodedata
 
@@ -106,8 +105,7 @@ _UNICODE = str.maketrans(
         "〉": "⟩",
     }
 )
-_BRACKETS = ("()", "[]", "{}", "⟨⟩")
-_TYPED = {"**": "^", "=<": "<=", "=>": ">=", "&&": "&", "!=": "≠", "<>": "≠", "..": ", ", "lamda": "lambda"}
+_TYPED = {"<=>": "⇔", "**": "^", "=<": "<=", "=>": ">=", "&&": "&", "!=": "≠", "<>": "≠", "..": ", ", "lamda": "lambda"}
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᵝᵞᵟᶿᵠ"
 _SUBSCRIPTS = "₀-₎ₐ-ₜᵢ-ᵪⱼ"
 _STYLES = (
@@ -156,7 +154,8 @@ def spelled(text: str, names: Names) -> str:
 
 def depth_at(text: str, position: int) -> int:
     """How many brackets are open there."""
-    return sum(text.count(left, 0, position) - text.count(right, 0, position) for left, right in _BRACKETS)
+    opened, closed = (sum(text.count(mark, 0, position) for mark in marks) for marks in ("([{⟨", ")]}⟩"))
+    return opened - closed
 
 
 def _word(found: re.Match[str], word: str) -> str:
@@ -273,9 +272,10 @@ def _derivatives(text: str, function: Arbitrary) -> str:
         order = int(found.groupdict().get("order") or 1)
         if len(function.variables) == 1:
             return f" {name}" + "'" * order
-        return functools.reduce(lambda f, by: f" diff({f}, {by}, {order})", re.findall(variable, found["by"]), name)
+        steps = re.findall(variable, found["by"])
+        return " diff(" * len(steps) + name + "".join(f", {by}, {order})" for by in steps)
 
-    name, variable, gap = re.escape(function.name), "|".join(map(re.escape, function.variables)), rf"[\s{JOIN}]*"
+    name, variable, gap = str(function), "|".join(function.variables), rf"[\s{JOIN}]*"
     top = rf"{gap}[d∂]{gap}(?:\^[({{]?(?P<order>\d)[)}}]?)?{gap}{name}{gap}"
     bottom = rf"{gap}[d∂]{gap}(?P<by>{variable})(?:\^[({{]?\d[)}}]?)?{gap}"
     short = r"\^\{\((?P<order>\d)\)\}" if len(function.variables) == 1 else rf"_(\{{)?(?P<by>(?:{variable})+)(?(1)\}})"
@@ -333,11 +333,16 @@ def _separators(text: str) -> str:
             return meanings[choose("decimal comma in a target", found[0], *meanings)]
         return meanings[choose("decimal comma", found[0], *meanings, usual=True)]
 
+    def other_way(found: re.Match[str], meant: str) -> str:
+        return meant if choose(found.re.pattern, found[0], "it stands", meant, usual=True) else found[0]
+
     def in_base(found: re.Match[str]) -> str:
         base = int(found[2] or found[3])
         return str(int(found[1], base)) if int(max(found[1])) < base else found[0]
 
     text = re.sub(r"(?<![\w.^])(\d{2,99})_(?:([2-9])(?!\d)|\{([2-9]|10)\})", in_base, text)
+    text = re.sub(r"(?<![\w.])(?<!\d )(\d+/\d+) ?([%°])", lambda found: other_way(found, found.expand(r"(\1)\2")), text)
+    text = re.sub(r"^(\d+)\.(\d*)\((\d+)\)$", lambda found: other_way(found, _recurring(found)), text)
     dotted = r"(?<![\w.,])[1-9]\d{0,2}(?:(?:\.\d{3}){2,}|\.\d{3}(?=,\d+$))(?:,\d+$)?(?![\d.])"
     text = re.sub(dotted, lambda found: found[0].replace(".", "").replace(",", "."), text)
     if re.fullmatch(r"\s*-?[1-9]\d{0,2}\.\d{3}\s*", text):

@@ -11,6 +11,7 @@ from sympy.logic.boolalg import Boolean
 from mercer_checks.checking import UnknownNotation, Unreadable
 from mercer_checks.maths.parsing.trees import between, build, one_of, work_out
 from mercer_checks.maths.parsing.vocabulary import BINOMIALS, OF_NUMBERS
+from mercer_checks.readings import choose
 
 
 @dataclass(frozen=True)
@@ -103,8 +104,10 @@ def region(value: Any) -> Region:
         value = bare(value)
     if isinstance(value, Region):
         return value
-    if isinstance(value, Group) and value.brackets == "or" and all(isinstance(part, Group) for part in value.items):
-        return region(CALLS["Union"](*value.items))
+    is_a_list = isinstance(value, Group) and value.brackets in ("or", "and", "()")
+    if is_a_list and not any(map(_is_number, value.items)):  # (-∞, 0), (1, ∞)
+        is_overlap = value.brackets == "and" and choose("and", "and", "a union", "an intersection", usual=True)
+        return region(CALLS["Intersection" if is_overlap else "Union"](*value.items))
     if isinstance(value, Group) and value.is_set:
         elements = [scalar(item) for item in value.items]
         return Region(lambda member: one_of(member, elements))

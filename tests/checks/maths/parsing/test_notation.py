@@ -297,6 +297,7 @@ def test_an_equations_counterexample_is_a_solution_of_one_side():
 
 
 def test_other_checks_read_in_the_same_way():
+    assert verdict_of(check_set, "not between 0 and 1 inclusive", "x < 0 or x > 1")
     assert verdict_of(check_set, "x ≤ 1,000", "(-oo, 1000]")
     assert verdict_of(check_feature_map, "[1/cosh(x)]", "sqrt((1 - tanh(x)^2)(1 - tanh(z)^2))", 1)
     with pytest.raises(CheckUndecided, match="can also mean"):
