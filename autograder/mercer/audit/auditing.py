@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mercer.audit import folding, sources
-from mercer.audit.projects import Project
+from mercer.audit.projects import Project, Surroundings
 from mercer.base.errors import MercerError
 from mercer_checks.cell_source import lines_of
 from mercer_checks.checklist import personal
@@ -62,14 +62,15 @@ def chosen_rules(select: Sequence[str], ignore: Sequence[str]) -> list[str]:
 
 def audit(path: str, rules: Sequence[str], observe: Observe | None = None, project: Project | None = None) -> Audit:
     """One file as it would run, with the findings in the modules that it imports."""
-    project, modules = project or Project([path]), set[str]()
+    project = project or Project([path])
     try:
         cells = project.read(path)
     except sources.OtherLanguage as error:
         return Audit(path, notes=(Gap(Place(0, 1, file=path), str(error), hides=False),))
     except sources.Unreadable as error:
         return Audit(path, str(error))
-    traces = [trace_cells(cells, project.finder(path, modules))]
+    around = Surroundings(project, path)
+    traces = [trace_cells(cells, around)]
     for skipped in traces[0].of(Skipped):
         if skipped.place.cell == 0 and not skipped.place.file:  # a script is one cell, so nothing is left of it
             return Audit(path, f"Line {skipped.place.line}: {skipped.reason.replace('Skipped: it', 'It', 1)}")
@@ -77,7 +78,7 @@ def audit(path: str, rules: Sequence[str], observe: Observe | None = None, proje
         traces.append(observe(Path(path), cells))
     judgements = merge(*traces) if observe else judge(traces[0])
     gaps = [gap for trace in traces for gap in trace.of(Gap) if not isinstance(gap, Elsewhere)]
-    return _concluded(project, path, {name: judgements[name] for name in rules}, gaps, modules - {path})
+    return _concluded(project, path, {name: judgements[name] for name in rules}, gaps, around.modules - {path})
 
 
 def audit_project(project: Project, rules: Sequence[str], observe: Observe | None = None) -> list[Audit]:

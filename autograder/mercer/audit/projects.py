@@ -1,19 +1,33 @@
-"""The files of one audit: which of them are run, and which module each import means."""
+"""The files of one audit: which of them are run, and which file each import or path means."""
 
+import functools
+import json
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from mercer.audit import sources
+from mercer.base.text import decode
 from mercer_checks.checklist.events import Cell
-from mercer_checks.checklist.static import Finder, Source
+from mercer_checks.checklist.paths import best_match
+from mercer_checks.checklist.static import Source
 
 _TOP_MARKS = (".git", "pyproject.toml", "setup.py", "requirements.txt")
 _HIGHEST = 4  # folders above a script in which its project may start
 _IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t].*", re.MULTILINE)
 _RUNS = re.compile(r"__name__\s*==\s*['\"]__main__|^[^\s#].*\.fit\(", re.MULTILINE)
+_SAVES = re.compile(r"\.(to_csv|to_parquet|to_pickle|to_excel|save|savez\w*|savetxt|save_npz|dump)\(")
+_SHAPES = re.compile(r"\.fit\w*\(|_split\(|resample\(|fillna\(|\.std\(")
+_PREPARES = re.compile(r"prep|clean|process|feature|split|data", re.IGNORECASE)
+_SETS_UP = re.compile(r"(?<![A-Za-z])(C|gamma|kernel|(?i:sv[mcr]))(?![A-Za-z])")
+_SETTINGS = {"yaml": (".yaml", ".yml"), "json": (".json",), "toml": (".toml",)}
+_MOST_FILES = 500  # of each kind, that are looked at beside those that are audited
+_MOST_WRITERS = 3
+_LARGEST_SETTINGS = 100_000  # bytes
 
 
 class Project:
@@ -22,10 +36,12 @@ class Project:
     def __init__(self, given: Sequence[str]) -> None:
         self.cells: dict[str, Sequence[Cell]] = {}  # of each file that has been read
         self._names: dict[str, str] = {}  # how each file is written in a report, by its real path
-        self.paths = list(dict.fromkeys(map(self._name, sources.find(given))))
-        self._folders = {Path(os.path.abspath(path)) for path in given if os.path.isdir(path)}
+        self.paths = list(dict.fromkeys(map(self.name, sources.find(given))))
+        self.folders = {Path(os.path.abspath(path)) for path in given if os.path.isdir(path)}
         self._sources: dict[str, Source] = {}
-        self._subfolders: dict[Path, list[Path]] = {}
+        self.subfolders = functools.cache(sources.subfolders)
+        self.files_in = functools.cache(self._files_in)
+        self.savers = functools.cache(self._savers)
 
     def read(self, path: str) -> Sequence[Cell]:
         if path not in self.cells:
@@ -39,59 +55,121 @@ class Project:
 
     def likely_modules(self) -> set[str]:
         """The scripts that others seem to import, and that do nothing when they are run themselves."""
-        texts = {path: self._text(path) or "" for path in self.paths}
+        texts = {path: self.text(path) for path in self.paths}
         named = {word for text in texts.values() for line in _IMPORT.findall(text) for word in re.findall(r"\w+", line)}
         named.add("__init__")
         scripts = (path for path in self.paths if path.endswith(".py") and Path(path).stem in named)
         return {path for path in scripts if not _RUNS.search(texts[path])}
 
-    def finder(self, entry: str, loaded: set[str]) -> Finder:
-        """Finds modules as they would be found if `entry` were run, and adds their files to `loaded`."""
-        roots = list(dict.fromkeys(self._roots(entry)))
-
-        def find(name: str, level: int, importer: str) -> Source | None:
-            here = Path(os.path.abspath(importer or entry)).parent
-            if level:
-                folders = [here, *here.parents][level - 1 : level]
-            elif name in sys.stdlib_module_names:
-                return None
-            else:  # a script in `src` that imports `src.data` is run from the folder above
-                folders = [*roots, here, *(up.parent for up in (here, *here.parents[:_HIGHEST]) if up.name == name)]
-            if (file := _module_in(folders, name)) is None:
-                return None
-            path = self._name(str(file) if os.path.isabs(entry) else os.path.relpath(file))
-            if path not in self._sources:
-                self._sources[path] = Source(path, self._text(path) if os.path.exists(path) else "")
-            if path in self.cells:
-                loaded.add(path)
-            return self._sources[path]
-
-        return find
-
-    def _name(self, path: str) -> str:
+    def name(self, path: str) -> str:
         return self._names.setdefault(os.path.realpath(path), path)
 
-    def _text(self, path: str) -> str | None:
-        try:
-            return "\n".join(source for _, source in self.read(path))
-        except sources.Unreadable:
-            return None
+    def text(self, path: str) -> str:
+        return "\n".join(code for _, code in self.source(path).cells)
 
-    def _roots(self, entry: str) -> Iterator[Path]:
-        """The script's folder, and each above it up to the top of its project, with their `src` folders."""
-        here = Path(os.path.abspath(entry)).parent
+    def source(self, path: str) -> Source:
+        if path not in self._sources:
+            try:
+                self._sources[path] = Source(path, self.read(path) if os.path.exists(path) else [(0, "")])
+            except sources.Unreadable:
+                self._sources[path] = Source(path, ())
+        return self._sources[path]
+
+    def _files_in(self, top: str, suffixes: tuple[str, ...] = (".py", ".ipynb")) -> list[str]:
+        found = islice(sources.inside(top, suffixes), _MOST_FILES)
+        return [self.name(os.path.normpath(path)) for path in found if os.path.isfile(path)]
+
+    def _savers(self, top: str) -> dict[str, str]:
+        """The text of each script that seems to shape data and save it."""
+        texts = {path: self.text(path) for path in self.files_in(top)}
+        return {path: text for path, text in texts.items() if _SAVES.search(text) and _SHAPES.search(text)}
+
+
+@dataclass
+class Surroundings:
+    """The project as it would be found if `entry` were run."""
+
+    project: Project
+    entry: str
+    modules: set[str] = field(default_factory=set)  # the files that were imported
+
+    def module(self, name: str, level: int, importer: str) -> Source | None:
+        here = Path(os.path.abspath(importer or self.entry)).parent
+        if level:
+            folders = [here, *here.parents][level - 1 : level]
+        elif name in sys.stdlib_module_names:
+            return None
+        else:  # a script in `src` that imports `src.data` is run from the folder above
+            folders = [*self._roots, here, *(up.parent for up in (here, *here.parents[:_HIGHEST]) if up.name == name)]
+        if (file := _module_in(folders, name)) is None:
+            return None
+        source = self.project.source(self.project.name(self._written(file)))
+        if source.file in self.project.cells:
+            self.modules.add(source.file)
+        return source
+
+    def settings(self, name: str | None, language: str) -> object:
+        files = self.project.files_in(self._top, _SETTINGS[language])
+        if name is not None:
+            return _parsed(best_match(name, files), language)
+        # A path that is given on the command line: only one file can be meant, or only one is named for the SVM.
+        found = {path: held for path in files if language != "json" and (held := _parsed(path, language))}
+        named = [path for path in found if len(found) == 1 or _SETS_UP.search(Path(path).stem)]
+        return found[named[0]] if len(named) == 1 else None
+
+    def writers(self, name: str) -> Sequence[Source]:
+        savers = {path: text for path, text in self.project.savers(self._top).items() if path != self.entry}
+        naming = [path for path, text in savers.items() if os.path.basename(name) in text]
+        others = [path for path in savers if _PREPARES.search(Path(path).stem)]  # they may take it from a constant
+        ordered = dict.fromkeys([*(path for path in others if path in naming), *naming, *others])
+        return [self.project.source(path) for path in islice(ordered, _MOST_WRITERS)]
+
+    def is_imported(self) -> bool:
+        others = (p for p in self.project.files_in(self._top) if not Path(p).name.startswith(("test_", "__init__")))
+        lines = (line for path in others if path != self.entry for line in _IMPORT.findall(self.project.text(path)))
+        return any(Path(self.entry).stem in re.findall(r"\w+", line) for line in lines if "sklearn" not in line)
+
+    def _written(self, path: Path) -> str:
+        return str(path) if os.path.isabs(self.entry) else os.path.relpath(path)
+
+    @functools.cached_property
+    def _top(self) -> str:
+        return self._written(self._inside[-1])
+
+    @functools.cached_property
+    def _inside(self) -> list[Path]:
+        """The script's folder, and each above it up to the top of its project."""
+        here = Path(os.path.abspath(self.entry)).parent
         above = [here, *here.parents[:_HIGHEST]]
         marked = [n for n, up in enumerate(above) if any(os.path.exists(up / mark) for mark in _TOP_MARKS)]
-        asked = [n for n, up in enumerate(above) if up in self._folders or up == Path.cwd()]
+        asked = [n for n, up in enumerate(above) if up in self.project.folders or up == Path.cwd()]
         packages = next((n for n, up in enumerate(above) if not os.path.exists(up / "__init__.py")), 0)
-        edits_path = "sys.path" in (self._text(entry) or "")
-        inside = above[: 1 + max(*(marked or asked)[:1], packages, edits_path)]
-        for folder in inside:
-            yield from (folder, folder / "src")
-        for folder in inside if edits_path else ():  # what it adds is most likely a folder nearby
-            if folder not in self._subfolders:
-                self._subfolders[folder] = [folder / name for name in sources.subfolders(folder)]
-            yield from self._subfolders[folder]
+        return above[: 1 + max([*(marked or asked)[:1], packages])]
+
+    @functools.cached_property
+    def _roots(self) -> list[Path]:
+        edits_path, inside = "sys.path" in self.project.text(self.entry), self._inside
+        if edits_path and len(inside) == 1:
+            inside = [*inside, inside[0].parent]
+        roots = [root for folder in inside for root in (folder, folder / "src")]
+        # What it adds to the path is most likely a folder nearby.
+        nearby = (root / name for root in roots if edits_path for name in self.project.subfolders(root))
+        return list(dict.fromkeys([*roots, *nearby]))
+
+
+def _parsed(path: str | None, language: str) -> object:
+    """The settings in a file. One that says nothing of an SVM, or cannot be read, gives None."""
+    import tomllib
+
+    import yaml  # slow to import, and seldom needed
+
+    try:
+        text = decode(Path(path).read_bytes())[0] if path and os.path.getsize(path) < _LARGEST_SETTINGS else ""
+        loads = yaml.safe_load if language == "yaml" else json.loads if language == "json" else tomllib.loads
+        held = loads(text) if _SETS_UP.search(text) else None
+    except (OSError, ValueError, RecursionError, yaml.YAMLError):
+        return None
+    return held if isinstance(held, dict) else None
 
 
 def _module_in(folders: Sequence[Path], name: str) -> Path | None:

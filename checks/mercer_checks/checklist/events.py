@@ -63,6 +63,7 @@ class Split(Event):
 
     train: Rows | None
     test: Rows | None
+    recipe: str = ""  # its seed and sizes, if it would part any copy of these rows in the same way
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,14 @@ class Saved(Event):
     """A table was written to a file, where another script may take it up."""
 
     data: Data
+
+
+@dataclass(frozen=True)
+class Reserved(Event):
+    """A split kept these rows from a training. They are test rows even if this code never gets to a test."""
+
+    training: int
+    rows: Rows
 
 
 @dataclass(frozen=True)

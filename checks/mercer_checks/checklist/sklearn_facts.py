@@ -153,6 +153,9 @@ RANKING_COLUMNS = "f_classif f_regression chi2 mutual_info_classif mutual_info_r
 TESTING_COLUMNS = """pearsonr spearmanr kendalltau pointbiserialr ttest_ind ttest_rel f_oneway kruskal mannwhitneyu
     ranksums wilcoxon ks_2samp chi2_contingency linregress crosstab mutual_info_score variance_inflation_factor
     permutation_importance"""
+# Classes and methods of other libraries that learn a vocabulary, or its vectors, from the texts that they are given.
+EMBEDDING = ("Word2Vec", "FastText", "Doc2Vec", "LdaModel", "build_vocab", "fit_on_texts")
+AUGMENTING = ("flip", "fliplr", "flipud", "mirror", "rot90", "rotate", "warpAffine", "pitch_shift", "time_stretch")
 CURVES = ("roc_curve", "precision_recall_curve", "det_curve")  # each also gives thresholds
 OPTIMISING = "minimize minimize_scalar curve_fit least_squares fmin fmin_bfgs"
 DECOMPOSING = "eigvalsh eigvals eigh eig eigsh eigs cholesky cho_factor ldl"

@@ -16,6 +16,7 @@ from mercer_checks.checklist.events import (
     Place,
     Predict,
     Report,
+    Reserved,
     Rows,
     Score,
     Search,
@@ -170,6 +171,13 @@ class Study:
     def unclear(self) -> list[Use]:
         """The scores of which it cannot be told whether their rows were held out."""
         return [use for use in self.with_role("unknown") if use.scored]
+
+    @cached_property
+    def reserved(self) -> list[tuple[Training, Reserved]]:
+        """Test rows that are kept for later, by code that tests nothing itself."""
+        tested = any(self.with_role("test", "leaked")) or self.unclear
+        found = [(self.event(each.training), each) for each in self.trace.of(Reserved) if not tested]
+        return [(training, each) for training, each in found if isinstance(training, Training)]
 
     def trained_on(self, training: Training) -> Rows | None:
         base = self.event(training.base) if isinstance(training, Fit) else None

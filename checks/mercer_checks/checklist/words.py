@@ -1,5 +1,6 @@
 """What a name or a printed label claims about a number."""
 
+import functools
 import re
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|%")
@@ -15,6 +16,19 @@ _PROBABILITY = re.compile(
     r"|\b(confiden(t|ce)|sure|certain(ty)?|likely|risk)\b.*%|%.*\b(confiden(t|ce)|sure|certain(ty)?|likely|risk)\b"
 )
 _P_OF = re.compile(r"\bPr?\([^)]|^p_(?!te|tr|val)[a-z]")  # P(fraud), p_churn
+
+_PARTS = {
+    "train": re.compile(r"train|(\b|_|^x)tr(\b|_)"),
+    "validation": re.compile(r"(?<![er])val(?!u|s)|(\b|_)dev(\b|_)"),
+    "test": re.compile(r"(?<!la)test|(\b|_|^x)te(\b|_)|hold_?out"),
+}
+
+
+@functools.lru_cache(maxsize=1024)
+def part_named(name: str) -> str | None:
+    """Which part of the data a variable's name claims to hold."""
+    parts = [part for part, pattern in _PARTS.items() if pattern.search(name.lower())]
+    return parts[0] if len(parts) == 1 else None
 
 
 def says_training(label: str) -> bool:

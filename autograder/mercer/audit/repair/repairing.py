@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mercer.audit import auditing
-from mercer.audit.projects import Project
+from mercer.audit.projects import Project, Surroundings
 from mercer.audit.repair import grids, saving, steps
 from mercer.audit.repair.edits import Edit, applied
 from mercer.audit.repair.program import Program, Unsure
@@ -50,7 +50,7 @@ class _Version:
     @functools.cached_property
     def study(self) -> Study:
         self.project.pretend(self.path, self.cells)
-        return Study(trace_cells(self.project.read(self.entry), self.project.finder(self.entry, set())))
+        return Study(trace_cells(self.project.read(self.entry), Surroundings(self.project, self.entry)))
 
     @functools.cached_property
     def evidence(self) -> list[tuple[str, Finding | Doubt]]:

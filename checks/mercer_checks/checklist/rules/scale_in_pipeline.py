@@ -27,6 +27,7 @@ from mercer_checks.checklist.models import PASSTHROUGH, Model
 from mercer_checks.checklist.study import Study
 
 LEVEL = "error"
+_APART = "Cross-validation cannot refit the scaler for each fold, and the SVM can be saved or used without it."
 
 
 def check(study: Study) -> Iterator[Evidence]:
@@ -50,7 +51,9 @@ def check(study: Study) -> Iterator[Evidence]:
             yield Doubt("A search tries the SVM both with and without a scaler.", training.place, "always scale.")
         elif any(step.kind == "unknown" for step in before):
             yield Doubt("It cannot be told whether a step of the Pipeline scales.", training.place)
-        elif not scaler and any("rows" in step.traits for step in (*before, *(s.model for s in outside))):
+        elif not scaler and (weigher := next((step for step in outside if "rows" in step.model.traits), None)):
+            yield _weighted_outside(training, machine, weigher)
+        elif not scaler and any("rows" in step.traits for step in before):
             # That is right for text and counts, and wrong for measurements.
             remedy = "add a scaler if they are measurements. Text and counts need none."
             yield Doubt("The rows are normalised, not the columns, which may suit them.", training.place, remedy)
@@ -70,6 +73,18 @@ def _is_one_hot(model: Model, given: bool) -> bool:
     return all(_is_one_hot(part, given) for _, part in model.parts) if model.kind == "wrapper" else given
 
 
+def _weighted_outside(training: Training, machine: Model, step: Transform) -> Finding:
+    return Finding(
+        training.place,
+        f"The features of {machine.name} are scaled by {step.model.name}, outside the model.",
+        _APART,
+        f"put {step.model.name} and {machine.name} into one Pipeline, and fit that on the raw rows.",
+        "no scaler inside this model",
+        ((step.place, "scaled here"),),
+        root=("outside", step.place),
+    )
+
+
 def _finding(training: Training, machine: Model, scaler: Transform | None, *, piped: bool) -> Finding:
     name = machine.name
     repair = f"fit make_pipeline(StandardScaler(), {name}(...)) on the raw features."
@@ -85,7 +100,7 @@ def _finding(training: Training, machine: Model, scaler: Transform | None, *, pi
         return Finding(
             training.place,
             f"The features of {name} are scaled {where}.",
-            "Cross-validation cannot refit the scaler for each fold, and the SVM can be saved or used without it.",
+            _APART,
             repair,
             "no scaler inside this model",
             ((scaler.place, "scaled here"),),

@@ -24,7 +24,7 @@ from collections.abc import Iterator
 
 from mercer_checks.checklist.events import CrossValidation, Search
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
-from mercer_checks.checklist.study import Study
+from mercer_checks.checklist.study import Study, Use
 
 LEVEL = "advice"
 
@@ -39,9 +39,9 @@ def check(study: Study) -> Iterator[Evidence]:
     uses = [
         use for use in (*measured, *study.with_role("test", "leaked")) if use.scored and use.event.fit not in beside
     ]
-    parts = {use.rows for use in uses}
+    parts = _partitions(study, uses)
     folds = sum({(run.data.rows, run.partitions, run.seed): run.partitions or 0 for run in runs}.values())
-    if folds + len(parts) >= 3:
+    if folds + parts >= 3:
         yield Sound(conclusive=True)
     elif unclear := [*(run for run in runs if run.partitions is None), *(use.event for use in study.unclear)]:
         yield Doubt("It cannot be told how many partitions the result rests on.", unclear[0].place)
@@ -49,11 +49,17 @@ def check(study: Study) -> Iterator[Evidence]:
         count = ("no partition outside its search", "one partition of the rows", "two partitions of the rows")
         yield Finding(
             results[-1].place,
-            f"The result rests on {count[folds + len(parts)]}.",
+            f"The result rests on {count[folds + parts]}.",
             "Another split may give a different score, and a different winner.",
             "repeat the split with several seeds, or cross-validate, and report the mean and the spread.",
             "measured here",
         )
+
+
+def _partitions(study: Study, uses: list[Use]) -> int:
+    """One model on several test sets is one partition. So is one seeded split, on whichever features or files."""
+    tests = {(split.recipe if (split := study.split_of(use.rows)) else "") or use.rows for use in uses}
+    return min(len(tests), len({use.training.data.rows for use in uses if use.training}))
 
 
 def _baselines(study: Study) -> set[int]:

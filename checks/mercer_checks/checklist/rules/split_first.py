@@ -26,6 +26,7 @@ print(model.score(X_test, y_test))
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mercer_checks.checklist.events import Data, Place, Rows, Saved, Transform
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
@@ -48,6 +49,10 @@ def check(study: Study) -> Iterator[Evidence]:
         split = study.split_of(saved.data.rows) if saved.data.rows else None
         if split and split.test:
             yield from _steps(study, (saved.data,), split.test, saved.place)
+    for training, kept in study.reserved:
+        yield from _steps(study, (replace(training.data, indirect=True),), kept.rows, kept.place)
+        if _learns(training.model):
+            yield Sound()
     for run in study.nested:
         if run.data.rows:
             yield from _steps(study, (run.data,), run.data.rows, run.place)
@@ -115,7 +120,7 @@ def _finding(study: Study, step: Transform, test: Rows, tested: Place, *, indire
     return Finding(
         step.place,
         cause,
-        "Your test score is no longer an independent estimate.",
+        "A score on those rows is no longer an independent estimate.",
         repair,
         label,
         ((split.place, "the test rows are held out here") if split else (tested, "tested here"),),

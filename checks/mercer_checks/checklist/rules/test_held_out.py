@@ -57,7 +57,7 @@ _FLATTERED = "The test score is flattered, and no longer says how the model will
 
 def check(study: Study) -> Iterator[Evidence]:
     tests = list(study.with_role("test"))
-    if tests or study.nested:
+    if tests or study.nested or study.reserved:
         yield Sound()
     for use in study.with_role("leaked"):
         yield _trained(study, use)
@@ -162,13 +162,15 @@ def _picked(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Evidenc
     again = [use for use in again if use.scored and not isinstance(use.training, Search)]
     families = "kernel" in tuning.varied and len(tuning.models) == len({str(m.core.kernel) for m in tuning.models})
     reused = any(use.training and tuning.varied & use.training.model.core.params.keys() for use in again)
+    if families and not tuning.choice:
+        return
     if len(parts) > 1 and not again and not _spent_each(tuning):
         reason = "Hand-written folds choose the hyper-parameters, and no rows are kept beyond them."
         yield Doubt(reason, tuning.place, "hold rows out before the folds, and score the winner on those.")
-    elif tuning.choice or (reused and not families):
+    elif tuning.choice or reused:
         what = f"the hyper-parameters ({', '.join(sorted(tuning.varied))})"
         yield _spent(tuning.trials[0].event.place, what, tuning.choice)
-    elif not families:
+    else:
         yield Doubt(_MAY_PICK, tuning.place, _CHOOSE_INSIDE)
 
 

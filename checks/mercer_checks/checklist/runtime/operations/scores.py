@@ -7,7 +7,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from mercer_checks.checklist.events import THRESHOLD, Choice, Place, Score, Setting
+from mercer_checks.checklist.events import IMBALANCE, THRESHOLD, Choice, Place, Score, Setting
 from mercer_checks.checklist.runtime.state import tables
 from mercer_checks.checklist.runtime.state.row_numbers import as_set
 from mercer_checks.checklist.runtime.state.shadows import Calibration, Mark, Marks, Prediction, Result, Shadow, contents
@@ -69,7 +69,9 @@ def against(watcher: Watcher, predicted: Shadow, truth: Any, name: str) -> str:
         training = watcher.trainings.get(prediction.fit or 0)
         if not training or not (seen := training.classes) or len(seen) != len(sizes):
             continue
-        if max(seen) < 1.25 * min(seen) and max(sizes) >= max(4 * min(sizes), 25):
+        share = min(seen) / sum(seen)
+        by_chance = sum(sizes) * share - 3 * math.sqrt(sum(sizes) * share * (1 - share))  # three deviations
+        if max(sizes) >= IMBALANCE * min(sizes) and min(sizes) < by_chance:
             watcher.trainings[training.id] = replace(training, classes=sizes)
     return "per-class" if len(sizes) == 1 and sizes[0] > 2 else name
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from mercer_checks.checklist.events import Gap, Place, Training
 from mercer_checks.checklist.sklearn_facts import UNKNOWN, Facts, facts_of
 from mercer_checks.checklist.static.interpreter.expressions import Evaluator
-from mercer_checks.checklist.static.libraries import dispatch
+from mercer_checks.checklist.static.libraries import dispatch, interfaces
 from mercer_checks.checklist.static.operations import text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived
@@ -66,6 +66,19 @@ class Caller(Evaluator):
             self.uncalled[node] = function
         return function
 
+    def decorated(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, defined: Value) -> Value:
+        """The project's own decorators may enter a definition in a registry, and Click's give it defaults."""
+        for decorator in node.decorator_list:
+            names = (self.lookup(part.id) for part in ast.walk(decorator) if isinstance(part, ast.Name))
+            is_own = any(isinstance(each, Function | Class | Instance) for each in names)
+            if isinstance(decorator, ast.Call) and ast.unparse(decorator.func) == "click.option":
+                flags, options = self.arguments(decorator)
+                name, value = interfaces.argument(Call(self, self.place, "option", flags, options))
+                defined.defaults[name] = value
+            elif is_own and isinstance(function := self.evaluate(decorator), Function | Partial):
+                self.call(function, [defined])
+        return defined
+
     def define_class(self, node: ast.ClassDef) -> Class:
         bases = [self.evaluate(base) for base in node.bases]
         outer, self.scope = self.scope, Scope(parent=self.scope)
@@ -96,8 +109,8 @@ class Caller(Evaluator):
         if isinstance(owner, Instance):
             if name in owner.names:
                 return owner.names[name]
-            if name == "__class__":
-                return owner.cls
+            if name in ("__class__", "__dict__"):
+                return owner.cls if name == "__class__" else owner.names
             member = owner.cls.lookup(name)
             return Method(owner, name) if member is None else self._bound(member, owner)
         if isinstance(owner, Class):

@@ -9,7 +9,7 @@ from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.static.libraries import dispatch
 from mercer_checks.checklist.static.operations import conditions, operators, rows, scores, subscripts, text
 from mercer_checks.checklist.static.operations.joining import join
-from mercer_checks.checklist.static.state.contents import derived, is_number, marks_of
+from mercer_checks.checklist.static.state.contents import derived, is_number, leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Condition, Machine
 from mercer_checks.checklist.static.state.marks import Result, only, taught
 from mercer_checks.checklist.static.state.objects import Function, Scope
@@ -62,7 +62,7 @@ class Evaluator(Machine):
             return
         fuel = self.fuel
         yield from items[:1]
-        alike = len(items) > 200 or all(is_number(item) for item in items)
+        alike = len(items) > 200 or all(map(is_number, items)) or (len(items) > rows.MOST_SETTINGS and _vague(items))
         if alike and len(items) > _SAMPLES + 1 and (fuel - self.fuel) * len(items) > _LOOP_FUEL:
             # Evenly spaced, with both ends, so that a grid keeps its span and its spacing.
             yield from (items[round(n * (len(items) - 1) / (_SAMPLES - 1))] for n in range(1, _SAMPLES))
@@ -139,7 +139,8 @@ class Evaluator(Machine):
             value = self.evaluate(operand)
             known = operators.truth(value)
             if known is isinstance(node.op, ast.Or):
-                if not possible or not known:
+                unset = isinstance(value, str | list) and all(getattr(each, "primary", False) for each in possible)
+                if not possible or not known or (unset and self.in_project):  # an option falls back on its default
                     return value
                 return True if isinstance(value, bool) else join([*possible, value])
             if known is None:
@@ -193,8 +194,8 @@ class Evaluator(Machine):
     def _YieldFrom(self, node: ast.YieldFrom) -> Value:
         self.yielded += self.turns(self.evaluate(node.value))
 
-    def _Call(self, node: ast.Call) -> Value:
-        function, args = self.evaluate(node.func), self._items(node.args)
+    def arguments(self, node: ast.Call) -> tuple[list[Value], dict[str, Value]]:
+        args = self._items(node.args)
         kwargs: dict[str, Value] = {}
         for keyword in node.keywords:
             value = self.evaluate(keyword.value)
@@ -204,6 +205,10 @@ class Evaluator(Machine):
                 kwargs.update({key if isinstance(key, str) else UNKNOWN: item for key, item in value.items()})
             else:
                 kwargs[UNKNOWN] = value
+        return args, kwargs
+
+    def _Call(self, node: ast.Call) -> Value:
+        function, (args, kwargs) = self.evaluate(node.func), self.arguments(node)
         self.at(node)
         if isinstance(node.func, ast.Attribute) and node.func.attr in ("append", "add") and len(args) == 1:
             args[0] = conditions.kept(self, args[0])
@@ -252,6 +257,10 @@ class Evaluator(Machine):
             loop(0)
         finally:
             self.scope = outer
+
+
+def _vague(items: list[Value]) -> bool:
+    return all(isinstance(leaf, Unknown | Table) for leaf in leaves(items))
 
 
 def _is_size(node: ast.expr) -> bool:

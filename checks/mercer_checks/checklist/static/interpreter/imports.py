@@ -1,41 +1,65 @@
-"""Following imports into the project's own modules. Each is run once, in a scope of its own, as Python would."""
+"""Following code into the rest of its project: the modules that it imports, and the scripts that prepare its data."""
 
 import ast
 import functools
+import re
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from typing import Protocol
 
-from mercer_checks.checklist.events import Gap
+from mercer_checks.checklist.events import Cell, Event, Gap, Split
+from mercer_checks.checklist.paths import best_match
 from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.static.interpreter.calls import Caller
 from mercer_checks.checklist.static.interpreter.source import read_cell
-from mercer_checks.checklist.static.libraries import dispatch
+from mercer_checks.checklist.static.libraries import dispatch, estimators
+from mercer_checks.checklist.static.operations import rows
+from mercer_checks.checklist.static.state.contents import marks_of
+from mercer_checks.checklist.static.state.machine import OutOfFuel
+from mercer_checks.checklist.static.state.marks import Lesson, only
 from mercer_checks.checklist.static.state.objects import Module, Scope
 from mercer_checks.checklist.static.state.values import Unknown, Value
+
+_SVM_NAME = re.compile(r"""["'](sv[mcr])["']""", re.IGNORECASE)
+_PREPARING_FUEL = 30_000  # for another script, beyond what its size earns
 
 
 @dataclass(frozen=True)
 class Source:
-    """A module of the project. A folder with no `__init__.py` has the name of that file, and no code."""
+    """A file of the project. A folder with no `__init__.py` has the name of that file, and no code."""
 
     file: str
-    code: str | None  # None if it cannot be read
+    cells: Sequence[Cell]  # none if it cannot be read
 
     @functools.cached_property
-    def parsed(self) -> tuple[ast.Module | None, list[Gap]]:
-        return (None, []) if self.code is None else read_cell((0, self.code))
+    def parsed(self) -> list[tuple[int, ast.Module | None, list[Gap]]]:
+        return [(cell[0], *read_cell(cell)) for cell in self.cells]
 
 
-# Takes a name without dots, the number of dots before it, and the importing file ("" for the audited one).
-Finder = Callable[[str, int, str], Source | None]
+class Surroundings(Protocol):
+    """The project, as the audited file sees it."""
+
+    def module(self, name: str, level: int, importer: str) -> Source | None:
+        """Takes a name without dots, the number of dots before it, and the importing file ("" for the audited one)."""
+
+    def settings(self, name: str | None, language: str) -> object:
+        """What the file of this name holds, if it sets up an SVM. The name is None if it cannot be told."""
+
+    def writers(self, name: str) -> Sequence[Source]:
+        """The other scripts that may save a file of this name."""
+
+    def is_imported(self) -> bool:
+        """Whether another file of the project imports the audited one."""
 
 
 class Importer(Caller):
-    def __init__(self, find: Finder | None) -> None:
+    def __init__(self, project: Surroundings | None) -> None:
         super().__init__()
-        self._find = find or (lambda *_: None)
+        self.project, self.in_project = project, project is not None
         self._modules: dict[str, Value] = {}
+        self._prepared: dict[str, tuple[dict[str, Value], list[Event]]] = {}  # each script's files, and its splits
 
     @abstractmethod
     def bind(self, name: str, value: Value) -> None: ...
@@ -69,28 +93,73 @@ class Importer(Caller):
     def _import(self, dotted: str, level: int) -> Value:
         first, *rest = dotted.split(".")
         is_library = not level and first in dispatch.LIBRARIES
-        module = None if is_library else self._load(self._find(first, level, self.file), first)
+        module = None if is_library else self._load(first, level, self.file)
         for name in rest:
             module = self._submodule(module, name) if isinstance(module, Module) else None
         return module or dispatch.imported("." * level + dotted)
 
     def _submodule(self, package: Module, name: str) -> Value:
-        return self._load(self._find(name, 1, package.file), name) if package.file.endswith("__init__.py") else None
+        return self._load(name, 1, package.file) if package.file.endswith("__init__.py") else None
 
-    def _load(self, source: Source | None, name: str) -> Value:
-        if source is None:
+    def _load(self, name: str, level: int, importer: str) -> Value:
+        if not self.project or not (source := self.project.module(name, level, importer)):
             return None
         if source.file not in self._modules:
-            tree, gaps = source.parsed
-            if tree is None:
+            if not any(tree for _, tree, _ in source.parsed):
                 return dispatch.imported(f".{name}")
-            self.events += [replace(gap, place=replace(gap.place, file=source.file)) for gap in gaps if gap.hides]
             # It is known before it runs, so that modules which import each other end.
-            module = self._modules[source.file] = Module(source.file, Scope({"__name__": name, "__file__": Unknown()}))
-            kept = self.scope, self.cell, self.file, self.place
-            self.scope, self.cell, self.file = module.scope, 0, source.file
-            try:
-                self.run_module(tree)
-            finally:
-                self.scope, self.cell, self.file, self.place = kept
+            self._modules[source.file] = Module(source.file, Scope({"__name__": name, "__file__": Unknown()}))
+            self._run_file(source, self._modules[source.file].scope)
         return self._modules[source.file]
+
+    def _run_file(self, source: Source, scope: Scope) -> None:
+        kept = self.scope, self.cell, self.file, self.place
+        self.scope, self.file = scope, source.file
+        try:
+            for (_, code), (self.cell, tree, gaps) in zip(source.cells, source.parsed, strict=True):
+                self.events += [replace(gap, place=replace(gap.place, file=source.file)) for gap in gaps if gap.hides]
+                self.note_svm_names(code)
+                if tree:
+                    self.run_module(tree)
+        finally:
+            self.scope, self.cell, self.file, self.place = kept
+
+    def note_svm_names(self, code: str) -> None:
+        self.svm_names += _SVM_NAME.findall(code)[:9] if self.project else ()
+
+    def settings(self, name: str | None, language: str) -> Value:
+        return self.project and estimators.copy(self, self.project.settings(name, language), fitted=False)
+
+    def written_elsewhere(self, name: str) -> Value:
+        """Of another script, only what it did to the rows that are read here becomes a part of this trace."""
+        for source in self.project.writers(name) if self.project else ():
+            if source.file not in self._prepared:
+                self._prepared[source.file] = {}, []  # so that scripts which feed each other end
+                with self._apart() as (files, events), suppress(OutOfFuel):
+                    self._run_file(source, Scope({"__file__": Unknown()}))
+                    if not self.faults and not any(isinstance(event, Gap) and event.hides for event in events):
+                        self._prepared[source.file] = dict(files), [e for e in events if isinstance(e, Split)]
+                        for lesson in only(marks_of(list(files.values())), Lesson):
+                            lesson.id = None  # its event is dropped, so it is announced again
+            files, splits = self._prepared[source.file]
+            value = files.get(best_match(name, filter(None, files)) or "")
+            if (tables := rows.tables_in([value])) and all(rows.is_played_out(self, table) for table in tables):
+                self.events += splits
+                return value
+        return None
+
+    @contextmanager
+    def _apart(self) -> Iterator[tuple[dict[str, Value], list[Event]]]:
+        """Another run of Python, with its own files and events."""
+        files = self.remember("files", dict)
+        own, kept = dict(files), (self.fuel, self.conditions, self.visited, self.stack, self.trying, self.faults)
+        files.clear()
+        self.faults = []
+        self.fuel, self.conditions, self.visited, self.stack, self.trying = _PREPARING_FUEL, (), (), [], 0
+        try:
+            with self.probing() as events:
+                yield files, events
+        finally:
+            self.fuel, self.conditions, self.visited, self.stack, self.trying, self.faults = kept
+            files.clear()
+            files.update(own)

@@ -23,6 +23,8 @@ def read_cell(cell: Cell) -> tuple[ast.Module | None, list[Gap]]:
         place = Place(number, error.lineno or 1)
         if _mend_print(lines, place.line - 1):
             notes.setdefault("print", Gap(place, "Python 2's print is read as a call.", hides=False))
+        elif (mended := _older_f_string(lines[place.line - 1])) != lines[place.line - 1]:
+            lines[place.line - 1] = mended
         elif "\xa0" in lines[place.line - 1]:
             lines[:] = [line.replace("\xa0", " ") for line in lines]
             notes["spaces"] = Gap(place, "No-break spaces are read as spaces; Python rejects them.", hides=False)
@@ -44,6 +46,14 @@ def read_cell(cell: Cell) -> tuple[ast.Module | None, list[Gap]]:
     runs = (n for n, line in enumerate(lines_of(source), 1) if re.match(r"\s*%run\b", line))
     unfollowed = [Elsewhere(Place(number, n), "The file that %run runs is not followed.", hides=False) for n in runs]
     return tree, [*notes.values(), *unfollowed]
+
+
+def _older_f_string(line: str) -> str:
+    """Since Python 3.12 a field may hold backslashes, and the quotes of its own string."""
+    if not (opening := re.search(r"""\b[rR]?[fF][rR]?(["'])""", line)):
+        return line
+    older = str.maketrans({opening[1]: "'" if opening[1] == '"' else '"', "\\": "/"})
+    return line[: opening.end()] + re.sub(r"\{[^{}]*\}", lambda field: field[0].translate(older), line[opening.end() :])
 
 
 def _not_python(error: SyntaxError) -> str:

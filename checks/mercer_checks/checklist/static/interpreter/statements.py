@@ -3,20 +3,22 @@
 import ast
 import contextlib
 import functools
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mercer_checks.checklist.events import Training
+from mercer_checks.checklist.events import Split, Training
 from mercer_checks.checklist.sklearn_facts import UNKNOWN
+from mercer_checks.checklist.static.interpreter import unused
 from mercer_checks.checklist.static.interpreter.calls import Return, models_something
-from mercer_checks.checklist.static.interpreter.imports import Finder, Importer
-from mercer_checks.checklist.static.operations import conditions, operators, scores, subscripts, text
+from mercer_checks.checklist.static.interpreter.imports import Importer, Surroundings
+from mercer_checks.checklist.static.operations import conditions, naming, operators, scores, subscripts, text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived, is_number, marks_of
 from mercer_checks.checklist.static.state.machine import Condition, OutOfFuel, Raised
 from mercer_checks.checklist.static.state.marks import NO_MARKS, Flag, Result, only
-from mercer_checks.checklist.static.state.objects import Class, Estimator, Instance, Module, Partial
-from mercer_checks.checklist.static.state.values import SCALARS, Array, Fields, Table, Unknown, Value
+from mercer_checks.checklist.static.state.objects import Class, Estimator, Function, Instance, Module, Partial
+from mercer_checks.checklist.static.state.values import SCALARS, Array, Fields, Session, Table, Unknown, Value
 
 # Fuel is counted in nodes evaluated. A file has an allowance, which grows with its size, so time stays linear.
 _FILE_FUEL = 200_000
@@ -46,9 +48,21 @@ def _size(node: ast.AST) -> int:
     return sum(1 for _ in ast.walk(node)) * _NODE_FUEL
 
 
+def _calls(pattern: str, body: list[ast.stmt]) -> bool:
+    called = (part.func for statement in body for part in ast.walk(statement) if isinstance(part, ast.Call))
+    return any(re.match(pattern, getattr(each, "attr", getattr(each, "id", ""))) for each in called)
+
+
+@functools.lru_cache(maxsize=256)
+def _retraining(node: ast.Try | ast.TryStar) -> list[ast.stmt] | None:
+    """The handler that trains a model when no saved one is found. That is what any later run loads."""
+    afresh = next((handler.body for handler in node.handlers if _calls("fit|train", handler.body)), None)
+    return afresh if afresh and _calls("load", node.body) and not _calls("fit|train", node.body) else None
+
+
 class Interpreter(Importer):
-    def __init__(self, find: Finder | None) -> None:
-        super().__init__(find)
+    def __init__(self, project: Surroundings | None) -> None:
+        super().__init__(project)
         self._allowance = _FILE_FUEL
         self._journal: _Journal | None = None  # what the innermost doubtful branch has overwritten
         self._may_break = False
@@ -84,12 +98,21 @@ class Interpreter(Importer):
 
     def finish(self) -> None:
         """Call what the code handed to a web framework or a command line, and point out what nothing calls."""
-        for node, function in list(self.uncalled.items()):
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and function.decorators & _REGISTERING:
-                self.globals.names[""] = Partial(function, (), {UNKNOWN: Unknown()})
-                call = ast.copy_location(ast.Expr(ast.Call(ast.Name(""), [], [])), node)
-                self.run_cell(function.cell, ast.fix_missing_locations(ast.Module([call], [])))
+        for function in list(self.uncalled.values()):
+            if function.decorators & _REGISTERING:
+                given = {} if "command" in function.decorators else {UNKNOWN: Unknown()}
+                self.run_call(function, Partial(function, (), given))
+        if self.project:
+            unused.judge_definitions(self, self.project, self.run_call)
+            unused.reserve_test_rows(self)
         self.note_uncalled()
+
+    def run_call(self, at: Function, function: Value) -> None:
+        """Call something from the top of the file, as one more statement."""
+        self.globals.names[""] = function
+        call = ast.copy_location(ast.Expr(ast.Call(ast.Name(""), [], [])), at.node)
+        self._allowance += _size(at.node)
+        self.run_cell(at.cell, ast.fix_missing_locations(ast.Module([call], [])))
 
     def _give_up(self, statement: ast.stmt) -> None:
         self.at(statement)
@@ -114,7 +137,10 @@ class Interpreter(Importer):
                 self.fault(error)
 
     def store(self, names: dict[Value, Value], name: Value, value: Value) -> None:
-        if self._journal is not None:
+        if isinstance(names, Session):
+            if value is None or value is False:  # only a first run starts so
+                return
+        elif self._journal is not None:
             self._journal.setdefault((id(names), name), (names, names.get(name, _UNBOUND)))
         names[name] = value
 
@@ -126,7 +152,7 @@ class Interpreter(Importer):
             if isinstance(value, Unknown | Table):
                 self.at(target)
                 text.name(self, target.id, value)
-            self.bind(target.id, value)
+            self.bind(target.id, naming.named(self, target.id, value))
         elif isinstance(target, ast.Tuple | ast.List):
             self._unpack(target.elts, value)
         elif isinstance(target, ast.Subscript):
@@ -137,6 +163,7 @@ class Interpreter(Importer):
             owner = self.evaluate(target.value)
             self.at(target)
             text.name(self, target.attr, value)
+            value = naming.named(self, target.attr, value)
             if isinstance(owner, Instance | Class | Module):
                 self.store(owner.scope.names if isinstance(owner, Module) else owner.names, target.attr, value)
             elif isinstance(owner, Estimator | Fields):
@@ -147,6 +174,9 @@ class Interpreter(Importer):
                 subscripts.set_item(self, owner, target.attr, value)
 
     def _unpack(self, targets: list[ast.expr], value: Value) -> None:
+        unwanted = all(getattr(target, "id", "") == "_" for target in targets[1::2])
+        if unwanted and self.in_project and self.events and isinstance(split := self.events[-1], Split):
+            self.remember("samples drawn", set).add(split)
         star = next((n for n, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
         if star is not None and isinstance(value, list | tuple) and len(value) >= len(targets) - 1:
             end = len(value) - (len(targets) - star - 1)
@@ -196,12 +226,12 @@ class Interpreter(Importer):
             self.scope.outer[name] = scope or self.scope
 
     def _FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
-        self.bind(node.name, self.function(node))
+        self.bind(node.name, self.decorated(node, self.function(node)))
 
     _AsyncFunctionDef = _FunctionDef
 
     def _ClassDef(self, node: ast.ClassDef) -> None:
-        self.bind(node.name, self.define_class(node))
+        self.bind(node.name, self.decorated(node, self.define_class(node)))
 
     def _Return(self, node: ast.Return) -> None:
         value = self.evaluate(node.value)
@@ -243,7 +273,7 @@ class Interpreter(Importer):
     def _attempt(self, node: ast.Try | ast.TryStar) -> None:
         trying, self.trying = self.trying, self.trying + 1
         try:
-            self.run(node.body)
+            self.run(_retraining(node) or node.body)
             body = node.orelse
         except Raised as error:
             if not node.handlers or error.name == "SystemExit":

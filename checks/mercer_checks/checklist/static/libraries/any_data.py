@@ -12,7 +12,7 @@ from mercer_checks.checklist.static.operations import (
     subscripts,
     text,
 )
-from mercer_checks.checklist.static.state.contents import is_constant, is_number, marks_of, plain
+from mercer_checks.checklist.static.state.contents import is_constant, is_number, leaves, marks_of, plain
 from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine
 from mercer_checks.checklist.static.state.marks import (
     NO_MARKS,
@@ -61,7 +61,7 @@ def _where(call: Call) -> Value:
     return positions if call.name == "flatnonzero" else (positions,)
 
 
-@FUNCTIONS("concatenate concat vstack row_stack hstack column_stack stack append union merge join")
+@FUNCTIONS("concatenate concat cat vstack row_stack hstack column_stack stack append union merge join")
 def _concatenate(call: Call) -> Value:
     machine = call.machine
     two = call.name in ("append", "union", "merge", "join")
@@ -69,6 +69,9 @@ def _concatenate(call: Call) -> Value:
     if not parts:
         return call.unknown()
     parts = [part.table or part if isinstance(part, Unknown) else part for part in parts]
+    if results := [part for part in parts if isinstance(part, Fields) and only(marks_of(part), Result)]:
+        keys = dict.fromkeys(key for part in results for key in part if isinstance(key, str))
+        return Fields({key: Array(leaves([part.get(key) for part in results])) for key in keys})
     if not rows.tables_in(parts):
         if all(isinstance(part, Unknown) and part.primary for part in parts) and call.name in ("concat", "vstack"):
             return rows.stacked(machine, [rows.as_table(machine, part) for part in parts])
@@ -139,8 +142,9 @@ def _frame(call: Call) -> Value:
 
 def _results(call: Call, value: Value) -> Value:
     """A frame of scores keeps its columns apart: it matters which one picks the winner."""
-    if isinstance(value, dict):
-        return Fields({key: Array(item) if isinstance(item, list) else item for key, item in value.items()})
+    if isinstance(value, dict):  # a dict of dicts is read by either of its keys, so it may be transposed at will
+        inner = _results(call, list(value.values())) if all(type(row) is dict for row in value.values()) else {}
+        return Fields({key: Array(item) if isinstance(item, list) else item for key, item in value.items()} | inner)
     names = call.kwargs.get("columns")
     if isinstance(names, list) and all(isinstance(row, list | tuple) for row in value):
         value = [dict(zip(names, row, strict=False)) for row in value]

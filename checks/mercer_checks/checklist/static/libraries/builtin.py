@@ -135,6 +135,12 @@ def _field(call: Call) -> Value:
     return call.machine.call(factory, []) if factory else call.kwargs.get("default")
 
 
+@FUNCTIONS("replace")
+def _replace(call: Call) -> Value:
+    record = call.get(0)
+    return Instance(record.cls, record.names | call.kwargs) if isinstance(record, Instance) else call.unknown()
+
+
 @FUNCTIONS("vars asdict")
 def _vars(call: Call) -> Value:
     value = call.get(0)
@@ -187,7 +193,11 @@ def _chain(call: Call) -> Value:
 def _map(call: Call) -> Value:
     machine, source = call.machine, _zip(replace(call.shifted(), name="zip"))
     arguments = subscripts.items_of(machine, source) or [subscripts.any_item(machine, source)]
-    return [machine.call(call.args[0], args[0] if call.name == "starmap" else args) for args in arguments[:200]]
+    results = []
+    for args in arguments[:200]:
+        with conditions.turn(machine, args):
+            results.append(machine.call(call.args[0], args[0] if call.name == "starmap" else args))
+    return results
 
 
 @FUNCTIONS("filter")
@@ -283,7 +293,7 @@ def _hasattr(call: Call) -> Value:
     owner, name = call.args
     if isinstance(owner, Instance):
         return name in owner.names or owner.cls.lookup(name) is not None or Unknown()
-    return estimators.has(owner, name) if isinstance(owner, Estimator) else Unknown()
+    return estimators.has(call.machine, owner, name) if isinstance(owner, Estimator) else Unknown()
 
 
 @FUNCTIONS("isinstance")

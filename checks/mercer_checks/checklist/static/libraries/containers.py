@@ -63,7 +63,7 @@ def _of_dict(call: Call, owner: dict[Value, Value]) -> Value:
 
 def _of_list(call: Call, owner: list[Value]) -> Value:
     name, machine = call.name, call.machine
-    if name in ("append", "add", "extend", "update", "insert"):
+    if name in ("append", "add", "extend", "update", "insert") and call.args:
         given = call.args[-1]
         added = subscripts.items_of(machine, given) if name in ("extend", "update") else [given]
         if added is None and (getattr(given, "just", "") == "listed" or isinstance(given, Array)):

@@ -9,7 +9,7 @@ from mercer_checks.checklist.sklearn_facts import HOLDERS, UNKNOWN, Kind, facts_
 from mercer_checks.checklist.static.libraries import any_data, estimators
 from mercer_checks.checklist.static.operations import rows
 from mercer_checks.checklist.static.operations.joining import join
-from mercer_checks.checklist.static.state.contents import is_constant, leaves, marks_of
+from mercer_checks.checklist.static.state.contents import is_constant, is_number, leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Machine
 from mercer_checks.checklist.static.state.marks import Flag, Lesson, only
 from mercer_checks.checklist.static.state.objects import Estimator, Function, Instance, Method, Partial, has_trait
@@ -63,6 +63,8 @@ def _model(machine: Machine, value: Value, into: Description, prefix: str, *, la
         parts.append((name, _model(machine, part, into, f"{prefix}{name}__", last=predicts)))
     if has_trait(value, "search"):
         grids = estimators.grids(value)
+        if value.name == "BayesSearchCV":  # a pair is a range
+            grids = grids and [{k: (*v, "uniform") if _is_range(v) else v for k, v in g.items()} for g in grids]
         into.searched, into.scoring = True, value.params.get("scoring")
         into.grids = (
             None if grids is None else tuple(grid(machine, g, into, f"{prefix}estimator__") for g in grids[:50])
@@ -81,6 +83,10 @@ def _model(machine: Machine, value: Value, into: Description, prefix: str, *, la
         if not (parts and name in HOLDERS) or isinstance(each, str)
     }
     return Model(value.name, kind, params, tuple(parts), value.facts.traits)
+
+
+def _is_range(values: Value) -> bool:
+    return isinstance(values, tuple) and len(values) == 2 and all(map(is_number, values))
 
 
 def _param(name: str, value: Value, into: Description) -> Param:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mercer_checks.checklist.events import Elsewhere
-from mercer_checks.checklist.sklearn_facts import OTHER_MODELS, UNKNOWN, Facts, facts_of
+from mercer_checks.checklist.sklearn_facts import EMBEDDING, OTHER_MODELS, UNKNOWN, Facts, facts_of
 from mercer_checks.checklist.static.libraries import (
     any_data,
     arrays,
@@ -30,7 +30,7 @@ from mercer_checks.checklist.static.state.contents import derived, identity, is_
 from mercer_checks.checklist.static.state.machine import Call, Machine, Raised
 from mercer_checks.checklist.static.state.marks import UNSEEN, Filter, Flag, Prediction, Result, only
 from mercer_checks.checklist.static.state.objects import Estimator, Function, Instance, Method, Partial, Utility
-from mercer_checks.checklist.static.state.values import Array, Fields, Table, Text, Unknown, Value
+from mercer_checks.checklist.static.state.values import Array, Fields, Session, Table, Text, Unknown, Value
 
 _NUMERICAL = {"numpy", "scipy", "pandas", "polars", "sklearn", "imblearn", "math", "statistics", "pylab", "torch"}
 _ROW_BY_ROW = {
@@ -44,7 +44,8 @@ _HELPERS = {"tqdm", "joblib", "optuna", "skopt", "mercer_checks", *sys.stdlib_mo
 _OUTSIDE = {
     "ucimlrepo", "yfinance", "kagglehub", "kaggle", "datasets", "openml", "google", "requests", "yaml", "h5py", "shap",
     "flask", "fastapi", "uvicorn", "gradio", "click", "typer", "dotenv", "sqlalchemy", "mlflow", "lime", "mlxtend",
-    "PyQt5", "PyQt6", "PySide6", "django", "wordcloud", "missingno", "yellowbrick", "pytest", "pydantic",
+    "PyQt5", "PyQt6", "PySide6", "django", "wordcloud", "missingno", "yellowbrick", "pytest", "pydantic", "skl2onnx",
+    "onnxruntime", "ipywidgets", "mat73", "dmba", "lofo", "skfuzzy", "eli5", "comet_ml", "omegaconf", "psycopg2",
 }  # fmt: skip
 # Their names are never taken for a project's own modules. Some of the others are common names for those.
 LIBRARIES = {*_NUMERICAL, *_ROW_BY_ROW, *_SHOWING, "tqdm", "joblib", "optuna", "mercer_checks", "streamlit", "wandb"}
@@ -54,11 +55,13 @@ _BY_LIBRARY = {
     **dict.fromkeys(("os", "pathlib", "glob", "csv", "builtins", "codecs"), files.FUNCTIONS),
     "argparse": interfaces.ARGPARSE,
     "wandb": interfaces.WANDB,
+    "typer": dict.fromkeys(("Option", "Argument"), interfaces.typer_option),
 }
 _CUSTOMARY = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "sns": "seaborn"}
 _SUBMODULES = {"svm", "metrics", "datasets", "preprocessing", "model_selection", "linear_model", "pipeline"}
 _PRINTING = {"builtins.print", "builtins.display", "json.dump", "json.dumps", "sys.stdout.write", "tqdm.tqdm.write"}
 _DRAWS = re.compile(r"plot|visuali[sz]|draw|show|shap|explain|dump|save", re.IGNORECASE)
+_TIDYING = ("reset_index", "set_index", "round", "astype", "fillna", "transpose")  # a frame of results stays itself
 _ERRORS = (TypeError, ValueError, LookupError, ArithmeticError)  # the arguments were not what the stand-in expects
 
 
@@ -88,6 +91,8 @@ def attribute(machine: Machine, owner: Value, name: str) -> Value:
             return owner
         if (owner.path, name) == ("wandb", "config"):
             return interfaces.wandb_config(machine)
+        if (owner.path, name) == ("streamlit", "session_state"):
+            return machine.remember("session", lambda: Unknown(primary=True, parts=Session()))
         if name == "shape":
             return (subscripts.size_of(owner), Unknown())
         constant = arrays.CONSTANTS.get(name, ...) if owner.path.startswith(("numpy", "math")) else ...
@@ -140,6 +145,8 @@ def _function(call: Call) -> Value:
         return loaders.load(call)
     if root in _SHOWING or call.path in _PRINTING:
         return _show(call)
+    if files.SETTINGS.fullmatch(call.path) and (held := files.settings(call)) is not NotImplemented:
+        return held
     if root == "streamlit":
         return interfaces.streamlit(call)
     if name in _BY_LIBRARY.get(root, ()):
@@ -148,6 +155,8 @@ def _function(call: Call) -> Value:
         return _of_other_library(call, root)
     if root not in _NUMERICAL | _HELPERS | {"?"}:
         return NotImplemented
+    if call.path in ("numpy.shape", "numpy.size"):
+        return attribute(call.machine, call.get(0, "a"), name)
     if root == "random" or ".random." in call.path:
         return random_numbers.function(call)
     for handlers in (splitting.FUNCTIONS, searching.FUNCTIONS, fitting.FUNCTIONS, loaders.FUNCTIONS):
@@ -171,8 +180,8 @@ def _of_other_library(call: Call, root: str) -> Value:
         made = Unknown(marks_of(call.args), primary=True, parts={"made by": call.path})
         is_named = isinstance(call.get(0), str)  # the same file is the same data
         return call.machine.remember((call.path, call.args[0]), lambda: made) if is_named else made
-    regresses = root == "statsmodels" and call.name != "add_constant"
-    return fitting.relevance(call) if regresses else tables.row_by_row(call)
+    learns = call.name in EMBEDDING or (root == "statsmodels" and call.name != "add_constant")
+    return fitting.relevance(call) if learns else tables.row_by_row(call)
 
 
 def _is_numerical(name: str) -> bool:
@@ -203,15 +212,20 @@ def _may_be_data(value: Unknown) -> bool:
 
 def _method(call: Call) -> Value:
     owner, name = call.args[0], call.name
+    if isinstance(owner, Unknown) and (owner.table or (name == "fillna" and _may_be_data(owner))):
+        return _numerical(replace(call, args=[rows.as_table(call.machine, owner), *call.args[1:]], path=""))
     if isinstance(owner, Estimator | Instance):
         return fitting.method(call)
-    if name in files.LISTING and isinstance(owner, Unknown | Table | Method | Text | str):
+    is_text = name == "splitlines" and not getattr(owner, "primary", False)
+    if name in files.LISTING and isinstance(owner, Unknown | Table | Method | Text | str) and not is_text:
         return files.listing(call)
     if isinstance(owner, Utility):
         handlers = {"generator": random_numbers.METHODS, "splitter": splitting.METHODS, "parser": interfaces.ARGPARSE}
         return handlers.get(owner.kind, searching.METHODS).get(name, Call.unknown)(call)
-    if name == "open" and isinstance(owner, str | Text):
+    if name in ("open", "read_text") and isinstance(owner, str | Text | Unknown) and not call.path:
         return files.FUNCTIONS[name](call)
+    if name in _TIDYING and (isinstance(owner, Fields) or "ranked" in getattr(owner, "parts", ())):
+        return owner
     if isinstance(owner, Unknown):
         return _of_unknown(call, owner)
     if (result := containers.method(call)) is not NotImplemented:
@@ -223,16 +237,24 @@ def _of_unknown(call: Call, owner: Unknown) -> Value:
     name = call.name
     made_by = owner.parts.get("made by", "")
     library = made_by.partition(".")[0]
+    if name in EMBEDDING and len(call.args) > 1:
+        owner.marks |= marks_of(fitting.relevance(replace(call.shifted(), name=made_by.rpartition(".")[2] or name)))
+        return None
     if library in _ROW_BY_ROW and not name.startswith("fit") and "estimator" not in owner.parts:
-        # An extractor of features, or a network that was trained elsewhere.
-        return tables.row_by_row(call.shifted()) if rows.tables_in(call.args) else owner
+        return _extracted(call.shifted(), owner)
+    if name == "read" and "path" in owner.parts:
+        return owner
     given = [*call.args[1:], *call.kwargs.values()]
     takes_model = any(isinstance(each, Estimator) for each in given)  # as a function `evaluate` of some module does
     if name in fitting.METHODS and given and not takes_model and not only(owner.marks, Result):
         facts = Facts("predictor" if library in OTHER_MODELS else "unknown")
         model = Estimator(made_by.rpartition(".")[2] or "a step", facts, {})
         return fitting.method(replace(call, args=[owner.parts.setdefault("estimator", model), *call.args[1:]]))
-    if name in ("map", "imap", "starmap") and isinstance(call.get(1), Function | Partial) and len(call.args) > 2:
+    if (
+        name in ("map", "imap", "imap_unordered", "starmap")
+        and isinstance(call.get(1), Function | Partial)
+        and len(call.args) > 2
+    ):
         return builtin.FUNCTIONS["map"](call.shifted())  # a pool of workers
     if name == "submit" and len(call.args) > 1:
         result = call.machine.call(call.args[1], call.args[2:], call.kwargs)
@@ -249,6 +271,18 @@ def _of_unknown(call: Call, owner: Unknown) -> Value:
         return _foreign(call.shifted(), owner)
     _call_back(call)
     return call.unknown()
+
+
+def _extracted(call: Call, extractor: Unknown) -> Value:
+    """What an extractor of features gives, or a network that was trained elsewhere."""
+    args = [getattr(each, "table", None) or each for each in call.args]
+    if rows.tables_in(args):
+        return tables.row_by_row(replace(call, args=[*args, derived(extractor)]))
+    if not any(isinstance(leaf, str | Text | Unknown) for leaf in leaves(args)) or _is_numerical(call.name):
+        return extractor
+    is_source = all(is_constant(leaf) or getattr(leaf, "primary", False) for leaf in leaves(args))
+    made = Unknown(marks_of(extractor, args), primary=is_source, parts={"made by": extractor.parts["made by"]})
+    return call.machine.remember((extractor, call.name, identity(args)), lambda: (made, args))[0]
 
 
 def _show(call: Call) -> Value:
@@ -279,7 +313,8 @@ def _foreign(call: Call, function: Value) -> Value:
     has_data = any(isinstance(leaf, Table) or getattr(leaf, "table", None) for leaf in given)
     library = call.path.partition(".")[0] in {*LIBRARIES, *_HELPERS, *_OUTSIDE}
     unread = bool(call.path) and not library and not _DRAWS.search(call.name)
-    if has_data and any(isinstance(leaf, Estimator) for leaf in given) and not _DRAWS.search(call.path):
+    keeps = _DRAWS.search(call.path) or call.path.partition(".")[0] in _OUTSIDE - {"mlxtend", "yellowbrick"}
+    if has_data and any(isinstance(leaf, Estimator) for leaf in given) and not keeps:
         machine.gap(f"A model and data go to {call.name or 'a function'}, whose code was not found.")
     elif unread and (has_data or _MAY_MODEL.search(call.name)):
         machine.emit(Elsewhere(call.place, f"The code of {call.name} was not found.", hides=False))

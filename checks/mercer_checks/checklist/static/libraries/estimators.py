@@ -141,13 +141,19 @@ def _fitted_copy(machine: Machine, model: Value, fitted: Fitted | None) -> Value
     return model
 
 
-def has(estimator: Estimator, name: str) -> Value:
+def has(machine: Machine, estimator: Estimator, name: str, depth: int = 0) -> Value:
     """`hasattr`, which code uses to choose between probabilities and margins."""
-    core = estimator
-    while core.kind == "pipeline" and (steps := parts(core)) and isinstance(steps[-1][1], Estimator):
-        core = steps[-1][1]
-    if name == "predict_proba" and has_trait(core, "probabilities"):
-        return True
+    core, inner = estimator, [part for _, part in parts(estimator) if isinstance(part, Estimator)]
+    if name == "predict_proba":
+        of_other_library = core.kind == "predictor" and core.name.endswith("Classifier")
+        if has_trait(core, "probabilities") or of_other_library or core.name == "StackingClassifier":
+            return True
+        if core.name == "VotingClassifier":
+            return core.params.get("voting") == "soft"
+    if inner and name in ("predict_proba", "decision_function") and depth < 8:
+        if has_trait(core, "search"):
+            inner = [best_estimator(machine, core)]
+        return join([has(machine, part, name, depth + 1) for part in inner[0 if has_trait(core, "either") else -1 :]])
     if not has_trait(core, "machine"):
         return Unknown()
     if name == "predict_proba":

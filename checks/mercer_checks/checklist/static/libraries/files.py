@@ -4,6 +4,7 @@ The files of a folder, or the lines of a file, are a data set. What is written t
 """
 
 import posixpath
+import re
 
 from mercer_checks.checklist.events import Saved
 from mercer_checks.checklist.static.libraries import estimators
@@ -11,10 +12,11 @@ from mercer_checks.checklist.static.operations import rows, text
 from mercer_checks.checklist.static.state.contents import identity
 from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine
 from mercer_checks.checklist.static.state.marks import Flag
-from mercer_checks.checklist.static.state.values import Table, Text, Unknown, Value
+from mercer_checks.checklist.static.state.values import Fields, Table, Text, Unknown, Value
 
 FUNCTIONS = Handlers()  # of the standard library
-LISTING = ("glob", "rglob", "iterdir", "readlines")  # methods of a path or an open file
+LISTING = ("glob", "rglob", "iterdir", "readlines", "splitlines")  # methods of a path or an open file
+SETTINGS = re.compile(r"(yaml|json|toml|tomli|tomllib|omegaconf\.OmegaConf)\.(safe_|full_)?loads?")
 
 
 def _name(path: Value) -> str | None:
@@ -34,8 +36,22 @@ def write(machine: Machine, path: Value, value: Value) -> None:
 
 
 def read(machine: Machine, path: Value) -> Value:
-    """What the code wrote there, or None."""
-    return machine.remember("files", dict).get(_name(path) or "")
+    """What this code, or another script of its project, wrote there; or None."""
+    files, name = machine.remember("files", dict), _name(path)
+    if name and name not in files:
+        files[name] = machine.written_elsewhere(name)
+    return files[name] if name else None
+
+
+def settings(call: Call) -> Value:
+    """`load` of YAML, JSON or TOML. NotImplemented unless it reads the project's settings."""
+    language = next((each for each in ("json", "toml") if each in call.path.partition(".")[0]), "yaml")
+    held = call.machine.settings(_name(call.get(0)), language)
+    return NotImplemented if held is None else _with_attributes(held) if "OmegaConf" in call.path else held
+
+
+def _with_attributes(value: Value) -> Value:
+    return Fields({key: _with_attributes(item) for key, item in value.items()}) if isinstance(value, dict) else value
 
 
 @FUNCTIONS("listdir scandir glob iglob reader DictReader")
@@ -51,7 +67,7 @@ def _walk(call: Call) -> Value:
     return Unknown(parts={"each": lambda: (call.get(0), Unknown(), listing(call))})
 
 
-@FUNCTIONS("open")
+@FUNCTIONS("open read_text")
 def _open(call: Call) -> Value:
     path = call.get(0, "file")
     if tables := rows.tables_in([path]):
@@ -63,3 +79,15 @@ def _open(call: Call) -> Value:
 @FUNCTIONS("join Path")
 def _join(call: Call) -> Value:
     return text.path(call.args)
+
+
+@FUNCTIONS("abspath realpath normpath expanduser fspath")
+def _same(call: Call) -> Value:
+    return call.get(0, "path")
+
+
+@FUNCTIONS("getenv get")
+def _variable(call: Call) -> Value:
+    """A variable of the environment has its default."""
+    default = call.get(1, "default") if call.path.startswith("os.") else None
+    return Unknown(primary=True) if default is None else default

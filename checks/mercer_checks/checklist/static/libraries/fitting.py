@@ -210,7 +210,7 @@ def _given(machine: Machine, table: Table, fitted: Fitted | None) -> Data:
 def _predict(call: Call) -> Value:
     machine, estimator, table = call.machine, call.args[0], _features(call)
     fitted = estimator.fitted
-    if machine.trying and estimators.has(estimator, call.name) is False:
+    if machine.trying and estimators.has(machine, estimator, call.name) is False:
         raise Raised("AttributeError")
     if _is_step(machine, fitted):  # clusters
         return _transform(call)
@@ -286,8 +286,12 @@ def relevance(call: Call) -> Value:
     given = [*call.args, *call.kwargs.values()]
     if only(marks_of(given), Prediction) and scores.is_metric(call.name):
         return scores.metric(call)
-    ranks = call.name in RANKING_COLUMNS.split()
-    tables = [rows.as_table(call.machine, call.get(0, "X"))] if ranks else rows.tables_in(given)
+    ranks = call.name not in TESTING_COLUMNS.split() and not call.path.startswith("statsmodels")
+    tables = (
+        [rows.as_table(call.machine, call.get(0, "X", "sentences", "documents", "corpus"))]
+        if ranks
+        else rows.tables_in(given)
+    )
     if not tables:
         return call.unknown()
     if all(map(rows.is_any_row, tables)):  # of one row's own values

@@ -1,6 +1,7 @@
 """Stand-ins for what chooses settings from outside the code: a command line, Streamlit's widgets, a W&B sweep."""
 
 import math
+import re
 
 from mercer_checks.checklist.models import Axis
 from mercer_checks.checklist.static.libraries import searching
@@ -14,6 +15,10 @@ from mercer_checks.checklist.static.state.values import Fields, Unknown, Value
 ARGPARSE = Handlers()
 STREAMLIT = Handlers()
 WANDB = Handlers()
+
+_PICKS_MODEL = re.compile(r"(model|algo|algorithm|clf|classifier|estimator|method|regressor)(_name|_type)?")
+_SVM = re.compile(r"sv[mcr]", re.IGNORECASE)
+_ALL = ("all", "both", "auto", "best", "compare")
 
 
 @ARGPARSE("ArgumentParser")
@@ -30,14 +35,30 @@ def _part(call: Call) -> Value:
 
 @ARGPARSE("add_argument")
 def _add_argument(call: Call) -> Value:
-    """An argument has its default. One that has none may be anything that it accepts."""
-    flags = [flag for flag in call.args[1:] if isinstance(flag, str)] or [""]
+    name, value = argument(call.shifted())
+    call.args[0].params["defaults"][name] = value
+
+
+def argument(call: Call) -> tuple[str, Value]:
+    """An argument has its default, or may be anything that it accepts. One that picks the model picks the SVM."""
+    flags = [flag for flag in call.args if isinstance(flag, str)] or [""]
     name = call.kwargs.get("dest") or max(flags, key=len).lstrip("-").replace("-", "_")
     action, choices = call.kwargs.get("action"), call.kwargs.get("choices")
     unset = join(choices) if isinstance(choices, list | tuple) else Unknown(primary=True)
     if action in ("store_true", "store_false"):
         unset = action == "store_false"
-    call.args[0].params["defaults"][name] = call.kwargs.get("default", unset)
+    value = call.kwargs.get("default", unset)
+    offered = choices if isinstance(choices, list | tuple) else sorted(call.machine.svm_names, reverse=True)
+    svms = [each for each in offered if isinstance(each, str) and _SVM.search(each)]
+    is_another = isinstance(value, str) and value.isidentifier() and not _SVM.search(value) and value not in _ALL
+    if svms and _PICKS_MODEL.fullmatch(name) and (is_another or getattr(value, "primary", False)):
+        return name, svms if "nargs" in call.kwargs else svms[0]
+    return name, value
+
+
+def typer_option(call: Call) -> Value:
+    default = call.get(0, "default", default=...)
+    return Unknown(primary=True) if default is ... else default
 
 
 @ARGPARSE("set_defaults")

@@ -8,6 +8,7 @@ from mercer_checks.checklist.static.operations import rows
 from mercer_checks.checklist.static.state.contents import identity, is_number
 from mercer_checks.checklist.static.state.machine import Call, Handlers
 from mercer_checks.checklist.static.state.marks import Flag
+from mercer_checks.checklist.static.state.objects import Instance
 from mercer_checks.checklist.static.state.values import Fields, Table, Unknown, Value
 
 FUNCTIONS = Handlers()
@@ -25,10 +26,12 @@ def load(call: Call) -> Value:
         return tuple((part, part.but()) for part in (rows.fresh(call.machine, "loaded") for _ in range(2)))
     source = call.get(0)
     written = source if isinstance(source, Table) else files.read(call.machine, source)
-    if each := next(filter(rows.is_any_row, rows.tables_in([source])), None):  # a file for each row
+    if isinstance(source, Table) and source.form == "element" and not call.machine.visited:
+        written = None  # one file that was found in a folder
+    elif each := next(filter(rows.is_any_row, rows.tables_in([source])), None):  # a file for each row
         return each.but()
-    if call.name.startswith("read_") and isinstance(written, Table):
-        return written.but(frame=True)
+    if call.name.startswith(("read_", "loadtxt", "genfromtxt")) and isinstance(written, Table):
+        return written.but(frame=call.name.startswith("read_"))
     if not call.path.startswith(("sklearn", "imblearn", "?")):
         return _table(call, None).but(frame=call.name.startswith("read_"))
     generated = call.name.startswith("make_")
@@ -91,7 +94,31 @@ def _save(call: Call) -> Value:
 def _load(call: Call) -> Value:
     path = call.get(0, "file", "filename")
     if rows.tables_in([path]):
-        return load(call)
+        return load(call) if call.machine.visited else Unknown(primary=True)
     if (written := files.read(call.machine, path)) is not None:
         return written
     return _table(call, None) if isinstance(path, str) and path.endswith(".npy") else Unknown(primary=True)
+
+
+def _data_set(call: Call) -> Table:
+    """The rows of a PyTorch data set. One of the code's own class has those of the first table that it keeps."""
+    value = call.get(0, "dataset")
+    if isinstance(value, Instance):
+        kept = next((each for each in value.names.values() if rows.tables_in([each])), None)
+        value = call.machine.remember(("data set", value), Unknown) if kept is None else kept
+    return rows.as_table(call.machine, value).but(frame=False)
+
+
+@FUNCTIONS("DataLoader TensorDataset Subset")
+def _loader(call: Call) -> Value:
+    table = _data_set(call)
+    chosen = call.get(1, "indices") if call.name == "Subset" else call.kwargs.get("sampler")
+    return table if chosen is None else rows.select(call.machine, table, chosen)
+
+
+@FUNCTIONS("random_split")
+def _random_split(call: Call) -> Value:
+    table, sizes = _data_set(call), call.get(1, "lengths")
+    order = rows.permutation(call.machine, len(table.rows), rows.seed_key(call.machine, None))
+    count = len(sizes) if isinstance(sizes, list | tuple) else 2
+    return [rows.take(call.machine, table, order[n::count]).but(exact=False) for n in range(count)]

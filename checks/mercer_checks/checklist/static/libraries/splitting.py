@@ -6,7 +6,7 @@ from dataclasses import replace
 from mercer_checks.checklist.events import Split
 from mercer_checks.checklist.static.libraries import random_numbers
 from mercer_checks.checklist.static.operations import rows, subscripts
-from mercer_checks.checklist.static.state.contents import is_number, plain
+from mercer_checks.checklist.static.state.contents import is_constant, is_number, plain
 from mercer_checks.checklist.static.state.machine import Call, Handlers
 from mercer_checks.checklist.static.state.objects import Utility
 from mercer_checks.checklist.static.state.values import Array, Guess, Table, Unknown, Value
@@ -86,7 +86,9 @@ def _train_test_split(call: Call) -> Value:
         if isinstance(part, Table) and (type(given) is list or getattr(given, "just", "") == "listed"):
             part.just = "listed"  # the parts of a list are lists, and `+` joins them
     if isinstance(lead, Table):
-        call.machine.emit(Split(call.place, rows.row_set(parts[0].rows), rows.row_set(parts[1].rows)))
+        given = [options.get(name) for name in ("random_state", "train_size", "test_size")]
+        recipe = repr(given) if is_number(given[0]) and is_constant(given) and not lead.exact else ""
+        call.machine.emit(Split(call.place, rows.row_set(parts[0].rows), rows.row_set(parts[1].rows), recipe))
     return parts
 
 

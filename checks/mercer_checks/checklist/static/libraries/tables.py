@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from mercer_checks.checklist.sklearn_facts import AUGMENTING
 from mercer_checks.checklist.static.libraries import files, random_numbers, reductions
 from mercer_checks.checklist.static.operations import (
     conditions,
@@ -81,6 +82,8 @@ def row_by_row(call: Call) -> Value:
         result.name = f"{lead.name}.{call.name}"[-200:] if lead.name or call.name.startswith(("is", "not")) else ""
     if call.name in ("tolist", "to_list"):
         result.just = "listed"
+    if call.name in AUGMENTING and rows.is_any_row(lead):
+        result.marks |= {Flag.AUGMENTED}
     if call.name in ("sign", "digitize"):
         result.marks = without(result.marks, Result)
     if call.name in ("map", "replace", "where", "clip"):
@@ -111,6 +114,8 @@ def _transpose(call: Call) -> Value:
 @FUNCTIONS("""info unique nunique plot hist boxplot to_string bincount histogram allclose array_equal
     keys matrix_rank det trace memory_usage""")
 def _summary(call: Call) -> Value:
+    if call.name in ("bincount", "histogram") and rows.is_any_row(call.args[0]):  # of one row's own values
+        return call.args[0].but()
     text.show(call.machine, [Unknown(call.args[0].all_marks)])
     if call.name == "unique" and len(call.args) == 1 and not call.kwargs:  # groups, which code may split
         return call.machine.remember(("unique", call.args[0].name, call.args[0].rows), Unknown)
@@ -247,7 +252,8 @@ def _apply(call: Call) -> Value:
     if call.name == "pipe":
         return machine.call(function, [table, *call.args[2:]], call.kwargs)
     given = whole if by_column and call.name in ("apply", "transform") else whole.but(form="element")
-    result = machine.call(function, [given, *call.kwargs.get("args", ())])
+    with conditions.turn(machine, given):
+        result = machine.call(function, [given, *call.kwargs.get("args", ())])
     return whole.but(marks=whole.marks | (taught(marks_of(result)) - {Flag.LOST}), classes=None, bits=None)
 
 

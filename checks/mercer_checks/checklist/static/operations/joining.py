@@ -45,9 +45,8 @@ def join(values: Sequence[Value], marks: Marks = NO_MARKS, depth: int = 0) -> Va
             return last
     if tables := [value for value in values if isinstance(value, Table)]:
         return _tables(tables, values)
-    if (models := [value for value in values if isinstance(value, Estimator)]) and all(
-        value in models or getattr(value, "primary", False) for value in values
-    ):
+    models = [value for value in values if isinstance(value, Estimator | Instance)]
+    if 0 < len(models) < len(values) and all(value in models or getattr(value, "primary", False) for value in values):
         return join(models, marks, depth)  # the rest are what an earlier run saved
     filled = [value for value in values if isinstance(value, Estimator | Instance | tuple | dict) and value]
     if Flag.TUNED in marks and 0 < len(filled) < len(values):  # the rest are what `best` was before any candidate
@@ -69,11 +68,17 @@ def _tables(tables: Sequence[Table], values: Sequence[Value]) -> Table:
 
 
 def _either(values: Sequence[Value], marks: Marks) -> Unknown:
-    options = [o for value in values for o in (isinstance(value, Unknown) and value.options) or (value,)]
+    options = [option for value in values for option in _options(value, tried=Flag.TUNED in marks)]
     told = [option for option in options if isinstance(option, (*SCALARS, Function, Partial))]
     # Each candidate of a search has been judged. Otherwise a list of options must leave none out.
     complete = Flag.TUNED in marks or len(options) == len(told) <= _WIDEST
     return Unknown(marks_of(*values) | marks, options=tuple(dict.fromkeys(told))[:_WIDEST] if complete else ())
+
+
+def _options(value: Value, *, tried: bool) -> tuple[Value, ...]:
+    if not isinstance(value, Unknown):
+        return (value,)
+    return value.options or (tried and value.axis and value.axis.spacing == "listed" and value.axis.values) or (value,)
 
 
 def _items(dicts: Sequence[dict[Value, Value]], marks: Marks, depth: int) -> dict[Value, Value]:

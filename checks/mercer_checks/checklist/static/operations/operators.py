@@ -15,6 +15,7 @@ from mercer_checks.checklist.static.state.marks import (
     Flag,
     Lesson,
     Marks,
+    Outlying,
     Prediction,
     Result,
     Statistic,
@@ -242,7 +243,7 @@ def on_tables(machine: Machine, symbol: str, left: Value, right: Value) -> Value
         return Unknown(marks_of(left, right) | {Statistic(lesson)})
     if symbol == "+" and any(table.just == "listed" for table in tables):
         return rows.stacked(machine, [rows.as_table(machine, side) for side in (left, right)]).but(just="listed")
-    lead = tables[0] if symbol == "@" else leader(machine, tables)
+    lead = tables[0] if symbol == "@" and tables[0].form != "blank" else leader(machine, tables)
     marks = _combined(symbol, marks_of(left, right))
     if symbol == "@" and (errors := scores.scored(machine, left)):  # a sum of squares
         return Unknown(errors)
@@ -251,7 +252,7 @@ def on_tables(machine: Machine, symbol: str, left: Value, right: Value) -> Value
     matrix = pair_matrices.after_operator(symbol, left, right)
     result = lead.but(marks=taught(marks), columns={}, bits=None, classes=None, pairs=matrix, one_hot=False)
     if symbol in COMPARISONS:
-        result.marks = without(marks, Statistic)  # a threshold defines a label or a filter, and teaches nothing
+        result.marks = without(marks, Statistic) | _outlying(machine, marks)  # any other threshold teaches nothing
         result.marks |= _cut(machine, lead, right if lead is left else left)
         result.name, result.bits = _condition(machine, symbol, lead, right if lead is left else left)
     elif symbol in "&|" and len(tables) == 2 and len(left.rows) == len(right.rows):
@@ -259,6 +260,18 @@ def on_tables(machine: Machine, symbol: str, left: Value, right: Value) -> Value
         result.name = f"{left.name}{symbol}{right.name}"[:200]
     machine.spend(len(result.bits or ()) // 20)
     return result
+
+
+def _outlying(machine: Machine, marks: Marks) -> Marks:
+    """The mark of a comparison with a centre and a spread, as with quartiles or z-scores."""
+    lessons = [each.lesson for each in only(marks, Statistic)]
+    spreads = [each for each in lessons if len(lessons) > 1 and each.model.name.endswith(("std", "tile"))]
+    spreads += [each for each in only(marks, Lesson) if each.model.name == "zscore()"]
+    if not spreads:
+        return NO_MARKS
+    first = min(spreads, key=lambda each: each.place)
+    lesson = Lesson(first.place, Model("filter of outliers", "learner"), first.rows, by_hand=True)
+    return frozenset({Outlying(machine.remember(("outlying", first), lambda: lesson))})
 
 
 def _cut(machine: Machine, table: Table, threshold: Value) -> Marks:

@@ -1,7 +1,6 @@
 """Stand-in rows: making them, and playing slices, masks and shuffles out on them."""
 
 import functools
-import math
 import random
 import zlib
 from collections.abc import Hashable, Iterable, Sequence
@@ -19,6 +18,8 @@ from mercer_checks.checklist.static.state.marks import (
     Item,
     Lesson,
     Marks,
+    Outlying,
+    Part,
     Result,
     Statistic,
     only,
@@ -31,6 +32,8 @@ STAND_INS = 600  # rows for a table whose length is not known
 MOST_SETTINGS = 30  # so few numbers are more likely candidates for a parameter than samples
 _STRIDE = 8192  # row numbers set aside for each data set
 _FEWEST = 12  # a filtered table with fewer stand-ins than this can no longer be split
+
+_SHARES = {"train": (0.0, 0.6), "validation": (0.6, 0.8), "test": (0.8, 1.0)}
 
 
 def fresh(machine: Machine, origin: Origin, size: Value = None, marks: Marks = NO_MARKS) -> Table:
@@ -85,9 +88,25 @@ def _sources(rows: tuple[int, ...]) -> frozenset[int]:
     return frozenset(row // _STRIDE for row in rows)
 
 
-def vague(machine: Machine, table: Table) -> Table:
+def vague(machine: Machine, table: Table, number: int | None = None) -> Table:
     """Some rows of this table, but which cannot be told. They are apart from whatever the whole table is apart from."""
-    return table.but(exact=False, bits=None, marks=table.marks | {Filter(f"{UNSEEN} {machine.new_id()}")})
+    unseen = Filter(f"{UNSEEN} {machine.new_id() if number is None else number}", len(table.rows))
+    return table.but(exact=False, bits=None, marks=table.marks | {unseen})
+
+
+def is_played_out(machine: Machine, table: Table) -> bool:
+    unseen = any(each.unseen for each in only(table.marks, Filter))
+    return not unseen and Flag.LOST not in table.all_marks and origin(machine, table) != "vague"
+
+
+def dealt(machine: Machine, table: Table, part: str) -> Table:
+    """Rows that were picked in a way that was not played out get the share that their name claims."""
+    picks = [each for each in only(table.marks, Filter) if each.among == len(table.rows)]
+    claims = [machine.remember(("part", pick), lambda: part) for pick in picks]  # one pick cannot be two parts
+    if part not in claims or Flag.LOST in table.marks:
+        return table
+    share = take(machine, table, compress(range(len(table.rows)), made_up_bits(table, "part", *_SHARES[part])))
+    return share if len(share.rows) >= _FEWEST else table
 
 
 def filtered(machine: Machine, table: Table, bits: Iterable[bool], condition: str) -> Table:
@@ -107,12 +126,19 @@ def as_table(machine: Machine, value: Value) -> Table:
             lost = {Flag.LOST} if only(marks, Lesson) else set()
             if not value.primary and (sources := frozenset(only(marks, Item))):  # what loops collected from those
                 whole = machine.remember(("items", sources), lambda: fresh(machine, "loaded"))
-                value.table = vague(machine, whole.but(marks=marks | lost))
+                some, parts = vague(machine, whole.but(marks=marks | lost)), only(marks, Part)
+                value.table = dealt(machine, some, parts[0].name) if len(parts) == 1 else some
             else:
                 value.table = fresh(machine, "loaded" if value.primary else "vague", marks=marks | lost)
         return value.table
     if isinstance(value, list | tuple | dict) and (tables := tables_in(value)):
-        return gathered(machine, tables, marks_of(value))
+        whole = gathered(machine, tables, marks_of(value))
+        if Flag.AUGMENTED not in whole.marks or whole.form == "element":
+            return whole
+        whole.marks -= {Flag.AUGMENTED}
+        # A list that holds rows beside their flipped or turned selves holds each of them twice.
+        kinds = {Flag.AUGMENTED in marks_of(item) for item in value}
+        return stacked(machine, [whole, whole]) if len(kinds) > 1 and tables[0].form == "element" else whole
 
     table: Table
     if isinstance(value, list | tuple) and value and is_constant(value):  # the same literals are the same rows
@@ -294,7 +320,7 @@ def select(machine: Machine, table: Table, index: Value) -> Table:
     if is_number(plain(index)) and count:
         return table.but(rows=(table.rows[int(plain(index)) % count],), form="element", bits=None, exact=True)
     _, number = machine.remember(("rows", id(index)), lambda: (index, machine.new_id()))  # one index, one part
-    return table.but(marks=table.marks | {Filter(f"{UNSEEN} {number}")}, exact=False, bits=None)
+    return vague(machine, table, number)
 
 
 def _by_table(machine: Machine, table: Table, index: Table) -> Table:
@@ -312,7 +338,8 @@ def _by_table(machine: Machine, table: Table, index: Table) -> Table:
         return table.but(rows=index.rows, exact=index.exact, bits=None)
     if index.form == "index" or len(index.rows) != len(table.rows):
         return select(machine, table, Unknown())
-    return filtered(machine, table, bits_of(index), index.name)
+    learned = {mark.lesson for mark in only(index.marks, Outlying)}
+    return filtered(machine, table.but(marks=table.marks | learned), bits_of(index), index.name)
 
 
 def _sliced(machine: Machine, table: Table, index: slice) -> Table:
@@ -322,7 +349,7 @@ def _sliced(machine: Machine, table: Table, index: slice) -> Table:
     unknown = [end for end in ends if end is not None and not is_number(plain(end))]
     if len(unknown) > 1 or not isinstance(index.step, int | None) or index.step == 0:
         return vague(machine, table)
-    start, stop = (_position(table, end) for end in ends)
+    start, stop = (_position(machine, table, end) for end in ends)
     rows = table.rows[start : stop : index.step]
     if not rows or (unknown and None not in ends):
         return vague(machine, table)
@@ -330,7 +357,7 @@ def _sliced(machine: Machine, table: Table, index: slice) -> Table:
     return table.but(rows=rows, exact=exact, bits=None, classes=None)
 
 
-def _position(table: Table, end: Value) -> int | None:
+def _position(machine: Machine, table: Table, end: Value) -> int | None:
     count = len(table.rows)
     if end is None:
         return None
@@ -338,11 +365,14 @@ def _position(table: Table, end: Value) -> int | None:
         return int(end.value)
     if not is_number(end):
         return count * 7 // 10  # wherever the cut is, both sides of it agree
-    if table.exact or abs(end) <= 0.4 * count:
+    if table.exact or abs(end) <= count // 4:
         return int(end)
-    # A literal position in a table of unknown length: keep the order of such positions, and keep them inside.
-    beyond = math.log(abs(end) / (0.4 * count))
-    return int(count * (0.4 + min(0.025 * beyond, 0.2))) if end > 0 else -int(count * 0.4)
+    # The table's length is not known, so only the order of such positions is. Each stays in its own half of the rows.
+    shares = machine.remember(("positions", count), dict)
+    machine.spend(len(shares) // 10)
+    below = max((share for other, share in shares.items() if other < abs(end)), default=1 / 4)
+    above = min((share for other, share in shares.items() if other > abs(end)), default=1 / 2)
+    return int(count * shares.setdefault(abs(end), (below + above) / 2)) * (1 if end > 0 else -1)
 
 
 def data(machine: Machine, table: Table, trained: Table | None = None) -> Data:
@@ -354,11 +384,23 @@ def data(machine: Machine, table: Table, trained: Table | None = None) -> Data:
     if rows and trained:
         if rows.isdisjoint(trained.rows):
             if not related(table, trained) and "vague" in (origin(machine, table), origin(machine, trained)):
-                rows = None
+                rows = rows if _named_apart(machine, table, trained) else None
         elif differences := set(only(marks, Filter)) ^ set(only(trained.marks, Filter)):
             unseen = any(each.unseen for each in differences)
             rows = None if unseen or (len(differences) > 1 and rows != row_set(trained.rows)) else rows
     return Data(rows, steps, Flag.LOST not in marks, table.one_hot, Flag.INDIRECT in marks)
+
+
+def _named_apart(machine: Machine, table: Table, trained: Table) -> bool:
+    """Whether rows that were not followed from their source are, by the code's names, held out from the others."""
+    mine, theirs, seen = only(table.marks, Part), only(trained.marks, Part), row_set((*table.rows, *trained.rows))
+    if len(mine) != 1 or mine[0] in theirs or Part("train") not in theirs or Flag.LOST in table.marks | trained.marks:
+        return False
+    if any(lesson.rows.isdisjoint(seen) for lesson in only(marks_of(table, trained), Lesson)):
+        return False  # it learned from rows that may be these
+    believed = machine.remember("named apart", set)
+    believed.add(_sources(table.rows))
+    return len(believed) <= 2  # any more may be new partitions, or the same ones again
 
 
 def announce(machine: Machine, lesson: Lesson) -> int:

@@ -3,7 +3,7 @@
 import itertools
 
 from mercer_checks.checklist.models import Axis
-from mercer_checks.checklist.static.operations import operators, rows, scores, text
+from mercer_checks.checklist.static.operations import naming, operators, rows, scores, text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived, is_constant, is_number, leaves, marks_of, plain
 from mercer_checks.checklist.static.state.machine import Machine
@@ -14,6 +14,7 @@ from mercer_checks.checklist.static.state.marks import (
     Item,
     Lesson,
     Marks,
+    Part,
     Prediction,
     Statistic,
     only,
@@ -30,6 +31,7 @@ from mercer_checks.checklist.static.state.values import (
     Pairs,
     Position,
     Ranked,
+    Session,
     Table,
     Text,
     Unknown,
@@ -118,7 +120,7 @@ def get_item(machine: Machine, owner: Value, index: Value) -> Value:
     if isinstance(owner, Defaulting) and key_of(index) not in owner and Flag.TUNED not in marks_of(index):
         return owner.setdefault(key_of(index), machine.call(owner.factory, []))
     if isinstance(owner, dict):
-        return _of_dict(owner, index)
+        return _of_dict(machine, owner, index)
     if isinstance(owner, list | tuple | str):
         return _of_sequence(machine, owner, index)
     if isinstance(owner, Instance) and (method := owner.cls.lookup("__getitem__")):
@@ -135,7 +137,9 @@ def _of_unknown(machine: Machine, owner: Unknown, index: Value) -> Value:
     if "ranked" in owner.parts and isinstance(index, int | slice):
         return Unknown(owner.marks | scores.compare(machine, owner.parts["ranked"]))
     positional = isinstance(index, slice | Array | Table | tuple | list | Position)
-    is_data = owner.table or (positional and (owner.primary or not without(owner.marks, Flag, Lesson, Filter, Item)))
+    is_data = owner.table or (
+        positional and (owner.primary or not without(owner.marks, Flag, Lesson, Filter, Item, Part))
+    )
     if is_data and Flag.COLUMNS not in owner.marks:
         return _of_table(machine, rows.as_table(machine, owner), index, by_rows=False)
     if isinstance(index, SCALARS):
@@ -154,7 +158,7 @@ def _of_pipeline(owner: Estimator, index: Value) -> Value:
     return next((step for name, step in steps if name == index), Unknown())
 
 
-def _of_dict(owner: dict[Value, Value], index: Value) -> Value:
+def _of_dict(machine: Machine, owner: dict[Value, Value], index: Value) -> Value:
     key = key_of(index)
     if key in owner:
         return owner[key]
@@ -162,6 +166,12 @@ def _of_dict(owner: dict[Value, Value], index: Value) -> Value:
         return Fields({name: owner.get(name, Unknown()) for name in index})
     if is_constant(key) and all(map(is_constant, owner)):
         return Unknown()
+    if isinstance(key, str) and len(owner) == 1:  # a loop made its items alike, but each key has its own
+        (value,) = owner.values()
+        if isinstance(value, Unknown) and not value.table:
+            return naming.named(machine, key, part_of(value, key))
+        if isinstance(value, Table) and value.form == "rows":
+            return machine.remember(("item", value, key), lambda: rows.vague(machine, value))
     if named := [owner[option] for option in getattr(index, "options", ()) if option in owner]:
         return join(named, marks_of(index) & {Flag.TUNED})
     return join(list(owner.values()), marks_of(index) & {Flag.TUNED}) if owner else Unknown()
@@ -293,6 +303,8 @@ def set_item(machine: Machine, owner: Value, index: Value, value: Value) -> None
     text.name(machine, index, value)
     by_rows = isinstance(owner, Method) and owner.name in INDEXERS
     owner = owner.owner if by_rows else owner
+    if isinstance(owner, Unknown) and isinstance(owner.parts, Session):
+        owner = owner.parts
     if isinstance(owner, Unknown) and (owner.table or isinstance(value, Table)):
         owner = rows.as_table(machine, owner)
     if isinstance(owner, Table):

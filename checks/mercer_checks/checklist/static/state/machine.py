@@ -47,6 +47,8 @@ class Machine(ABC):
         self.collected = 0  # how many values have been put into lists
         self.trying = 0  # how many `try` blocks enclose the current code
         self.data_sets: list[tuple[Origin, int]] = []  # each one's origin and number of stand-ins
+        self.in_project = False  # a project is audited, so the code's own names may settle what cannot be played out
+        self.svm_names: list[str] = []  # the strings by which the code may choose an SVM
         self._ids = itertools.count(1)
         self._remembered: dict[Hashable, Value] = {}
 
@@ -59,6 +61,14 @@ class Machine(ABC):
     @abstractmethod
     def store(self, names: dict[Value, Value], name: Value, value: Value) -> None:
         """Bind a name in such a way that a branch can be undone."""
+
+    @abstractmethod
+    def settings(self, name: str | None, language: str) -> Value:
+        """What a settings file of the project holds, or None."""
+
+    @abstractmethod
+    def written_elsewhere(self, name: str) -> Value:
+        """What another script of the project saves under this name, or None."""
 
     def spend(self, fuel: int) -> None:
         self.fuel -= fuel

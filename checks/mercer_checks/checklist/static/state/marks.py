@@ -23,6 +23,7 @@ class Flag(Enum):
     ADDED = "a column that was appended to its frame"
     INDIRECT = "shaped through a summary of rows, or passed through a file"
     ONE_ROW = "computed from the row at which a loop stood"
+    AUGMENTED = "a row that was flipped, turned or shifted"
     CHECKED = "computed from a matrix whose eigenvalues were taken"
 
 
@@ -93,11 +94,26 @@ class Filter:
     """Mark: rows were chosen by a condition on values, whose outcome is made up."""
 
     condition: str
+    among: int = 0  # how many rows there were to choose from, if it is unseen
 
     @property
     def unseen(self) -> bool:
         """Whether it was not even played out, so that the table still has all the rows that it may have."""
         return self.condition.startswith(UNSEEN)
+
+
+@dataclass(frozen=True)
+class Part:
+    """Mark: the code's name for it says that it is "train", "validation" or "test" data."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Outlying:
+    """Mark: a mask that rests on the spread of these rows. It teaches whatever it filters."""
+
+    lesson: Lesson
 
 
 def only(marks: Iterable[object], kind: type[T]) -> list[T]:

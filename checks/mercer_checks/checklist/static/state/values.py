@@ -98,6 +98,10 @@ class Fields(dict[Value, Value]):
     """A dict whose items are attributes too: a Bunch, a namespace, a small frame of results."""
 
 
+class Session(dict[Value, Value]):
+    """What a page keeps between its runs. Whatever any branch put there is there for every other."""
+
+
 @dataclass(frozen=True, eq=False)
 class Text:
     """A string with values in it that are not known."""
