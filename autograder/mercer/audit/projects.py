@@ -23,9 +23,11 @@ _RUNS = re.compile(r"__name__\s*==\s*['\"]__main__|^[^\s#].*\.fit\(", re.MULTILI
 _SAVES = re.compile(r"\.(to_csv|to_parquet|to_pickle|to_excel|save|savez\w*|savetxt|save_npz|dump)\(")
 _SHAPES = re.compile(r"\.fit\w*\(|_split\(|resample\(|fillna\(|\.std\(")
 _PREPARES = re.compile(r"prep|clean|process|feature|split|data", re.IGNORECASE)
-_SETS_UP = re.compile(r"(?<![A-Za-z])(C|gamma|kernel|(?i:sv[mcr]))(?![A-Za-z])")
+_SETS_UP = re.compile(r"""(?<![A-Za-z])(C|gamma|kernel|(?i:sv[mcr]))(_\w{1,30})?["']? ?[:=\]]""")
+_INNER = re.compile(r"src|scripts?|notebooks?|models?|code|train(ing)?|experiments?|pipelines?|ml", re.IGNORECASE)
 _SETTINGS = {"yaml": (".yaml", ".yml"), "json": (".json",), "toml": (".toml",)}
 _MOST_FILES = 500  # of each kind, that are looked at beside those that are audited
+_MOST_FOLDERS = 100
 _MOST_WRITERS = 3
 _LARGEST_SETTINGS = 100_000  # bytes
 
@@ -76,8 +78,18 @@ class Project:
         return self._sources[path]
 
     def _files_in(self, top: str, suffixes: tuple[str, ...] = (".py", ".ipynb")) -> list[str]:
-        found = islice(sources.inside(top, suffixes), _MOST_FILES)
-        return [self.name(os.path.normpath(path)) for path in found if os.path.isfile(path)]
+        folders = [Path(top)]
+        for folder in islice(folders, _MOST_FOLDERS):  # it grows, so the nearest come first
+            folders += [
+                folder / name for name in self.subfolders(folder)[:_MOST_FOLDERS] if not (folder / name).is_symlink()
+            ]
+        found = (
+            file
+            for folder in folders[:_MOST_FOLDERS]
+            for suffix in suffixes
+            for file in sorted(folder.glob(f"*{suffix}"))
+        )
+        return [self.name(str(file)) for file in islice(found, _MOST_FILES) if os.path.isfile(file)]
 
     def _savers(self, top: str) -> dict[str, str]:
         """The text of each script that seems to shape data and save it."""
@@ -114,7 +126,7 @@ class Surroundings:
             return _parsed(best_match(name, files), language)
         # A path that is given on the command line: only one file can be meant, or only one is named for the SVM.
         found = {path: held for path in files if language != "json" and (held := _parsed(path, language))}
-        named = [path for path in found if len(found) == 1 or _SETS_UP.search(Path(path).stem)]
+        named = [path for path in found if len(found) == 1 or re.search("(?i)sv[mcr]", Path(path).stem)]
         return found[named[0]] if len(named) == 1 else None
 
     def writers(self, name: str) -> Sequence[Source]:
@@ -134,23 +146,25 @@ class Surroundings:
 
     @functools.cached_property
     def _top(self) -> str:
-        return self._written(self._inside[-1])
+        """Where its settings and fellow scripts are looked for. A folder of several projects must not mix them."""
+        above = self._above
+        marked = (up for up in above if any(os.path.exists(up / mark) for mark in _TOP_MARKS))
+        own = (up for up in above if not _INNER.fullmatch(up.name) and not os.path.exists(up / "__init__.py"))
+        return self._written(next(marked, None) or next(own, above[0]))
 
     @functools.cached_property
-    def _inside(self) -> list[Path]:
-        """The script's folder, and each above it up to the top of its project."""
+    def _above(self) -> list[Path]:
         here = Path(os.path.abspath(self.entry)).parent
-        above = [here, *here.parents[:_HIGHEST]]
-        marked = [n for n, up in enumerate(above) if any(os.path.exists(up / mark) for mark in _TOP_MARKS)]
-        asked = [n for n, up in enumerate(above) if up in self.project.folders or up == Path.cwd()]
-        packages = next((n for n, up in enumerate(above) if not os.path.exists(up / "__init__.py")), 0)
-        return above[: 1 + max([*(marked or asked)[:1], packages])]
+        return [here, *here.parents[:_HIGHEST]]
 
     @functools.cached_property
     def _roots(self) -> list[Path]:
-        edits_path, inside = "sys.path" in self.project.text(self.entry), self._inside
-        if edits_path and len(inside) == 1:
-            inside = [*inside, inside[0].parent]
+        """The script's folder, and each above it up to the top of its project, with their `src` folders."""
+        above, edits_path = self._above, "sys.path" in self.project.text(self.entry)
+        marked = [n for n, up in enumerate(above) if any(os.path.exists(up / mark) for mark in _TOP_MARKS)]
+        asked = [n for n, up in enumerate(above) if up in self.project.folders or up == Path.cwd()]
+        packages = next((n for n, up in enumerate(above) if not os.path.exists(up / "__init__.py")), 0)
+        inside = above[: 1 + max(*(marked or asked)[:1], packages, edits_path)]
         roots = [root for folder in inside for root in (folder, folder / "src")]
         # What it adds to the path is most likely a folder nearby.
         nearby = (root / name for root in roots if edits_path for name in self.project.subfolders(root))

@@ -29,14 +29,14 @@ class OtherLanguage(Unreadable):
 def find(paths: Sequence[str]) -> Iterator[str]:
     """Each path as it was given; for a folder, the scripts and notebooks in it, or itself if it has none."""
     for path in dict.fromkeys(paths):
-        yield from (os.path.isdir(path) and list(inside(path))) or [path]
+        yield from (os.path.isdir(path) and list(_inside(path))) or [path]
 
 
-def inside(folder: str, suffixes: tuple[str, ...] = _SUFFIXES) -> Iterator[str]:
+def _inside(folder: str) -> Iterator[str]:
     closed: list[OSError] = []
     for parent, folders, files in os.walk(folder, onerror=closed.append):
         folders[:] = sorted(name for name in folders if not _is_skipped(Path(parent, name)))
-        names = sorted(name for name in files if name.lower().endswith(suffixes) and not name.startswith("."))
+        names = sorted(name for name in files if name.lower().endswith(_SUFFIXES) and not name.startswith("."))
         yield from (os.path.join(parent, name) for name in names)
     yield from (error.filename for error in closed)
 

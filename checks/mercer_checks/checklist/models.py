@@ -73,6 +73,11 @@ class Model:
         return self.given("kernel", "rbf") if self.kind == "svm" else None
 
     @property
+    def kernels(self) -> tuple["Param", ...]:
+        """Each kernel that it may have."""
+        return (self.kernel.values or (UNKNOWN,)) if isinstance(self.kernel, Axis) else (self.kernel,)
+
+    @property
     def hides_svm(self) -> bool:
         """Whether it is a step, such as RFE, that would predict by an SVM which is none of its parts."""
         return any(isinstance(value, Model) and value.has("svm") for value in self.core.params.values())
@@ -109,7 +114,8 @@ def with_params(model: Model, params: dict[str, Param]) -> Model:
 
 def _with_param(model: Model, key: str, value: Param) -> Model:
     head, _, rest = key.partition("__")
-    if head not in dict(model.parts) and "either" in model.traits:
+    is_own = model.kind == "pipeline" and model.name != "Pipeline"  # the code's own class hands its parameters on
+    if head not in dict(model.parts) and ("either" in model.traits or is_own):
         return replace(model, parts=tuple((name, _with_param(part, key, value)) for name, part in model.parts))
     if head not in dict(model.parts):
         return replace(model, params={**model.params, key: value})

@@ -21,7 +21,7 @@ from collections.abc import Iterator
 
 from mercer_checks.checklist.events import Fit, Training
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
-from mercer_checks.checklist.models import Axis, Model, Param
+from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.study import Study
 
@@ -53,21 +53,17 @@ def check(study: Study) -> Iterator[Evidence]:
         )
 
 
-def _kernels(model: Model) -> tuple[Param, ...]:
-    return (model.kernel.values or (UNKNOWN,)) if isinstance(model.kernel, Axis) else (model.kernel,)
-
-
 def _is_simple(model: Model) -> bool:
     parts = [part for part, _ in model.predictors()]
-    return bool(parts) and all(part.kind == "linear" or "linear" in _kernels(part) for part in parts)
+    return bool(parts) and all(part.kind == "linear" or "linear" in part.kernels for part in parts)
 
 
 def _is_unclear(model: Model) -> bool:
-    return model.kind == "unknown" or UNKNOWN in _kernels(model)
+    return model.kind == "unknown" or UNKNOWN in model.kernels
 
 
 def _is_curved(model: Model) -> bool:
-    return model.kind == "svm" and _kernels(model) != ("linear",) and not _is_unclear(model)
+    return model.kind == "svm" and model.kernels != ("linear",) and not _is_unclear(model)
 
 
 def _same_data(training: Training, rows: frozenset[int] | None) -> bool:

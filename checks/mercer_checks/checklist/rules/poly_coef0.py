@@ -19,7 +19,7 @@ model = make_pipeline(StandardScaler(), SVC(kernel="poly", degree=2, coef0=1)).f
 from collections.abc import Iterator
 
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
-from mercer_checks.checklist.models import Axis, Param
+from mercer_checks.checklist.models import Param
 from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.study import Study
 from mercer_checks.checklist.tuning import numbers
@@ -32,8 +32,7 @@ def check(study: Study) -> Iterator[Evidence]:
         if model.core.kind == "unknown":
             yield Doubt("A model is fitted whose parts cannot be told.", training.place)
         for part in model.walk():
-            kernel = part.kernel
-            if kernel == "poly" or (isinstance(kernel, Axis) and "poly" in kernel.values):
+            if "poly" in part.kernels:
                 if "coef0" in part.params:
                     yield Sound()
                 elif UNKNOWN in part.params:
@@ -47,7 +46,7 @@ def check(study: Study) -> Iterator[Evidence]:
                         "give coef0=1, or search it.",
                         "a polynomial kernel without coef0",
                     )
-            elif kernel == UNKNOWN and "coef0" not in part.params:
+            elif part.kernel == UNKNOWN and "coef0" not in part.params:
                 yield Doubt("A model's kernel cannot be told.", training.place)
 
 

@@ -64,9 +64,8 @@ def _partitions(study: Study, uses: list[Use]) -> int:
 
 def _baselines(study: Study) -> set[int]:
     """The linear models beside a kernel SVM. However often they are measured, the SVM's result is not."""
-    others = [
-        (t, model.core) for t, model in study.models if model.core.kind != "linear" and model.core.kernel != "linear"
-    ]
+    cores = ((training, model.core) for training, model in study.models)
+    others = [(training, core) for training, core in cores if core.kind != "linear" and core.kernels != ("linear",)]
     if not any(core.kind == "svm" for _, core in others):
         return set()
     return {training.id for training, _ in study.models} - {training.id for training, _ in others}

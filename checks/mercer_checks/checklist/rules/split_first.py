@@ -117,10 +117,11 @@ def _finding(study: Study, step: Transform, test: Rows, tested: Place, *, indire
         repair = "split first, then fit every step that learns on the training rows, best inside the model's Pipeline."
         if step.model.kind == "resampler":
             repair = "split first, then resample the training rows only."
+    score = "A later score on those rows" if study.reserved else "Your test score"
     return Finding(
         step.place,
         cause,
-        "A score on those rows is no longer an independent estimate.",
+        f"{score} is no longer an independent estimate.",
         repair,
         label,
         ((split.place, "the test rows are held out here") if split else (tested, "tested here"),),

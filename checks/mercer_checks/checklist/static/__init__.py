@@ -4,7 +4,7 @@ import contextvars
 from collections.abc import Sequence
 
 from mercer_checks.checklist import personal
-from mercer_checks.checklist.events import Cell, Trace
+from mercer_checks.checklist.events import Cell, Trace, Training
 from mercer_checks.checklist.static.interpreter.imports import Source, Surroundings
 from mercer_checks.checklist.static.interpreter.source import read_cell
 from mercer_checks.checklist.static.interpreter.statements import Interpreter
@@ -18,11 +18,22 @@ def trace_cells(cells: Sequence[Cell], project: Surroundings | None = None) -> T
 
     Without a `project`, as in grading, only what the cells are seen to do counts: nothing is inferred from names.
     """
-    return contextvars.copy_context().run(_interpret, cells, project)
-
-
-def _interpret(cells: Sequence[Cell], project: Surroundings | None) -> Trace:
     interpreter = Interpreter(project)
+    trace = contextvars.copy_context().run(_interpret, cells, interpreter)
+    if _trains_svm(trace) or not (interpreter.has_options and interpreter.mentions_svm):
+        return trace
+    # The defaults may only print help, predict, or train another model.
+    interpreter = Interpreter(project)
+    interpreter.options_open = True
+    opened = contextvars.copy_context().run(_interpret, cells, interpreter)
+    return opened if _trains_svm(opened) else trace
+
+
+def _trains_svm(trace: Trace) -> bool:
+    return any(training.model.has("svm") for training in trace.of(Training))
+
+
+def _interpret(cells: Sequence[Cell], interpreter: Interpreter) -> Trace:
     METER.set(interpreter.spend)
     for cell in cells:
         tree, gaps = read_cell(cell)

@@ -58,6 +58,7 @@ class Importer(Caller):
     def __init__(self, project: Surroundings | None) -> None:
         super().__init__()
         self.project, self.in_project = project, project is not None
+        self.mentions_svm = False
         self._modules: dict[str, Value] = {}
         self._prepared: dict[str, tuple[dict[str, Value], list[Event]]] = {}  # each script's files, and its splits
 
@@ -125,7 +126,9 @@ class Importer(Caller):
             self.scope, self.cell, self.file, self.place = kept
 
     def note_svm_names(self, code: str) -> None:
-        self.svm_names += _SVM_NAME.findall(code)[:9] if self.project else ()
+        if self.project and re.search("(?i)sv[mcr]", code):
+            self.mentions_svm = True
+            self.svm_names += _SVM_NAME.findall(code)[:9]
 
     def settings(self, name: str | None, language: str) -> Value:
         return self.project and estimators.copy(self, self.project.settings(name, language), fitted=False)

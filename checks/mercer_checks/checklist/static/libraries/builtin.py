@@ -132,7 +132,7 @@ def _namedtuple(call: Call) -> Value:
 @FUNCTIONS("field")
 def _field(call: Call) -> Value:
     factory = call.kwargs.get("default_factory")
-    return call.machine.call(factory, []) if factory else call.kwargs.get("default")
+    return call.machine.call(factory, []) if factory else call.get(0, "default")
 
 
 @FUNCTIONS("replace")
@@ -304,9 +304,13 @@ def _isinstance(call: Call) -> Value:
     ]
     if isinstance(value, (*SCALARS, list, tuple, dict)) and all(name in _TYPES for name in names):
         return not isinstance(value, Array) and isinstance(value, tuple(_TYPES[name] for name in names))
-    if isinstance(value, Estimator) and value.kind != "unknown" and not {"", "BaseEstimator"} & set(names):
+    if isinstance(value, Estimator) and value.kind != "unknown" and not any(map(_is_base, names)):
         return value.name in names
     return Unknown()
+
+
+def _is_base(name: str) -> bool:
+    return not name or name.startswith("Base") or name.endswith("Mixin")
 
 
 @FUNCTIONS("type")

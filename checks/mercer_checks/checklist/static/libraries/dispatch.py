@@ -55,6 +55,7 @@ _BY_LIBRARY = {
     **dict.fromkeys(("os", "pathlib", "glob", "csv", "builtins", "codecs"), files.FUNCTIONS),
     "argparse": interfaces.ARGPARSE,
     "wandb": interfaces.WANDB,
+    "pydantic": {"Field": builtin.FUNCTIONS["field"]},
     "typer": dict.fromkeys(("Option", "Argument"), interfaces.typer_option),
 }
 _CUSTOMARY = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "sns": "seaborn"}
@@ -107,6 +108,8 @@ def attribute(machine: Machine, owner: Value, name: str) -> Value:
         return owner.params[name]
     if isinstance(owner, Array | Fields) and name in ("shape", "size"):
         return (subscripts.size_of(owner), Unknown()) if name == "shape" else Unknown()
+    if isinstance(owner, str) and name == "value":  # of an Enum's member
+        return owner
     if isinstance(owner, str | Text) and name in ("parent", "parents", "stem", "suffix", "name"):  # of a path
         return machine.remember((name, identity([owner])), lambda: (Unknown(), owner))[0]
     if (isinstance(owner, Array) and name in ("T", "values")) or (isinstance(owner, Fields) and name == "T"):
@@ -127,6 +130,8 @@ def call(machine: Machine, function: Value, args: Sequence[Value], kwargs: dict[
             return result
         if isinstance(function, Unknown) and function.via and isinstance(function.via[1], str):
             return _method(Call(machine, machine.place, function.via[1], [function.via[0], *args], kwargs, path))
+        if _maker(function) in _ROW_BY_ROW and (result := _extracted(request, function)) is not function:
+            return result
         return _foreign(request, function)
     except _ERRORS as error:
         machine.fault(error)
@@ -145,7 +150,7 @@ def _function(call: Call) -> Value:
         return loaders.load(call)
     if root in _SHOWING or call.path in _PRINTING:
         return _show(call)
-    if files.SETTINGS.fullmatch(call.path) and (held := files.settings(call)) is not NotImplemented:
+    if interfaces.SETTINGS.fullmatch(call.path) and (held := interfaces.settings(call)) is not NotImplemented:
         return held
     if root == "streamlit":
         return interfaces.streamlit(call)
@@ -214,6 +219,8 @@ def _method(call: Call) -> Value:
     owner, name = call.args[0], call.name
     if isinstance(owner, Unknown) and (owner.table or (name == "fillna" and _may_be_data(owner))):
         return _numerical(replace(call, args=[rows.as_table(call.machine, owner), *call.args[1:]], path=""))
+    if isinstance(owner, Instance) and name in ("model_dump", "dict", "_asdict"):
+        return builtin.FUNCTIONS["vars"](call)
     if isinstance(owner, Estimator | Instance):
         return fitting.method(call)
     is_text = name == "splitlines" and not getattr(owner, "primary", False)
@@ -236,7 +243,7 @@ def _method(call: Call) -> Value:
 def _of_unknown(call: Call, owner: Unknown) -> Value:
     name = call.name
     made_by = owner.parts.get("made by", "")
-    library = made_by.partition(".")[0]
+    library = _maker(owner)
     if name in EMBEDDING and len(call.args) > 1:
         owner.marks |= marks_of(fitting.relevance(replace(call.shifted(), name=made_by.rpartition(".")[2] or name)))
         return None
@@ -273,11 +280,16 @@ def _of_unknown(call: Call, owner: Unknown) -> Value:
     return call.unknown()
 
 
+def _maker(value: Value) -> str:
+    """The library that made an object."""
+    return str(value.parts.get("made by", "")).partition(".")[0] if isinstance(value, Unknown) else ""
+
+
 def _extracted(call: Call, extractor: Unknown) -> Value:
     """What an extractor of features gives, or a network that was trained elsewhere."""
-    args = [getattr(each, "table", None) or each for each in call.args]
+    args = [getattr(each, "table", None) or each for each in (*call.args, *call.kwargs.values())]
     if rows.tables_in(args):
-        return tables.row_by_row(replace(call, args=[*args, derived(extractor)]))
+        return tables.row_by_row(replace(call, args=[*args, derived(extractor)], kwargs={}))
     if not any(isinstance(leaf, str | Text | Unknown) for leaf in leaves(args)) or _is_numerical(call.name):
         return extractor
     is_source = all(is_constant(leaf) or getattr(leaf, "primary", False) for leaf in leaves(args))

@@ -4,7 +4,6 @@ The files of a folder, or the lines of a file, are a data set. What is written t
 """
 
 import posixpath
-import re
 
 from mercer_checks.checklist.events import Saved
 from mercer_checks.checklist.static.libraries import estimators
@@ -12,14 +11,13 @@ from mercer_checks.checklist.static.operations import rows, text
 from mercer_checks.checklist.static.state.contents import identity
 from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine
 from mercer_checks.checklist.static.state.marks import Flag
-from mercer_checks.checklist.static.state.values import Fields, Table, Text, Unknown, Value
+from mercer_checks.checklist.static.state.values import Table, Text, Unknown, Value
 
 FUNCTIONS = Handlers()  # of the standard library
 LISTING = ("glob", "rglob", "iterdir", "readlines", "splitlines")  # methods of a path or an open file
-SETTINGS = re.compile(r"(yaml|json|toml|tomli|tomllib|omegaconf\.OmegaConf)\.(safe_|full_)?loads?")
 
 
-def _name(path: Value) -> str | None:
+def name_of(path: Value) -> str | None:
     """A path as text, with `?` for each part that cannot be told. None if it does not end in a known name."""
     path = path.parts.get("path", path) if isinstance(path, Unknown) else path
     parts = path.parts if isinstance(path, Text) else (path,)
@@ -28,7 +26,7 @@ def _name(path: Value) -> str | None:
 
 
 def write(machine: Machine, path: Value, value: Value) -> None:
-    machine.remember("files", dict)[_name(path)] = estimators.copy(machine, value, fitted=True)
+    machine.remember("files", dict)[name_of(path)] = estimators.copy(machine, value, fitted=True)
     for table in rows.tables_in([value])[:20]:
         table.marks |= {Flag.INDIRECT}
         if table.form == "rows":
@@ -37,21 +35,10 @@ def write(machine: Machine, path: Value, value: Value) -> None:
 
 def read(machine: Machine, path: Value) -> Value:
     """What this code, or another script of its project, wrote there; or None."""
-    files, name = machine.remember("files", dict), _name(path)
+    files, name = machine.remember("files", dict), name_of(path)
     if name and name not in files:
         files[name] = machine.written_elsewhere(name)
     return files[name] if name else None
-
-
-def settings(call: Call) -> Value:
-    """`load` of YAML, JSON or TOML. NotImplemented unless it reads the project's settings."""
-    language = next((each for each in ("json", "toml") if each in call.path.partition(".")[0]), "yaml")
-    held = call.machine.settings(_name(call.get(0)), language)
-    return NotImplemented if held is None else _with_attributes(held) if "OmegaConf" in call.path else held
-
-
-def _with_attributes(value: Value) -> Value:
-    return Fields({key: _with_attributes(item) for key, item in value.items()}) if isinstance(value, dict) else value
 
 
 @FUNCTIONS("listdir scandir glob iglob reader DictReader")

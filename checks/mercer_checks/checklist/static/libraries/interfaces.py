@@ -4,7 +4,7 @@ import math
 import re
 
 from mercer_checks.checklist.models import Axis
-from mercer_checks.checklist.static.libraries import searching
+from mercer_checks.checklist.static.libraries import files, searching
 from mercer_checks.checklist.static.operations import scores, subscripts, text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import is_constant, is_number
@@ -16,9 +16,9 @@ ARGPARSE = Handlers()
 STREAMLIT = Handlers()
 WANDB = Handlers()
 
-_PICKS_MODEL = re.compile(r"(model|algo|algorithm|clf|classifier|estimator|method|regressor)(_name|_type)?")
-_SVM = re.compile(r"sv[mcr]", re.IGNORECASE)
-_ALL = ("all", "both", "auto", "best", "compare")
+SETTINGS = re.compile(r"(yaml|json|toml|tomli|tomllib|omegaconf\.OmegaConf)\.(safe_|full_)?loads?")
+_PICKS_MODEL = re.compile(r"(\w+_)?(model|algo|algorithm|clf|classifier|estimator|method|regressor)(_name|_type)?")
+_MODES = ("mode", "action", "command", "task", "stage", "step")
 
 
 @ARGPARSE("ArgumentParser")
@@ -47,13 +47,38 @@ def argument(call: Call) -> tuple[str, Value]:
     unset = join(choices) if isinstance(choices, list | tuple) else Unknown(primary=True)
     if action in ("store_true", "store_false"):
         unset = action == "store_false"
-    value = call.kwargs.get("default", unset)
-    offered = choices if isinstance(choices, list | tuple) else sorted(call.machine.svm_names, reverse=True)
-    svms = [each for each in offered if isinstance(each, str) and _SVM.search(each)]
-    is_another = isinstance(value, str) and value.isidentifier() and not _SVM.search(value) and value not in _ALL
-    if svms and _PICKS_MODEL.fullmatch(name) and (is_another or getattr(value, "primary", False)):
-        return name, svms if "nargs" in call.kwargs else svms[0]
+    value, machine = call.kwargs.get("default", unset), call.machine
+    machine.has_options = True
+    if (machine.options_open or getattr(value, "primary", False)) and (svm := _svm_for(machine, name, choices)):
+        return name, [svm] if "nargs" in call.kwargs else svm
+    if machine.options_open and (value is None or isinstance(value, bool) or (choices and name in _MODES)):
+        return name, Unknown(primary=True)
     return name, value
+
+
+def _svm_for(machine: Machine, option: Value, choices: Value = None) -> str | None:
+    """The value with which an option that picks the model picks the SVM."""
+    offered = choices if isinstance(choices, list | tuple) else sorted(machine.svm_names, reverse=True)
+    svms = (each for each in offered if re.search("(?i)sv[mcr]", str(each)))
+    return next(svms, None) if _PICKS_MODEL.fullmatch(str(option)) else None
+
+
+def settings(call: Call) -> Value:
+    """`load` of YAML, JSON or TOML. NotImplemented unless it reads the project's settings."""
+    machine = call.machine
+    language = next((each for each in ("json", "toml") if each in call.path.partition(".")[0]), "yaml")
+
+    def read(key: Value, value: Value, depth: int = 0) -> Value:
+        machine.spend(1)
+        if isinstance(value, dict) and depth < 9:
+            items = {name: read(name, item, depth + 1) for name, item in value.items()}
+            return Fields(items) if "OmegaConf" in call.path else items
+        return (machine.options_open and isinstance(value, str) and _svm_for(machine, key)) or value
+
+    if (held := machine.settings(files.name_of(call.get(0)), language)) is None:
+        return NotImplemented
+    machine.has_options = True
+    return read("", held)
 
 
 def typer_option(call: Call) -> Value:

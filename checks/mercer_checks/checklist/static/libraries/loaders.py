@@ -1,5 +1,6 @@
 """Where rows come from: files, generators and the data sets that scikit-learn bundles."""
 
+import ast
 import math
 
 from mercer_checks.checklist.events import IMBALANCE
@@ -8,7 +9,7 @@ from mercer_checks.checklist.static.operations import rows
 from mercer_checks.checklist.static.state.contents import identity, is_number
 from mercer_checks.checklist.static.state.machine import Call, Handlers
 from mercer_checks.checklist.static.state.marks import Flag
-from mercer_checks.checklist.static.state.objects import Instance
+from mercer_checks.checklist.static.state.objects import Function, Instance
 from mercer_checks.checklist.static.state.values import Fields, Table, Unknown, Value
 
 FUNCTIONS = Handlers()
@@ -101,10 +102,12 @@ def _load(call: Call) -> Value:
 
 
 def _data_set(call: Call) -> Table:
-    """The rows of a PyTorch data set. One of the code's own class has those of the first table that it keeps."""
+    """The rows of a PyTorch data set. One of the code's own class has those of the table that it takes items from."""
     value = call.get(0, "dataset")
     if isinstance(value, Instance):
-        kept = next((each for each in value.names.values() if rows.tables_in([each])), None)
+        getter = value.cls.lookup("__getitem__")
+        read = [getattr(part, "attr", "") for part in ast.walk(getter.node)] if isinstance(getter, Function) else []
+        kept = next((each for name, each in value.names.items() if name in read and rows.tables_in([each])), None)
         value = call.machine.remember(("data set", value), Unknown) if kept is None else kept
     return rows.as_table(call.machine, value).but(frame=False)
 

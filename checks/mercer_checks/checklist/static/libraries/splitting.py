@@ -31,6 +31,8 @@ def _aligned(call: Call) -> list[Value]:
     if all(map(_is_positions, given)) or (_is_positions(given[0]) and len(set(given[0])) == len(given[0])):
         return given
     lead = rows.as_table(call.machine, given[0])
+    if labels := {value.name for value in given[1:] if isinstance(value, Table)} & lead.columns.keys():
+        lead = lead.but(columns={name: marks for name, marks in lead.columns.items() if name not in labels})
     return [lead, *(value if isinstance(value, Table) or _is_positions(value) else _like(lead) for value in given[1:])]
 
 

@@ -17,7 +17,10 @@ from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine
 from mercer_checks.checklist.static.state.marks import (
     NO_MARKS,
     Flag,
+    Lesson,
     Result,
+    Statistic,
+    only,
     taught,
     without,
 )
@@ -47,7 +50,7 @@ def attribute(machine: Machine, table: Table, name: str) -> Value:
     if name == "index" and table.just == "renumbered":
         return Array(range(len(table.rows)), True)
     if name == "index":
-        return Table(table.rows, exact=table.exact, form="index", name="index")
+        return Table(table.rows, frozenset(only(table.marks, Lesson)), table.exact, "index", name="index")
     if name == "T":
         return table.but(form={"rows": "transposed", "transposed": "rows"}.get(table.form, table.form), mirror=table)
     if name in ("str", "dt", "cat"):
@@ -72,6 +75,8 @@ def _done(call: Call, result: Table) -> Value:
 def row_by_row(call: Call) -> Value:
     given = [*call.args, *call.kwargs.values()]
     tables = rows.tables_in(given)
+    if given and only(marks_of(given[:1]), Statistic) and all(table.form == "blank" for table in tables):
+        return Unknown(marks_of(given))  # a triangle of a matrix of correlations
     if not tables:
         return Unknown(marks_of(given), primary=call.path != "" and not marks_of(given) and is_constant(given))
     lead = given[0] if isinstance(given[0], Table) and not call.path else operators.leader(call.machine, tables)
@@ -136,6 +141,7 @@ def _mask(call: Call) -> Value:
     bits = rows.made_up_bits(table, name, 0, _MISSING if missing else 0.4)
     mask = table.but(name=name, bits=bits, marks=without(table.all_marks, Result), columns={}, classes=None)
     mask.form = "rows" if table.form == "index" else table.form
+    mask.marks |= operators.outlying(call.machine, marks_of(call.args[1:]))
     return operators.inverted(mask) if call.name in ("notna", "notnull", "isfinite") else mask
 
 
@@ -222,6 +228,7 @@ def _drop(call: Call) -> Value:
     dropped = labels if isinstance(labels, Table) and labels.form == "index" else None
     gone = set((dropped or rows.select(call.machine, table, labels)).rows)
     left = table.but(rows=tuple(row for row in table.rows if row not in gone), exact=False, bits=None)
+    left.marks |= subscripts.lessons_in(dropped)
     return _done(call, left if left.rows else rows.vague(call.machine, table))
 
 
@@ -235,7 +242,7 @@ def _assign(call: Call) -> Value:
     return table
 
 
-@FUNCTIONS("groupby rolling expanding")
+@FUNCTIONS("groupby rolling expanding ewm")
 def _groupby(call: Call) -> Value:
     return call.args[0].but(form="grouped") if call.name == "groupby" else call.args[0].but(form="element")
 

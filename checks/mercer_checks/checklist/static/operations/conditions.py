@@ -70,7 +70,7 @@ def _narrowed(machine: Machine, value: Value) -> Value:
         if bits is None or len(bits) != count:
             bits = rows.made_up_bits(Table(tuple(range(count))), str(replace(condition.place, file="")))
         keeps = [keep and bit == condition.holds for keep, bit in zip(keeps, bits, strict=True)]
-        names.append(f"{condition.place} {condition.holds}")
+        names.append(f"? {condition.place} {condition.holds}")
         machine.spend(count // 50)
     if not names:
         return value

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from mercer_checks.checklist.models import Axis, Model
+from mercer_checks.checklist.sklearn_facts import FINDING_OUTLIERS
 from mercer_checks.checklist.static.operations import pair_matrices, rows, scores, text
 from mercer_checks.checklist.static.state.contents import derived, is_constant, is_number, marks_of, plain
 from mercer_checks.checklist.static.state.machine import Machine
@@ -133,7 +134,7 @@ def isin(machine: Machine, table: Table, values: Value) -> Table:
         groups = rows.as_table(machine, values)
         name, bits = f"{table.name} in {hash(groups.rows)}", rows.membership(machine, table, groups)
     else:
-        name = f"{table.name} in {machine.remember(('in', id(values)), lambda: (values, machine.new_id()))[1]}"
+        name = f"{table.name} in ?{machine.remember(('in', id(values)), lambda: (values, machine.new_id()))[1]}"
         bits = rows.made_up_bits(table, name, 0, 0.4)
     machine.spend(len(bits) // 50)
     form = "rows" if table.form == "index" else table.form
@@ -157,7 +158,7 @@ def _arithmetic(symbol: str, left: float, right: float) -> Value:
 def _is(left: Value, right: Value) -> bool | None:
     if isinstance(left, Unknown) or isinstance(right, Unknown):
         return True if left is right else None
-    return left is right
+    return left is right or (isinstance(left, str) and left == right)
 
 
 def _contains(container: Value, item: Value) -> bool | None:
@@ -252,7 +253,7 @@ def on_tables(machine: Machine, symbol: str, left: Value, right: Value) -> Value
     matrix = pair_matrices.after_operator(symbol, left, right)
     result = lead.but(marks=taught(marks), columns={}, bits=None, classes=None, pairs=matrix, one_hot=False)
     if symbol in COMPARISONS:
-        result.marks = without(marks, Statistic) | _outlying(machine, marks)  # any other threshold teaches nothing
+        result.marks = without(marks, Statistic) | outlying(machine, marks)  # any other threshold teaches nothing
         result.marks |= _cut(machine, lead, right if lead is left else left)
         result.name, result.bits = _condition(machine, symbol, lead, right if lead is left else left)
     elif symbol in "&|" and len(tables) == 2 and len(left.rows) == len(right.rows):
@@ -262,11 +263,11 @@ def on_tables(machine: Machine, symbol: str, left: Value, right: Value) -> Value
     return result
 
 
-def _outlying(machine: Machine, marks: Marks) -> Marks:
+def outlying(machine: Machine, marks: Marks) -> Marks:
     """The mark of a comparison with a centre and a spread, as with quartiles or z-scores."""
     lessons = [each.lesson for each in only(marks, Statistic)]
     spreads = [each for each in lessons if len(lessons) > 1 and each.model.name.endswith(("std", "tile"))]
-    spreads += [each for each in only(marks, Lesson) if each.model.name == "zscore()"]
+    spreads += [each for each in only(marks, Lesson) if each.model.name in FINDING_OUTLIERS]
     if not spreads:
         return NO_MARKS
     first = min(spreads, key=lambda each: each.place)
@@ -285,7 +286,13 @@ def _cut(machine: Machine, table: Table, threshold: Value) -> Marks:
 
 
 def _condition(machine: Machine, symbol: str, table: Table, other: Value) -> tuple[str, tuple[bool, ...]]:
-    if symbol in ("==", "!="):
+    ordered = machine.remember("ordered columns", set)
+    if isinstance(other, int | float | str) and table.name and (symbol not in ("==", "!=") or table.name in ordered):
+        ordered.add(table.name)
+        low, high = rows.band(machine, table.name, other)
+        ends = (low, high) if symbol in ("==", "!=") else (0, low if symbol in ("<", ">=") else high)
+        bits = rows.made_up_bits(table, table.name, *ends)
+    elif symbol in ("==", "!="):
         # Each value that a column is compared with gets a share of the rows that no other value has.
         seen = machine.remember(("values", table.name), list)
         key = Unknown() if isinstance(other, list | tuple | dict) else other

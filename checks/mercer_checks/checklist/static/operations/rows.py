@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import chain, compress
 
 from mercer_checks.checklist.events import Data, Rows, Transform
+from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.static.state.contents import is_constant, is_number, leaves, marks_of, plain
 from mercer_checks.checklist.static.state.machine import Machine, Origin
 from mercer_checks.checklist.static.state.marks import (
@@ -177,6 +178,9 @@ def tables_in(value: Value) -> list[Table]:
 def gathered(machine: Machine, tables: Sequence[Table], marks: Marks) -> Table:
     """Rows, or columns, that were collected in a list."""
     first = tables[0]
+    if len(first.rows) == 1 and any(each.unseen for each in only(first.marks, Filter)):  # a row for each group
+        groups: Table = machine.remember(("groups", first.rows), lambda: fresh(machine, "loaded"))
+        return groups.but(marks=without(marks, Statistic, Filter))
     alike = all(table.rows == first.rows for table in tables)
     if alike and first.form == "element" and _is_visited(machine, first):  # the features of the loop's present row
         return first.but(marks=marks, columns={})
@@ -336,6 +340,8 @@ def _by_table(machine: Machine, table: Table, index: Table) -> Table:
         return table.but(rows=rows, form="element", bits=None)
     if index.form == "index" and row_set(index.rows) <= row_set(table.rows):
         return table.but(rows=index.rows, exact=index.exact, bits=None)
+    if index.bits is None and not index.name and not related(index, table):  # positions that were read from a file
+        return vague(machine, table, hash(index.rows))
     if index.form == "index" or len(index.rows) != len(table.rows):
         return select(machine, table, Unknown())
     learned = {mark.lesson for mark in only(index.marks, Outlying)}
@@ -368,11 +374,17 @@ def _position(machine: Machine, table: Table, end: Value) -> int | None:
     if table.exact or abs(end) <= count // 4:
         return int(end)
     # The table's length is not known, so only the order of such positions is. Each stays in its own half of the rows.
-    shares = machine.remember(("positions", count), dict)
-    machine.spend(len(shares) // 10)
-    below = max((share for other, share in shares.items() if other < abs(end)), default=1 / 4)
-    above = min((share for other, share in shares.items() if other > abs(end)), default=1 / 2)
-    return int(count * shares.setdefault(abs(end), (below + above) / 2)) * (1 if end > 0 else -1)
+    share, _ = band(machine, count, abs(end))
+    return int(count * (1 + share) / 4) * (1 if end > 0 else -1)
+
+
+def band(machine: Machine, scale: Hashable, value: float | str) -> tuple[float, float]:
+    """Where a value lies between 0 and 1, in order with all others on its scale: the middle fifth of the gap."""
+    bands: dict[Value, tuple[float, float]] = machine.remember(("bands", scale, isinstance(value, str)), dict)
+    machine.spend(len(bands) // 10)
+    low = max((end for other, (_, end) in bands.items() if other < value), default=0)
+    high = min((start for other, (start, _) in bands.items() if other > value), default=1)
+    return bands.setdefault(value, ((3 * low + 2 * high) / 5, (2 * low + 3 * high) / 5))
 
 
 def data(machine: Machine, table: Table, trained: Table | None = None) -> Data:
@@ -387,17 +399,25 @@ def data(machine: Machine, table: Table, trained: Table | None = None) -> Data:
                 rows = rows if _named_apart(machine, table, trained) else None
         elif differences := set(only(marks, Filter)) ^ set(only(trained.marks, Filter)):
             unseen = any(each.unseen for each in differences)
-            rows = None if unseen or (len(differences) > 1 and rows != row_set(trained.rows)) else rows
+            if unseen or (len(differences) > 1 and rows != row_set(trained.rows)):
+                told = not unseen and not any(UNKNOWN in each.condition for each in differences)
+                rows = None if told or not _differ_by_name(table, trained) else rows - row_set(trained.rows) or None
+        elif Flag.LOST in marks and Part("train") in trained.marks - marks:
+            rows = None
     return Data(rows, steps, Flag.LOST not in marks, table.one_hot, Flag.INDIRECT in marks)
+
+
+def _differ_by_name(table: Table, trained: Table) -> bool:
+    mine, theirs = only(table.marks, Part), only(trained.marks, Part)
+    apart = len(mine) == 1 and mine[0] not in theirs and Part("train") in theirs
+    return apart and Flag.LOST not in table.marks | trained.marks
 
 
 def _named_apart(machine: Machine, table: Table, trained: Table) -> bool:
     """Whether rows that were not followed from their source are, by the code's names, held out from the others."""
-    mine, theirs, seen = only(table.marks, Part), only(trained.marks, Part), row_set((*table.rows, *trained.rows))
-    if len(mine) != 1 or mine[0] in theirs or Part("train") not in theirs or Flag.LOST in table.marks | trained.marks:
-        return False
-    if any(lesson.rows.isdisjoint(seen) for lesson in only(marks_of(table, trained), Lesson)):
-        return False  # it learned from rows that may be these
+    seen, lessons = row_set((*table.rows, *trained.rows)), only(marks_of(table, trained), Lesson)
+    if not _differ_by_name(table, trained) or any(lesson.rows.isdisjoint(seen) for lesson in lessons):
+        return False  # a step may have learned from these rows under another number
     believed = machine.remember("named apart", set)
     believed.add(_sources(table.rows))
     return len(believed) <= 2  # any more may be new partitions, or the same ones again

@@ -21,7 +21,7 @@ from mercer_checks.checklist.static.state.marks import (
     taught,
     without,
 )
-from mercer_checks.checklist.static.state.objects import Estimator, Instance, Method
+from mercer_checks.checklist.static.state.objects import Class, Estimator, Instance, Method
 from mercer_checks.checklist.static.state.values import (
     LONGEST,
     SCALARS,
@@ -62,6 +62,8 @@ def items_of(machine: Machine, value: Value) -> list[Value] | None:
     """What a loop would run through, if that is known."""
     if isinstance(value, Array) and value.guessed:
         return None
+    if isinstance(value, Class):  # an Enum
+        return [member for member in value.names.values() if isinstance(member, SCALARS)]
     if isinstance(value, list | tuple | dict | str):
         machine.spend(len(value) // 50)
         return list(value)

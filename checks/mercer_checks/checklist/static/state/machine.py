@@ -49,6 +49,8 @@ class Machine(ABC):
         self.data_sets: list[tuple[Origin, int]] = []  # each one's origin and number of stand-ins
         self.in_project = False  # a project is audited, so the code's own names may settle what cannot be played out
         self.svm_names: list[str] = []  # the strings by which the code may choose an SVM
+        self.has_options = False  # a command line or a settings file was read
+        self.options_open = False  # those are not taken at their defaults
         self._ids = itertools.count(1)
         self._remembered: dict[Hashable, Value] = {}
 
