@@ -23,6 +23,7 @@ _RUNS = re.compile(r"__name__\s*==\s*['\"]__main__|^[^\s#].*\.fit\(", re.MULTILI
 _SAVES = re.compile(r"\.(to_csv|to_parquet|to_pickle|to_excel|save|savez\w*|savetxt|save_npz|dump)\(")
 _SHAPES = re.compile(r"\.fit\w*\(|_split\(|resample\(|fillna\(|\.std\(")
 _PREPARES = re.compile(r"prep|clean|process|feature|split|data", re.IGNORECASE)
+_MADE = re.compile(r"train|test|val|process|clean|feature", re.IGNORECASE)
 _SETS_UP = re.compile(r"""(?<![A-Za-z])(C|gamma|kernel|(?i:sv[mcr]))(_\w{1,30})?["']? ?[:=\]]""")
 _INNER = re.compile(r"src|scripts?|notebooks?|models?|code|train(ing)?|experiments?|pipelines?|ml", re.IGNORECASE)
 _SETTINGS = {"yaml": (".yaml", ".yml"), "json": (".json",), "toml": (".toml",)}
@@ -132,7 +133,9 @@ class Surroundings:
     def writers(self, name: str) -> Sequence[Source]:
         savers = {path: text for path, text in self.project.savers(self._top).items() if path != self.entry}
         naming = [path for path, text in savers.items() if os.path.basename(name) in text]
-        others = [path for path in savers if _PREPARES.search(Path(path).stem)]  # they may take it from a constant
+        # The name may come from a shared constant, or be put together for each part of the data.
+        shared = os.path.basename(name) not in self.project.text(self.entry) or _MADE.search(name)
+        others = [path for path in savers if shared and _PREPARES.search(Path(path).stem)]
         ordered = dict.fromkeys([*(path for path in others if path in naming), *naming, *others])
         return [self.project.source(path) for path in islice(ordered, _MOST_WRITERS)]
 

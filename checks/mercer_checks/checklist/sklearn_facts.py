@@ -79,7 +79,7 @@ _TABLE = {
         RadiusNeighborsRegressor .neural_network.MLPRegressor .gaussian_process.GaussianProcessRegressor
         .isotonic.IsotonicRegression""",
     _of("predictor"): """.ensemble.IsolationForest .neighbors.LocalOutlierFactor .covariance.EllipticEnvelope
-        .linear_model.SGDOneClassSVM""",
+        .linear_model.SGDOneClassSVM qiskit_machine_learning.VQC""",
     _of("scaler"): """.preprocessing.StandardScaler MinMaxScaler MaxAbsScaler RobustScaler QuantileTransformer
         PowerTransformer""",
     _of("learner"): """.impute.SimpleImputer KNNImputer IterativeImputer .preprocessing.Imputer KBinsDiscretizer

@@ -12,9 +12,10 @@ from mercer.audit.projects import Project, Surroundings
 from mercer.audit.repair import grids, saving, steps
 from mercer.audit.repair.edits import Edit, applied
 from mercer.audit.repair.program import Program, Unsure
-from mercer_checks.checklist.events import Cell, Gap, Place, Training, Transform
+from mercer_checks.checklist.events import Cell, Gap, Place, Search, Training, Transform
 from mercer_checks.checklist.findings import Doubt, Finding, Sound
 from mercer_checks.checklist.rules import RULES
+from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.static import trace_cells
 from mercer_checks.checklist.study import Study
 from mercer_checks.checklist.tuning import is_searched, numbers
@@ -120,7 +121,8 @@ def _repaired(project: Project, path: str, entries: list[str], rules: list[str],
                 made.append(finding.rule)
                 break
         else:
-            return Repair(path, before, cells, tuple(made), tuple(left.values()))
+            once = {(finding.rule, finding.place): (finding, reason) for finding, reason in left.values()}
+            return Repair(path, before, cells, tuple(made), tuple(once.values()))
 
 
 def _first_safe(version: _Version, finding: Finding, versions: Sequence[_Version]) -> _Version:
@@ -200,6 +202,8 @@ def _for_scaling(version: _Version, finding: Finding) -> Iterator[_Attempt]:
                     return current
                 if not training.data.traced:
                     raise Unsure("the features may have been scaled by code that was not followed")
+                if _is_tuned_unscaled(current.study, number):
+                    raise Unsure("its settings come from a search on unscaled features")
                 return current.edited(steps.add_scaler(current.program, current.call_at(training.place)))
             if outside[-1].by_hand or outside[-1].model.kind == "resampler":
                 raise Unsure(f"the features also pass through {'arithmetic' if outside[-1].by_hand else 'a resampler'}")
@@ -209,6 +213,13 @@ def _for_scaling(version: _Version, finding: Finding) -> Iterator[_Attempt]:
     place = version.local(finding.place)
     fitted = [n for n, each in enumerate(version.study.trainings) if each.place == place and each.model.has("svm")]
     yield from (functools.partial(attempt, number) for number in fitted[:_MOST_STEPS])
+
+
+def _is_tuned_unscaled(study: Study, number: int) -> bool:
+    core = study.trainings[number].model.core
+    searches = (each for each in study.trainings[:number] if isinstance(each, Search) and each.model.has("svm"))
+    is_tuned = UNKNOWN in (core.given("C"), core.given("gamma"))
+    return is_tuned and any("scaler" not in _preparation(study, search) for search in searches)
 
 
 def _for_grid(version: _Version, finding: Finding) -> Iterator[_Attempt]:

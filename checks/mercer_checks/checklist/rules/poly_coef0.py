@@ -45,6 +45,7 @@ def check(study: Study) -> Iterator[Evidence]:
                         "It has no terms of lower degree, so the model may miss a simple boundary.",
                         "give coef0=1, or search it.",
                         "a polynomial kernel without coef0",
+                        root=("coef0", gamma, degree),
                     )
             elif part.kernel == UNKNOWN and "coef0" not in part.params:
                 yield Doubt("A model's kernel cannot be told.", training.place)

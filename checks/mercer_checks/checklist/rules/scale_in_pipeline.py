@@ -20,6 +20,7 @@ model = make_pipeline(StandardScaler(), SVC()).fit(X, y)
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mercer_checks.checklist.events import Search, Training, Transform
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
@@ -58,7 +59,10 @@ def check(study: Study) -> Iterator[Evidence]:
             remedy = "add a scaler if they are measurements. Text and counts need none."
             yield Doubt("The rows are normalised, not the columns, which may suit them.", training.place, remedy)
         else:
-            yield _finding(training, machine, scaler, piped=model.has("pipeline"))
+            counts = any("Vectorizer" in step.name for step in (*before, *(each.model for each in outside)))
+            found = _finding(training, machine, scaler, piped=model.has("pipeline"))
+            # StandardScaler refuses a sparse matrix.
+            yield replace(found, repair=found.repair.replace("StandardScaler", "MaxAbsScaler")) if counts else found
 
 
 def _scales(step: Model) -> bool:
@@ -107,10 +111,11 @@ def _finding(training: Training, machine: Model, scaler: Transform | None, *, pi
             root=("outside", scaler.place),
         )
     # A file may have been scaled before it was saved, so only the code is spoken of.
-    state = "that this code leaves unscaled" if training.data.traced else "that are unscaled, or scaled outside it"
+    traced = training.data.traced
+    state = "unscaled: they pass through no scaler in this code" if traced else "unscaled, or scaled outside it"
     return Finding(
         training.place,
-        f"{name} is fitted on features {state}.",
+        f"{name} is fitted on features that are {state}.",
         "If the columns differ in their ranges, the widest dominate the kernel.",
         repair,
         "no scaler inside this model",

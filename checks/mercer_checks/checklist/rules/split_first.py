@@ -127,5 +127,5 @@ def _finding(study: Study, step: Transform, test: Rows, tested: Place, *, indire
         ((split.place, "the test rows are held out here") if split else (tested, "tested here"),),
         observable=not (step.by_hand or indirect),
         # A mean and a deviation, or a median for each column, are one piece of preparation.
-        root=("by hand", step.rows) if step.by_hand else step.place,
+        root=("by hand", label, split.place if split else tested) if step.by_hand else step.place,
     )

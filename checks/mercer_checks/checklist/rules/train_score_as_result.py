@@ -58,6 +58,7 @@ def check(study: Study) -> Iterator[Evidence]:
             _REPAIR,
             "scored on training rows",
             ((use.training.place, "fitted here"),),
+            root=("training score", use.training.place),
         )
 
 
@@ -83,6 +84,7 @@ def _mislabelled(study: Study, on_training: dict[int, Use]) -> Iterator[Finding]
         else:
             continue
         assert sources[0]
+        fitted = on_training[report.sources[0]].training if report.sources[0] in on_training else None
         yield Finding(
             report.place,
             f"{what} is {report.how} as the test score.",
@@ -91,7 +93,7 @@ def _mislabelled(study: Study, on_training: dict[int, Use]) -> Iterator[Finding]
             f"{report.how} as a test score",
             ((sources[0].place, label),),
             observable=False,
-            root=(what, sources[0].place),
+            root=("training score", fitted.place) if fitted else (what, sources[0].place),
         )
 
 

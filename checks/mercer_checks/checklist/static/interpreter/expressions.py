@@ -169,7 +169,7 @@ class Evaluator(Machine):
         if isinstance(condition, Table):
             return condition.but(marks=condition.marks | marks_of(options))
         rivals = len(only(marks_of(condition), Result)) > 1 and not any(isinstance(each, str) for each in options)
-        return scores.winner(self, options, condition) if rivals else join(options)
+        return scores.winner(self, options, condition) if rivals and not is_guard(node.test) else join(options)
 
     def _JoinedStr(self, node: ast.JoinedStr) -> Value:
         return text.joined([self.evaluate(part) for part in node.values])
@@ -257,6 +257,11 @@ class Evaluator(Machine):
             loop(0)
         finally:
             self.scope = outer
+
+
+def is_guard(test: ast.expr) -> bool:
+    """Whether a test only keeps a division from zero. It picks no winner."""
+    return isinstance(test, ast.BinOp) or (isinstance(test, ast.Compare) and ast.unparse(test.comparators[0]) == "0")
 
 
 def _vague(items: list[Value]) -> bool:

@@ -11,6 +11,7 @@ from mercer_checks.checklist.events import Split, Training
 from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.static.interpreter import unused
 from mercer_checks.checklist.static.interpreter.calls import Return, models_something
+from mercer_checks.checklist.static.interpreter.expressions import is_guard
 from mercer_checks.checklist.static.interpreter.imports import Importer, Surroundings
 from mercer_checks.checklist.static.operations import conditions, naming, operators, scores, subscripts, text
 from mercer_checks.checklist.static.operations.joining import join
@@ -365,7 +366,7 @@ class Interpreter(Importer):
         compared = set(only(marks_of(condition), Result))
         kept = marks_of([value for writes in lasting for _, value in writes.values()])
         stops = compared and any(isinstance(signal, _Break) for signal in signals)  # at the first that is good enough
-        if not isinstance(condition, Table) and (compared & kept or stops):
+        if not isinstance(condition, Table) and (compared & kept or stops) and not is_guard(test):
             marks = scores.compare(self, condition)
         for slot, names in slots.items():
             values = [writes[slot][1] if slot in writes else names.get(slot[1]) for writes in reversed(lasting)]

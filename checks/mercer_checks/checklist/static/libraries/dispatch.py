@@ -46,6 +46,7 @@ _OUTSIDE = {
     "flask", "fastapi", "uvicorn", "gradio", "click", "typer", "dotenv", "sqlalchemy", "mlflow", "lime", "mlxtend",
     "PyQt5", "PyQt6", "PySide6", "django", "wordcloud", "missingno", "yellowbrick", "pytest", "pydantic", "skl2onnx",
     "onnxruntime", "ipywidgets", "mat73", "dmba", "lofo", "skfuzzy", "eli5", "comet_ml", "omegaconf", "psycopg2",
+    "boto3",
 }  # fmt: skip
 # Their names are never taken for a project's own modules. Some of the others are common names for those.
 LIBRARIES = {*_NUMERICAL, *_ROW_BY_ROW, *_SHOWING, "tqdm", "joblib", "optuna", "mercer_checks", "streamlit", "wandb"}
@@ -160,6 +161,8 @@ def _function(call: Call) -> Value:
         return _of_other_library(call, root)
     if root not in _NUMERICAL | _HELPERS | {"?"}:
         return NotImplemented
+    if name in ("datetime", "date", "Timestamp", "to_datetime") and call.args and is_constant(call.args):
+        return "-".join(str(part).zfill(2) for part in call.args)  # such text sorts as the dates do
     if call.path in ("numpy.shape", "numpy.size"):
         return attribute(call.machine, call.get(0, "a"), name)
     if root == "random" or ".random." in call.path:
@@ -287,6 +290,8 @@ def _maker(value: Value) -> str:
 
 def _extracted(call: Call, extractor: Unknown) -> Value:
     """What an extractor of features gives, or a network that was trained elsewhere."""
+    if call.name in ("take", "skip"):  # of a TensorFlow data set
+        return tables.FUNCTIONS[call.name](replace(call, args=[rows.as_table(call.machine, extractor), *call.args]))
     args = [getattr(each, "table", None) or each for each in (*call.args, *call.kwargs.values())]
     if rows.tables_in(args):
         return tables.row_by_row(replace(call, args=[*args, derived(extractor)], kwargs={}))

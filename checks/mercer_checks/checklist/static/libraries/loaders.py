@@ -27,8 +27,8 @@ def load(call: Call) -> Value:
         return tuple((part, part.but()) for part in (rows.fresh(call.machine, "loaded") for _ in range(2)))
     source = call.get(0)
     written = source if isinstance(source, Table) else files.read(call.machine, source)
-    if isinstance(source, Table) and source.form == "element" and not call.machine.visited:
-        written = None  # one file that was found in a folder
+    if isinstance(source, Table) and (len(source.rows) == 1 or (source.form == "element" and not call.machine.visited)):
+        written = None  # one file, whose name was found in a folder or a table
     elif each := next(filter(rows.is_any_row, rows.tables_in([source])), None):  # a file for each row
         return each.but()
     if call.name.startswith(("read_", "loadtxt", "genfromtxt")) and isinstance(written, Table):

@@ -20,7 +20,7 @@ from mercer_checks.checklist.static.state.marks import (
     only,
     without,
 )
-from mercer_checks.checklist.static.state.values import Fields, Guess, Pairs, Ranked, Table, Unknown, Value
+from mercer_checks.checklist.static.state.values import Array, Fields, Guess, Pairs, Ranked, Table, Unknown, Value
 
 FUNCTIONS = Handlers()
 
@@ -48,6 +48,8 @@ def _along_rows(call: Call, table: Table) -> bool:
 @FUNCTIONS(f"{_LEARNING} {_COUNTING} {_PICKING}")
 def _reduce(call: Call) -> Value:
     machine, value = call.machine, call.get(0, "a", "x")
+    if call.name in ("corr", "corrcoef") and (results := scores.scored(machine, call.args, "r2")):
+        return Unknown(results)
     collected = isinstance(value, list | tuple) and bool(rows.tables_in(value))
     if collected:
         if results := scores.scored(machine, value):
@@ -67,6 +69,9 @@ def _reduce(call: Call) -> Value:
         return _of_values(call, Unknown(marks))
     if call.name not in _LEARNING.split() or value.bits is not None or value.form == "blank":
         return Unknown(without(marks, Result) if call.name in _PICKING else marks)
+    wanted = call.get(1, "q") if call.name.endswith("tile") else None
+    if isinstance(wanted, list | tuple) and len(wanted) < 9:  # each is a statistic of its own
+        return Array(Unknown(marks | {Statistic(lesson(call, value, call.name))}) for _ in wanted)
     return Unknown(marks | {Statistic(lesson(call, value, call.name))})
 
 

@@ -15,6 +15,7 @@ def named(machine: Machine, name: str, value: Value) -> Value:
     if isinstance(value, Table):
         if value.form == "rows" and (part == "train" or Part(part) not in value.marks):
             value = rows.dealt(machine, value, part)
+        machine.remember("parts", set).add(Part(part))
         value.marks = without(value.marks, Part) | {Part(part)}
     elif isinstance(value, Unknown | list):
         for leaf in leaves(value[:9] if isinstance(value, list) else value):

@@ -195,7 +195,8 @@ def gathered(machine: Machine, tables: Sequence[Table], marks: Marks) -> Table:
     if all(len(table.rows) == len(first.rows) > 1 and table.form == "rows" for table in tables):
         covered = tuple(dict.fromkeys(chain.from_iterable(table.rows for table in tables)))
         return vague(machine, first.but(rows=covered, marks=marks))  # windows of a series: each is one sample
-    return stacked(machine, tables)
+    whole = stacked(machine, tables)  # loops and branches that visit a row again make no copy of it
+    return whole.but(rows=tuple(dict.fromkeys(whole.rows))) if is_any_row(first) else whole
 
 
 def _is_visited(machine: Machine, table: Table) -> bool:
@@ -401,10 +402,16 @@ def data(machine: Machine, table: Table, trained: Table | None = None) -> Data:
             unseen = any(each.unseen for each in differences)
             if unseen or (len(differences) > 1 and rows != row_set(trained.rows)):
                 told = not unseen and not any(UNKNOWN in each.condition for each in differences)
-                rows = None if told or not _differ_by_name(table, trained) else rows - row_set(trained.rows) or None
+                rows = None if told or not _differ_by_name(table, trained) else _rest(machine, table, trained)
         elif Flag.LOST in marks and Part("train") in trained.marks - marks:
             rows = None
     return Data(rows, steps, Flag.LOST not in marks, table.one_hot, Flag.INDIRECT in marks)
+
+
+def _rest(machine: Machine, table: Table, trained: Table) -> Rows | None:
+    """The rows that were not trained on. Validation rows get numbers of their own, to stay apart from a test."""
+    rest, has_test = row_set(table.rows) - row_set(trained.rows), Part("test") in machine.remember("parts", set)
+    return frozenset(~row for row in rest) if rest and has_test and Part("validation") in table.marks else rest or None
 
 
 def _differ_by_name(table: Table, trained: Table) -> bool:

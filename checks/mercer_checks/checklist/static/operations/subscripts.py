@@ -138,6 +138,8 @@ def _of_unknown(machine: Machine, owner: Unknown, index: Value) -> Value:
         return machine.call(Unknown(path="numpy." + ("column_stack" if "c_" in owner.path else "concatenate")), [parts])
     if "ranked" in owner.parts and isinstance(index, int | slice):
         return Unknown(owner.marks | scores.compare(machine, owner.parts["ranked"]))
+    if isinstance(owner.parts, Session):
+        return part_of(owner, key_of(index))
     positional = isinstance(index, slice | Array | Table | tuple | list | Position)
     is_data = owner.table or (
         positional and (owner.primary or not without(owner.marks, Flag, Lesson, Filter, Item, Part))
