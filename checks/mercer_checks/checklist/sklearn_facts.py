@@ -156,6 +156,7 @@ TESTING_COLUMNS = """pearsonr spearmanr kendalltau pointbiserialr ttest_ind ttes
 # Classes and methods of other libraries that learn a vocabulary, or its vectors, from the texts that they are given.
 EMBEDDING = ("Word2Vec", "FastText", "Doc2Vec", "LdaModel", "build_vocab", "fit_on_texts")
 FINDING_OUTLIERS = ("zscore()", "IsolationForest", "LocalOutlierFactor", "EllipticEnvelope")
+PICTURING = ("TSNE", "MDS", "UMAP")  # unless a model gets what they give, it is only looked at
 AUGMENTING = ("flip", "fliplr", "flipud", "mirror", "rot90", "rotate", "warpAffine", "pitch_shift", "time_stretch")
 CURVES = ("roc_curve", "precision_recall_curve", "det_curve")  # each also gives thresholds
 OPTIMISING = "minimize minimize_scalar curve_fit least_squares fmin fmin_bfgs"

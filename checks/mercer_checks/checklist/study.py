@@ -210,9 +210,9 @@ class Study:
         tested = {use.event.fit for use in clean if use.scored}
         trained = frozenset().union(*{self._seen(use) or () for use in clean})
         # Only beside a model that is tested, and only if its rows are not those that such a model was fitted on.
-        opaque = {
-            use.event.id for use in uses if tested and not use.training and not (use.rows and use.rows <= trained)
-        }
+        held = {use.rows for use in clean}
+        unseen = (use for use in uses if tested and not use.training)
+        opaque = {use.event.id for use in unseen if use.rows in held or not (use.rows and use.rows <= trained)}
         return [
             replace(use, role="opaque" if use.event.id in opaque else self._role(use, tested))
             for use in uses

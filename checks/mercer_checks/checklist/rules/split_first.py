@@ -31,6 +31,7 @@ from dataclasses import replace
 from mercer_checks.checklist.events import Data, Place, Rows, Saved, Transform
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
 from mercer_checks.checklist.models import Model
+from mercer_checks.checklist.sklearn_facts import PICTURING
 from mercer_checks.checklist.study import Study, Use
 
 LEVEL = "error"
@@ -96,7 +97,7 @@ def _unused_steps(study: Study, uses: list[Use]) -> Iterator[Evidence]:
     used = {id for training in study.trainings for id in training.data.steps}
     used |= {id for use in uses for id in use.event.data.steps}
     for step in study.trace.of(Transform):
-        if step.id in used or step.by_hand:
+        if step.id in used or step.by_hand or step.model.name in PICTURING:
             continue
         for use in study.after(step.id, uses)[:1]:
             if step.rows and step.rows.isdisjoint(use.rows):

@@ -28,7 +28,7 @@ from mercer_checks.checklist.static.state.values import Unknown, Value
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _DEEPEST = 16
 _OWN_MODEL = "<model>"  # no attribute can have this name
-_MODELLING = {"fit", "fit_transform", "score", "cross_val_score", "cross_validate"}
+_MODELLING = {"fit", "fit_transform", "score", "cross_val_score", "cross_validate", "cross_val_predict"}
 
 
 class Return(Exception):

@@ -14,7 +14,7 @@ from mercer_checks.checklist.paths import best_match
 from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.static.interpreter.calls import Caller
 from mercer_checks.checklist.static.interpreter.source import read_cell
-from mercer_checks.checklist.static.libraries import dispatch, estimators
+from mercer_checks.checklist.static.libraries import dispatch, estimators, kinds
 from mercer_checks.checklist.static.operations import rows
 from mercer_checks.checklist.static.state.contents import marks_of
 from mercer_checks.checklist.static.state.machine import OutOfFuel
@@ -23,7 +23,8 @@ from mercer_checks.checklist.static.state.objects import Module, Scope
 from mercer_checks.checklist.static.state.values import Unknown, Value
 
 _SVM_NAME = re.compile(r"""["'](sv[mcr])["']""", re.IGNORECASE)
-_PREPARING_FUEL = 30_000  # for another script, beyond what its size earns
+_PREPARING_FUEL = 25_000  # for another script, whatever its size
+_MOST_PREPARERS = 4
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Importer(Caller):
     def bind(self, name: str, value: Value) -> None: ...
 
     @abstractmethod
-    def run_module(self, tree: ast.Module) -> None: ...
+    def run_module(self, tree: ast.Module, *, paid: bool) -> None: ...
 
     def attribute(self, owner: Value, name: str) -> Value:
         if not isinstance(owner, Module):
@@ -93,7 +94,7 @@ class Importer(Caller):
 
     def _import(self, dotted: str, level: int) -> Value:
         first, *rest = dotted.split(".")
-        is_library = not level and first in dispatch.LIBRARIES
+        is_library = not level and first in kinds.LIBRARIES
         module = None if is_library else self._load(first, level, self.file)
         for name in rest:
             module = self._submodule(module, name) if isinstance(module, Module) else None
@@ -110,10 +111,10 @@ class Importer(Caller):
                 return dispatch.imported(f".{name}")
             # It is known before it runs, so that modules which import each other end.
             self._modules[source.file] = Module(source.file, Scope({"__name__": name, "__file__": Unknown()}))
-            self._run_file(source, self._modules[source.file].scope)
+            self._run_file(source, self._modules[source.file].scope, is_module=True)
         return self._modules[source.file]
 
-    def _run_file(self, source: Source, scope: Scope) -> None:
+    def _run_file(self, source: Source, scope: Scope, *, is_module: bool) -> None:
         kept = self.scope, self.cell, self.file, self.place
         self.scope, self.file = scope, source.file
         try:
@@ -121,7 +122,7 @@ class Importer(Caller):
                 self.events += [replace(gap, place=replace(gap.place, file=source.file)) for gap in gaps if gap.hides]
                 self.note_svm_names(code)
                 if tree:
-                    self.run_module(tree)
+                    self.run_module(tree, paid=is_module)
         finally:
             self.scope, self.cell, self.file, self.place = kept
 
@@ -136,15 +137,15 @@ class Importer(Caller):
     def written_elsewhere(self, name: str) -> Value:
         """Of another script, only what it did to the rows that are read here becomes a part of this trace."""
         for source in self.project.writers(name) if self.project else ():
-            if source.file not in self._prepared:
+            if source.file not in self._prepared and len(self._prepared) < _MOST_PREPARERS:
                 self._prepared[source.file] = {}, []  # so that scripts which feed each other end
                 with self._apart() as (files, events), suppress(OutOfFuel):
-                    self._run_file(source, Scope({"__file__": Unknown()}))
+                    self._run_file(source, Scope({"__file__": Unknown()}), is_module=False)
                     if not self.faults and not any(isinstance(event, Gap) and event.hides for event in events):
                         self._prepared[source.file] = dict(files), [e for e in events if isinstance(e, Split)]
                         for lesson in only(marks_of(list(files.values())), Lesson):
                             lesson.id = None  # its event is dropped, so it is announced again
-            files, splits = self._prepared[source.file]
+            files, splits = self._prepared.get(source.file, ({}, []))
             value = files.get(best_match(name, filter(None, files)) or "")
             if (tables := rows.tables_in([value])) and all(rows.is_played_out(self, table) for table in tables):
                 self.events += splits

@@ -88,8 +88,8 @@ class Interpreter(Importer):
             finally:
                 self._allowance -= granted - max(self.fuel, 0)
 
-    def run_module(self, tree: ast.Module) -> None:
-        self.fuel += _size(tree)
+    def run_module(self, tree: ast.Module, *, paid: bool) -> None:
+        self.fuel += _size(tree) if paid else 0
         journal, self._journal = self._journal, None  # it stays loaded when the branch that imported it is undone
         try:
             with contextlib.suppress(*_SIGNALS):

@@ -2,7 +2,6 @@
 
 import builtins
 import re
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -25,6 +24,7 @@ from mercer_checks.checklist.static.libraries import (
     splitting,
     tables,
 )
+from mercer_checks.checklist.static.libraries.kinds import HELPERS, LIBRARIES, NUMERICAL, OUTSIDE, ROW_BY_ROW, SHOWING
 from mercer_checks.checklist.static.operations import rows, scores, subscripts, text
 from mercer_checks.checklist.static.state.contents import derived, identity, is_constant, leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Call, Machine, Raised
@@ -32,24 +32,6 @@ from mercer_checks.checklist.static.state.marks import UNSEEN, Filter, Flag, Pre
 from mercer_checks.checklist.static.state.objects import Estimator, Function, Instance, Method, Partial, Utility
 from mercer_checks.checklist.static.state.values import Array, Fields, Session, Table, Text, Unknown, Value
 
-_NUMERICAL = {"numpy", "scipy", "pandas", "polars", "sklearn", "imblearn", "math", "statistics", "pylab", "torch"}
-_ROW_BY_ROW = {
-    "skimage", "cv2", "nltk", "re", "PIL", "librosa", "torchvision", "torchaudio", "soundfile", "pywt", "spacy",
-    "mediapipe", "imutils", "imageio", "rdkit", "mne", "wfdb", "transformers", "sentence_transformers", "timm",
-    "albumentations", "gensim", "textblob", "jieba", "Bio", "face_recognition", *OTHER_MODELS,
-} - _NUMERICAL  # fmt: skip
-_SHOWING = {"matplotlib", "seaborn", "plotly", "logging", "warnings", "IPython", "pprint", "rich", "tabulate", "loguru"}
-_HELPERS = {"tqdm", "joblib", "optuna", "skopt", "mercer_checks", *sys.stdlib_module_names}
-# These fetch data, keep records or serve pages, and train no model.
-_OUTSIDE = {
-    "ucimlrepo", "yfinance", "kagglehub", "kaggle", "datasets", "openml", "google", "requests", "yaml", "h5py", "shap",
-    "flask", "fastapi", "uvicorn", "gradio", "click", "typer", "dotenv", "sqlalchemy", "mlflow", "lime", "mlxtend",
-    "PyQt5", "PyQt6", "PySide6", "django", "wordcloud", "missingno", "yellowbrick", "pytest", "pydantic", "skl2onnx",
-    "onnxruntime", "ipywidgets", "mat73", "dmba", "lofo", "skfuzzy", "eli5", "comet_ml", "omegaconf", "psycopg2",
-    "boto3",
-}  # fmt: skip
-# Their names are never taken for a project's own modules. Some of the others are common names for those.
-LIBRARIES = {*_NUMERICAL, *_ROW_BY_ROW, *_SHOWING, "tqdm", "joblib", "optuna", "mercer_checks", "streamlit", "wandb"}
 _MAY_MODEL = re.compile(r"train|fit|eval|run|main|model|pipeline|experiment|tun|search|load|prep|data|split|fold", re.I)
 _BY_LIBRARY = {
     **dict.fromkeys(("xgboost", "lightgbm", "catboost"), boosting.FUNCTIONS),
@@ -131,7 +113,7 @@ def call(machine: Machine, function: Value, args: Sequence[Value], kwargs: dict[
             return result
         if isinstance(function, Unknown) and function.via and isinstance(function.via[1], str):
             return _method(Call(machine, machine.place, function.via[1], [function.via[0], *args], kwargs, path))
-        if _maker(function) in _ROW_BY_ROW and (result := _extracted(request, function)) is not function:
+        if _maker(function) in ROW_BY_ROW and (result := _extracted(request, function)) is not function:
             return result
         return _foreign(request, function)
     except _ERRORS as error:
@@ -147,9 +129,9 @@ def _function(call: Call) -> Value:
         call.machine.gap(f"The code given to {name} is not followed.", hides=estimators.mentioned(call.args))
     if facts_of(estimators.class_made_by(call)).kind != "unknown":
         return estimators.construct(call)
-    if name in ("load_dataset", "imread") and root in _SHOWING:
+    if name in ("load_dataset", "imread") and root in SHOWING:
         return loaders.load(call)
-    if root in _SHOWING or call.path in _PRINTING:
+    if root in SHOWING or call.path in _PRINTING:
         return _show(call)
     if interfaces.SETTINGS.fullmatch(call.path) and (held := interfaces.settings(call)) is not NotImplemented:
         return held
@@ -157,9 +139,9 @@ def _function(call: Call) -> Value:
         return interfaces.streamlit(call)
     if name in _BY_LIBRARY.get(root, ()):
         return _BY_LIBRARY[root][name](call)
-    if root in _ROW_BY_ROW:
+    if root in ROW_BY_ROW:
         return _of_other_library(call, root)
-    if root not in _NUMERICAL | _HELPERS | {"?"}:
+    if root not in NUMERICAL | HELPERS | {"?"}:
         return NotImplemented
     if name in ("datetime", "date", "Timestamp", "to_datetime") and call.args and is_constant(call.args):
         return "-".join(str(part).zfill(2) for part in call.args)  # such text sorts as the dates do
@@ -170,7 +152,7 @@ def _function(call: Call) -> Value:
     for handlers in (splitting.FUNCTIONS, searching.FUNCTIONS, fitting.FUNCTIONS, loaders.FUNCTIONS):
         if name in handlers:
             return handlers[name](call)
-    if name in builtin.FUNCTIONS and root not in _NUMERICAL:
+    if name in builtin.FUNCTIONS and root not in NUMERICAL:
         return builtin.FUNCTIONS[name](call)
     if scores.is_metric(name):
         return scores.metric(call)
@@ -186,8 +168,9 @@ def _of_other_library(call: Call, root: str) -> Value:
         return loaders.load(call)
     if not rows.tables_in([call.args, call.kwargs]):
         made = Unknown(marks_of(call.args), primary=True, parts={"made by": call.path})
+        constants = [each for each in (*call.args, *call.kwargs.values()) if isinstance(each, str | bool)]
         is_named = isinstance(call.get(0), str)  # the same file is the same data
-        return call.machine.remember((call.path, call.args[0]), lambda: made) if is_named else made
+        return call.machine.remember((call.path, repr(constants)), lambda: made) if is_named else made
     learns = call.name in EMBEDDING or (root == "statsmodels" and call.name != "add_constant")
     return fitting.relevance(call) if learns else tables.row_by_row(call)
 
@@ -214,7 +197,7 @@ def _numerical(call: Call) -> Value:
 
 
 def _may_be_data(value: Unknown) -> bool:
-    imported_here = value.path.partition(".")[0] in _NUMERICAL | _HELPERS | _SHOWING
+    imported_here = value.path.partition(".")[0] in LIBRARIES | HELPERS
     return (value.primary or Flag.LOST in value.marks) and not imported_here and not only(value.marks, Result)
 
 
@@ -236,6 +219,10 @@ def _method(call: Call) -> Value:
         return files.FUNCTIONS[name](call)
     if name in _TIDYING and (isinstance(owner, Fields) or "ranked" in getattr(owner, "parts", ())):
         return owner
+    if isinstance(owner, Unknown) and isinstance(owner.parts, Session) and name in ("update", "get") and call.args[1:]:
+        if name == "get":
+            return subscripts.get_item(call.machine, owner, call.args[1])
+        return containers.method(replace(call, args=[owner.parts, *call.args[1:]]))
     if isinstance(owner, Unknown):
         return _of_unknown(call, owner)
     if (result := containers.method(call)) is not NotImplemented:
@@ -250,7 +237,7 @@ def _of_unknown(call: Call, owner: Unknown) -> Value:
     if name in EMBEDDING and len(call.args) > 1:
         owner.marks |= marks_of(fitting.relevance(replace(call.shifted(), name=made_by.rpartition(".")[2] or name)))
         return None
-    if library in _ROW_BY_ROW and not name.startswith("fit") and "estimator" not in owner.parts:
+    if library in ROW_BY_ROW and not name.startswith("fit") and "estimator" not in owner.parts:
         return _extracted(call.shifted(), owner)
     if name == "read" and "path" in owner.parts:
         return owner
@@ -328,9 +315,9 @@ def _foreign(call: Call, function: Value) -> Value:
     if (each := rows.tables_in(given)) and all(map(rows.is_any_row, each)) and not only(marks_of(each), Prediction):
         return each[-1].but(marks=marks_of(each))  # whatever it does to one row, it does to that row alone
     has_data = any(isinstance(leaf, Table) or getattr(leaf, "table", None) for leaf in given)
-    library = call.path.partition(".")[0] in {*LIBRARIES, *_HELPERS, *_OUTSIDE}
+    library = call.path.partition(".")[0] in {*LIBRARIES, *ROW_BY_ROW, *HELPERS, *OUTSIDE}
     unread = bool(call.path) and not library and not _DRAWS.search(call.name)
-    keeps = _DRAWS.search(call.path) or call.path.partition(".")[0] in _OUTSIDE - {"mlxtend", "yellowbrick"}
+    keeps = _DRAWS.search(call.path) or call.path.partition(".")[0] in OUTSIDE - {"mlxtend", "yellowbrick"}
     if has_data and any(isinstance(leaf, Estimator) for leaf in given) and not keeps:
         machine.gap(f"A model and data go to {call.name or 'a function'}, whose code was not found.")
     elif unread and (has_data or _MAY_MODEL.search(call.name)):

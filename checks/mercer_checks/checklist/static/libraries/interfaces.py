@@ -42,7 +42,9 @@ def _add_argument(call: Call) -> Value:
 def argument(call: Call) -> tuple[str, Value]:
     """An argument has its default, or may be anything that it accepts. One that picks the model picks the SVM."""
     flags = [flag for flag in call.args if isinstance(flag, str)] or [""]
-    name = call.kwargs.get("dest") or max(flags, key=len).lstrip("-").replace("-", "_")
+    name = call.kwargs.get("dest") or min(flags, key=lambda flag: not flag.startswith("--")).lstrip("-").replace(
+        "-", "_"
+    )
     action, choices = call.kwargs.get("action"), call.kwargs.get("choices")
     unset = join(choices) if isinstance(choices, list | tuple) else Unknown(primary=True)
     if action in ("store_true", "store_false"):
@@ -60,7 +62,7 @@ def _svm_for(machine: Machine, option: Value, choices: Value = None) -> str | No
     """The value with which an option that picks the model picks the SVM."""
     offered = choices if isinstance(choices, list | tuple) else sorted(machine.svm_names, reverse=True)
     svms = (each for each in offered if re.search("(?i)sv[mcr]", str(each)))
-    return next(svms, None) if _PICKS_MODEL.fullmatch(str(option)) else None
+    return next(svms, None) if offered is choices or _PICKS_MODEL.fullmatch(str(option)) else None
 
 
 def settings(call: Call) -> Value:

@@ -40,7 +40,7 @@ def lesson(call: Call, table: Table, name: str) -> Lesson:
 def _along_rows(call: Call, table: Table) -> bool:
     """Whether each row gets its own result, so that no row learns of another."""
     position = 2 if call.name.endswith(("percentile", "quantile")) or call.name == "norm" else 1
-    axis = call.get(position, "axis")
+    axis = call.get(position, "axis", "dim")
     within = axis in (1, 2, 3, -1, "columns") or (isinstance(axis, tuple) and 0 not in axis)
     return rows.is_own(call.machine, table) or within != (table.form == "transposed")
 

@@ -77,6 +77,8 @@ def row_by_row(call: Call) -> Value:
     tables = rows.tables_in(given)
     if given and only(marks_of(given[:1]), Statistic) and all(table.form == "blank" for table in tables):
         return Unknown(marks_of(given))  # a triangle of a matrix of correlations
+    if call.name in ("frombuffer", "fromfile", "json_normalize") and getattr(call.get(0), "primary", False):
+        return given[0]
     if not tables:
         return Unknown(marks_of(given), primary=call.path != "" and not marks_of(given) and is_constant(given))
     lead = given[0] if isinstance(given[0], Table) and not call.path else operators.leader(call.machine, tables)

@@ -133,13 +133,7 @@ def as_table(machine: Machine, value: Value) -> Table:
                 value.table = fresh(machine, "loaded" if value.primary else "vague", marks=marks | lost)
         return value.table
     if isinstance(value, list | tuple | dict) and (tables := tables_in(value)):
-        whole = gathered(machine, tables, marks_of(value))
-        if Flag.AUGMENTED not in whole.marks or whole.form == "element":
-            return whole
-        whole.marks -= {Flag.AUGMENTED}
-        # A list that holds rows beside their flipped or turned selves holds each of them twice.
-        kinds = {Flag.AUGMENTED in marks_of(item) for item in value}
-        return stacked(machine, [whole, whole]) if len(kinds) > 1 and tables[0].form == "element" else whole
+        return _with_augmented(machine, gathered(machine, tables, marks_of(value)), value)
 
     table: Table
     if isinstance(value, list | tuple) and value and is_constant(value):  # the same literals are the same rows
@@ -149,6 +143,17 @@ def as_table(machine: Machine, value: Value) -> Table:
     else:  # the value is kept, so that its id is not used again
         table = machine.remember(("table", id(value)), lambda: (as_table(machine, Unknown(marks_of(value))), value))[0]
     return table.but()
+
+
+def _with_augmented(machine: Machine, whole: Table, items: Iterable[Value]) -> Table:
+    """A list that holds rows beside their flipped or turned selves holds them twice."""
+    if Flag.AUGMENTED not in whole.marks or whole.form == "element":
+        return whole
+    held: dict[bool, set[int]] = {True: set(), False: set()}
+    for item in items:
+        held[Flag.AUGMENTED in marks_of(item)].update(*(each.rows for each in tables_in([item]) if is_any_row(each)))
+    twice = tuple(sorted(held[True] & held[False]))
+    return whole.but(rows=whole.rows + twice, marks=whole.marks - {Flag.AUGMENTED})
 
 
 def _of_items(machine: Machine, items: Sequence[Value], origin: Origin) -> Table:
