@@ -39,8 +39,8 @@ class Script:
     runs: bool
 
 
-def _scripts():
-    for file in sorted((Path(__file__).parent / "checks" / "checklist" / "scripts").glob("*.txt")):
+def scripts_in(folder):
+    for file in sorted(folder.glob("*.txt")):
         for block in f"\n{file.read_text('utf-8')}".split("\n=== ")[1:]:
             heading, _, code = block.partition("\n")
             title, *claims = heading.split(" | ")
@@ -49,4 +49,4 @@ def _scripts():
             yield Script(title, f"{PRELUDE}{code}\n", verdicts, runs)
 
 
-SCRIPTS = list(_scripts())
+SCRIPTS = list(scripts_in(Path(__file__).parent / "checks" / "checklist" / "scripts"))

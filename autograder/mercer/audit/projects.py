@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sys
+import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -176,12 +177,12 @@ class Surroundings:
 
 def _parsed(path: str | None, language: str) -> object:
     """The settings in a file. One that says nothing of an SVM, or cannot be read, gives None."""
-    import tomllib
-
+    if path is None:
+        return None
     import yaml  # slow to import, and seldom needed
 
     try:
-        text = decode(Path(path).read_bytes())[0] if path and os.path.getsize(path) < _LARGEST_SETTINGS else ""
+        text = decode(Path(path).read_bytes())[0] if os.path.getsize(path) < _LARGEST_SETTINGS else ""
         loads = yaml.safe_load if language == "yaml" else json.loads if language == "json" else tomllib.loads
         held = loads(text) if _SETS_UP.search(text) else None
     except (OSError, ValueError, RecursionError, yaml.YAMLError):

@@ -165,6 +165,7 @@ class Choice(Event):
     """Scores were compared to pick a winner: `max`, `argmax`, a best-so-far test."""
 
     scores: tuple[int, ...]  # Score, CrossValidation or Search
+    keeps: bool = False  # it is plain that the winner is kept, and not only shown
 
 
 @dataclass(frozen=True)

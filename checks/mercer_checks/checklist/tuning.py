@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from mercer_checks.checklist.events import Choice, CrossValidation, Place, Rows, Score, Search, Training
@@ -121,7 +121,7 @@ def contests(choices: list[Choice]) -> dict[int, Choice]:
                 rivals_of.update(dict.fromkeys(joining, rivals))
         last[id(rivals)] = choice
     whole = {id(rivals): rivals for rivals in rivals_of.values()}
-    joined = {key: Choice(last[key].place, tuple(sorted(rivals))) for key, rivals in whole.items()}
+    joined = {key: replace(last[key], scores=tuple(sorted(rivals))) for key, rivals in whole.items()}
     return {score: joined[id(rivals)] for score, rivals in rivals_of.items()}
 
 

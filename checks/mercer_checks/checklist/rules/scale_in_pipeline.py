@@ -4,7 +4,7 @@ A kernel measures distances, so without scaling the column with the largest unit
 the Pipeline is fitted once for all the folds of a search, and is easily forgotten when the model is used.
 
 Scalers that are nested, inside a ColumnTransformer or written by hand count. Columns that are all one-hot need none.
-Precomputed kernels are not judged.
+TF-IDF belongs in the Pipeline too, and there gets `unknown`. Precomputed kernels are not judged.
 
 Wrong:
 

@@ -1,7 +1,8 @@
 """Measure the result on at least three different partitions.
 
 On a few hundred rows, another split moves the score by several points: often more than the gap between two models.
-A loop over seeds counts, and so does outer, repeated or shuffled cross-validation. The inner folds of a search do not.
+A loop over seeds counts, and so does outer, repeated or shuffled cross-validation. The inner folds of a search do not,
+and nor does one model on several test sets.
 
 Wrong:
 

@@ -3,10 +3,10 @@
 A scaler, imputer, PCA, selector, vectoriser, resampler or hand-written mean that is fitted on test rows carries what
 it learned into the model, so the test score is no longer an independent estimate. Hand-written folds count as test
 rows. So does a test part that is scaled by its own statistics. Choosing columns by their correlations, p-values or
-importances is learning too.
+importances is learning too, and so is dropping outliers by quartiles or z-scores.
 
 Stateless transforms, label encoders, and a refit after the last evaluation are fine. A step that sees test rows
-but whose output never reaches a model, such as a PCA for a plot, gets `unknown`.
+but whose output never reaches a model, such as a PCA for a plot, gets `unknown`; t-SNE and UMAP are taken for pictures.
 
 Wrong:
 

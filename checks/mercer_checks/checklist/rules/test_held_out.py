@@ -1,7 +1,7 @@
 """Keep the test rows out of training, calibration and the choice of hyper-parameters.
 
 A test score estimates performance on new data only if nothing was decided with those rows. They must not train a model
-or calibrator, even as resampled copies, must not enter a search, and their score must not pick a winner, a
+or calibrator, even as resampled copies, must not enter a search, and their score must not pick a winner, a split, a
 decision threshold or the round at which training stops.
 
 Nested cross-validation, a validation split, scoring several model families once, a final refit on everything, and rows
@@ -30,6 +30,7 @@ print(search.score(X_test, y_test))
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mercer_checks.checklist import words
 from mercer_checks.checklist.events import (
@@ -38,6 +39,7 @@ from mercer_checks.checklist.events import (
     CrossValidation,
     Fit,
     Place,
+    Rows,
     Score,
     Search,
     Setting,
@@ -81,6 +83,7 @@ def check(study: Study) -> Iterator[Evidence]:
         elif tuning.id not in inner and tuning.id not in told:
             yield from _entered(study, tuning, finals)
     yield from _picked_otherwise(study, finals)
+    yield from _picked_split(study, finals)
     yield from _tried_one_by_one(finals)
     yield from _settled(study, tests)
 
@@ -192,6 +195,17 @@ def _picked_otherwise(study: Study, finals: list[Use]) -> Iterator[Evidence]:
         is_range = len(on_line[choice.place.file, choice.place.cell, choice.place.line]) > 1  # `max(s) - min(s)`
         if len(uses) > 2 and training and not searches and not is_range and not _is_several(training.model):
             yield _spent(uses[0].event.place, "among variants of one model", choice)
+
+
+def _picked_split(study: Study, finals: list[Use]) -> Iterator[Finding]:
+    """One model is tested on several random splits, and the best of them is kept. Folds share no test rows."""
+    parts: dict[tuple[Choice, Place, str], set[Rows]] = defaultdict(set)
+    for use in finals:
+        if use.training and (choice := study.compared.get(use.event.id)) and choice.keeps:
+            parts[choice, use.event.place, repr(use.training.model)].add(use.rows)
+    for (choice, place, _), tests in parts.items():
+        if len(tests) > 2 and len(frozenset[int]().union(*tests)) < sum(map(len, tests)):
+            yield replace(_spent(place, "among splits", choice), repair="report the mean and the spread of all splits.")
 
 
 def _is_several(model: Model) -> bool:

@@ -1,6 +1,7 @@
 """The audited code's own functions, classes and objects."""
 
 import ast
+import functools
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -38,6 +39,18 @@ class Return(Exception):
 
 def models_something(node: ast.AST) -> bool:
     return any(getattr(part, "attr", getattr(part, "id", "")) in _MODELLING for part in ast.walk(node))
+
+
+def _calls(pattern: str, body: list[ast.stmt]) -> bool:
+    called = (part.func for statement in body for part in ast.walk(statement) if isinstance(part, ast.Call))
+    return any(re.match(pattern, getattr(each, "attr", getattr(each, "id", ""))) for each in called)
+
+
+@functools.lru_cache(maxsize=256)
+def retraining(node: ast.Try | ast.TryStar) -> list[ast.stmt] | None:
+    """The handler that trains a model when no saved one is found. That is what any later run loads."""
+    afresh = next((handler.body for handler in node.handlers if _calls("fit|train", handler.body)), None)
+    return afresh if afresh and _calls("load", node.body) and not _calls("fit|train", node.body) else None
 
 
 class Caller(Evaluator):

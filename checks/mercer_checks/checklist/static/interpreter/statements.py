@@ -3,14 +3,13 @@
 import ast
 import contextlib
 import functools
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from mercer_checks.checklist.events import Split, Training
 from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.static.interpreter import unused
-from mercer_checks.checklist.static.interpreter.calls import Return, models_something
+from mercer_checks.checklist.static.interpreter.calls import Return, models_something, retraining
 from mercer_checks.checklist.static.interpreter.expressions import is_guard
 from mercer_checks.checklist.static.interpreter.imports import Importer, Surroundings
 from mercer_checks.checklist.static.operations import conditions, naming, operators, scores, subscripts, text
@@ -47,18 +46,6 @@ _SIGNALS = (Return, _Break, _Continue, Raised)
 @functools.lru_cache(maxsize=256)  # many scripts of a project import the same modules
 def _size(node: ast.AST) -> int:
     return sum(1 for _ in ast.walk(node)) * _NODE_FUEL
-
-
-def _calls(pattern: str, body: list[ast.stmt]) -> bool:
-    called = (part.func for statement in body for part in ast.walk(statement) if isinstance(part, ast.Call))
-    return any(re.match(pattern, getattr(each, "attr", getattr(each, "id", ""))) for each in called)
-
-
-@functools.lru_cache(maxsize=256)
-def _retraining(node: ast.Try | ast.TryStar) -> list[ast.stmt] | None:
-    """The handler that trains a model when no saved one is found. That is what any later run loads."""
-    afresh = next((handler.body for handler in node.handlers if _calls("fit|train", handler.body)), None)
-    return afresh if afresh and _calls("load", node.body) and not _calls("fit|train", node.body) else None
 
 
 class Interpreter(Importer):
@@ -274,7 +261,7 @@ class Interpreter(Importer):
     def _attempt(self, node: ast.Try | ast.TryStar) -> None:
         trying, self.trying = self.trying, self.trying + 1
         try:
-            self.run(_retraining(node) or node.body)
+            self.run(retraining(node) or node.body)
             body = node.orelse
         except Raised as error:
             if not node.handlers or error.name == "SystemExit":
@@ -367,7 +354,7 @@ class Interpreter(Importer):
         kept = marks_of([value for writes in lasting for _, value in writes.values()])
         stops = compared and any(isinstance(signal, _Break) for signal in signals)  # at the first that is good enough
         if not isinstance(condition, Table) and (compared & kept or stops) and not is_guard(test):
-            marks = scores.compare(self, condition)
+            marks = scores.compare(self, condition, keeps=self.in_project)
         for slot, names in slots.items():
             values = [writes[slot][1] if slot in writes else names.get(slot[1]) for writes in reversed(lasting)]
             value = join(values, marks)

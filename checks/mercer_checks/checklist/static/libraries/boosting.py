@@ -6,7 +6,7 @@ from mercer_checks.checklist.events import CrossValidation
 from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.sklearn_facts import UNKNOWN, Facts
 from mercer_checks.checklist.static.libraries import fitting
-from mercer_checks.checklist.static.operations import rows
+from mercer_checks.checklist.static.operations import emitting, rows
 from mercer_checks.checklist.static.state.machine import Call, Handlers
 from mercer_checks.checklist.static.state.marks import Result
 from mercer_checks.checklist.static.state.objects import Estimator
@@ -32,7 +32,7 @@ def _train(call: Call) -> Value:
 @FUNCTIONS("cv")
 def _cross_validate(call: Call) -> Value:
     machine, folds = call.machine, call.get(3, "nfold", default=3)
-    data, id = rows.data(machine, rows.as_table(machine, call.get(1, "dtrain", "train_set"))), machine.new_id()
+    data, id = emitting.data(machine, rows.as_table(machine, call.get(1, "dtrain", "train_set"))), machine.new_id()
     partitions = folds if isinstance(folds, int) else None
     machine.emit(
         CrossValidation(call.place, id, Model("Booster", "predictor"), data, None, None, partitions, (UNKNOWN,))

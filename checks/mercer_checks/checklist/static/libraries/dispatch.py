@@ -2,7 +2,7 @@
 
 import builtins
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from mercer_checks.checklist.events import Elsewhere
@@ -27,13 +27,13 @@ from mercer_checks.checklist.static.libraries import (
 from mercer_checks.checklist.static.libraries.kinds import HELPERS, LIBRARIES, NUMERICAL, OUTSIDE, ROW_BY_ROW, SHOWING
 from mercer_checks.checklist.static.operations import rows, scores, subscripts, text
 from mercer_checks.checklist.static.state.contents import derived, identity, is_constant, leaves, marks_of
-from mercer_checks.checklist.static.state.machine import Call, Machine, Raised
+from mercer_checks.checklist.static.state.machine import Call, Handler, Machine, Raised
 from mercer_checks.checklist.static.state.marks import UNSEEN, Filter, Flag, Prediction, Result, only
 from mercer_checks.checklist.static.state.objects import Estimator, Function, Instance, Method, Partial, Utility
 from mercer_checks.checklist.static.state.values import Array, Fields, Session, Table, Text, Unknown, Value
 
 _MAY_MODEL = re.compile(r"train|fit|eval|run|main|model|pipeline|experiment|tun|search|load|prep|data|split|fold", re.I)
-_BY_LIBRARY = {
+_BY_LIBRARY: dict[str, Mapping[str, Handler]] = {
     **dict.fromkeys(("xgboost", "lightgbm", "catboost"), boosting.FUNCTIONS),
     **dict.fromkeys(("os", "pathlib", "glob", "csv", "builtins", "codecs"), files.FUNCTIONS),
     "argparse": interfaces.ARGPARSE,

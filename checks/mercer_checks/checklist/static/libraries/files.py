@@ -7,7 +7,7 @@ import posixpath
 
 from mercer_checks.checklist.events import Saved
 from mercer_checks.checklist.static.libraries import estimators
-from mercer_checks.checklist.static.operations import rows, text
+from mercer_checks.checklist.static.operations import emitting, rows, text
 from mercer_checks.checklist.static.state.contents import identity
 from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine
 from mercer_checks.checklist.static.state.marks import Flag
@@ -30,7 +30,7 @@ def write(machine: Machine, path: Value, value: Value) -> None:
     for table in rows.tables_in([value])[:20]:
         table.marks |= {Flag.INDIRECT}
         if table.form == "rows":
-            machine.emit(Saved(machine.place, rows.data(machine, table)))
+            machine.emit(Saved(machine.place, emitting.data(machine, table)))
 
 
 def read(machine: Machine, path: Value) -> Value:

@@ -14,7 +14,7 @@ from mercer_checks.checklist.sklearn_facts import (
     UNKNOWN,
 )
 from mercer_checks.checklist.static.libraries import describing, estimators
-from mercer_checks.checklist.static.operations import rows, scores
+from mercer_checks.checklist.static.operations import emitting, rows, scores
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine, Raised
@@ -111,7 +111,7 @@ def _fit(call: Call, *, as_step: bool = False) -> Value:
     model, id = description.model, None
     lesson = Lesson(call.place, _as_step(model), rows.row_set(table.rows), alone=rows.is_own(machine, table))
     if not as_step and _predicts(model, labels is not None):
-        data, gram, id = rows.data(machine, table), describing.gram(machine, description, table), machine.new_id()
+        data, gram, id = emitting.data(machine, table), describing.gram(machine, description, table), machine.new_id()
         sizes = classes(model, labels)
         if description.searched:
             metrics = describing.metrics(model, description.scoring)
@@ -123,7 +123,7 @@ def _fit(call: Call, *, as_step: bool = False) -> Value:
             estimator.fitted = Fitted(id, table.but(), lesson)
             return estimator
     elif lesson.model.may_learn and not lesson.alone:
-        rows.announce(machine, lesson)
+        emitting.announce(machine, lesson)
     # A search, like other wrappers, fits copies; a Pipeline fits its own steps.
     parts = estimators.within(machine, estimator) if estimator.kind != "wrapper" else [estimator]
     for part in parts:
@@ -203,7 +203,7 @@ def _is_step(machine: Machine, fitted: Fitted | None) -> bool:
 def _given(machine: Machine, table: Table, fitted: Fitted | None) -> Data:
     if fitted and fitted.relearns:
         table = table.but(marks=table.marks | {replace(fitted.relearns, rows=rows.row_set(table.rows), id=None)})
-    return rows.data(machine, table, fitted.table if fitted else None)
+    return emitting.data(machine, table, fitted.table if fitted else None)
 
 
 @METHODS(f"{PREDICTING} predict_classes")
@@ -271,7 +271,7 @@ def _scale(call: Call) -> Value:
     if call.kwargs.get("axis") == 1 or table.form == "element":
         return table.but()
     lesson = Lesson(call.place, Model(f"{call.name}()", "scaler"), rows.row_set(table.rows))
-    rows.announce(call.machine, lesson)
+    emitting.announce(call.machine, lesson)
     return table.but(marks=table.marks | {lesson})
 
 

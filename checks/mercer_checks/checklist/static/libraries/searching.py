@@ -7,7 +7,7 @@ from mercer_checks.checklist.events import CrossValidation, Fit, Predict, Report
 from mercer_checks.checklist.models import Axis
 from mercer_checks.checklist.sklearn_facts import CROSS_VALIDATING
 from mercer_checks.checklist.static.libraries import describing, fitting, splitting
-from mercer_checks.checklist.static.operations import rows, scores
+from mercer_checks.checklist.static.operations import emitting, rows, scores
 from mercer_checks.checklist.static.state.contents import is_constant, is_number, marks_of
 from mercer_checks.checklist.static.state.machine import Call, Handlers
 from mercer_checks.checklist.static.state.marks import TUNED, Flag, Prediction, Result
@@ -23,7 +23,7 @@ def _cross_validate(call: Call) -> Value:
     machine, place = call.machine, call.place
     table = rows.as_table(machine, call.get(1, "X"))
     description = describing.describe(machine, call.get(0, "estimator"))
-    model, data = description.model, rows.data(machine, table)
+    model, data = description.model, emitting.data(machine, table)
     common = model, data, fitting.classes(model, call.get(2, "y")), describing.gram(machine, description, table)
     metrics = describing.metrics(model, call.kwargs.get("scoring"))
     id, search = machine.new_id(), None

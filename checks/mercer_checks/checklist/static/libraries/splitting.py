@@ -150,8 +150,8 @@ def _split(call: Call) -> Value:
         table = call.get(2, "y")
     folds = _folds(call, call.args[0], table)
     for train, test in folds if not isinstance(given, Array) else ():
-        sides = (rows.row_set(rows.take(call.machine, table, side).rows) for side in (train, test))
-        call.machine.emit(Split(call.place, *sides))
+        trained, tested = (rows.row_set(rows.take(call.machine, table, side).rows) for side in (train, test))
+        call.machine.emit(Split(call.place, trained, tested))
     return folds
 
 

@@ -1,14 +1,15 @@
 """Stand-in rows: making them, and playing slices, masks and shuffles out on them."""
 
 import functools
+import operator
 import random
 import zlib
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, compress
 
-from mercer_checks.checklist.events import Data, Rows, Transform
-from mercer_checks.checklist.sklearn_facts import UNKNOWN
+from mercer_checks.checklist.events import Rows
 from mercer_checks.checklist.static.state.contents import is_constant, is_number, leaves, marks_of, plain
 from mercer_checks.checklist.static.state.machine import Machine, Origin
 from mercer_checks.checklist.static.state.marks import (
@@ -81,11 +82,11 @@ def membership(machine: Machine, table: Table, groups: Table) -> tuple[bool, ...
 
 def related(one: Table, other: Table) -> bool:
     """Whether two tables have rows from the same data set."""
-    return not _sources(one.rows).isdisjoint(_sources(other.rows))
+    return not sources(one.rows).isdisjoint(sources(other.rows))
 
 
 @functools.lru_cache(maxsize=256)
-def _sources(rows: tuple[int, ...]) -> frozenset[int]:
+def sources(rows: tuple[int, ...]) -> frozenset[int]:
     return frozenset(row // _STRIDE for row in rows)
 
 
@@ -200,8 +201,11 @@ def gathered(machine: Machine, tables: Sequence[Table], marks: Marks) -> Table:
     if all(len(table.rows) == len(first.rows) > 1 and table.form == "rows" for table in tables):
         covered = tuple(dict.fromkeys(chain.from_iterable(table.rows for table in tables)))
         return vague(machine, first.but(rows=covered, marks=marks))  # windows of a series: each is one sample
-    whole = stacked(machine, tables)  # loops and branches that visit a row again make no copy of it
-    return whole.but(rows=tuple(dict.fromkeys(whole.rows))) if is_any_row(first) else whole
+    whole = stacked(machine, tables)
+    if is_any_row(first):  # loops and branches that visit a row again make no copy of it
+        most = functools.reduce(operator.or_, map(Counter, dict.fromkeys(table.rows for table in tables)))
+        whole.rows = tuple(most.elements())[: len(whole.rows)]
+    return whole
 
 
 def _is_visited(machine: Machine, table: Table) -> bool:
@@ -391,52 +395,3 @@ def band(machine: Machine, scale: Hashable, value: float | str) -> tuple[float, 
     low = max((end for other, (_, end) in bands.items() if other < value), default=0)
     high = min((start for other, (start, _) in bands.items() if other > value), default=1)
     return bands.setdefault(value, ((3 * low + 2 * high) / 5, (2 * low + 3 * high) / 5))
-
-
-def data(machine: Machine, table: Table, trained: Table | None = None) -> Data:
-    """A table as an event describes it. Its rows are withheld if how they overlap those `trained` on is made up."""
-    marks = table.all_marks
-    lessons = sorted(only(marks, Lesson), key=lambda lesson: (lesson.place, lesson.id or 0))
-    steps = tuple(announce(machine, lesson) for lesson in lessons)
-    rows: Rows | None = row_set(table.rows) or None
-    if rows and trained:
-        if rows.isdisjoint(trained.rows):
-            if not related(table, trained) and "vague" in (origin(machine, table), origin(machine, trained)):
-                rows = rows if _named_apart(machine, table, trained) else None
-        elif differences := set(only(marks, Filter)) ^ set(only(trained.marks, Filter)):
-            unseen = any(each.unseen for each in differences)
-            if unseen or (len(differences) > 1 and rows != row_set(trained.rows)):
-                told = not unseen and not any(UNKNOWN in each.condition for each in differences)
-                rows = None if told or not _differ_by_name(table, trained) else _rest(machine, table, trained)
-        elif Flag.LOST in marks and Part("train") in trained.marks - marks:
-            rows = None
-    return Data(rows, steps, Flag.LOST not in marks, table.one_hot, Flag.INDIRECT in marks)
-
-
-def _rest(machine: Machine, table: Table, trained: Table) -> Rows | None:
-    """The rows that were not trained on. Validation rows get numbers of their own, to stay apart from a test."""
-    rest, has_test = row_set(table.rows) - row_set(trained.rows), Part("test") in machine.remember("parts", set)
-    return frozenset(~row for row in rest) if rest and has_test and Part("validation") in table.marks else rest or None
-
-
-def _differ_by_name(table: Table, trained: Table) -> bool:
-    mine, theirs = only(table.marks, Part), only(trained.marks, Part)
-    apart = len(mine) == 1 and mine[0] not in theirs and Part("train") in theirs
-    return apart and Flag.LOST not in table.marks | trained.marks
-
-
-def _named_apart(machine: Machine, table: Table, trained: Table) -> bool:
-    """Whether rows that were not followed from their source are, by the code's names, held out from the others."""
-    seen, lessons = row_set((*table.rows, *trained.rows)), only(marks_of(table, trained), Lesson)
-    if not _differ_by_name(table, trained) or any(lesson.rows.isdisjoint(seen) for lesson in lessons):
-        return False  # a step may have learned from these rows under another number
-    believed = machine.remember("named apart", set)
-    believed.add(_sources(table.rows))
-    return len(believed) <= 2  # any more may be new partitions, or the same ones again
-
-
-def announce(machine: Machine, lesson: Lesson) -> int:
-    if lesson.id is None:
-        lesson.id = machine.new_id()
-        machine.emit(Transform(lesson.place, lesson.id, lesson.model, lesson.rows or None, lesson.by_hand))
-    return lesson.id

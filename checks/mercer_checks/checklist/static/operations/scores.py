@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mercer_checks.checklist.events import THRESHOLD, Choice, Data, Score, Setting
-from mercer_checks.checklist.static.operations import rows
+from mercer_checks.checklist.static.operations import emitting, rows
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Call, Machine
@@ -51,7 +51,7 @@ def scored(machine: Machine, value: Value, name: str = "") -> Marks:
     for leaf in leaves(value):
         marks = marks_of(leaf)
         for cut in only(marks, Cut) if name or any(each.against for each in only(marks, Prediction)) else ():
-            ids = (each.id if isinstance(each, Result) else rows.announce(machine, each) for each in cut.sources)
+            ids = (each.id if isinstance(each, Result) else emitting.announce(machine, each) for each in cut.sources)
             machine.emit(Setting(cut.place, THRESHOLD, tuple(sorted(ids))))
         margins = any(result.margin for result in only(marks, Result))
         for prediction in sorted(only(marks, Prediction), key=lambda each: each.fit or 0):
@@ -67,12 +67,12 @@ def scored(machine: Machine, value: Value, name: str = "") -> Marks:
     return frozenset(results)
 
 
-def compare(machine: Machine, keys: Value) -> Marks:
+def compare(machine: Machine, keys: Value, *, keeps: bool = False) -> Marks:
     """Note that a winner is picked by these values. Gives the marks of whatever is picked."""
     marks = keys if isinstance(keys, frozenset) else marks_of(keys)
     if ids := sorted(result.id for result in only(marks, Result) if not result.margin):
         machine.spend(len(ids) // 10)
-        machine.emit(Choice(machine.place, tuple(ids)))
+        machine.emit(Choice(machine.place, tuple(ids), keeps))
         return TUNED
     return marks & {Flag.TUNED}
 
