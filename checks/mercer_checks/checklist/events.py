@@ -166,6 +166,7 @@ class Choice(Event):
 
     scores: tuple[int, ...]  # Score, CrossValidation or Search
     keeps: bool = False  # it is plain that the winner is kept, and not only shown
+    end: str = ""  # "min" or "max", if only that score is asked for, and not whose it is
 
 
 @dataclass(frozen=True)

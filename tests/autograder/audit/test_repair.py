@@ -219,3 +219,10 @@ def test_a_module_is_repaired_only_if_it_was_asked_for_and_nothing_leaves_it():
     audit(".", "--fix")
     assert "make_pipeline(StandardScaler(), SVC()).fit" in Path("train.py").read_text()
     assert "return SVC(C=2).fit" in Path("train.py").read_text()
+
+
+def test_a_model_that_was_tuned_on_unscaled_features_gets_no_scaler():
+    tune = "best = GridSearchCV(SVC(), {'C': [0.1, 1, 10]}).fit(A, a, sample_weight=a + 1).best_params_"
+    code = f"{PRELUDE}{tune}\nprint(SVC(C=best['C']).fit(A, a).score(B, b))\n"
+    audit(write("a.py", code), "--fix")
+    assert Path("a.py").read_text("utf-8") == code

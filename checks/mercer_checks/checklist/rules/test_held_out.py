@@ -185,14 +185,14 @@ def _picked_otherwise(study: Study, finals: list[Use]) -> Iterator[Evidence]:
         if use.training and isinstance(use.event, Score) and use.event.id in study.compared:
             same = use.event.place, use.rows, repr(use.training.model), use.event.metric
             rivals.setdefault((id(study.compared[use.event.id]), *same), []).append(use)
-    on_line = defaultdict(set)
-    for place in (choice.place for choice in study.trace.of(Choice)):
-        on_line[place.file, place.cell, place.line].add(place)
+    ends = defaultdict(set)
+    for choice in study.trace.of(Choice):
+        ends[choice.scores].add(choice.end)
     for uses in rivals.values():
         training = uses[0].training
         searches = isinstance(training, Search) and len({use.event.fit for use in uses}) > 1
         choice = study.compared[uses[0].event.id]
-        is_range = len(on_line[choice.place.file, choice.place.cell, choice.place.line]) > 1  # `max(s) - min(s)`
+        is_range = ends[choice.scores] == {"min", "max"}
         if len(uses) > 2 and training and not searches and not is_range and not _is_several(training.model):
             yield _spent(uses[0].event.place, "among variants of one model", choice)
 

@@ -82,9 +82,9 @@ class Caller(Evaluator):
     def decorated(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, defined: Value) -> Value:
         """The project's own decorators may enter a definition in a registry, and Click's give it defaults."""
         for decorator in node.decorator_list:
-            names = (self.lookup(part.id) for part in ast.walk(decorator) if isinstance(part, ast.Name))
-            is_own = any(isinstance(each, Function | Class | Instance) for each in names)
-            if isinstance(decorator, ast.Call) and ast.unparse(decorator.func) == "click.option":
+            called = decorator.func if isinstance(decorator, ast.Call) else decorator
+            is_own = isinstance(self.evaluate(called), Function | Partial)
+            if isinstance(decorator, ast.Call) and ast.unparse(called) == "click.option":
                 flags, options = self.arguments(decorator)
                 name, value = interfaces.argument(Call(self, self.place, "option", flags, options))
                 defined.defaults[name] = value

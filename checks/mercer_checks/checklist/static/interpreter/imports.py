@@ -154,16 +154,17 @@ class Importer(Caller):
 
     @contextmanager
     def _apart(self) -> Iterator[tuple[dict[str, Value], list[Event]]]:
-        """Another run of Python, with its own files and events."""
+        """Another run of Python, with its own files, modules and events."""
         files = self.remember("files", dict)
         own, kept = dict(files), (self.fuel, self.conditions, self.visited, self.stack, self.trying, self.faults)
         files.clear()
-        self.faults = []
+        modules, self._modules, self.faults = self._modules, {}, []
         self.fuel, self.conditions, self.visited, self.stack, self.trying = _PREPARING_FUEL, (), (), [], 0
         try:
             with self.probing() as events:
                 yield files, events
         finally:
             self.fuel, self.conditions, self.visited, self.stack, self.trying, self.faults = kept
+            self._modules = modules
             files.clear()
             files.update(own)

@@ -223,7 +223,8 @@ def _max(call: Call) -> Value:
     keys = _keys(machine, items, call.kwargs.get("key"))
     if all(is_number(plain(key)) for key in keys):
         return (max if call.name == "max" else min)(zip(keys, items, strict=True), key=lambda p: plain(p[0]))[1]
-    return conditions.chosen(scores.winner(machine, items, keys), conditions.choosing(machine, keys))
+    end = call.name if all(key is item for key, item in zip(keys, items, strict=True)) else ""
+    return conditions.chosen(scores.winner(machine, items, keys, end), conditions.choosing(machine, keys))
 
 
 @FUNCTIONS("sorted nlargest nsmallest")
@@ -258,12 +259,12 @@ def _partial(call: Call) -> Value:
     return Partial(call.args[0], tuple(call.args[1:]), call.kwargs)
 
 
-@FUNCTIONS("delayed")
+@FUNCTIONS("delayed update_wrapper")
 def _delayed(call: Call) -> Value:
     return call.args[0]
 
 
-@FUNCTIONS("Parallel")
+@FUNCTIONS("Parallel wraps")
 def _parallel(call: Call) -> Value:
     return lambda inner: inner.get(0)
 

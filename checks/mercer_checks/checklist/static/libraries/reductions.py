@@ -85,7 +85,8 @@ def _of_values(call: Call, value: Value) -> Value:
     if name not in _EXTREMES and name not in _PICKING:
         return Unknown(marks)
     # The place of the greatest among the values of one score is a point on its curve.
-    chosen = scores.compare(call.machine, marks) if _rivals(marks) or "argmax" in name else marks & {Flag.TUNED}
+    compares, end = _rivals(marks) or "argmax" in name, name[-3:] if name in _EXTREMES else ""
+    chosen = scores.compare(call.machine, marks, end=end) if compares else marks & {Flag.TUNED}
     if name in _EXTREMES:
         return Unknown(marks | chosen | {Result(folds.search) for folds in only(marks, Folds)})
     if isinstance(value, dict) and name.startswith("idx"):

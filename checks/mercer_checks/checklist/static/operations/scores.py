@@ -67,15 +67,15 @@ def scored(machine: Machine, value: Value, name: str = "") -> Marks:
     return frozenset(results)
 
 
-def compare(machine: Machine, keys: Value, *, keeps: bool = False) -> Marks:
+def compare(machine: Machine, keys: Value, *, keeps: bool = False, end: str = "") -> Marks:
     """Note that a winner is picked by these values. Gives the marks of whatever is picked."""
     marks = keys if isinstance(keys, frozenset) else marks_of(keys)
     if ids := sorted(result.id for result in only(marks, Result) if not result.margin):
         machine.spend(len(ids) // 10)
-        machine.emit(Choice(machine.place, tuple(ids), keeps))
+        machine.emit(Choice(machine.place, tuple(ids), keeps, end))
         return TUNED
     return marks & {Flag.TUNED}
 
 
-def winner(machine: Machine, items: Sequence[Value], keys: Value) -> Value:
-    return join(items, compare(machine, keys))
+def winner(machine: Machine, items: Sequence[Value], keys: Value, end: str = "") -> Value:
+    return join(items, compare(machine, keys, end=end))
