@@ -63,6 +63,7 @@ class Split(Event):
 
     train: Rows | None
     test: Rows | None
+    recipe: str = ""  # its seed and sizes, if it would part any copy of these rows in the same way
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,14 @@ class Saved(Event):
     """A table was written to a file, where another script may take it up."""
 
     data: Data
+
+
+@dataclass(frozen=True)
+class Reserved(Event):
+    """A split kept these rows from a training. They are test rows even if this code never gets to a test."""
+
+    training: int
+    rows: Rows
 
 
 @dataclass(frozen=True)
@@ -156,6 +165,8 @@ class Choice(Event):
     """Scores were compared to pick a winner: `max`, `argmax`, a best-so-far test."""
 
     scores: tuple[int, ...]  # Score, CrossValidation or Search
+    keeps: bool = False  # it is plain that the winner is kept, and not only shown
+    end: str = ""  # "min" or "max", if only that score is asked for, and not whose it is
 
 
 @dataclass(frozen=True)

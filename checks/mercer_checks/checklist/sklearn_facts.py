@@ -79,7 +79,7 @@ _TABLE = {
         RadiusNeighborsRegressor .neural_network.MLPRegressor .gaussian_process.GaussianProcessRegressor
         .isotonic.IsotonicRegression""",
     _of("predictor"): """.ensemble.IsolationForest .neighbors.LocalOutlierFactor .covariance.EllipticEnvelope
-        .linear_model.SGDOneClassSVM""",
+        .linear_model.SGDOneClassSVM qiskit_machine_learning.VQC""",
     _of("scaler"): """.preprocessing.StandardScaler MinMaxScaler MaxAbsScaler RobustScaler QuantileTransformer
         PowerTransformer""",
     _of("learner"): """.impute.SimpleImputer KNNImputer IterativeImputer .preprocessing.Imputer KBinsDiscretizer
@@ -153,6 +153,11 @@ RANKING_COLUMNS = "f_classif f_regression chi2 mutual_info_classif mutual_info_r
 TESTING_COLUMNS = """pearsonr spearmanr kendalltau pointbiserialr ttest_ind ttest_rel f_oneway kruskal mannwhitneyu
     ranksums wilcoxon ks_2samp chi2_contingency linregress crosstab mutual_info_score variance_inflation_factor
     permutation_importance"""
+# Classes and methods of other libraries that learn a vocabulary, or its vectors, from the texts that they are given.
+EMBEDDING = ("Word2Vec", "FastText", "Doc2Vec", "LdaModel", "build_vocab", "fit_on_texts")
+FINDING_OUTLIERS = ("zscore()", "IsolationForest", "LocalOutlierFactor", "EllipticEnvelope")
+PICTURING = ("TSNE", "MDS", "UMAP")  # unless a model gets what they give, it is only looked at
+AUGMENTING = ("flip", "fliplr", "flipud", "mirror", "rot90", "rotate", "warpAffine", "pitch_shift", "time_stretch")
 CURVES = ("roc_curve", "precision_recall_curve", "det_curve")  # each also gives thresholds
 OPTIMISING = "minimize minimize_scalar curve_fit least_squares fmin fmin_bfgs"
 DECOMPOSING = "eigvalsh eigvals eigh eig eigsh eigs cholesky cho_factor ldl"

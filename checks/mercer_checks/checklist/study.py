@@ -16,6 +16,7 @@ from mercer_checks.checklist.events import (
     Place,
     Predict,
     Report,
+    Reserved,
     Rows,
     Score,
     Search,
@@ -171,6 +172,13 @@ class Study:
         """The scores of which it cannot be told whether their rows were held out."""
         return [use for use in self.with_role("unknown") if use.scored]
 
+    @cached_property
+    def reserved(self) -> list[tuple[Training, Reserved]]:
+        """Test rows that are kept for later, by code that tests nothing itself."""
+        tested = any(self.with_role("test", "leaked")) or self.unclear
+        found = [(self.event(each.training), each) for each in self.trace.of(Reserved) if not tested]
+        return [(training, each) for training, each in found if isinstance(training, Training)]
+
     def trained_on(self, training: Training) -> Rows | None:
         base = self.event(training.base) if isinstance(training, Fit) else None
         rows = [each.data.rows for each in (training, base) if isinstance(each, Training)]
@@ -202,9 +210,9 @@ class Study:
         tested = {use.event.fit for use in clean if use.scored}
         trained = frozenset().union(*{self._seen(use) or () for use in clean})
         # Only beside a model that is tested, and only if its rows are not those that such a model was fitted on.
-        opaque = {
-            use.event.id for use in uses if tested and not use.training and not (use.rows and use.rows <= trained)
-        }
+        held = {use.rows for use in clean}
+        unseen = (use for use in uses if tested and not use.training)
+        opaque = {use.event.id for use in unseen if use.rows in held or not (use.rows and use.rows <= trained)}
         return [
             replace(use, role="opaque" if use.event.id in opaque else self._role(use, tested))
             for use in uses

@@ -4,7 +4,7 @@ A kernel measures distances, so without scaling the column with the largest unit
 the Pipeline is fitted once for all the folds of a search, and is easily forgotten when the model is used.
 
 Scalers that are nested, inside a ColumnTransformer or written by hand count. Columns that are all one-hot need none.
-Precomputed kernels are not judged.
+TF-IDF belongs in the Pipeline too, and there gets `unknown`. Precomputed kernels are not judged.
 
 Wrong:
 
@@ -20,6 +20,7 @@ model = make_pipeline(StandardScaler(), SVC()).fit(X, y)
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mercer_checks.checklist.events import Search, Training, Transform
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
@@ -27,6 +28,7 @@ from mercer_checks.checklist.models import PASSTHROUGH, Model
 from mercer_checks.checklist.study import Study
 
 LEVEL = "error"
+_APART = "Cross-validation cannot refit the scaler for each fold, and the SVM can be saved or used without it."
 
 
 def check(study: Study) -> Iterator[Evidence]:
@@ -50,12 +52,17 @@ def check(study: Study) -> Iterator[Evidence]:
             yield Doubt("A search tries the SVM both with and without a scaler.", training.place, "always scale.")
         elif any(step.kind == "unknown" for step in before):
             yield Doubt("It cannot be told whether a step of the Pipeline scales.", training.place)
-        elif not scaler and any("rows" in step.traits for step in (*before, *(s.model for s in outside))):
+        elif not scaler and (weigher := next((step for step in outside if "rows" in step.model.traits), None)):
+            yield _weighted_outside(training, machine, weigher)
+        elif not scaler and any("rows" in step.traits for step in before):
             # That is right for text and counts, and wrong for measurements.
             remedy = "add a scaler if they are measurements. Text and counts need none."
             yield Doubt("The rows are normalised, not the columns, which may suit them.", training.place, remedy)
         else:
-            yield _finding(training, machine, scaler, piped=model.has("pipeline"))
+            counts = any("Vectorizer" in step.name for step in (*before, *(each.model for each in outside)))
+            found = _finding(training, machine, scaler, piped=model.has("pipeline"))
+            # StandardScaler refuses a sparse matrix.
+            yield replace(found, repair=found.repair.replace("StandardScaler", "MaxAbsScaler")) if counts else found
 
 
 def _scales(step: Model) -> bool:
@@ -68,6 +75,18 @@ def _is_one_hot(model: Model, given: bool) -> bool:
         steps = [step for _, step in model.parts[:-1] if step != PASSTHROUGH and step.kind != "resampler"]
         return _is_one_hot(model.parts[-1][1], steps[-1].gives_one_hot if steps else given)
     return all(_is_one_hot(part, given) for _, part in model.parts) if model.kind == "wrapper" else given
+
+
+def _weighted_outside(training: Training, machine: Model, step: Transform) -> Finding:
+    return Finding(
+        training.place,
+        f"The features of {machine.name} are scaled by {step.model.name}, outside the model.",
+        _APART,
+        f"put {step.model.name} and {machine.name} into one Pipeline, and fit that on the raw rows.",
+        "no scaler inside this model",
+        ((step.place, "scaled here"),),
+        root=("outside", step.place),
+    )
 
 
 def _finding(training: Training, machine: Model, scaler: Transform | None, *, piped: bool) -> Finding:
@@ -85,17 +104,18 @@ def _finding(training: Training, machine: Model, scaler: Transform | None, *, pi
         return Finding(
             training.place,
             f"The features of {name} are scaled {where}.",
-            "Cross-validation cannot refit the scaler for each fold, and the SVM can be saved or used without it.",
+            _APART,
             repair,
             "no scaler inside this model",
             ((scaler.place, "scaled here"),),
             root=("outside", scaler.place),
         )
     # A file may have been scaled before it was saved, so only the code is spoken of.
-    state = "that this code leaves unscaled" if training.data.traced else "that are unscaled, or scaled outside it"
+    traced = training.data.traced
+    state = "unscaled: they pass through no scaler in this code" if traced else "unscaled, or scaled outside it"
     return Finding(
         training.place,
-        f"{name} is fitted on features {state}.",
+        f"{name} is fitted on features that are {state}.",
         "If the columns differ in their ranges, the widest dominate the kernel.",
         repair,
         "no scaler inside this model",

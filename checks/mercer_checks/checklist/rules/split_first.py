@@ -3,10 +3,10 @@
 A scaler, imputer, PCA, selector, vectoriser, resampler or hand-written mean that is fitted on test rows carries what
 it learned into the model, so the test score is no longer an independent estimate. Hand-written folds count as test
 rows. So does a test part that is scaled by its own statistics. Choosing columns by their correlations, p-values or
-importances is learning too.
+importances is learning too, and so is dropping outliers by quartiles or z-scores.
 
 Stateless transforms, label encoders, and a refit after the last evaluation are fine. A step that sees test rows
-but whose output never reaches a model, such as a PCA for a plot, gets `unknown`.
+but whose output never reaches a model, such as a PCA for a plot, gets `unknown`; t-SNE and UMAP are taken for pictures.
 
 Wrong:
 
@@ -26,10 +26,12 @@ print(model.score(X_test, y_test))
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mercer_checks.checklist.events import Data, Place, Rows, Saved, Transform
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
 from mercer_checks.checklist.models import Model
+from mercer_checks.checklist.sklearn_facts import PICTURING
 from mercer_checks.checklist.study import Study, Use
 
 LEVEL = "error"
@@ -48,6 +50,10 @@ def check(study: Study) -> Iterator[Evidence]:
         split = study.split_of(saved.data.rows) if saved.data.rows else None
         if split and split.test:
             yield from _steps(study, (saved.data,), split.test, saved.place)
+    for training, kept in study.reserved:
+        yield from _steps(study, (replace(training.data, indirect=True),), kept.rows, kept.place)
+        if _learns(training.model):
+            yield Sound()
     for run in study.nested:
         if run.data.rows:
             yield from _steps(study, (run.data,), run.data.rows, run.place)
@@ -91,7 +97,7 @@ def _unused_steps(study: Study, uses: list[Use]) -> Iterator[Evidence]:
     used = {id for training in study.trainings for id in training.data.steps}
     used |= {id for use in uses for id in use.event.data.steps}
     for step in study.trace.of(Transform):
-        if step.id in used or step.by_hand:
+        if step.id in used or step.by_hand or step.model.name in PICTURING:
             continue
         for use in study.after(step.id, uses)[:1]:
             if step.rows and step.rows.isdisjoint(use.rows):
@@ -112,14 +118,15 @@ def _finding(study: Study, step: Transform, test: Rows, tested: Place, *, indire
         repair = "split first, then fit every step that learns on the training rows, best inside the model's Pipeline."
         if step.model.kind == "resampler":
             repair = "split first, then resample the training rows only."
+    score = "A later score on those rows" if study.reserved else "Your test score"
     return Finding(
         step.place,
         cause,
-        "Your test score is no longer an independent estimate.",
+        f"{score} is no longer an independent estimate.",
         repair,
         label,
         ((split.place, "the test rows are held out here") if split else (tested, "tested here"),),
         observable=not (step.by_hand or indirect),
         # A mean and a deviation, or a median for each column, are one piece of preparation.
-        root=("by hand", step.rows) if step.by_hand else step.place,
+        root=("by hand", label, split.place if split else tested) if step.by_hand else step.place,
     )

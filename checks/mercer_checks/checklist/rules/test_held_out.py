@@ -1,7 +1,7 @@
 """Keep the test rows out of training, calibration and the choice of hyper-parameters.
 
 A test score estimates performance on new data only if nothing was decided with those rows. They must not train a model
-or calibrator, even as resampled copies, must not enter a search, and their score must not pick a winner, a
+or calibrator, even as resampled copies, must not enter a search, and their score must not pick a winner, a split, a
 decision threshold or the round at which training stops.
 
 Nested cross-validation, a validation split, scoring several model families once, a final refit on everything, and rows
@@ -28,7 +28,9 @@ print(search.score(X_test, y_test))
 ```
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mercer_checks.checklist import words
 from mercer_checks.checklist.events import (
@@ -37,6 +39,7 @@ from mercer_checks.checklist.events import (
     CrossValidation,
     Fit,
     Place,
+    Rows,
     Score,
     Search,
     Setting,
@@ -57,7 +60,7 @@ _FLATTERED = "The test score is flattered, and no longer says how the model will
 
 def check(study: Study) -> Iterator[Evidence]:
     tests = list(study.with_role("test"))
-    if tests or study.nested:
+    if tests or study.nested or study.reserved:
         yield Sound()
     for use in study.with_role("leaked"):
         yield _trained(study, use)
@@ -80,6 +83,7 @@ def check(study: Study) -> Iterator[Evidence]:
         elif tuning.id not in inner and tuning.id not in told:
             yield from _entered(study, tuning, finals)
     yield from _picked_otherwise(study, finals)
+    yield from _picked_split(study, finals)
     yield from _tried_one_by_one(finals)
     yield from _settled(study, tests)
 
@@ -162,13 +166,15 @@ def _picked(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Evidenc
     again = [use for use in again if use.scored and not isinstance(use.training, Search)]
     families = "kernel" in tuning.varied and len(tuning.models) == len({str(m.core.kernel) for m in tuning.models})
     reused = any(use.training and tuning.varied & use.training.model.core.params.keys() for use in again)
+    if families and not tuning.choice:
+        return
     if len(parts) > 1 and not again and not _spent_each(tuning):
         reason = "Hand-written folds choose the hyper-parameters, and no rows are kept beyond them."
         yield Doubt(reason, tuning.place, "hold rows out before the folds, and score the winner on those.")
-    elif tuning.choice or (reused and not families):
+    elif tuning.choice or reused:
         what = f"the hyper-parameters ({', '.join(sorted(tuning.varied))})"
         yield _spent(tuning.trials[0].event.place, what, tuning.choice)
-    elif not families:
+    else:
         yield Doubt(_MAY_PICK, tuning.place, _CHOOSE_INSIDE)
 
 
@@ -179,11 +185,27 @@ def _picked_otherwise(study: Study, finals: list[Use]) -> Iterator[Evidence]:
         if use.training and isinstance(use.event, Score) and use.event.id in study.compared:
             same = use.event.place, use.rows, repr(use.training.model), use.event.metric
             rivals.setdefault((id(study.compared[use.event.id]), *same), []).append(use)
+    ends = defaultdict(set)
+    for choice in study.trace.of(Choice):
+        ends[choice.scores].add(choice.end)
     for uses in rivals.values():
         training = uses[0].training
         searches = isinstance(training, Search) and len({use.event.fit for use in uses}) > 1
-        if len(uses) > 2 and training and not searches and not _is_several(training.model):
-            yield _spent(uses[0].event.place, "among variants of one model", study.compared[uses[0].event.id])
+        choice = study.compared[uses[0].event.id]
+        is_range = ends[choice.scores] == {"min", "max"}
+        if len(uses) > 2 and training and not searches and not is_range and not _is_several(training.model):
+            yield _spent(uses[0].event.place, "among variants of one model", choice)
+
+
+def _picked_split(study: Study, finals: list[Use]) -> Iterator[Finding]:
+    """One model is tested on several random splits, and the best of them is kept. Folds share no test rows."""
+    parts: dict[tuple[Choice, Place, str], set[Rows]] = defaultdict(set)
+    for use in finals:
+        if use.training and (choice := study.compared.get(use.event.id)) and choice.keeps:
+            parts[choice, use.event.place, repr(use.training.model)].add(use.rows)
+    for (choice, place, _), tests in parts.items():
+        if len(tests) > 2 and len(frozenset[int]().union(*tests)) < sum(map(len, tests)):
+            yield replace(_spent(place, "among splits", choice), repair="report the mean and the spread of all splits.")
 
 
 def _is_several(model: Model) -> bool:

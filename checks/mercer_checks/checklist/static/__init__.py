@@ -4,28 +4,40 @@ import contextvars
 from collections.abc import Sequence
 
 from mercer_checks.checklist import personal
-from mercer_checks.checklist.events import Cell, Trace
-from mercer_checks.checklist.static.interpreter.imports import Finder, Source
+from mercer_checks.checklist.events import Cell, Trace, Training
+from mercer_checks.checklist.static.interpreter.imports import Source, Surroundings
 from mercer_checks.checklist.static.interpreter.source import read_cell
 from mercer_checks.checklist.static.interpreter.statements import Interpreter
 from mercer_checks.checklist.static.state.contents import METER
 
-__all__ = ["Finder", "Source", "trace_cells"]
+__all__ = ["Source", "Surroundings", "trace_cells"]
 
 
-def trace_cells(cells: Sequence[Cell], find: Finder | None = None) -> Trace:
+def trace_cells(cells: Sequence[Cell], project: Surroundings | None = None) -> Trace:
     """What the cells would do if they were run in order. Whatever could not be followed is a Gap.
 
-    `find` gives the project's own modules, so that imports of them are followed.
+    Without a `project`, as in grading, only what the cells are seen to do counts: nothing is inferred from names.
     """
-    return contextvars.copy_context().run(_interpret, cells, find)
+    interpreter = Interpreter(project)
+    trace = contextvars.copy_context().run(_interpret, cells, interpreter)
+    if _trains_svm(trace) or not (interpreter.has_options and interpreter.mentions_svm):
+        return trace
+    # The defaults may only print help, predict, or train another model.
+    interpreter = Interpreter(project)
+    interpreter.options_open = True
+    opened = contextvars.copy_context().run(_interpret, cells, interpreter)
+    return opened if _trains_svm(opened) else trace
 
 
-def _interpret(cells: Sequence[Cell], find: Finder | None) -> Trace:
-    interpreter = Interpreter(find)
+def _trains_svm(trace: Trace) -> bool:
+    return any(training.model.has("svm") for training in trace.of(Training))
+
+
+def _interpret(cells: Sequence[Cell], interpreter: Interpreter) -> Trace:
     METER.set(interpreter.spend)
     for cell in cells:
         tree, gaps = read_cell(cell)
+        interpreter.note_svm_names(cell[1])
         interpreter.events += gaps
         if tree:
             interpreter.run_cell(cell[0], tree)

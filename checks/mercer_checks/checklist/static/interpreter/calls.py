@@ -1,6 +1,7 @@
 """The audited code's own functions, classes and objects."""
 
 import ast
+import functools
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -8,7 +9,7 @@ from collections.abc import Sequence
 from mercer_checks.checklist.events import Gap, Place, Training
 from mercer_checks.checklist.sklearn_facts import UNKNOWN, Facts, facts_of
 from mercer_checks.checklist.static.interpreter.expressions import Evaluator
-from mercer_checks.checklist.static.libraries import dispatch
+from mercer_checks.checklist.static.libraries import dispatch, interfaces
 from mercer_checks.checklist.static.operations import text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived
@@ -28,7 +29,7 @@ from mercer_checks.checklist.static.state.values import Unknown, Value
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _DEEPEST = 16
 _OWN_MODEL = "<model>"  # no attribute can have this name
-_MODELLING = {"fit", "fit_transform", "score", "cross_val_score", "cross_validate"}
+_MODELLING = {"fit", "fit_transform", "score", "cross_val_score", "cross_validate", "cross_val_predict"}
 
 
 class Return(Exception):
@@ -38,6 +39,18 @@ class Return(Exception):
 
 def models_something(node: ast.AST) -> bool:
     return any(getattr(part, "attr", getattr(part, "id", "")) in _MODELLING for part in ast.walk(node))
+
+
+def _calls(pattern: str, body: list[ast.stmt]) -> bool:
+    called = (part.func for statement in body for part in ast.walk(statement) if isinstance(part, ast.Call))
+    return any(re.match(pattern, getattr(each, "attr", getattr(each, "id", ""))) for each in called)
+
+
+@functools.lru_cache(maxsize=256)
+def retraining(node: ast.Try | ast.TryStar) -> list[ast.stmt] | None:
+    """The handler that trains a model when no saved one is found. That is what any later run loads."""
+    afresh = next((handler.body for handler in node.handlers if _calls("fit|train", handler.body)), None)
+    return afresh if afresh and _calls("load", node.body) and not _calls("fit|train", node.body) else None
 
 
 class Caller(Evaluator):
@@ -65,6 +78,19 @@ class Caller(Evaluator):
         if self.scope is self.globals and not isinstance(node, ast.Lambda):
             self.uncalled[node] = function
         return function
+
+    def decorated(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, defined: Value) -> Value:
+        """The project's own decorators may enter a definition in a registry, and Click's give it defaults."""
+        for decorator in node.decorator_list:
+            called = decorator.func if isinstance(decorator, ast.Call) else decorator
+            is_own = isinstance(self.evaluate(called), Function | Partial)
+            if isinstance(decorator, ast.Call) and ast.unparse(called) == "click.option":
+                flags, options = self.arguments(decorator)
+                name, value = interfaces.argument(Call(self, self.place, "option", flags, options))
+                defined.defaults[name] = value
+            elif is_own and isinstance(function := self.evaluate(decorator), Function | Partial):
+                self.call(function, [defined])
+        return defined
 
     def define_class(self, node: ast.ClassDef) -> Class:
         bases = [self.evaluate(base) for base in node.bases]
@@ -96,8 +122,8 @@ class Caller(Evaluator):
         if isinstance(owner, Instance):
             if name in owner.names:
                 return owner.names[name]
-            if name == "__class__":
-                return owner.cls
+            if name in ("__class__", "__dict__"):
+                return owner.cls if name == "__class__" else owner.names
             member = owner.cls.lookup(name)
             return Method(owner, name) if member is None else self._bound(member, owner)
         if isinstance(owner, Class):

@@ -132,7 +132,13 @@ def _namedtuple(call: Call) -> Value:
 @FUNCTIONS("field")
 def _field(call: Call) -> Value:
     factory = call.kwargs.get("default_factory")
-    return call.machine.call(factory, []) if factory else call.kwargs.get("default")
+    return call.machine.call(factory, []) if factory else call.get(0, "default")
+
+
+@FUNCTIONS("replace")
+def _replace(call: Call) -> Value:
+    record = call.get(0)
+    return Instance(record.cls, record.names | call.kwargs) if isinstance(record, Instance) else call.unknown()
 
 
 @FUNCTIONS("vars asdict")
@@ -187,7 +193,11 @@ def _chain(call: Call) -> Value:
 def _map(call: Call) -> Value:
     machine, source = call.machine, _zip(replace(call.shifted(), name="zip"))
     arguments = subscripts.items_of(machine, source) or [subscripts.any_item(machine, source)]
-    return [machine.call(call.args[0], args[0] if call.name == "starmap" else args) for args in arguments[:200]]
+    results = []
+    for args in arguments[:200]:
+        with conditions.turn(machine, args):
+            results.append(machine.call(call.args[0], args[0] if call.name == "starmap" else args))
+    return results
 
 
 @FUNCTIONS("filter")
@@ -213,7 +223,8 @@ def _max(call: Call) -> Value:
     keys = _keys(machine, items, call.kwargs.get("key"))
     if all(is_number(plain(key)) for key in keys):
         return (max if call.name == "max" else min)(zip(keys, items, strict=True), key=lambda p: plain(p[0]))[1]
-    return conditions.chosen(scores.winner(machine, items, keys), conditions.choosing(machine, keys))
+    end = call.name if all(key is item for key, item in zip(keys, items, strict=True)) else ""
+    return conditions.chosen(scores.winner(machine, items, keys, end), conditions.choosing(machine, keys))
 
 
 @FUNCTIONS("sorted nlargest nsmallest")
@@ -248,12 +259,12 @@ def _partial(call: Call) -> Value:
     return Partial(call.args[0], tuple(call.args[1:]), call.kwargs)
 
 
-@FUNCTIONS("delayed")
+@FUNCTIONS("delayed update_wrapper")
 def _delayed(call: Call) -> Value:
     return call.args[0]
 
 
-@FUNCTIONS("Parallel")
+@FUNCTIONS("Parallel wraps")
 def _parallel(call: Call) -> Value:
     return lambda inner: inner.get(0)
 
@@ -283,7 +294,7 @@ def _hasattr(call: Call) -> Value:
     owner, name = call.args
     if isinstance(owner, Instance):
         return name in owner.names or owner.cls.lookup(name) is not None or Unknown()
-    return estimators.has(owner, name) if isinstance(owner, Estimator) else Unknown()
+    return estimators.has(call.machine, owner, name) if isinstance(owner, Estimator) else Unknown()
 
 
 @FUNCTIONS("isinstance")
@@ -294,9 +305,13 @@ def _isinstance(call: Call) -> Value:
     ]
     if isinstance(value, (*SCALARS, list, tuple, dict)) and all(name in _TYPES for name in names):
         return not isinstance(value, Array) and isinstance(value, tuple(_TYPES[name] for name in names))
-    if isinstance(value, Estimator) and value.kind != "unknown" and not {"", "BaseEstimator"} & set(names):
+    if isinstance(value, Estimator) and value.kind != "unknown" and not any(map(_is_base, names)):
         return value.name in names
     return Unknown()
+
+
+def _is_base(name: str) -> bool:
+    return not name or name.startswith("Base") or name.endswith("Mixin")
 
 
 @FUNCTIONS("type")

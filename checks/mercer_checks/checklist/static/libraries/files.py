@@ -7,17 +7,17 @@ import posixpath
 
 from mercer_checks.checklist.events import Saved
 from mercer_checks.checklist.static.libraries import estimators
-from mercer_checks.checklist.static.operations import rows, text
+from mercer_checks.checklist.static.operations import emitting, rows, text
 from mercer_checks.checklist.static.state.contents import identity
 from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine
 from mercer_checks.checklist.static.state.marks import Flag
 from mercer_checks.checklist.static.state.values import Table, Text, Unknown, Value
 
 FUNCTIONS = Handlers()  # of the standard library
-LISTING = ("glob", "rglob", "iterdir", "readlines")  # methods of a path or an open file
+LISTING = ("glob", "rglob", "iterdir", "readlines", "splitlines")  # methods of a path or an open file
 
 
-def _name(path: Value) -> str | None:
+def name_of(path: Value) -> str | None:
     """A path as text, with `?` for each part that cannot be told. None if it does not end in a known name."""
     path = path.parts.get("path", path) if isinstance(path, Unknown) else path
     parts = path.parts if isinstance(path, Text) else (path,)
@@ -26,16 +26,19 @@ def _name(path: Value) -> str | None:
 
 
 def write(machine: Machine, path: Value, value: Value) -> None:
-    machine.remember("files", dict)[_name(path)] = estimators.copy(machine, value, fitted=True)
+    machine.remember("files", dict)[name_of(path)] = estimators.copy(machine, value, fitted=True)
     for table in rows.tables_in([value])[:20]:
         table.marks |= {Flag.INDIRECT}
         if table.form == "rows":
-            machine.emit(Saved(machine.place, rows.data(machine, table)))
+            machine.emit(Saved(machine.place, emitting.data(machine, table)))
 
 
 def read(machine: Machine, path: Value) -> Value:
-    """What the code wrote there, or None."""
-    return machine.remember("files", dict).get(_name(path) or "")
+    """What this code, or another script of its project, wrote there; or None."""
+    files, name = machine.remember("files", dict), name_of(path)
+    if name and name not in files:
+        files[name] = machine.written_elsewhere(name)
+    return files[name] if name else None
 
 
 @FUNCTIONS("listdir scandir glob iglob reader DictReader")
@@ -51,7 +54,7 @@ def _walk(call: Call) -> Value:
     return Unknown(parts={"each": lambda: (call.get(0), Unknown(), listing(call))})
 
 
-@FUNCTIONS("open")
+@FUNCTIONS("open read_text")
 def _open(call: Call) -> Value:
     path = call.get(0, "file")
     if tables := rows.tables_in([path]):
@@ -63,3 +66,15 @@ def _open(call: Call) -> Value:
 @FUNCTIONS("join Path")
 def _join(call: Call) -> Value:
     return text.path(call.args)
+
+
+@FUNCTIONS("abspath realpath normpath expanduser fspath")
+def _same(call: Call) -> Value:
+    return call.get(0, "path")
+
+
+@FUNCTIONS("getenv get")
+def _variable(call: Call) -> Value:
+    """A variable of the environment has its default."""
+    default = call.get(1, "default") if call.path.startswith("os.") else None
+    return Unknown(primary=True) if default is None else default

@@ -1,9 +1,10 @@
 """Stand-ins for what chooses settings from outside the code: a command line, Streamlit's widgets, a W&B sweep."""
 
 import math
+import re
 
 from mercer_checks.checklist.models import Axis
-from mercer_checks.checklist.static.libraries import searching
+from mercer_checks.checklist.static.libraries import files, searching
 from mercer_checks.checklist.static.operations import scores, subscripts, text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import is_constant, is_number
@@ -14,6 +15,10 @@ from mercer_checks.checklist.static.state.values import Fields, Unknown, Value
 ARGPARSE = Handlers()
 STREAMLIT = Handlers()
 WANDB = Handlers()
+
+SETTINGS = re.compile(r"(yaml|json|toml|tomli|tomllib|omegaconf\.OmegaConf)\.(safe_|full_)?loads?")
+_PICKS_MODEL = re.compile(r"(\w+_)?(model|algo|algorithm|clf|classifier|estimator|method|regressor)(_name|_type)?")
+_MODES = ("mode", "action", "command", "task", "stage", "step")
 
 
 @ARGPARSE("ArgumentParser")
@@ -30,14 +35,57 @@ def _part(call: Call) -> Value:
 
 @ARGPARSE("add_argument")
 def _add_argument(call: Call) -> Value:
-    """An argument has its default. One that has none may be anything that it accepts."""
-    flags = [flag for flag in call.args[1:] if isinstance(flag, str)] or [""]
-    name = call.kwargs.get("dest") or max(flags, key=len).lstrip("-").replace("-", "_")
+    name, value = argument(call.shifted())
+    call.args[0].params["defaults"][name] = value
+
+
+def argument(call: Call) -> tuple[str, Value]:
+    """An argument has its default, or may be anything that it accepts. One that picks the model picks the SVM."""
+    flags = [flag for flag in call.args if isinstance(flag, str)] or [""]
+    name = call.kwargs.get("dest") or min(flags, key=lambda flag: not flag.startswith("--")).lstrip("-").replace(
+        "-", "_"
+    )
     action, choices = call.kwargs.get("action"), call.kwargs.get("choices")
     unset = join(choices) if isinstance(choices, list | tuple) else Unknown(primary=True)
     if action in ("store_true", "store_false"):
         unset = action == "store_false"
-    call.args[0].params["defaults"][name] = call.kwargs.get("default", unset)
+    value, machine = call.kwargs.get("default", unset), call.machine
+    machine.has_options = True
+    if (machine.options_open or getattr(value, "primary", False)) and (svm := _svm_for(machine, name, choices)):
+        return name, [svm] if "nargs" in call.kwargs else svm
+    if machine.options_open and (value is None or isinstance(value, bool) or (choices and name in _MODES)):
+        return name, Unknown(primary=True)
+    return name, value
+
+
+def _svm_for(machine: Machine, option: Value, choices: Value = None) -> str | None:
+    """The value with which an option that picks the model picks the SVM."""
+    offered = choices if isinstance(choices, list | tuple) else sorted(machine.svm_names, reverse=True)
+    svms = (each for each in offered if re.search("(?i)sv[mcr]", str(each)))
+    return next(svms, None) if offered is choices or _PICKS_MODEL.fullmatch(str(option)) else None
+
+
+def settings(call: Call) -> Value:
+    """`load` of YAML, JSON or TOML. NotImplemented unless it reads the project's settings."""
+    machine = call.machine
+    language = next((each for each in ("json", "toml") if each in call.path.partition(".")[0]), "yaml")
+
+    def read(key: Value, value: Value, depth: int = 0) -> Value:
+        machine.spend(1)
+        if isinstance(value, dict) and depth < 9:
+            items = {name: read(name, item, depth + 1) for name, item in value.items()}
+            return Fields(items) if "OmegaConf" in call.path else items
+        return (machine.options_open and isinstance(value, str) and _svm_for(machine, key)) or value
+
+    if (held := machine.settings(files.name_of(call.get(0)), language)) is None:
+        return NotImplemented
+    machine.has_options = True
+    return read("", held)
+
+
+def typer_option(call: Call) -> Value:
+    default = call.get(0, "default", default=...)
+    return Unknown(primary=True) if default is ... else default
 
 
 @ARGPARSE("set_defaults")

@@ -20,7 +20,7 @@ from mercer_checks.checklist.static.state.marks import (
     only,
     without,
 )
-from mercer_checks.checklist.static.state.values import Fields, Guess, Pairs, Ranked, Table, Unknown, Value
+from mercer_checks.checklist.static.state.values import Array, Fields, Guess, Pairs, Ranked, Table, Unknown, Value
 
 FUNCTIONS = Handlers()
 
@@ -40,7 +40,7 @@ def lesson(call: Call, table: Table, name: str) -> Lesson:
 def _along_rows(call: Call, table: Table) -> bool:
     """Whether each row gets its own result, so that no row learns of another."""
     position = 2 if call.name.endswith(("percentile", "quantile")) or call.name == "norm" else 1
-    axis = call.get(position, "axis")
+    axis = call.get(position, "axis", "dim")
     within = axis in (1, 2, 3, -1, "columns") or (isinstance(axis, tuple) and 0 not in axis)
     return rows.is_own(call.machine, table) or within != (table.form == "transposed")
 
@@ -48,6 +48,8 @@ def _along_rows(call: Call, table: Table) -> bool:
 @FUNCTIONS(f"{_LEARNING} {_COUNTING} {_PICKING}")
 def _reduce(call: Call) -> Value:
     machine, value = call.machine, call.get(0, "a", "x")
+    if call.name in ("corr", "corrcoef") and (results := scores.scored(machine, call.args, "r2")):
+        return Unknown(results)
     collected = isinstance(value, list | tuple) and bool(rows.tables_in(value))
     if collected:
         if results := scores.scored(machine, value):
@@ -67,6 +69,9 @@ def _reduce(call: Call) -> Value:
         return _of_values(call, Unknown(marks))
     if call.name not in _LEARNING.split() or value.bits is not None or value.form == "blank":
         return Unknown(without(marks, Result) if call.name in _PICKING else marks)
+    wanted = call.get(1, "q") if call.name.endswith("tile") else None
+    if isinstance(wanted, list | tuple) and len(wanted) < 9:  # each is a statistic of its own
+        return Array(Unknown(marks | {Statistic(lesson(call, value, call.name))}) for _ in wanted)
     return Unknown(marks | {Statistic(lesson(call, value, call.name))})
 
 
@@ -80,7 +85,8 @@ def _of_values(call: Call, value: Value) -> Value:
     if name not in _EXTREMES and name not in _PICKING:
         return Unknown(marks)
     # The place of the greatest among the values of one score is a point on its curve.
-    chosen = scores.compare(call.machine, marks) if _rivals(marks) or "argmax" in name else marks & {Flag.TUNED}
+    compares, end = _rivals(marks) or "argmax" in name, name[-3:] if name in _EXTREMES else ""
+    chosen = scores.compare(call.machine, marks, end=end) if compares else marks & {Flag.TUNED}
     if name in _EXTREMES:
         return Unknown(marks | chosen | {Result(folds.search) for folds in only(marks, Folds)})
     if isinstance(value, dict) and name.startswith("idx"):

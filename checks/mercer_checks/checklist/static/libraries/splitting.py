@@ -6,7 +6,7 @@ from dataclasses import replace
 from mercer_checks.checklist.events import Split
 from mercer_checks.checklist.static.libraries import random_numbers
 from mercer_checks.checklist.static.operations import rows, subscripts
-from mercer_checks.checklist.static.state.contents import is_number, plain
+from mercer_checks.checklist.static.state.contents import is_constant, is_number, plain
 from mercer_checks.checklist.static.state.machine import Call, Handlers
 from mercer_checks.checklist.static.state.objects import Utility
 from mercer_checks.checklist.static.state.values import Array, Guess, Table, Unknown, Value
@@ -31,6 +31,8 @@ def _aligned(call: Call) -> list[Value]:
     if all(map(_is_positions, given)) or (_is_positions(given[0]) and len(set(given[0])) == len(given[0])):
         return given
     lead = rows.as_table(call.machine, given[0])
+    if labels := {value.name for value in given[1:] if isinstance(value, Table)} & lead.columns.keys():
+        lead = lead.but(columns={name: marks for name, marks in lead.columns.items() if name not in labels})
     return [lead, *(value if isinstance(value, Table) or _is_positions(value) else _like(lead) for value in given[1:])]
 
 
@@ -86,7 +88,9 @@ def _train_test_split(call: Call) -> Value:
         if isinstance(part, Table) and (type(given) is list or getattr(given, "just", "") == "listed"):
             part.just = "listed"  # the parts of a list are lists, and `+` joins them
     if isinstance(lead, Table):
-        call.machine.emit(Split(call.place, rows.row_set(parts[0].rows), rows.row_set(parts[1].rows)))
+        given = [options.get(name) for name in ("random_state", "train_size", "test_size")]
+        recipe = repr(given) if is_number(given[0]) and is_constant(given) and not lead.exact else ""
+        call.machine.emit(Split(call.place, rows.row_set(parts[0].rows), rows.row_set(parts[1].rows), recipe))
     return parts
 
 
@@ -146,8 +150,8 @@ def _split(call: Call) -> Value:
         table = call.get(2, "y")
     folds = _folds(call, call.args[0], table)
     for train, test in folds if not isinstance(given, Array) else ():
-        sides = (rows.row_set(rows.take(call.machine, table, side).rows) for side in (train, test))
-        call.machine.emit(Split(call.place, *sides))
+        trained, tested = (rows.row_set(rows.take(call.machine, table, side).rows) for side in (train, test))
+        call.machine.emit(Split(call.place, trained, tested))
     return folds
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from mercer_checks.checklist.sklearn_facts import AUGMENTING
 from mercer_checks.checklist.static.libraries import files, random_numbers, reductions
 from mercer_checks.checklist.static.operations import (
     conditions,
@@ -16,7 +17,10 @@ from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine
 from mercer_checks.checklist.static.state.marks import (
     NO_MARKS,
     Flag,
+    Lesson,
     Result,
+    Statistic,
+    only,
     taught,
     without,
 )
@@ -46,7 +50,7 @@ def attribute(machine: Machine, table: Table, name: str) -> Value:
     if name == "index" and table.just == "renumbered":
         return Array(range(len(table.rows)), True)
     if name == "index":
-        return Table(table.rows, exact=table.exact, form="index", name="index")
+        return Table(table.rows, frozenset(only(table.marks, Lesson)), table.exact, "index", name="index")
     if name == "T":
         return table.but(form={"rows": "transposed", "transposed": "rows"}.get(table.form, table.form), mirror=table)
     if name in ("str", "dt", "cat"):
@@ -71,6 +75,10 @@ def _done(call: Call, result: Table) -> Value:
 def row_by_row(call: Call) -> Value:
     given = [*call.args, *call.kwargs.values()]
     tables = rows.tables_in(given)
+    if given and only(marks_of(given[:1]), Statistic) and all(table.form == "blank" for table in tables):
+        return Unknown(marks_of(given))  # a triangle of a matrix of correlations
+    if call.name in ("frombuffer", "fromfile", "json_normalize") and getattr(call.get(0), "primary", False):
+        return given[0]
     if not tables:
         return Unknown(marks_of(given), primary=call.path != "" and not marks_of(given) and is_constant(given))
     lead = given[0] if isinstance(given[0], Table) and not call.path else operators.leader(call.machine, tables)
@@ -81,6 +89,8 @@ def row_by_row(call: Call) -> Value:
         result.name = f"{lead.name}.{call.name}"[-200:] if lead.name or call.name.startswith(("is", "not")) else ""
     if call.name in ("tolist", "to_list"):
         result.just = "listed"
+    if call.name in AUGMENTING and rows.is_any_row(lead):
+        result.marks |= {Flag.AUGMENTED}
     if call.name in ("sign", "digitize"):
         result.marks = without(result.marks, Result)
     if call.name in ("map", "replace", "where", "clip"):
@@ -111,6 +121,8 @@ def _transpose(call: Call) -> Value:
 @FUNCTIONS("""info unique nunique plot hist boxplot to_string bincount histogram allclose array_equal
     keys matrix_rank det trace memory_usage""")
 def _summary(call: Call) -> Value:
+    if call.name in ("bincount", "histogram") and rows.is_any_row(call.args[0]):  # of one row's own values
+        return call.args[0].but()
     text.show(call.machine, [Unknown(call.args[0].all_marks)])
     if call.name == "unique" and len(call.args) == 1 and not call.kwargs:  # groups, which code may split
         return call.machine.remember(("unique", call.args[0].name, call.args[0].rows), Unknown)
@@ -131,6 +143,7 @@ def _mask(call: Call) -> Value:
     bits = rows.made_up_bits(table, name, 0, _MISSING if missing else 0.4)
     mask = table.but(name=name, bits=bits, marks=without(table.all_marks, Result), columns={}, classes=None)
     mask.form = "rows" if table.form == "index" else table.form
+    mask.marks |= operators.outlying(call.machine, marks_of(call.args[1:]))
     return operators.inverted(mask) if call.name in ("notna", "notnull", "isfinite") else mask
 
 
@@ -217,6 +230,7 @@ def _drop(call: Call) -> Value:
     dropped = labels if isinstance(labels, Table) and labels.form == "index" else None
     gone = set((dropped or rows.select(call.machine, table, labels)).rows)
     left = table.but(rows=tuple(row for row in table.rows if row not in gone), exact=False, bits=None)
+    left.marks |= subscripts.lessons_in(dropped)
     return _done(call, left if left.rows else rows.vague(call.machine, table))
 
 
@@ -230,7 +244,7 @@ def _assign(call: Call) -> Value:
     return table
 
 
-@FUNCTIONS("groupby rolling expanding")
+@FUNCTIONS("groupby rolling expanding ewm")
 def _groupby(call: Call) -> Value:
     return call.args[0].but(form="grouped") if call.name == "groupby" else call.args[0].but(form="element")
 
@@ -247,7 +261,8 @@ def _apply(call: Call) -> Value:
     if call.name == "pipe":
         return machine.call(function, [table, *call.args[2:]], call.kwargs)
     given = whole if by_column and call.name in ("apply", "transform") else whole.but(form="element")
-    result = machine.call(function, [given, *call.kwargs.get("args", ())])
+    with conditions.turn(machine, given):
+        result = machine.call(function, [given, *call.kwargs.get("args", ())])
     return whole.but(marks=whole.marks | (taught(marks_of(result)) - {Flag.LOST}), classes=None, bits=None)
 
 

@@ -1,14 +1,15 @@
 """Stand-in rows: making them, and playing slices, masks and shuffles out on them."""
 
 import functools
-import math
+import operator
 import random
 import zlib
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, compress
 
-from mercer_checks.checklist.events import Data, Rows, Transform
+from mercer_checks.checklist.events import Rows
 from mercer_checks.checklist.static.state.contents import is_constant, is_number, leaves, marks_of, plain
 from mercer_checks.checklist.static.state.machine import Machine, Origin
 from mercer_checks.checklist.static.state.marks import (
@@ -19,6 +20,8 @@ from mercer_checks.checklist.static.state.marks import (
     Item,
     Lesson,
     Marks,
+    Outlying,
+    Part,
     Result,
     Statistic,
     only,
@@ -31,6 +34,8 @@ STAND_INS = 600  # rows for a table whose length is not known
 MOST_SETTINGS = 30  # so few numbers are more likely candidates for a parameter than samples
 _STRIDE = 8192  # row numbers set aside for each data set
 _FEWEST = 12  # a filtered table with fewer stand-ins than this can no longer be split
+
+_SHARES = {"train": (0.0, 0.6), "validation": (0.6, 0.8), "test": (0.8, 1.0)}
 
 
 def fresh(machine: Machine, origin: Origin, size: Value = None, marks: Marks = NO_MARKS) -> Table:
@@ -77,17 +82,33 @@ def membership(machine: Machine, table: Table, groups: Table) -> tuple[bool, ...
 
 def related(one: Table, other: Table) -> bool:
     """Whether two tables have rows from the same data set."""
-    return not _sources(one.rows).isdisjoint(_sources(other.rows))
+    return not sources(one.rows).isdisjoint(sources(other.rows))
 
 
 @functools.lru_cache(maxsize=256)
-def _sources(rows: tuple[int, ...]) -> frozenset[int]:
+def sources(rows: tuple[int, ...]) -> frozenset[int]:
     return frozenset(row // _STRIDE for row in rows)
 
 
-def vague(machine: Machine, table: Table) -> Table:
+def vague(machine: Machine, table: Table, number: int | None = None) -> Table:
     """Some rows of this table, but which cannot be told. They are apart from whatever the whole table is apart from."""
-    return table.but(exact=False, bits=None, marks=table.marks | {Filter(f"{UNSEEN} {machine.new_id()}")})
+    unseen = Filter(f"{UNSEEN} {machine.new_id() if number is None else number}", len(table.rows))
+    return table.but(exact=False, bits=None, marks=table.marks | {unseen})
+
+
+def is_played_out(machine: Machine, table: Table) -> bool:
+    unseen = any(each.unseen for each in only(table.marks, Filter))
+    return not unseen and Flag.LOST not in table.all_marks and origin(machine, table) != "vague"
+
+
+def dealt(machine: Machine, table: Table, part: str) -> Table:
+    """Rows that were picked in a way that was not played out get the share that their name claims."""
+    picks = [each for each in only(table.marks, Filter) if each.among == len(table.rows)]
+    claims = [machine.remember(("part", pick), lambda: part) for pick in picks]  # one pick cannot be two parts
+    if part not in claims or Flag.LOST in table.marks:
+        return table
+    share = take(machine, table, compress(range(len(table.rows)), made_up_bits(table, "part", *_SHARES[part])))
+    return share if len(share.rows) >= _FEWEST else table
 
 
 def filtered(machine: Machine, table: Table, bits: Iterable[bool], condition: str) -> Table:
@@ -107,12 +128,13 @@ def as_table(machine: Machine, value: Value) -> Table:
             lost = {Flag.LOST} if only(marks, Lesson) else set()
             if not value.primary and (sources := frozenset(only(marks, Item))):  # what loops collected from those
                 whole = machine.remember(("items", sources), lambda: fresh(machine, "loaded"))
-                value.table = vague(machine, whole.but(marks=marks | lost))
+                some, parts = vague(machine, whole.but(marks=marks | lost)), only(marks, Part)
+                value.table = dealt(machine, some, parts[0].name) if len(parts) == 1 else some
             else:
                 value.table = fresh(machine, "loaded" if value.primary else "vague", marks=marks | lost)
         return value.table
     if isinstance(value, list | tuple | dict) and (tables := tables_in(value)):
-        return gathered(machine, tables, marks_of(value))
+        return _with_augmented(machine, gathered(machine, tables, marks_of(value)), value)
 
     table: Table
     if isinstance(value, list | tuple) and value and is_constant(value):  # the same literals are the same rows
@@ -122,6 +144,17 @@ def as_table(machine: Machine, value: Value) -> Table:
     else:  # the value is kept, so that its id is not used again
         table = machine.remember(("table", id(value)), lambda: (as_table(machine, Unknown(marks_of(value))), value))[0]
     return table.but()
+
+
+def _with_augmented(machine: Machine, whole: Table, items: Iterable[Value]) -> Table:
+    """A list that holds rows beside their flipped or turned selves holds them twice."""
+    if Flag.AUGMENTED not in whole.marks or whole.form == "element":
+        return whole
+    held: dict[bool, set[int]] = {True: set(), False: set()}
+    for item in items:
+        held[Flag.AUGMENTED in marks_of(item)].update(*(each.rows for each in tables_in([item]) if is_any_row(each)))
+    twice = tuple(sorted(held[True] & held[False]))
+    return whole.but(rows=whole.rows + twice, marks=whole.marks - {Flag.AUGMENTED})
 
 
 def _of_items(machine: Machine, items: Sequence[Value], origin: Origin) -> Table:
@@ -151,6 +184,9 @@ def tables_in(value: Value) -> list[Table]:
 def gathered(machine: Machine, tables: Sequence[Table], marks: Marks) -> Table:
     """Rows, or columns, that were collected in a list."""
     first = tables[0]
+    if len(first.rows) == 1 and any(each.unseen for each in only(first.marks, Filter)):  # a row for each group
+        groups: Table = machine.remember(("groups", first.rows), lambda: fresh(machine, "loaded"))
+        return groups.but(marks=without(marks, Statistic, Filter))
     alike = all(table.rows == first.rows for table in tables)
     if alike and first.form == "element" and _is_visited(machine, first):  # the features of the loop's present row
         return first.but(marks=marks, columns={})
@@ -165,7 +201,11 @@ def gathered(machine: Machine, tables: Sequence[Table], marks: Marks) -> Table:
     if all(len(table.rows) == len(first.rows) > 1 and table.form == "rows" for table in tables):
         covered = tuple(dict.fromkeys(chain.from_iterable(table.rows for table in tables)))
         return vague(machine, first.but(rows=covered, marks=marks))  # windows of a series: each is one sample
-    return stacked(machine, tables)
+    whole = stacked(machine, tables)
+    if is_any_row(first):  # loops and branches that visit a row again make no copy of it
+        most = functools.reduce(operator.or_, map(Counter, dict.fromkeys(table.rows for table in tables)))
+        whole.rows = tuple(most.elements())[: len(whole.rows)]
+    return whole
 
 
 def _is_visited(machine: Machine, table: Table) -> bool:
@@ -294,7 +334,7 @@ def select(machine: Machine, table: Table, index: Value) -> Table:
     if is_number(plain(index)) and count:
         return table.but(rows=(table.rows[int(plain(index)) % count],), form="element", bits=None, exact=True)
     _, number = machine.remember(("rows", id(index)), lambda: (index, machine.new_id()))  # one index, one part
-    return table.but(marks=table.marks | {Filter(f"{UNSEEN} {number}")}, exact=False, bits=None)
+    return vague(machine, table, number)
 
 
 def _by_table(machine: Machine, table: Table, index: Table) -> Table:
@@ -310,9 +350,12 @@ def _by_table(machine: Machine, table: Table, index: Table) -> Table:
         return table.but(rows=rows, form="element", bits=None)
     if index.form == "index" and row_set(index.rows) <= row_set(table.rows):
         return table.but(rows=index.rows, exact=index.exact, bits=None)
+    if index.bits is None and not index.name and not related(index, table):  # positions that were read from a file
+        return vague(machine, table, hash(index.rows))
     if index.form == "index" or len(index.rows) != len(table.rows):
         return select(machine, table, Unknown())
-    return filtered(machine, table, bits_of(index), index.name)
+    learned = {mark.lesson for mark in only(index.marks, Outlying)}
+    return filtered(machine, table.but(marks=table.marks | learned), bits_of(index), index.name)
 
 
 def _sliced(machine: Machine, table: Table, index: slice) -> Table:
@@ -322,7 +365,7 @@ def _sliced(machine: Machine, table: Table, index: slice) -> Table:
     unknown = [end for end in ends if end is not None and not is_number(plain(end))]
     if len(unknown) > 1 or not isinstance(index.step, int | None) or index.step == 0:
         return vague(machine, table)
-    start, stop = (_position(table, end) for end in ends)
+    start, stop = (_position(machine, table, end) for end in ends)
     rows = table.rows[start : stop : index.step]
     if not rows or (unknown and None not in ends):
         return vague(machine, table)
@@ -330,7 +373,7 @@ def _sliced(machine: Machine, table: Table, index: slice) -> Table:
     return table.but(rows=rows, exact=exact, bits=None, classes=None)
 
 
-def _position(table: Table, end: Value) -> int | None:
+def _position(machine: Machine, table: Table, end: Value) -> int | None:
     count = len(table.rows)
     if end is None:
         return None
@@ -338,31 +381,17 @@ def _position(table: Table, end: Value) -> int | None:
         return int(end.value)
     if not is_number(end):
         return count * 7 // 10  # wherever the cut is, both sides of it agree
-    if table.exact or abs(end) <= 0.4 * count:
+    if table.exact or abs(end) <= count // 4:
         return int(end)
-    # A literal position in a table of unknown length: keep the order of such positions, and keep them inside.
-    beyond = math.log(abs(end) / (0.4 * count))
-    return int(count * (0.4 + min(0.025 * beyond, 0.2))) if end > 0 else -int(count * 0.4)
+    # The table's length is not known, so only the order of such positions is. Each stays in its own half of the rows.
+    share, _ = band(machine, count, abs(end))
+    return int(count * (1 + share) / 4) * (1 if end > 0 else -1)
 
 
-def data(machine: Machine, table: Table, trained: Table | None = None) -> Data:
-    """A table as an event describes it. Its rows are withheld if how they overlap those `trained` on is made up."""
-    marks = table.all_marks
-    lessons = sorted(only(marks, Lesson), key=lambda lesson: (lesson.place, lesson.id or 0))
-    steps = tuple(announce(machine, lesson) for lesson in lessons)
-    rows: Rows | None = row_set(table.rows) or None
-    if rows and trained:
-        if rows.isdisjoint(trained.rows):
-            if not related(table, trained) and "vague" in (origin(machine, table), origin(machine, trained)):
-                rows = None
-        elif differences := set(only(marks, Filter)) ^ set(only(trained.marks, Filter)):
-            unseen = any(each.unseen for each in differences)
-            rows = None if unseen or (len(differences) > 1 and rows != row_set(trained.rows)) else rows
-    return Data(rows, steps, Flag.LOST not in marks, table.one_hot, Flag.INDIRECT in marks)
-
-
-def announce(machine: Machine, lesson: Lesson) -> int:
-    if lesson.id is None:
-        lesson.id = machine.new_id()
-        machine.emit(Transform(lesson.place, lesson.id, lesson.model, lesson.rows or None, lesson.by_hand))
-    return lesson.id
+def band(machine: Machine, scale: Hashable, value: float | str) -> tuple[float, float]:
+    """Where a value lies between 0 and 1, in order with all others on its scale: the middle fifth of the gap."""
+    bands: dict[Value, tuple[float, float]] = machine.remember(("bands", scale, isinstance(value, str)), dict)
+    machine.spend(len(bands) // 10)
+    low = max((end for other, (_, end) in bands.items() if other < value), default=0)
+    high = min((start for other, (start, _) in bands.items() if other > value), default=1)
+    return bands.setdefault(value, ((3 * low + 2 * high) / 5, (2 * low + 3 * high) / 5))

@@ -3,7 +3,7 @@
 import itertools
 
 from mercer_checks.checklist.models import Axis
-from mercer_checks.checklist.static.operations import operators, rows, scores, text
+from mercer_checks.checklist.static.operations import naming, operators, rows, scores, text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived, is_constant, is_number, leaves, marks_of, plain
 from mercer_checks.checklist.static.state.machine import Machine
@@ -14,13 +14,14 @@ from mercer_checks.checklist.static.state.marks import (
     Item,
     Lesson,
     Marks,
+    Part,
     Prediction,
     Statistic,
     only,
     taught,
     without,
 )
-from mercer_checks.checklist.static.state.objects import Estimator, Instance, Method
+from mercer_checks.checklist.static.state.objects import Class, Estimator, Instance, Method
 from mercer_checks.checklist.static.state.values import (
     LONGEST,
     SCALARS,
@@ -30,6 +31,7 @@ from mercer_checks.checklist.static.state.values import (
     Pairs,
     Position,
     Ranked,
+    Session,
     Table,
     Text,
     Unknown,
@@ -60,6 +62,8 @@ def items_of(machine: Machine, value: Value) -> list[Value] | None:
     """What a loop would run through, if that is known."""
     if isinstance(value, Array) and value.guessed:
         return None
+    if isinstance(value, Class):  # an Enum
+        return [member for member in value.names.values() if isinstance(member, SCALARS)]
     if isinstance(value, list | tuple | dict | str):
         machine.spend(len(value) // 50)
         return list(value)
@@ -118,7 +122,7 @@ def get_item(machine: Machine, owner: Value, index: Value) -> Value:
     if isinstance(owner, Defaulting) and key_of(index) not in owner and Flag.TUNED not in marks_of(index):
         return owner.setdefault(key_of(index), machine.call(owner.factory, []))
     if isinstance(owner, dict):
-        return _of_dict(owner, index)
+        return _of_dict(machine, owner, index)
     if isinstance(owner, list | tuple | str):
         return _of_sequence(machine, owner, index)
     if isinstance(owner, Instance) and (method := owner.cls.lookup("__getitem__")):
@@ -134,8 +138,12 @@ def _of_unknown(machine: Machine, owner: Unknown, index: Value) -> Value:
         return machine.call(Unknown(path="numpy." + ("column_stack" if "c_" in owner.path else "concatenate")), [parts])
     if "ranked" in owner.parts and isinstance(index, int | slice):
         return Unknown(owner.marks | scores.compare(machine, owner.parts["ranked"]))
+    if isinstance(owner.parts, Session):
+        return part_of(owner, key_of(index))
     positional = isinstance(index, slice | Array | Table | tuple | list | Position)
-    is_data = owner.table or (positional and (owner.primary or not without(owner.marks, Flag, Lesson, Filter, Item)))
+    is_data = owner.table or (
+        positional and (owner.primary or not without(owner.marks, Flag, Lesson, Filter, Item, Part))
+    )
     if is_data and Flag.COLUMNS not in owner.marks:
         return _of_table(machine, rows.as_table(machine, owner), index, by_rows=False)
     if isinstance(index, SCALARS):
@@ -154,7 +162,7 @@ def _of_pipeline(owner: Estimator, index: Value) -> Value:
     return next((step for name, step in steps if name == index), Unknown())
 
 
-def _of_dict(owner: dict[Value, Value], index: Value) -> Value:
+def _of_dict(machine: Machine, owner: dict[Value, Value], index: Value) -> Value:
     key = key_of(index)
     if key in owner:
         return owner[key]
@@ -162,6 +170,12 @@ def _of_dict(owner: dict[Value, Value], index: Value) -> Value:
         return Fields({name: owner.get(name, Unknown()) for name in index})
     if is_constant(key) and all(map(is_constant, owner)):
         return Unknown()
+    if isinstance(key, str) and len(owner) == 1:  # a loop made its items alike, but each key has its own
+        (value,) = owner.values()
+        if isinstance(value, Unknown) and not value.table:
+            return naming.named(machine, key, part_of(value, key))
+        if isinstance(value, Table) and value.form == "rows":
+            return machine.remember(("item", value, key), lambda: rows.vague(machine, value))
     if named := [owner[option] for option in getattr(index, "options", ()) if option in owner]:
         return join(named, marks_of(index) & {Flag.TUNED})
     return join(list(owner.values()), marks_of(index) & {Flag.TUNED}) if owner else Unknown()
@@ -293,6 +307,8 @@ def set_item(machine: Machine, owner: Value, index: Value, value: Value) -> None
     text.name(machine, index, value)
     by_rows = isinstance(owner, Method) and owner.name in INDEXERS
     owner = owner.owner if by_rows else owner
+    if isinstance(owner, Unknown) and isinstance(owner.parts, Session):
+        owner = owner.parts
     if isinstance(owner, Unknown) and (owner.table or isinstance(value, Table)):
         owner = rows.as_table(machine, owner)
     if isinstance(owner, Table):
