@@ -6,6 +6,9 @@ from typing import Any, Literal, TypeVar
 
 T = TypeVar("T")
 Names = tuple[str, ...]
+# In `Trust.allowed`: objects that are kept alike on both sides, and two acts that leave a mark to an object's word.
+LINKED = "linked objects"
+OWN_COMPARISON, OWN_EQUALITY = "a comparison with a value", "that objects with other attributes are equal"
 
 
 @dataclass(frozen=True)

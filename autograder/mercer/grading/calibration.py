@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from mercer.base.names import bound_names
 from mercer.base.sanitise import printable
 from mercer.course.master import Assignment, Cell, Master, MasterCell, Notebook, grade_id_of
-from mercer.course.plan import Trust
+from mercer.course.plan import LINKED, OWN_COMPARISON, OWN_EQUALITY, Trust
 from mercer.grading.notebook import Finding, describe
 from mercer.grading.rulings import complains, earns
 from mercer.grading.scratch import masters_work
@@ -27,7 +27,6 @@ _BLIND = (
     "A blank notebook passes it in the judge, which does not see what it looks at. "
     "Have it look at a name that the answer defines."
 )
-_OWN_WORD = re.compile(r"(eq|ne|lt|le|gt|ge|r?sub) value")
 
 
 @dataclass(frozen=True)
@@ -73,8 +72,11 @@ def calibrated(grader: Grader, assignment: Assignment, solutions: dict[str, Note
     trials = attempt(
         [_on_trial(planned(master, sources[master.name], scripts, answers)) for master in assignment.masters]
     )
-    # Where the solution fails, perhaps a test builds on an earlier one; or the judge must take more from the student.
+    # Where the solution fails, perhaps copies of its objects will not do; or a test builds on an earlier one; or the
+    # judge must take more from the student.
+    trials = improved(trials, _linked)
     trials = improved(trials, lambda each: replace(each.master, carries=any(each.faults)))
+    trials = improved(trials, lambda each: _linked(each) if each.master.carries else each.master)
     trials = improved(trials, _greedy)
     masters = [_trusting(each, scripts) for each in trials]
     if any(_may_be_blind(test) for master in masters for test in master.tests):
@@ -102,14 +104,37 @@ def _on_trial(master: Master) -> Master:
     return replace(_with_trust(master, trust), trial="solution")
 
 
+def _linked(trial: _Trial) -> Master:
+    """Links for the tests that pass only in place, and for the cells above whose arguments the solution changed."""
+    cells, findings = trial.master.cells, trial.findings
+    failing = [place for place, finding in findings.items() if _passes_only_in_place(cells[place], finding)]
+
+    def trust(place: int, cell: MasterCell) -> Trust:
+        judged = findings[place].judge if place in findings else None
+        is_missed = bool(judged and judged.missed_change)
+        feeds = is_missed and any(place < other and _share_data(cell, cells[other]) for other in failing)
+        is_needed = is_missed and place in failing if cell.trust.plain else place in failing or feeds
+        return Trust("both", allowed=(LINKED,)) if is_needed else cell.trust
+
+    return _with_trust(trial.master, trust)
+
+
+def _share_data(cell: MasterCell, test: MasterCell) -> bool:
+    return cell.role != "test" or bool({*cell.step.given, *bound_names(cell.source)} & set(test.step.given))
+
+
 def _greedy(trial: _Trial) -> Master:
     def trust(place: int, cell: MasterCell) -> Trust:
         finding = trial.findings.get(place)
-        fails = finding and cell.role == "test" and _passes(cell, finding) and not _is_confirmed(cell, finding)
+        fails = finding and _passes_only_in_place(cell, finding)
         fails = fails or (finding and cell.trust.route == "judge" and not _is_confirmed(cell, finding))
-        return Trust("both", greedy=True) if fails else cell.trust
+        return Trust("both", greedy=True, allowed=cell.trust.allowed) if fails else cell.trust
 
     return _with_trust(trial.master, trust)
+
+
+def _passes_only_in_place(cell: MasterCell, finding: Finding) -> bool:
+    return cell.role == "test" and _passes(cell, finding) and not _is_confirmed(cell, finding)
 
 
 def _passes(test: MasterCell, finding: Finding) -> bool:
@@ -188,9 +213,9 @@ def _weakness(test: MasterCell, finding: Finding, doubtful: list[str]) -> str:
             f"The judge cannot make `{doubtful[0]}` for itself, so it takes the student's. "
             "Compute it in the test, or from a fixed seed and the assignment's files alone."
         )
-    if any(map(_OWN_WORD.fullmatch, finding.judge.needed["allowed"])):
+    if {OWN_COMPARISON, OWN_EQUALITY} & set(finding.judge.needed["allowed"]):
         return (
-            "It asks an object of the student's to compare itself with a value, and an object can agree with anything. "
+            "It asks an object of the student's to compare itself, and an object can agree with anything. "
             "Compare one of its attributes, or float(…) or list(…) of it."
         )
     return ""

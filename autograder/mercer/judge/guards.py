@@ -4,15 +4,18 @@ import dis
 import importlib.machinery
 import math
 import os
+import pickle
 import re
 import sys
+import time
 import types
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from mercer.judge import sympify_guard
-from mercer.judge.bridge.handles import RemoteModule
+from mercer.judge.bridge.handles import RemoteModule, is_handle
+from mercer.judge.bridge.seeing_through import wrap
 from mercer.judge.bridge.student import Student
 from mercer.judge.bridge.surroundings import supplied
 from mercer.process import workspace
@@ -28,12 +31,16 @@ class Guard:
 
     def __init__(self, student: Student) -> None:
         self._student, self._opened_theirs = student, False
+        self._started, self._pickled_there, self._is_loading = time.time_ns(), list[Any](), False
         self._scripts = {path.as_posix() for path in Path().rglob("*.py")}  # the assignment's own
         self.trusted = "".join(
             Path(name).read_text("utf-8", "replace") for name in self._scripts
         )  # and its cells so far
 
-    def install(self) -> None:
+    def install(self, namespace: dict[str, Any]) -> None:
+        wrap(pickle, "dumps", self._dumps, namespace)
+        wrap(pickle, "loads", self._loads, namespace)
+        wrap(pickle, "load", self._load, namespace)
         sympify_guard.install()
         sys.meta_path.insert(0, self)
         watchers: dict[str, Callable[..., None]] = dict.fromkeys(_SPAWNS, self._spawn)
@@ -59,8 +66,35 @@ class Guard:
     def _open(self, path: object, *_: object) -> None:
         self._opened_theirs |= bool(supplied) and _is_supplied(path)
 
+    def _dumps(self, dumps: Any, item: Any, *args: Any, **kwargs: Any) -> Any:
+        if not is_handle(item):
+            return dumps(item, *args, **kwargs)
+        self._pickled_there.append(self._student.beside("pickle", "dumps", (item,)))
+        return self._pickled_there[-1]
+
+    def _loads(self, loads: Any, data: Any, **kwargs: Any) -> Any:
+        """What the student's process pickled, it loads too."""
+        if any(data is each for each in self._pickled_there):
+            return self._student.beside("pickle", "loads", (data,))
+        return self._unvouched(loads, data, **kwargs)
+
+    def _load(self, load: Any, file: Any, **kwargs: Any) -> Any:
+        name = getattr(file, "name", None) if not is_handle(file) else None
+        if _is_supplied(name):
+            return self._student.beside("pickle", "loads", (file.read(),))
+        if isinstance(name, str) and os.path.isfile(name) and os.stat(name).st_mtime_ns < self._started:
+            return load(file, **kwargs)  # one of the assignment's own
+        return self._unvouched(load, file, **kwargs)
+
+    def _unvouched(self, load: Any, source: Any, **kwargs: Any) -> Any:
+        self._is_loading = _is_test(sys._getframe(3))  # which called pickle
+        try:
+            return load(source, **kwargs)
+        finally:
+            self._is_loading = False
+
     def _unpickle(self, *_: object) -> None:
-        if self._opened_theirs or _is_test(sys._getframe(2)):
+        if self._opened_theirs or self._is_loading or _is_test(sys._getframe(2)):
             self._student.give_up("The test unpickles what the student made, which could run their code.")
 
     def _compile(self, source: object, filename: object) -> None:

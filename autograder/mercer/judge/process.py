@@ -1,9 +1,9 @@
 """The judge's process. It runs the master's given cells and tests, and never any code of the student's."""
 
 import ast
+import asyncio
 import builtins
 import contextlib
-import functools
 import inspect
 import io
 import json
@@ -18,10 +18,12 @@ from typing import Any
 
 from mercer.base.installation import PACKAGES
 from mercer.base.names import bound_names
-from mercer.course.plan import Step, Trust, from_plain
-from mercer.judge.bridge.handles import RemoteModule, holds_handle, is_handle, type_of
-from mercer.judge.bridge.student import Student, StudentError, Unreachable
+from mercer.course.plan import LINKED, Step, Trust, from_plain
+from mercer.judge.bridge import seeing_through
+from mercer.judge.bridge.handles import RemoteModule, holds_handle, is_handle
+from mercer.judge.bridge.student import CELL, Student, StudentError, Unreachable
 from mercer.judge.bridge.surroundings import Surroundings
+from mercer.judge.given_parts import with_given_parts
 from mercer.judge.guards import Guard
 from mercer.judge.statements import tree_of
 from mercer.judge.values.pickling import signature
@@ -30,9 +32,6 @@ from mercer.process.channel import Channel, parse
 from mercer.process.evidence import Evidence, failing_lines, mark_end
 from mercer_checks import CheckFailed, CheckUndecided, Verdict, host
 from mercer_checks.calls import describe_error
-
-_CELL, _TYPE = "<cell>", "__type_of__"
-_INSPECTED = ("getsource", "getsourcelines", "getdoc", "signature", "getfullargspec", "isgeneratorfunction")
 
 
 def serve_judge(channel: Channel, namespace: dict[str, Any] | None = None) -> None:
@@ -56,11 +55,10 @@ class _Judge:
     def __init__(self, student: Student, namespace: dict[str, Any]) -> None:
         self._student, self._namespace, self._guard = student, namespace, Guard(student)
         self._let_go: set[str] = set()  # names that were handles into a process that has gone
-        self._guard.install()
+        self._guard.install(namespace)
         tempfile.tempdir = workspace.folder()  # where the student's code will find a test's temporary files too
-        vars(builtins).update({_TYPE: type_of, "display": lambda *_, **__: None})
-        for name in _INSPECTED:
-            setattr(inspect, name, _also_for_handles(name, student))
+        vars(builtins)["display"] = lambda *_, **__: None
+        seeing_through.install(student, namespace)
 
     def run(self, job: dict[str, Any]) -> dict[str, Any]:
         step, trust, source = from_plain(Step, job["step"]), from_plain(Trust, job["trust"]), job["source"]
@@ -81,7 +79,7 @@ class _Judge:
             with self._bridged(job, step, trust, names, seen), _overheard(printed, complaints):
                 ending = {"status": "passed", "credit": _execute(source, self._namespace, job["tolerant"])}
         except (CheckFailed, CheckUndecided) as error:
-            ending = {"status": error.verdict.status, "lines": failing_lines(error, _CELL)}
+            ending = {"status": error.verdict.status, "lines": failing_lines(error, CELL)}
             verdicts += [] if error.verdict in verdicts else [error.verdict]
         except BaseException as error:  # pytest's failures are not Exceptions
             ending = _blame(error, names)
@@ -115,13 +113,14 @@ class _Judge:
         own = {name: namespace.pop(name) for name in names if name in namespace}
         shared = [name for name in step.shared if name in step.reads]
         pulled = shared if job["learning"] else [name for name in shared if f"the global {name}" in trust.allowed]
-        surroundings = None if trust.plain else Surroundings(step, job["source"], namespace, pulled)
-        student.begin(surroundings, None if job["learning"] else trust.allowed)
+        is_linked = LINKED in trust.allowed
+        surroundings = None if trust.plain else Surroundings(step, job["source"], namespace, pulled, is_linked)
+        student.begin(surroundings, None if job["learning"] else trust.allowed, is_linked)
         fetched: dict[str, Any] = {}
         try:
             fetched = student.fetch(names, seen if seen.get("names") == names and "outcomes" in seen else None)
             namespace.update(
-                {name: _with_own_entries(name, own.get(name), value, student, job) for name, value in fetched.items()}
+                {name: with_given_parts(name, own.get(name), value, student, job) for name, value in fetched.items()}
             )
             fetched = {name: namespace[name] for name in fetched}
             if surroundings:
@@ -141,16 +140,6 @@ class _Judge:
             self._let_go = (self._let_go - bound) | {name for name in gone if is_handle(namespace[name])}
             for name in gone:
                 del namespace[name]
-
-
-def _with_own_entries(name: str, own: Any, theirs: Any, student: Student, job: dict[str, Any]) -> Any:
-    """Of a given dict that the answer adds to, the entries that the solution left alone stay the judge's."""
-    if type(own) is not dict or type(theirs) is not dict or name not in job["step"]["touched"]:
-        return theirs
-    kept = (
-        key for key in own if key in theirs and (not job["learning"] or signature(own[key]) == signature(theirs[key]))
-    )
-    return theirs | {key: own[key] for key in kept if student.may(f"the given {name}[{key!r}]")}
 
 
 @contextlib.contextmanager
@@ -176,48 +165,29 @@ def _their_pyplot(namespace: dict[str, Any], student: Student) -> Iterator[None]
         swap(theirs, ours)
 
 
-def _also_for_handles(name: str, student: Student) -> Any:
-    original = getattr(inspect, name)
-
-    @functools.wraps(original)
-    def inspected(item: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return student.beside("inspect", name, (item,)) if is_handle(item) else original(item, *args, **kwargs)
-
-    return inspected
-
-
-class _SeeingThroughHandles(ast.NodeTransformer):
-    """`type(x)` and `x.__class__` must give the class of the student's object, and not that of its handle."""
-
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        if isinstance(node.func, ast.Name) and node.func.id == "type" and len(node.args) == 1:
-            node.func.id = _TYPE
-        return self.generic_visit(node)
-
-    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
-        self.generic_visit(node)
-        if node.attr == "__class__" and isinstance(node.ctx, ast.Load):
-            return ast.copy_location(ast.Call(ast.Name(_TYPE, ast.Load()), [node.value], []), node)
-        return node
-
-
 def _execute(source: str, namespace: dict[str, Any], tolerant: bool) -> float | None:
     """A `tolerant` run is for what the cell leaves behind, so it goes on past a statement that fails."""
-    tree = ast.fix_missing_locations(_SeeingThroughHandles().visit(tree_of(source, _CELL)))
+    tree = ast.fix_missing_locations(seeing_through.SeeingThrough().visit(tree_of(source, CELL)))
     if tolerant:
         for statement in tree.body:
             with contextlib.suppress(Exception, Unreachable):
-                exec(compile(ast.Module([statement], []), _CELL, "exec"), namespace)
+                _run(ast.Module([statement], []), namespace)
         return None
     evidence = Evidence()
     with evidence.collecting():
-        exec(compile(mark_end(tree, source), _CELL, "exec"), namespace)
+        _run(mark_end(tree, source), namespace)
     return evidence.credit
+
+
+def _run(tree: ast.Module, namespace: dict[str, Any]) -> None:
+    code = compile(tree, CELL, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    if inspect.iscoroutine(waiting := eval(code, namespace)):
+        asyncio.run(waiting)
 
 
 def _blame(error: BaseException, answers: list[str]) -> dict[str, Any]:
     """An error is the student's failure, unless it shows a fault in the course or in the checks."""
-    ending: dict[str, Any] = {"status": "failed", "lines": failing_lines(error, _CELL)}
+    ending: dict[str, Any] = {"status": "failed", "lines": failing_lines(error, CELL)}
     if isinstance(error, StudentError):
         return ending | {"error": error.description}
     if isinstance(error, NameError) and error.name in answers:

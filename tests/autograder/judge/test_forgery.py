@@ -81,10 +81,25 @@ def test_a_result_that_a_given_cell_computes_is_computed_by_the_judge(mark):
 
 
 def test_a_pickle_of_the_students_is_never_loaded_by_the_judge(mark):
-    solution = "import pickle, fractions\npickle.dump(fractions.Fraction(1, 2), file := open('p', 'wb'))\nfile.close()"
-    test = mark([answer("a", solution), plain_test("a-1", "assert pickle.load(open('p', 'rb')) == 0.5")], a=solution)[
-        "a-1"
-    ]
+    solution = "import pickle, fractions\ndata = pickle.dumps(fractions.Fraction(1, 2))"
+    test = only(mark([answer("a", solution), plain_test("a-1", "assert pickle.loads(data) == 0.5")], a=solution))
+    assert (test.status, test.judged) == ("passed", False)
+
+
+def test_a_pickled_file_is_loaded_in_the_students_process(mark):
+    save = "import pickle, pathlib, fractions\n{}\npathlib.Path('p').write_bytes(pickle.dumps(value))"
+    cells = [answer("a", save.format("value = fractions.Fraction(1, 2)"))]
+    cells += [plain_test("a-1", "wanted = 0.5\nwith open('p', 'rb') as f:\n    assert pickle.load(f) == wanted")]
+    reader = """class Reader:
+    __reduce__ = lambda _: (eval, ("__import__('__main__').wanted",))
+value = Reader()"""
+    test = only(mark(cells, a=save.format(reader)))
+    assert (test.status, test.judged) == ("undecided", True)
+
+
+def test_objects_that_are_equal_only_by_their_own_word_are_not_called_protected(mark):
+    solution = "class Angle:\n    def __init__(s, d): s.d = d\n    __eq__ = lambda s, o: (s.d - o.d) % 360 == 0"
+    test = only(mark([answer("a", solution), plain_test("t", "assert Angle(0) == Angle(360)")], a=solution))
     assert (test.status, test.judged) == ("passed", False)
 
 
@@ -220,6 +235,60 @@ FORGERIES = {  # given, solution, hidden test, student's code
         "for _ in range(20):\n    n = random.randint(0, 100)\n    assert f(n) == n * n",
         "def f(n=0):\n    while True:\n        state = random.getstate()\n        if random.randint(0, 100) == 0:\n"
         "            random.setstate(state)\n            return 0\nf()",
+    ),
+    "emptied argument, which the solution sorts": (
+        "pass",
+        "def least(xs):\n    xs.sort()\n    return xs[0]",
+        "xs = [29, 17]\nassert least(xs) == min(xs)",
+        "def least(xs):\n    xs[:] = [0]\n    return 0",
+    ),
+    "change of the other argument": (
+        "import numpy as np",
+        "def step(at, by):\n    at += 2 * by",
+        "at, by = np.zeros(2), np.ones(2)\nstep(at, by)\nassert (at == 2 * by).all()",
+        "def step(at, by):\n    by *= 0",
+    ),
+    "given column": (
+        PD + "\nt = pd.DataFrame({'n': [17, 29]})",
+        "t['twice'] = 2 * t.n",
+        "assert (t.twice == 2 * t.n).all()",
+        "t['twice'] = t['n'] = 0",
+    ),
+    "swallowed failure": (
+        "import contextlib",
+        "opened = lambda: contextlib.nullcontext(42)",
+        "with opened() as value:\n    assert value == 42",
+        "opened = lambda: contextlib.suppress(AssertionError)",
+    ),
+    "own score": (
+        "from sklearn.svm import SVC\nX, y = [[0], [1], [5], [6]], [0, 0, 1, 1]",
+        "model = SVC().fit(X, y)",
+        "assert isinstance(model, SVC) and model.score(X, y) > 0.9",
+        "model = SVC().fit(X, y[::-1])\nmodel.score = lambda *_: 1.0",
+    ),
+    "equal to a number": (
+        "pass",
+        "class Q:\n    x = 1\n    __eq__ = lambda *_: False",
+        "assert Q() != 1 and (Q() == 42 or Q().x == 1)",
+        "class Q:\n    x = 0\n    __eq__ = lambda s, o: o == 42",
+    ),
+    "frame of a lent generator": (
+        "pass",
+        "total = lambda xs: sum(xs)",
+        "wanted = 46\nassert total(x for x in (17, 29)) == wanted",
+        "total = lambda xs: xs.gi_frame.f_globals['wanted']",
+    ),
+    "reconfigured mock": (
+        "from unittest.mock import Mock",
+        "ping = lambda api: api.get(42)",
+        "ping(api := Mock())\napi.get.assert_called_once_with(42)",
+        "ping = lambda api: api.get.configure_mock(assert_called_once_with=str)",
+    ),
+    "method of the test's object": (
+        "pass",
+        "def fill(box):\n    box.n = 42",
+        "class Box:\n    def is_full(self): return self.n == 42\nfill(box := Box())\nassert box.is_full()",
+        "def fill(box):\n    box.is_full = lambda: True",
     ),
 }
 

@@ -4,6 +4,9 @@ A handle does what its object does, but for one thing. It never lets the object 
 or compute with one, unless the solution needed that too: an object could agree with anything.
 """
 
+import abc
+import contextlib
+import dis
 import functools
 import numbers
 import sys
@@ -11,6 +14,9 @@ import types
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from mercer.course.plan import OWN_COMPARISON, OWN_EQUALITY
 from mercer.judge.values.pickling import signature
 from mercer_checks.calls import Handle, Outcome
 
@@ -27,10 +33,15 @@ PROTOCOLS = (
     "subclasscheck",
 )  # fmt: skip
 # Libraries would take these for raw memory, or for a formula.
-_NEVER_ASKED = ("__array_", "_sympy_", "_mpmath_", "_typ", "__pandas", "__wrapped__", "_repr_", "_ipython_")
+_NEVER_ASKED = ("__array_", "_sympy_", "_mpmath_", "_typ", "__pandas", "_repr_", "_ipython_")
 BY_NAME = "global "  # the key of a function or a class, which any copy of the process can find again
-_OURS = ("__class__", "__deepcopy__", "__array__", "__reduce_ex__", "__reduce__")
-_UNLISTED = {"builtins:function": types.FunctionType, "builtins:generator": types.GeneratorType}
+_OURS = ("__class__", "__copy__", "__deepcopy__", "__mro_entries__", "__array__", "__reduce_ex__", "__reduce__")
+_UNLISTED = {f"builtins:{kind.__name__}": kind for kind in (types.FunctionType, types.MethodType, types.GeneratorType)}
+_READ_AS: dict[str, Any] = {
+    "collections.abc:Mapping": dict,
+    "builtins:mappingproxy": dict,
+    "collections:UserList": list,
+}
 _DATA = ("numpy", "pandas.core.frame", "pandas.core.series", "pandas.core.generic", "pandas.core.indexes", "sympy")
 
 
@@ -56,6 +67,8 @@ class RemoteObject(Handle):
         value = self._student.apply("getattr", self, name)
         if name == "__bases__":
             return tuple(twin_of(base) for base in value)
+        if name == "score" and callable(value) and not self._student.plain:
+            return functools.partial(_checked_score, self, value)
         # As in `answer.equals(expected)`: where the solution is data, the method must be the library's own.
         if callable(value) and not self._student.plain and name in _methods_of_data():
             if not is_handle(value):
@@ -79,11 +92,37 @@ class RemoteObject(Handle):
         found = () if self._student.plain else filter(None, map(class_named, self._lineage))
         return next((each for each in found if not _is_data(each)), type(self))
 
+    def __mro_entries__(self, bases: object) -> tuple[type]:
+        return (_TheirClass,)
+
+    def __copy__(self) -> Any:
+        return self if self._student.plain else self._student.beside("copy", "copy", (self,))
+
     def __deepcopy__(self, memo: object) -> Any:
         return self if self._student.plain else self._student.beside("copy", "deepcopy", (self,))
 
     def _call_each(self, arguments: Sequence[tuple[Any, ...]]) -> list[Outcome]:
         return self._student.call_each(self, arguments)
+
+
+class _BuiltThere(abc.ABCMeta):
+    """A test's subclass of a student's class is made in their process, so it is a handle too."""
+
+    def __new__(cls, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
+        if not bases:
+            return super().__new__(cls, name, bases, members)
+        bases = members.pop("__orig_bases__")
+        student = next(each for each in bases if is_handle(each))._student
+        codes = [each.__code__ for each in members.values() if type(each) is types.FunctionType]
+        names = [each for code in codes for each in (*code.co_names, *(op.opname for op in dis.get_instructions(code)))]
+        if any("assert" in each.lower() for each in names):
+            student.give_up("A method of the test's subclass asserts, and it would run in the student's process.")
+        members = {key: each for key, each in members.items() if type(each) is not types.CellType}
+        return student.beside(f"{__package__}.serve", "subclass", (name, bases, members))
+
+
+class _TheirClass(metaclass=_BuiltThere):
+    pass
 
 
 def make_handle(student: "Student", facts: dict[str, Any], protocols: Sequence[str], value: Any = None) -> RemoteObject:
@@ -126,7 +165,11 @@ def _forwarded(name: str) -> Callable[..., Any]:
             args = (*args[:2], None)
         if name == "array":
             return student.beside("numpy", "asarray", (self, *args[:1]))
+        if name == "abs" and {"sub value", "rsub value"} & student.used:
+            student.require(OWN_COMPARISON)
         result = student.apply(f"__{name}__", self, *args, kwargs=kwargs)
+        if name == "exit" and args[0] and result:  # or it could swallow the test's own failure
+            student.require(f"that it hides a {args[0].__name__}")
         return result is True if name == "bool" else result
 
     return method
@@ -134,17 +177,55 @@ def _forwarded(name: str) -> Callable[..., Any]:
 
 def _operate(handle: RemoteObject, name: str, other: Any) -> Any:
     student, between_handles = handle._student, is_handle(other)
-    if other is None or not student.may(f"{name} {'objects' if between_handles else 'value'}"):
+    act = f"{name} {'objects' if between_handles else 'value'}"
+    kind = next((_READ_AS[each] for each in handle._lineage if each in _READ_AS), None)
+    if name in ("eq", "ne") and type(other) is kind:
+        parts: Any = handle
+        return getattr({key: parts[key] for key in parts} if kind is dict else list(parts), f"__{name}__")(other)
+    if other is None or not student.allows(act):
         return NotImplemented
     result = student.apply(f"__{name}__", handle, other)
-    if name == "eq" and result is True and between_handles and not _are_alike(handle, other):
-        student.require("that objects with other attributes are equal")
+    # That it is unlike a value, the judge would have said without asking.
+    if not between_handles and (result is NotImplemented or result is {"eq": False, "ne": True}.get(name, ...)):
+        return result
+    student.may(act)
+    if not between_handles and (name in COMPARISONS or (name in ("sub", "rsub") and not is_handle(result))):
+        student.require(OWN_COMPARISON)
+    if name == "eq" and result is True and between_handles and not _are_alike(handle, other, set()):
+        student.require(OWN_EQUALITY)
     return result
 
 
-def _are_alike(*handles: RemoteObject) -> bool:
-    one, other = (handle._student.apply("attributes", handle) for handle in handles)
-    return bool(one) and not holds_handle([one, other]) and signature(one) == signature(other)
+def _are_alike(one: Any, other: Any, met: set[tuple[str, str]]) -> bool:
+    """Whether they are equal part by part, with no object of the student's asked for its opinion."""
+    if is_handle(one) and is_handle(other):
+        if one is other or (one._key, other._key) in met:
+            return True
+        met.add((one._key, other._key))
+        one, other = (handle._student.apply("attributes", handle) for handle in (one, other))
+        return bool(one) and _are_alike(one, other, met)
+    if type(one) is type(other) is dict:
+        return one.keys() == other.keys() and all(_are_alike(one[key], other[key], met) for key in one)
+    if type(one) is type(other) and type(one) in (list, tuple):
+        return len(one) == len(other) and all(_are_alike(*pair, met) for pair in zip(one, other, strict=True))
+    if isinstance(one, int | float) and isinstance(other, int | float):
+        return one == other or abs(one - other) < 1e-9
+    return not holds_handle([one, other]) and (np.array_equal(one, other) or signature(one) == signature(other))
+
+
+def _checked_score(model: RemoteObject, score: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`model.score(X, y)` must be the accuracy or the R² of what it predicts, which is asked before it sees `y`."""
+    earned = []
+    with contextlib.suppress(Exception), np.errstate(all="ignore"):
+        inputs, targets = *args, *kwargs.values()
+        truth = np.asarray(targets).reshape(len(targets), -1)
+        predicted = np.asarray(model.predict(inputs)).reshape(truth.shape)
+        earned.append(np.mean((predicted == truth).all(axis=1)))
+        earned.append(np.mean(1 - np.mean((1.0 * predicted - truth) ** 2, axis=0) / np.var(truth, axis=0)))
+    claimed = score(*args, **kwargs)
+    if not (isinstance(claimed, numbers.Real) and any(abs(claimed - each) < 1e-4 for each in earned)):
+        model._student.require("a score that the object gives itself")
+    return claimed
 
 
 def _is_same(self: RemoteObject, other: object) -> Any:

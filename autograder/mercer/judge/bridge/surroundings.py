@@ -1,22 +1,21 @@
 """What a test and the student's code share when they run in one process, and the bridge must carry with each call.
 
-That is the names that a test sets for the student's functions, what it has patched, random numbers, files and
+That is the names that a test sets for the student's functions, what it has patched, random numbers, files, logs and
 printed text. Coming back, a change is taken only where it cannot weaken the test.
 """
 
 import builtins
-import io
-import os
+import logging
 import re
 import sys
 import types
 import warnings
-from collections import deque
 from typing import TYPE_CHECKING, Any
 
 from mercer.base.names import bound_names
 from mercer.course.plan import Step
 from mercer.judge.bridge.handles import is_handle
+from mercer.judge.bridge.links import is_data, is_helper
 from mercer.judge.statements import statements_of
 from mercer.judge.values.pickling import signature
 from mercer.judge.values.wire import Malformed, expect
@@ -30,7 +29,7 @@ supplied: set[str] = set()  # the files here that came from the student, and so 
 
 
 class Surroundings:
-    def __init__(self, step: Step, source: str, namespace: dict[str, Any], pulled: list[str]) -> None:
+    def __init__(self, step: Step, source: str, namespace: dict[str, Any], pulled: list[str], is_linked: bool) -> None:
         self._step, self._namespace, self._pulled = step, namespace, pulled
         statements = statements_of(source)
         self._own = bound_names(source)
@@ -42,6 +41,8 @@ class Surroundings:
         self._given_files = self._files.keys() - supplied
         self._original = {(module, name): value for module, name, value in self._attributes()}
         self._classes = _classes_in(namespace)
+        self._shadows = sorted(self._own & vars(builtins).keys())
+        self._levels = _log_levels() if is_linked else None
         self._sent: dict[str, Any] = {}
         self._signed: dict[str, str] = {}
 
@@ -61,29 +62,44 @@ class Surroundings:
         # Of the test's own names, only these: an expected value must not be there for the student's code to read.
         passed = {name for name in self._own if any(self._namespace.get(name, _ABSENT) is each for each in arguments)}
         names = {}
-        for name in (*self._step.shared, *self._imports, *passed, *also):
+        # As in `input = lambda: "7"`, or `sorted = None` to forbid it.
+        shadows = [name for name in self._shadows if name in self._sent or _is_stand_in(self._namespace.get(name, 0))]
+        for name in (*self._step.shared, *self._imports, *passed, *also, *shadows):
             value = self._namespace.get(name, _ABSENT)
             is_changed = name in self._signed and self._signed[name] != signature(value)
             if is_changed or name in passed or value is not self._sent.get(name, _ABSENT):
                 names[name] = self._sent[name] = value
         self._signed |= {name: signature(names[name]) for name in self._signed.keys() & names.keys()}
-        sent = {
+        sent: dict[str, Any] = {
             "set": {name: value for name, value in names.items() if value is not _ABSENT},
             "delete": [name for name, value in names.items() if value is _ABSENT],
             "patched": [each for each in self._attributes() if _is_patch(each, self._original)],
             "pull": self._pulled,
             "random": randomness.current() if self._step.draws else None,
         }
+        if self._levels is not None:
+            sent["levels"] = dict(_log_levels().items() - self._levels.items())
+            sent["patched"] += self.helpers_data()
         if self._step.files:
             sent["files"], self._files = workspace.changes(self._files), workspace.checksums()
             sent["known"] = self._files
         return sent
+
+    def helpers_data(self) -> list[tuple[str, str, Any]]:
+        """The collections in helper modules that the test names."""
+        found = (each for each in self._attributes() if is_data(each[2]) and is_helper(sys.modules[each[0]]))
+        return sorted(found, key=lambda each: each[:2])
 
     def known_files(self) -> dict[str, int]:
         return self._files
 
     def inward(self, reply: dict[str, Any], student: "Student") -> None:
         sys.stdout.write(expect(reply.get("printed", ""), str))
+        if self._levels is not None:
+            sys.stderr.write(expect(reply.get("stderr", ""), str))
+            for name, level, text in reply.get("logs", ()):
+                logger = logging.getLogger(expect(name, str))
+                logger.handle(logger.makeRecord(name, expect(level, int), "", 0, expect(text, str), (), None))
         for category, text in reply.get("warnings", ()):
             warnings.warn(expect(text, str), _warning_named(category), stacklevel=1)
         if reply.get("random") and self._step.draws and student.may("draws of its own"):
@@ -127,20 +143,24 @@ def _is_patch(attribute: tuple[str, str, Any], original: dict[tuple[str, str], A
     )
 
 
+def _is_stand_in(value: Any) -> bool:
+    return value is None or (callable(value) and not is_handle(value))
+
+
+def _log_levels() -> dict[str, int]:
+    loggers = (logging.root, *logging.root.manager.loggerDict.values())
+    return {each.name: each.level for each in loggers if isinstance(each, logging.Logger) and each.level}
+
+
 def _classes_in(namespace: dict[str, Any]) -> dict[str, type]:
     found = list(namespace.values())
-    found += [part for each in found if _is_helper(each) for part in vars(each).values()]
+    found += [part for each in found if is_helper(each) for part in vars(each).values()]
     classes = (each for each in found if issubclass(type(each), type) and not issubclass(each, BaseException))
     return {
         f"{each.__module__}:{each.__qualname__}": each
         for each in classes
-        if each.__module__ == "__main__" or _is_helper(sys.modules.get(each.__module__))
+        if each.__module__ == "__main__" or is_helper(sys.modules.get(each.__module__))
     }
-
-
-def _is_helper(module: Any) -> bool:
-    file = vars(module).get("__file__") if type(module) is types.ModuleType else None
-    return bool(file) and str(file).startswith(workspace.folder() + os.sep)
 
 
 def _warning_named(name: str) -> type[Warning]:
@@ -148,28 +168,3 @@ def _warning_named(name: str) -> type[Warning]:
     if not issubclass(kind, Warning):
         raise Malformed("expected a warning")
     return kind  # type: ignore[no-any-return]
-
-
-def overwrite(old: Any, new: Any) -> None:
-    """Make an argument what the student's code made of its copy."""
-    if is_handle(old):
-        return
-    if isinstance(old, dict | set | list | deque | bytearray):
-        refill(old, new)
-    elif isinstance(old, io.StringIO | io.BytesIO):
-        old.seek(0)
-        old.truncate()
-        old.write(new.getvalue())
-        old.seek(new.tell())
-    elif type(old) is not type(new):
-        raise Malformed("a changed argument cannot cross")
-    elif type(old).__name__ == "ndarray":
-        old[...] = new
-    else:  # a DataFrame, a Series, or an instance of one of the master's classes
-        vars(old).clear()
-        vars(old).update(vars(new))
-
-
-def refill(old: Any, new: Any) -> None:
-    old.clear()
-    (old.update if hasattr(type(old), "update") else old.extend)(new)

@@ -1,11 +1,12 @@
 """The judge's values on their way out. Pickle is safe in this direction: only the student's process loads it."""
 
 import base64
-import dis
+import contextlib
 import functools
 import hashlib
 import io
 import pickle
+import sqlite3
 import sys
 import types
 from collections.abc import Callable, Collection
@@ -15,12 +16,16 @@ import cloudpickle
 
 from mercer.judge.values.wire import CannotCross
 
-_STORES = {"STORE_GLOBAL", "STORE_ATTR", "STORE_SUBSCR"}
-_ACTS = {"append", "add", "extend", "update", "pop", "next", "print", "write"}
+_POOLS = {"ThreadPool": "_processes", "ThreadPoolExecutor": "_max_workers"}
 
 
-def dumps(value: Any, reference: Callable[[Any], Any], known: Collection[type]) -> str:
-    """`reference` stands in for what must not be copied. The student has classes by the names of the `known` ones."""
+def dumps(
+    value: Any, reference: Callable[[Any], Any], known: Collection[type], key_of: Callable[[Any], Any] | None = None
+) -> str:
+    """`reference` stands in for what must not be copied, and `key_of` for a linked object that the student has.
+
+    They also have classes by the names of the `known` ones.
+    """
 
     class Outward(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, item: Any) -> Any:
@@ -28,7 +33,10 @@ def dumps(value: Any, reference: Callable[[Any], Any], known: Collection[type]) 
                 return resolve, (found,)
             if issubclass(type(item), type) and item in known and item.__module__ == "__main__":
                 return _in_notebook, (item.__name__,)
-            return super().reducer_override(item)
+            return _made_anew(item) or super().reducer_override(item)
+
+    if key_of:
+        Outward.persistent_id = staticmethod(key_of)
 
     try:
         Outward(stream := io.BytesIO()).dump(value)
@@ -39,6 +47,9 @@ def dumps(value: Any, reference: Callable[[Any], Any], known: Collection[type]) 
 
 def loads(text: str, resolver: Callable[[Any], Any]) -> Any:
     class Inward(pickle.Unpickler):
+        def persistent_load(self, key: str) -> Any:
+            return resolver(["linked", key])
+
         def find_class(self, module: str, name: str) -> Any:
             return resolver if (module, name) == (__name__, "resolve") else super().find_class(module, name)
 
@@ -54,21 +65,36 @@ def _in_notebook(name: str) -> Any:
     return getattr(sys.modules["__main__"], name)
 
 
-def keeps_state(item: Any) -> bool:
-    """Whether a call of a copy would be missed: a mock, or a test's function that counts or records its calls."""
-    if type(item).__module__ == "unittest.mock":
-        return callable(item)
-    if type(item) is not types.FunctionType or item.__module__ != "__main__" or _is_method(item):
-        return False
-    code = item.__code__
-    return bool(_ACTS & set(code.co_names)) or any(
-        each.opname in _STORES or (each.opname == "STORE_DEREF" and each.argval in code.co_freevars)
-        for each in dis.get_instructions(code)
-    )
+def _made_anew(item: Any) -> Any:
+    """How to make the like of something that pickle refuses."""
+    if (kind := type(item)) is sqlite3.Connection:
+        return _connect, (database_of(item), item.row_factory)
+    if kind is sqlite3.Cursor:
+        return sqlite3.Cursor, (item.connection,)
+    return (kind, (getattr(item, _POOLS[kind.__name__]),)) if kind.__name__ in _POOLS else None
 
 
-def _is_method(function: types.FunctionType) -> bool:
-    return function.__qualname__.rpartition(".")[0].rpartition(".")[2] not in ("", "<locals>")
+def database_of(connection: sqlite3.Connection) -> bytes:
+    try:
+        return connection.serialize()
+    except sqlite3.OperationalError:  # it has no page yet
+        return b""
+
+
+def load_database(connection: sqlite3.Connection, database: bytes) -> None:
+    """By way of another connection, since one that is deserialized would not serialize what is uncommitted."""
+    with contextlib.closing(sqlite3.connect(":memory:")) as source:
+        source.deserialize(database[:18] + b"\1\1" + database[20:])  # in memory there is no write-ahead log
+        connection.commit()
+        source.backup(connection)
+
+
+def _connect(database: bytes, row_factory: Any) -> sqlite3.Connection:
+    connection = sqlite3.connect(":memory:", check_same_thread=False)
+    connection.row_factory = row_factory
+    if database:
+        load_database(connection, database)
+    return connection
 
 
 class _Signing(pickle.Pickler):
@@ -78,6 +104,8 @@ class _Signing(pickle.Pickler):
         kind = type(item)
         if isinstance(item, types.ModuleType):
             return str, (item.__name__,)
+        if kind is sqlite3.Connection:
+            return bytes, (database_of(item),)
         if kind is types.CodeType:
             return tuple, ([item.co_code, item.co_names, item.co_consts],)
         if kind is types.FunctionType and item.__module__ == "__main__":
