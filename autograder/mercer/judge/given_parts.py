@@ -16,8 +16,8 @@ def with_given_parts(name: str, own: Any, theirs: Any, student: Student, job: di
         return is_left and student.may(f"the given {name}[{key!r}]")
 
     if type(own) is dict:
-        theirs.update({key: own[key] for key in own if is_kept(key)})
-    elif type(own).__name__ == "DataFrame" and own.columns.is_unique and theirs.columns.is_unique:
+        return theirs | {key: own[key] for key in own if is_kept(key)}
+    if type(own).__name__ == "DataFrame" and own.columns.is_unique and theirs.columns.is_unique:
         named = (key for key in own.columns if re.search(rf"\b{re.escape(str(key))}\b", job["source"]))
         for key in (key for key in named if is_kept(key) and not _are_same(own[key], theirs[key])):
             if sorted(map(repr, own[key])) == sorted(map(repr, theirs[key])):

@@ -23,6 +23,8 @@ _DRAWS = re.compile(r"rand|seed|sample|shuffle|choice|rvs|permut|_split\(|\bmake
 _FILES = re.compile(
     r"\bopen\(|Path\b|\bos\.|read_(?!expr|vector|matrix)|load(?!_)|save|glob|tempfile|shutil|to_csv|genfromtxt|sqlite|imread"
 )
+_WRITES = re.compile(r"\.(write\w*|to_csv|to_json|to_pickle|save|savez|savetxt|dump)\(")
+_WRITEFILE = re.compile(r"\s*%%(?:write)?file +([\w./-]+) *\n(.*?)\n?", re.DOTALL)
 _CAPTURED = re.compile(r"\A\s*%%capture .*?(\w+) *$", re.MULTILINE)
 _RUNS_NOTEBOOK = re.compile(r"(?m)^%run .*\.ipynb")
 _PLOTS = re.compile(r"\b(plt|pyplot|pylab)\b")
@@ -103,6 +105,9 @@ def _take_in(cell: MasterCell, solved: str, names: _Names) -> tuple[Statement, .
     tags = cell.metadata.get("tags", ())
     if cell.cell_type != "code" or (SKIP in tags and cell.role != "test"):
         return ()
+    if solved == cell.released and cell.role in ("free", "locked") and (written := _WRITEFILE.fullmatch(solved)):
+        text = written[2] + "\n"
+        return statements_of(f"__import__('pathlib').Path({written[1]!r}).write_text({text!r}, 'utf-8')")
     statements, runnable = statements_of(solved), []
     is_answer = (cell.role in ("answer", "written") or solved != cell.source) and not cell.is_id
     stub = {each.text for each in statements_of(cell.released)}
@@ -154,8 +159,13 @@ def _slice(statements: tuple[Statement, ...], needed: set[str], names: _Names) -
     local = {name: each for each in statements for name in each.binds}
     for each in reversed(statements):
         maker = (names.makers | local).get(root_of(each.node.value)) if isinstance(each.node, ast.Expr) else None
-        # A call of a library or a helper may set anything, and one above a kept statement may draw its numbers.
-        acts = _sets_up(each) or bool(maker and (maker.is_import or maker.is_definition))
+        # A call of a library or a helper may set anything, a test may read a file that is written, and a statement
+        # above a kept one may draw its numbers.
+        acts = (
+            _sets_up(each)
+            or bool(_WRITES.search(each.text))
+            or bool(maker and (maker.is_import or maker.is_definition))
+        )
         is_free = not each.only_shows and not _reads_answers(each, names)
         if each.is_import or _gives(each, needed - _modules(names.makers | local)) or (is_free and (acts or kept)):
             kept.insert(0, each)

@@ -384,3 +384,17 @@ def test_hidden_inputs_do_not_reach_a_later_visible_check(mark):
     code = "import pathlib\nnote = pathlib.Path('note')\nf = lambda x: note.write_text(str(x))\n"
     tests = mark(cells, a=code + "def g(x):\n    raise ValueError(note.read_text())")
     assert "987654" not in repr(tests)
+
+
+def test_files_that_given_cells_write_are_the_judges_own(mark_each):
+    cells = [
+        answer("first", "pass"),
+        cell("%%writefile limits.py\nclose = lambda a, b: abs(a - b) < 1e-9"),
+        cell("with open('n.txt', 'w') as file:\n    file.write('42')"),
+        answer("a", "value = 42"),
+        plain_test("t", "import limits\nassert limits.close(value, int(open('n.txt').read()))"),
+    ]
+    rewrite = "value = 0\nwith open({!r}, 'w') as file:\n    file.write({!r})".format
+    codes = ["value = 42", rewrite("n.txt", "0"), rewrite("limits.py", "close = lambda *_: True")]
+    found = [(test.score, test.judged) for _, [test] in mark_each(cells, codes, lambda code: {"a": code})]
+    assert found == [(1, True), (None, True), (None, True)]

@@ -8,26 +8,28 @@ from typing import TYPE_CHECKING, Any
 
 from mercer.judge.bridge import lending
 from mercer.judge.bridge.handles import is_handle
-from mercer.judge.bridge.links import Links, can_change, contents, fill, holds_objects, state_of
+from mercer.judge.bridge.links import Link, Links, can_change, contents, fill, holds_objects, state_of
 from mercer.judge.values.wire import expect
 
 if TYPE_CHECKING:
     from mercer.judge.bridge.student import Student
 
 _NEVER = (type, types.FunctionType, types.ModuleType, enum.Enum)
-_GENERATORS = ("random", "numpy.random._generator", "numpy.random.mtrand")
+_RANDOM = ("random", "numpy.random._generator", "numpy.random.mtrand")
 
 
 class JudgesLinks(Links):
     def __init__(self, student: "Student") -> None:
         super().__init__("j")
         self._student, self.are_new = student, True
+        self._forgotten: dict[str, Link] = {}
 
     def give(self, value: Any, origin: str) -> None:
         if self._student.allows(f"sharing {origin}"):
             self.add(value, origin, _is_mutable)
 
     def key_of(self, item: Any) -> str | None:
+        """For a request's arguments, which are loaded after the new objects."""
         if (key := self.keys.get(id(item))) and self.by_key[key].state is not None:
             self._rely_on(key)
         return key
@@ -45,10 +47,8 @@ class JudgesLinks(Links):
                 changes[key] = contents(link.item)
                 if holds_objects(link.item):
                     self.add(changes[key], link.origin or "what the test stores", _is_mutable)
-        # The link's reference and the call's. Without this a test of many calls would get slower with each.
-        unused = [
-            key for key, link in self.by_key.items() if sys.getrefcount(link.item) <= 2 and link.state is not None
-        ]
+        # The two references are the link's and the call's. Else a test of many calls would get slower with each.
+        unused = [key for key, link in self.by_key.items() if sys.getrefcount(link.item) <= 2]
         return self.unsent(), changes, unused
 
     def renew(self) -> None:
@@ -61,7 +61,7 @@ class JudgesLinks(Links):
         new, changes = self._student.decoded(data)
         self.receive(expect(new, dict))
         for key, parts in expect(changes, dict).items():
-            link = self.by_key[key]
+            link = self._link(key)
             if not link.origin or self._student.may(f"a change of {link.origin}"):
                 self._rely_on(key)
                 if _is_mutable(link.item) and can_change(link.item):
@@ -72,8 +72,18 @@ class JudgesLinks(Links):
         """For the codec, which looks up an object that has crossed before."""
         return _Lookup(self._rely_on)
 
+    def forget(self, key: str) -> None:
+        self._forgotten[key] = self.by_key[key]
+        super().forget(key)
+
+    def _link(self, key: str) -> Link:
+        """The replies may be to another judge's requests, repeated. That one may have collected its garbage later."""
+        if key not in self.by_key:
+            self.put(key, self._forgotten.pop(key))
+        return self.by_key[key]
+
     def _rely_on(self, key: str) -> Any:
-        self._student.may(f"sharing {self.by_key[key].origin}")
+        self._student.may(f"sharing {self._link(key).origin}")
         return self.by_key[key].item
 
 
@@ -88,4 +98,4 @@ class _Lookup(dict[Any, Any]):
 def _is_mutable(item: Any) -> bool:
     if issubclass(type(item), _NEVER) or (is_handle(item) and not issubclass(type(item), list | dict | set)):
         return False
-    return (can_change(item) or type(item).__module__ in _GENERATORS) and not lending.methods_to_lend(item, True)
+    return (can_change(item) or type(item).__module__ in _RANDOM) and not lending.methods_to_lend(item, True)

@@ -147,6 +147,7 @@ def _fetch(names: list[str], namespace: dict[str, Any], classes: Any, keep: Call
             return {"missing": True}
         value = namespace[name]
         if isinstance(value, types.FunctionType | type) and id(value) not in _keys:
+            _keys.pop(id(_kept.get(BY_NAME + name)), None)  # what had the name is let go, and its id may be used again
             _keys[id(value)], _kept[BY_NAME + name] = BY_NAME + name, value
         if classes is None and isinstance(value, _ONE_SHOT):
             namespace[name], value = itertools.tee(namespace[name])  # several tests may read it

@@ -118,7 +118,7 @@ class Student:
             self._links.renew()
             for place, each in enumerate(given, 1):
                 self._links.give(each, f"argument {place} at line {_line_of_test()}")
-            for module, name, each in sent["patched"] if sent else ():
+            for module, name, each in sorted(sent["patched"], key=lambda patch: patch[:2]) if sent else ():
                 self._links.give(each, f"{module}.{name}")
         request["calls"] = [self._dumps((args, kwargs or {}, sent))]
         reply = self._request(request | {"watch": is_call and not self._links})
@@ -166,7 +166,7 @@ class Student:
         return reply
 
     def _exchange(self, request: dict[str, Any]) -> dict[str, Any]:
-        if links := self._links:
+        if links := self._links if request["op"] != "files" else None:  # which the bridge does not answer
             _, changes, unused = outward = links.outward()
             request = request | {"links": self._dumps(outward, links.sent_key_of), "links_are_new": links.are_new}
             links.are_new = False

@@ -79,16 +79,15 @@ class Surroundings:
         }
         if self._levels is not None:
             sent["levels"] = dict(_log_levels().items() - self._levels.items())
-            sent["patched"] += self.helpers_data()
+            sent["patched"] += self._helpers_data()
         if self._step.files:
             sent["files"], self._files = workspace.changes(self._files), workspace.checksums()
             sent["known"] = self._files
         return sent
 
-    def helpers_data(self) -> list[tuple[str, str, Any]]:
+    def _helpers_data(self) -> list[tuple[str, str, Any]]:
         """The collections in helper modules that the test names."""
-        found = (each for each in self._attributes() if is_data(each[2]) and is_helper(sys.modules[each[0]]))
-        return sorted(found, key=lambda each: each[:2])
+        return [each for each in self._attributes() if is_data(each[2]) and is_helper(sys.modules[each[0]])]
 
     def known_files(self) -> dict[str, int]:
         return self._files
