@@ -107,7 +107,7 @@ def _on_trial(master: Master) -> Master:
 def _linked(trial: _Trial) -> Master:
     """Links for the tests that pass only in place, and for the cells above whose arguments the solution changed."""
     cells, findings = trial.master.cells, trial.findings
-    failing = [place for place, finding in findings.items() if _passes_only_in_place(cells[place], finding)]
+    failing = [place for place, finding in findings.items() if _judge_falls_short(cells[place], finding)]
 
     def trust(place: int, cell: MasterCell) -> Trust:
         judged = findings[place].judge if place in findings else None
@@ -126,15 +126,16 @@ def _share_data(cell: MasterCell, test: MasterCell) -> bool:
 def _greedy(trial: _Trial) -> Master:
     def trust(place: int, cell: MasterCell) -> Trust:
         finding = trial.findings.get(place)
-        fails = finding and _passes_only_in_place(cell, finding)
-        fails = fails or (finding and cell.trust.route == "judge" and not _is_confirmed(cell, finding))
+        fails = finding and _judge_falls_short(cell, finding)
         return Trust("both", greedy=True, allowed=cell.trust.allowed) if fails else cell.trust
 
     return _with_trust(trial.master, trust)
 
 
-def _passes_only_in_place(cell: MasterCell, finding: Finding) -> bool:
-    return cell.role == "test" and _passes(cell, finding) and not _is_confirmed(cell, finding)
+def _judge_falls_short(cell: MasterCell, finding: Finding) -> bool:
+    """Whether it does not confirm a test that passes in place, or that has not been run there."""
+    may_pass = cell.role == "test" and (cell.trust.route == "judge" or _passes(cell, finding))
+    return may_pass and not _is_confirmed(cell, finding)
 
 
 def _passes(test: MasterCell, finding: Finding) -> bool:

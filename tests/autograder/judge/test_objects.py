@@ -1,6 +1,6 @@
 """Tests that look at more than a copy can show. They share one master, which is graded once for each student."""
 
-from support import answer, cell, plain_test
+from support import answer, cell, judged_test, plain_test
 
 # The given code, the solution, the test, a wrong answer, and perhaps a right one that looks unlike the solution.
 IDIOMS = {
@@ -250,4 +250,11 @@ def test_each_is_judged_and_keeps_its_marks(mark_each):
 def test_a_given_cell_may_have_the_answer_change_its_data(mark_each):
     cells = [answer("a", "order = list.sort"), cell("xs = [2, 1]\norder(xs)"), plain_test("t", "assert xs == [1, 2]")]
     found = mark_each(cells, ["order = list.reverse", "order = sorted"], lambda code: {"a": code})
+    assert [(test.status, test.judged) for _, [test] in found] == [("passed", True), ("failed", True)]
+
+
+def test_a_tagged_check_sees_a_changed_argument(mark_each):
+    test = "xs = [2, 1]\norder(xs)\ncheck_value(xs, [1, 2])"
+    cells = [cell("from mercer_checks.everyday import check_value"), answer("a", "order = list.sort")]
+    found = mark_each([*cells, judged_test("t", test)], ["order = list.reverse", "order = sorted"], lambda a: {"a": a})
     assert [(test.status, test.judged) for _, [test] in found] == [("passed", True), ("failed", True)]
