@@ -1,11 +1,11 @@
 """Claims about SVMs. Each says that something holds in all cases, and nothing here knows whether it does.
 
 A claim takes two kinds of evidence. `support` puts cases of its own to a recipe, which is a function. `refute` runs
-one case. Either returns what it saw, or raises `Wrong` if the evidence settles nothing.
+one case. Either returns what it saw, or raises `Wrong` if the evidence settles nothing. `UpTo` takes just one kind.
 """
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -14,10 +14,11 @@ import numpy as np
 from mercer_checks.checking import Wrong, check, claiming
 from mercer_checks.datasets import rings
 from mercer_checks.studies import evidence, reading
+from mercer_checks.studies.limits import UpTo
 from mercer_checks.studies.reading import Floats
 from mercer_checks.verdict import Misconception, Verdict, passed
 
-__all__ = ["CappedByCoef0", "NeverOverfits", "NeverStraight", "OneOptimum", "ValidKernel", "free_repeats", "free_units"]
+__all__ = ["UpTo", "ValidKernel"]
 
 AGAINST_EVIDENCE = Misconception(
     "verdict-against-evidence", "Gave a verdict that their own evidence contradicts", "Read the claim again."
@@ -43,7 +44,7 @@ class Claim(Protocol):
 
 
 @check(seconds=None)
-def check_claim(name: str | Claim, answer: Any) -> Verdict:
+def check_claim(name: str | Claim | UpTo, answer: Any) -> Verdict:
     """Check an answer `(True or False, evidence)` to a claim, or to the one of that name, by running the evidence."""
     if isinstance(name, str) and name not in _NAMED:
         raise ValueError(f"{name!r} is not a claim. The claims are {', '.join(_NAMED)}.")
@@ -52,8 +53,11 @@ def check_claim(name: str | Claim, answer: Any) -> Verdict:
         verdict, given = reading.items(answer, "True or False, evidence", "The answer")
         if not isinstance(verdict, bool | np.bool_):
             raise Wrong("The first item should be True or False.")
-        seen = claim.support(given) if callable(given) else claim.refute(given)
-        if callable(given) != verdict:
+        if isinstance(claim, UpTo):
+            is_true, seen = claim.settle(given)
+        else:
+            is_true, seen = (True, claim.support(given)) if callable(given) else (False, claim.refute(given))
+        if is_true != verdict:
             raise Wrong(f"{seen} That shows the opposite of your verdict.", AGAINST_EVIDENCE)
         return passed(settles, "tested", seen)
 
@@ -64,16 +68,14 @@ def _result(recipe: Callable[..., Any], *case: Any) -> Any:
 
 @dataclass(frozen=True)
 class ValidKernel:
-    """`kernel` is a valid kernel on the numbers above `low`, up to `high`."""
+    """`kernel` is a valid kernel on positive numbers."""
 
     kernel: Callable[[Floats, Floats], Floats]
-    low: float = 0
-    high: float = np.inf
 
     def support(self, recipe: Callable[..., Any]) -> str:
         rng = np.random.default_rng(0)
-        offsets: list[Any] = [[1, 2], [3, 1, 2], [1, 1], [2, 0.5, 2], *(rng.uniform(0.05, 5, n) for n in (1, 4, 7, 12))]
-        samples = [np.minimum(self.low + np.array(each, float), self.high) for each in (*offsets, [250.5, 0.001, 40])]
+        sets: list[Any] = [[1, 2], [3, 1, 2], [1, 1], [2, 0.5, 2], *(rng.uniform(0.05, 5, n) for n in (1, 4, 7, 12))]
+        samples = [np.array(each, float) for each in (*sets, [250.5, 0.001, 40])]
         for points in samples:
             listed = np.round(points, 3).tolist()
             try:
@@ -99,8 +101,6 @@ class ValidKernel:
         points = reading.array(evidence.table(listed, "the points"), "The points", 1)
         if points.min() <= 0:
             raise Wrong("The claim is about positive numbers, and your points are not all positive.")
-        if points.min() < self.low or points.max() > self.high:
-            raise Wrong(f"The claim is about numbers from {self.low:g} to {self.high:g}, and yours are not all there.")
         if not np.isfinite(gram := self.kernel(points[:, None], points)).all():
             raise Wrong("The formula cannot be worked out on numbers this small.")
         eigenvalues = np.linalg.eigvalsh(gram)
@@ -154,18 +154,6 @@ class _SameModel:
         return f"{self.setting} = {value:g} and {self.factor} = {factor:g}"
 
 
-def free_repeats(extra: int = 0) -> Claim:
-    """Listing each row m + `extra` times gives the SVM that the original rows give with another C."""
-    cases = (1.0, 2), (0.3, 3), (0.5, 5)
-    return _SameModel("C", "m", cases, lambda C, m, other: _repeated_rows(C, m + extra, other), decades=2)
-
-
-def free_units(times: int = 1) -> Claim:
-    """Multiplying all the features by `times` · s leaves an RBF SVM as it was, with another gamma."""
-    cases = (1.0, 2.0), (0.5, 10.0), (0.2, 0.25)
-    return _SameModel("gamma", "s", cases, lambda gamma, s, other: _other_units(gamma, times * s, other), decades=5)
-
-
 def _repeated_rows(C: float, times: float, other_C: float) -> tuple[float, str]:
     if times != int(times):
         raise Wrong("m should be a whole number.")
@@ -186,32 +174,24 @@ def _other_units(gamma: float, factor: float, other_gamma: float) -> tuple[float
     return float(np.abs(original.decision_function(X) - converted.decision_function(factor * X)).max()), how
 
 
-@dataclass(frozen=True)
-class CappedByCoef0:
-    """No multiplier of a quadratic SVM exceeds coef0. With `coef0`: for that value, if no training row is wrong."""
-
-    coef0: float | None = None
+class _CappedByCoef0:
+    """No multiplier of a quadratic SVM exceeds coef0."""
 
     def support(self, recipe: Callable[..., Any]) -> str:
-        settings = itertools.product(range(8), (0.1, 1, 30, 1000), [self.coef0] if self.coef0 else (0.5, 1, 5))
-        for seed, C, coef0 in settings:
+        for seed, C, coef0 in itertools.product(range(8), (0.1, 1, 30, 1000), (0.5, 1, 5)):
             X = np.random.default_rng(seed).normal(size=(12, 2))
-            largest, errors = self._run(X, np.sign(X[:, 0] - np.median(X[:, 0])), C, coef0)
+            largest = self._largest(X, np.sign(X[:, 0] - np.median(X[:, 0])), C, coef0)
             bound = reading.number(_result(recipe, C, coef0), "The bound")
             if bound > coef0:
                 raise Wrong(f"For C = {C:g} your bound is {bound:g}, so it allows an α above coef0 = {coef0:g}.")
-            if largest > bound * (1 + 1e-6) and not (self.coef0 and errors):
+            if largest > bound * (1 + 1e-6):
                 raise Wrong(f"On one of the check's data sets, an α exceeds your bound of {bound:g}.", RECIPE_FAILS)
         return "No multiplier exceeds your bound, and your bound never exceeds coef0."
 
     def refute(self, case: Any) -> str:
         X, y, C, coef0 = reading.items(case, "X, y, C, coef0", "The evidence")
         C, coef0 = evidence.positive(C, "C"), evidence.positive(coef0, "coef0")
-        if self.coef0 not in (None, coef0):
-            raise Wrong(f"The claim is about coef0 = {self.coef0:g}, and your experiment has {coef0:g}.")
-        largest, errors = self._run(*evidence.data(X, y), C, coef0)
-        if self.coef0 and errors:
-            raise Wrong(f"The claim is about SVMs that get every training row right, and yours gets {errors} wrong.")
+        largest = self._largest(*evidence.data(X, y), C, coef0)
         seen = f"With C = {C:g} and coef0 = {coef0:g}, the largest α is {largest:.4g}"
         if largest > coef0 * (1 + 1e-6):
             return f"{seen}."
@@ -220,19 +200,17 @@ class CappedByCoef0:
             why = "It is below C too: these rows are so easy to part that no α had to grow."
         raise Wrong(f"{seen}. {why} That does not settle the claim.", AGREES)
 
-    def _run(self, X: Floats, y: Floats, C: float, coef0: float) -> tuple[float, int]:
+    def _largest(self, X: Floats, y: Floats, C: float, coef0: float) -> float:
         svm = evidence.fit(X, y, kernel="poly", degree=2, C=C, coef0=coef0)
-        return float(np.abs(svm.dual_coef_).max()), int(np.sum(svm.predict(X) != y))
+        return float(np.abs(svm.dual_coef_).max())
 
 
-@dataclass(frozen=True)
-class NeverStraight:
-    """With coef0 = 0, a polynomial SVM's boundary is never a line. With `slope`: never the line x₂ = slope · x₁."""
-
-    slope: float | None = None
+class _NeverStraight:
+    """With coef0 = 0, a polynomial SVM's boundary is never a line."""
 
     def support(self, recipe: Callable[..., Any]) -> str:
-        for X, degree in itertools.product(self._pairs(), (2, 3)):
+        pairs = (np.outer([1.0, factor], [first, 1]) for first in range(-7, 8) for factor in (2, -1))
+        for X, degree in itertools.product(pairs, (2, 3)):
             svm, traced = self._run(X, y := np.array([-1.0, 1.0]), degree)
             if not len(traced):
                 continue
@@ -256,63 +234,50 @@ class NeverStraight:
             raise Wrong("This SVM puts nearly the whole plane in one class, so it has no boundary to speak of.")
         if self._is_line(points):
             return f"At degree {degree:g}, {len(points)} points of the boundary lie on one straight line."
-        if NeverStraight()._is_line(points):
-            raise Wrong(f"This boundary is straight, but it is not the line x₂ = {self.slope:g} x₁.", AGREES)
         some = ", ".join(f"({u:.3g}, {v:.3g})" for u, v in points[:3])
         why = " At an even degree f(−x) = f(x), so each of them has a mirror image on it." * (degree % 2 == 0)
         raise Wrong(f"This SVM's boundary is not one straight line. It goes through {some}.{why}", AGREES)
-
-    def _pairs(self) -> Iterator[Floats]:
-        return (np.outer([1.0, factor], [first, 1]) for first in range(-7, 8) for factor in (2, -1))
 
     def _run(self, X: Floats, y: Floats, degree: int) -> tuple[Any, Floats]:
         svm = evidence.fit(X, y, kernel="poly", degree=degree, coef0=0)
         return svm, evidence.boundary(svm, 2 * np.abs(X).max())
 
     def _is_line(self, points: Floats) -> bool:
-        if self.slope is not None:
-            off = np.linalg.norm(points @ [self.slope, -1]) / np.hypot(self.slope, 1)
-            return bool(off <= 0.005 * np.linalg.norm(points))
         along, off = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
         return bool(off <= 0.005 * along)
 
 
-@dataclass(frozen=True)
-class OneOptimum:
-    """The dual of the linear SVM with C = 1 has one optimal α. With `C`: for that C, if some αᵢ reaches it."""
-
-    C: float | None = None
+class _OneOptimum:
+    """The dual of the linear SVM with C = 1 has one optimal α."""
 
     def support(self, recipe: Callable[..., Any]) -> str:
         rng, y = np.random.default_rng(0), np.repeat([-1.0, 1.0], 6)
         for X in rng.integers(-2, 3, (20, len(y), 2)).astype(float):
             yours = reading.array(_result(recipe, X, y), "The multipliers", 1)
             for order in (rng.permutation(len(y)) for _ in range(4)):
-                svm, alpha = evidence.fit(X[order], y[order], kernel="linear", C=self.C or 1), np.zeros(len(y))
+                svm, alpha = evidence.fit(X[order], y[order], kernel="linear"), np.zeros(len(y))
                 alpha[order[svm.support_]] = np.abs(svm.dual_coef_[0])
-                if self._applies(alpha) and (len(yours) != len(y) or np.abs(yours - alpha).max() > 1e-3):
+                if len(yours) != len(y) or np.abs(yours - alpha).max() > 1e-3:
                     detail = "On one of the check's data sets, the solver finds an optimum that is not yours."
                     raise Wrong(detail, RECIPE_FAILS)
         return "Every optimum that the solver finds is yours."
 
     def refute(self, case: Any) -> str:
         X, y, *given = reading.items(case, "X, y, alpha_1, alpha_2", "The evidence")
-        (X, y), C = evidence.data(X, y), self.C or 1
-        svm = evidence.fit(X, y, kernel="linear", C=C)
+        X, y = evidence.data(X, y)
+        svm = evidence.fit(X, y, kernel="linear")
         optimum = float(np.abs(svm.dual_coef_).sum() - (svm.coef_**2).sum() / 2)
         alphas = [reading.array(each, f"alpha_{number}", 1) for number, each in enumerate(given, 1)]
         for number, alpha in enumerate(alphas, 1):
             if len(alpha) != len(y):
                 raise Wrong(f"alpha_{number} has {len(alpha)} entries for {len(y)} rows.")
-            if alpha.min() < -1e-9 or alpha.max() > C + 1e-9:
-                raise Wrong(f"alpha_{number} is not feasible: it leaves the box 0 ≤ αᵢ ≤ {C:g}.")
+            if alpha.min() < -1e-9 or alpha.max() > 1 + 1e-9:
+                raise Wrong(f"alpha_{number} is not feasible: it leaves the box 0 ≤ αᵢ ≤ 1.")
             if abs(alpha @ y) > 1e-6 * optimum:
                 raise Wrong(f"alpha_{number} is not feasible: Σ αᵢyᵢ is {alpha @ y:.4g}, not 0.")
             if (value := alpha.sum() - (((alpha * y) @ X) ** 2).sum() / 2) < optimum * (1 - 1e-5):
                 detail = f"alpha_{number} gives the dual the value {value:.6g}, but its optimum is {optimum:.6g}."
                 raise Wrong(f"{detail} So it is no solution.", hint="Find the best w first: it is Σ αᵢyᵢxᵢ.")
-        if not any(map(self._applies, alphas)):
-            raise Wrong(f"The claim is about optima in which some αᵢ reaches C = {C:g}, and in yours none does.")
         # Two that are close could be one optimum and its rounding, unless the dual is exactly flat between them.
         gap, step = np.abs(alphas[0] - alphas[1]).max(), alphas[0] - alphas[1]
         is_flat = max(abs(step.sum()), np.abs((step * y) @ X).max() / (np.abs(X).max() or 1)) <= 1e-6 * gap
@@ -320,18 +285,12 @@ class OneOptimum:
             raise Wrong("They are the same, or too close to tell apart from one optimum and its rounding.", AGREES)
         return f"Two different α both reach the dual's optimum, {optimum:.4g}."
 
-    def _applies(self, alpha: Floats) -> bool:
-        return self.C is None or bool(alpha.max() >= self.C * (1 - 1e-6))
 
-
-@dataclass(frozen=True)
-class NeverOverfits:
-    """A linear SVM does not overfit. With `columns`: on that many features."""
-
-    columns: int | None = None
+class _NeverOverfits:
+    """A linear SVM does not overfit."""
 
     def support(self, recipe: Callable[..., Any]) -> str:
-        for rows, columns in itertools.product((200, 60), [self.columns] if self.columns else (2, 20, 200)):
+        for rows, columns in itertools.product((200, 60), (2, 20, 200)):
             X = np.random.default_rng(0).normal(size=(rows, columns))
             if (bound := reading.number(_result(recipe, rows, columns), "The bound")) >= _GAP:
                 raise Wrong(f"For {rows} rows and {columns} columns your bound is {bound:g}, which allows overfitting.")
@@ -344,8 +303,6 @@ class NeverOverfits:
         X, y = evidence.data(*reading.items(case, "X, y", "The evidence"))
         if min((y > 0).sum(), (y < 0).sum()) < 30:
             raise Wrong("Give at least 30 rows of each class, so that the scores mean something.")
-        if self.columns not in (None, X.shape[1]):
-            raise Wrong(f"The claim is about {self.columns} features, and your X has {X.shape[1]}.")
         on_train, on_test = self._scores(X, y)
         seen = f"Fitted on a random half, it scores {on_train:.2f} on that half and {on_test:.2f} on the other"
         if on_train - on_test >= _GAP:
@@ -363,12 +320,12 @@ class NeverOverfits:
 
 
 _NAMED: dict[str, Claim] = {
-    "coef0": CappedByCoef0(),
+    "coef0": _CappedByCoef0(),
     "minimum": ValidKernel(np.minimum),
-    "overfit": NeverOverfits(),
-    "repeats": free_repeats(),
+    "overfit": _NeverOverfits(),
+    "repeats": _SameModel("C", "m", ((1.0, 2), (0.3, 3), (0.5, 5)), _repeated_rows, decades=2),
     "sigmoid": ValidKernel(lambda x, z: np.tanh(x * z)),
-    "straight": NeverStraight(),
-    "unique": OneOptimum(),
-    "units": free_units(),
+    "straight": _NeverStraight(),
+    "unique": _OneOptimum(),
+    "units": _SameModel("gamma", "s", ((1.0, 2.0), (0.5, 10.0), (0.2, 0.25)), _other_units, decades=5),
 }

@@ -11,6 +11,7 @@ from mercer_checks.checklist.grading import NOT_DONE, rule_verdict, run_of
 from mercer_checks.checklist.study import Study
 from mercer_checks.datasets import Labels
 from mercer_checks.studies import reading
+from mercer_checks.studies.reading import Floats
 from mercer_checks.studies.tasks import Task
 from mercer_checks.verdict import Misconception, Verdict, passed
 
@@ -24,6 +25,12 @@ OWN_ROWS = Misconception(
     "Calibrated on the rows that the SVM was fitted on",
     "An SVM is surer of its own training rows than of new ones. Learn the map from rows that it has not seen.",
 )
+LEARNED_FROM_NEW = Misconception(
+    "learned-from-new-rows",
+    "Let a new row's probability depend on the other new rows",
+    "Fit the scaler, and all else, on the training rows. A Pipeline does that for you.",
+)
+_APART = 0.1  # a mean gap between probabilities that other folds do not explain
 _BINS = (0, 0.1, 0.3, 0.5, 0.7, 0.9)
 _MISCALIBRATION = 0.09  # the mean gap between stated and observed frequency that a few hundred rows can excuse
 _CROSS_VALIDATING = ("CalibratedClassifierCV", "StackingClassifier")
@@ -39,7 +46,34 @@ def check_probabilities(function: Callable[..., Any], task: Task, *, brier: floa
     with claiming("the probabilities come true as often as they say") as claim:
         seen = _probabilities(run.error, run.value, task.y_new, brier)
     rule = rule_verdict("margin-not-probability", run)
-    return passed(claim, "tested", seen) if rule else rule
+    return passed(claim, "tested", seen) if rule or _is_learned(function, task) else rule
+
+
+def _is_learned(function: Callable[..., Any], task: Task) -> bool:
+    """The watcher cannot follow every way to fit a sigmoid. But on shuffled labels, only a fitted one goes flat."""
+    shuffled = np.random.RandomState(0).permutation(task.y_train)
+    stated = _again(function, task.X_train, shuffled, task.X_new)
+    return stated is not None and bool(np.abs(stated - shuffled.mean()).mean() <= _APART)
+
+
+def _again(function: Callable[..., Any], X: Floats, y: Labels, X_new: Floats) -> Floats | None:
+    try:
+        stated = reading.array(reading.results(function, "The function", [(X, y, X_new)])[0], "The result", 1)
+    except Wrong:
+        return None
+    return stated if len(stated) == len(X_new) else None
+
+
+def _require_row_by_row(function: Callable[..., Any], task: Task, stated: Floats) -> None:
+    if len(stated) != len(task.X_new):
+        return
+    rows = np.argsort(stated)[: len(stated) // 2]
+    alone = _again(function, task.X_train, task.y_train, task.X_new[rows])
+    if alone is not None and np.abs(alone - stated[rows]).mean() > _APART:
+        detail = (
+            f"Half of the new rows get {stated[rows].mean():.0%} on average, but {alone.mean():.0%} without the rest."
+        )
+        raise Wrong(detail, LEARNED_FROM_NEW)
 
 
 @check(seconds=None)
@@ -55,6 +89,7 @@ def check_calibration(function: Callable[..., Any], task: Task) -> Verdict:
             if run.observed.complete:
                 raise
             raise CannotTell(f"{error} But a part of the function could not be followed.") from None
+        _require_row_by_row(function, task, reading.array(run.value, "The result", 1))
         return passed(claim, "tested")
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mercer_checks.calls import beside
 from mercer_checks.checking import CannotTell, Wrong, check, claiming
 from mercer_checks.checklist.events import CrossValidation, Place, Report, Rows, Score, Search, Training
 from mercer_checks.checklist.grading import NOT_DONE
@@ -18,6 +19,7 @@ from mercer_checks.checklist.study import Study as Experiment
 from mercer_checks.checklist.tuning import Tuning, is_searched, numbers
 from mercer_checks.studies import behaviour, winner
 from mercer_checks.studies.behaviour import Result, Study
+from mercer_checks.studies.running import call_study
 from mercer_checks.studies.tasks import Task
 from mercer_checks.verdict import Misconception, Verdict, passed
 
@@ -45,6 +47,10 @@ _PARTITIONS = 3
 _KEYS = {"C": re.compile(r"(?i)(^|[\W_])c($|[\W_])"), "gamma": re.compile(r"(?i)gamma|γ")}
 _NUMBER = re.compile(r"\d+(?:\.\d+| ?%)?")
 _LONGEST_STRETCH = 100
+_WHAT_COUNTS = (
+    "Fit it afresh for each, and score it on the rows held out. The test rows and a search's folds do not count."
+)
+_FOLD_NOISE = 0.08  # how far from a mean the nearest of its folds may lie
 _CV_NOISE = 0.03  # how far other folds move a CV score of a few hundred rows
 
 
@@ -77,12 +83,13 @@ def check_tuning(study: Study, task: Task) -> Verdict:
 @check(seconds=None)
 def check_reported(study: Study, task: Task) -> Verdict:
     """Check that `params` are those of the returned model, and `cv_score` is its cross-validated accuracy."""
-    with claiming("params and cv_score are those of the model that is returned") as claim:
+    with claiming("params and the scores are those of the model that is returned") as claim:
         seen, result = _observed(study, task)
         behaviour.require_whole(result)
         chosen = _chosen(seen, result)
         _require_params(behaviour.parameters(result), chosen)
         _require_cv_score(seen, result, chosen, task)
+        _require_computed(study, seen, result, task)
         return passed(claim, "tested", f"The model has {winner.shown(chosen)}.")
 
 
@@ -102,9 +109,14 @@ def check_comparison(study: Study, task: Task) -> Verdict:
         for name, side in sides.items():
             if (count := len({part for each in side for part in each.parts})) < _PARTITIONS:
                 detail = f"The {name} is scored on {count} of the {_PARTITIONS} partitions that it needs."
-                raise _not_seen(seen, f"{detail} The test rows and the folds of the SVM's search do not count.")
-        if _count_scores(str(result.parts.get("printed")), [each for side in sides.values() for each in side]) < 2:
+                own = f" The tuned SVM has {winner.shown(chosen)}." * (side is tuned)
+                raise _not_seen(seen, f"{detail}{own} {_WHAT_COUNTS}")
+        printed = str(result.parts.get("printed"))
+        if _count_scores(printed, [each for side in sides.values() for each in side]) < 2:
             raise Wrong("The scores are not printed, so nobody sees the comparison.", NOT_DONE)
+        for name, side in sides.items():
+            if not _is_shown(seen, printed, side):
+                raise Wrong(f"None of the numbers that are printed is a score of the {name}.", NOT_DONE)
         return passed(claim, "tested")
 
 
@@ -113,6 +125,17 @@ def _count_scores(printed: str, measures: list[_Measure]) -> int:
     scores = (*(each.accuracy for each in measures), *_means(measures))
     percentages = {f"{100 * score:.0f}" for score in scores if score is not None}
     return sum(not number.isdigit() or number in percentages for number in _NUMBER.findall(printed))
+
+
+def _is_shown(seen: Experiment, printed: str, side: list[_Measure]) -> bool:
+    """A number that was not followed from its scores may still be near one, as an accuracy or as a rate of errors."""
+    if any(report.how == "reported" for each in side for report in seen.labels.get(each.id, ())):
+        return True
+    if any(each.accuracy is None or math.isnan(each.accuracy) for each in side):
+        return True
+    shown = [float(number.rstrip(" %")) / scale for number in _NUMBER.findall(printed) for scale in (1, 100)]
+    gaps = (abs(each.accuracy - score) for each in side if each.accuracy for n in shown for score in (n, 1 - n))
+    return any(gap <= _FOLD_NOISE for gap in gaps)
 
 
 def _observed(study: Study, task: Task) -> tuple[Experiment, Result]:
@@ -181,7 +204,7 @@ def _require_cv_score(seen: Experiment, result: Result, chosen: Model, task: Tas
     if any(behaviour.agrees(reported, each) for each in known):
         return
     detail = f"cv_score is {reported:.4f}"
-    sources = _cv_score_sources(seen)
+    sources = _sources(seen, "cv_score")
     folds = {each.id for each in measures} | {each.id for each in seen.trace.of(Search)}
     is_unseen = None in found or not seen.trace.complete  # counted where the watcher does not follow numbers
     if is_unseen:
@@ -203,9 +226,21 @@ def _require_cv_score(seen: Experiment, result: Result, chosen: Model, task: Tas
     raise Wrong(f"{detail}, but cross-validation gives {known[0]:.4f} for {winner.shown(chosen)}.", OTHER_CV_SCORE)
 
 
-def _cv_score_sources(seen: Experiment) -> set[int]:
+def _require_computed(study: Study, seen: Experiment, result: Result, task: Task) -> None:
+    """A score whose origin was not seen may have been typed in. Then it stays the same when labels are spoilt."""
+    if not (unseen := [name for name in ("cv_score", "test_score") if not _sources(seen, name)]):
+        return
+    y_train, y_test = (np.where(np.arange(len(y)) % 2, np.roll(y, 1), y) for y in (task.y_train, task.y_test))
+    parts, error = beside(call_study, study, (task.X_train, y_train, task.X_test, y_test))
+    for name in () if error else unseen:
+        if (score := behaviour.fraction(result.parts[name], name)) == behaviour.fraction(parts.get(name), name):
+            hint = "Return the score that the function measures, and not a number from an earlier run."
+            raise Wrong(f"{name} is {score:.4f} even when many of the labels are changed.", hint=hint)
+
+
+def _sources(seen: Experiment, name: str) -> set[int]:
     """The scores that the returned number was worked out from. A result is shown last, with the names of its parts."""
-    shown = [each for each in seen.trace.of(Report) if each.how == "reported" and each.label.endswith("cv_score")]
+    shown = [each for each in seen.trace.of(Report) if each.how == "reported" and each.label.endswith(name)]
     return set(shown[-1].sources if shown else ())
 
 

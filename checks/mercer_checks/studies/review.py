@@ -61,9 +61,8 @@ def _faults(
     found: Any, planted: Mapping[str, Collection[int]] | None, arguable: Collection[str | int], half: bool
 ) -> str:
     if not isinstance(found, dict) or not found:
-        raise Wrong(
-            f"This should be a dict with at least one entry, such as {{'log-grid': 3}}, not this {kind_of(found)}."
-        )
+        kind = "empty" if isinstance(found, dict) else f"a {kind_of(found)}"
+        raise Wrong(f"This should be a dict with at least one entry, such as {{'log-grid': 3}}, but it is {kind}.")
     named = {re.sub(r"[\s_]+", "-", str(rule).strip().lower()): _steps(steps) for rule, steps in found.items()}
     if unknown := [rule for rule in named if rule not in RULES]:
         raise Wrong(f"{unknown[0]!r} is not the name of a rule.", hint="The names are in the table above.")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from mercer_checks.checking import Wrong
-from mercer_checks.checklist.events import Fit, Score, Trace, Training
+from mercer_checks.checklist.events import CrossValidation, Fit, Score, Trace, Training
 from mercer_checks.checklist.models import Model, Param
 from mercer_checks.checklist.study import Study
 from mercer_checks.checklist.tuning import Tuning, is_searched, numbers
@@ -47,7 +47,9 @@ def _searched(search: Tuning) -> list[str]:
 
 
 def _on_training_rows(search: Tuning) -> bool:
-    pairs = [(t.event.data.rows, t.training.data.rows) for t in search.trials if isinstance(t.event, Score)]
+    # The predictions of `cross_val_predict` are for all its rows, and yet each was held out.
+    fits = (t for t in search.trials if isinstance(t.event, Score) and not isinstance(t.training, CrossValidation))
+    pairs = [(t.event.data.rows, t.training.data.rows) for t in fits]
     return bool(pairs) and len(pairs) == len(search.trials) and all(a and b and a <= b for a, b in pairs)
 
 

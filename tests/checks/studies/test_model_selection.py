@@ -76,6 +76,11 @@ TESTED = "    scaled({}()).fit(X_train, y_train).score(X_test, y_test)\n" + RETU
         (STUDY, "print(scores.mean(), scores.std())", "print('done')", "not printed"),
         (STUDY, "print(scores.mean(), scores.std())", "print('per cent:', round(100 * scores.mean()))", "passed"),
         (STUDY, "print(scores.mean(), scores.std())", "print(len(scores), 'splits of', len(X_train))", "not printed"),
+        (STUDY, "print(scores.mean(), scores.std())", "print(params, cv_score)", "a score of the baseline"),
+        (STUDY, "print(scores.mean(), scores.std())", "print('0.99 against 0.12')", "None of the numbers"),
+        (STUDY, "print(scores.mean(), scores.std())", "print(float(f'{1 - scores.mean():.2f}'))", "passed"),
+        (STUDY, "search.best_score_", "float(f'{search.best_score_:.3f}')", "passed"),
+        (STUDY, "model.score(X_test, y_test)", "model.score(X_test, y_test) and 0.9", "labels are changed"),
         (STUDY, "search.best_params_", '{"C": 10, "gamma": 0.5}', "params has C = 10, but the model has C = 1"),
         (STUDY, "search.best_params_", '{"svc__C": 1}', "leaves out that the model has gamma = 0.5"),
         (STUDY, "search.best_score_", "0.873", "[cv-score-not-measured]"),
@@ -90,11 +95,27 @@ TESTED = "    scaled({}()).fit(X_train, y_train).score(X_test, y_test)\n" + RETU
         (BY_HAND, "means[C, g], model", "max(again), model", "[cv-score-not-measured]"),
         (BY_HAND, "KFold(4, shuffle=True,", "ShuffleSplit(1, test_size=0.3,", "[tuned-on-one-split]"),
     ],
-    ids=range(25),
+    ids=range(30),
 )  # fmt: skip
 def test_each_step_is_done_and_each_number_is_true(selection, code, old, new, wanted):
     assert old in code
     selection.expect(wanted, "run_study", code.replace(old, new), claims=("tuned", "compared", "reported"))
+
+
+@pytest.mark.parametrize(
+    ("Cs", "kept", "wanted"),
+    [
+        ("(0.001, 1, 1e4)", "C", "passed"),
+        ("(1e-4, 0.01, 1)", "C", "failed [grid-edge]"),
+        ("(0.001, 1, 1e4)", "3", "undecided"),
+    ],
+)
+def test_the_edge_of_a_search_that_counts_its_hits(selection, Cs, kept, wanted):
+    code = BY_HAND.replace(FITTED + ".score(X[b], y[b])", COUNTED).replace("(0.5, 500)", "(1e-6, 0.5, 500)")
+    code = code.replace("(0.01, 1)", Cs).replace("SVC(C=C, gamma=g)).fit", f"SVC(C={kept}, gamma=g)).fit")
+    code = code.replace("again = folds(SVC(C=C,", f"again = folds(SVC(C={kept},")
+    got = selection.outcome("run_study", code, claims=("grid-edge",))
+    assert got.startswith(wanted) and "only when the code runs" not in got, got
 
 
 # The winner's CV score and its training score are both 187/210.

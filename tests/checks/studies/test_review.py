@@ -57,16 +57,14 @@ BEST_RECIPES = [
 @pytest.mark.parametrize(("claim", "recipe"), BEST_RECIPES)
 def test_the_best_recipe_cannot_support_a_false_claim(review, claim, recipe):
     exercise = f"claim_{claim}"
-    for version in (None, *review.versions(exercise)[-2:]):
-        review.expect("[recipe-fails]", exercise, f"{RECIPES}\n{exercise} = True, {recipe}", version=version)
+    review.expect("[recipe-fails]", exercise, f"{RECIPES}\n{exercise} = True, {recipe}")
 
 
 @pytest.mark.parametrize("claim", ["repeats", "units"])
 @pytest.mark.parametrize("case", [(0.1, 1), (10, 10)])
 def test_no_case_can_refute_a_true_claim(review, claim, case):
     exercise = f"claim_{claim}"
-    version = review.versions(exercise)[-1] if case == (10, 10) else None
-    review.expect("[case-agrees]", exercise, f"{exercise} = False, {case}", version=version)
+    review.expect("[case-agrees]", exercise, f"{exercise} = False, {case}")
 
 
 @pytest.mark.parametrize(

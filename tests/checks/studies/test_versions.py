@@ -2,8 +2,11 @@
 
 import pytest
 
+from mercer_checks.versions import Version
+
 CLAIMS = ("sigmoid", "minimum", "coef0", "repeats", "straight", "units", "unique", "overfit")
 EXERCISES = [
+    ("selection", "split"),
     ("selection", "poly_value"),
     *(("classes", each) for each in ("twins", "related_refuted", "model_counts")),
     *(("review", f"claim_{each}") for each in CLAIMS),
@@ -36,17 +39,42 @@ def test_what_a_version_of_07_adds(classes, first_version, exercise, code, wante
     classes.expect(wanted, exercise, code, version=first_version)
 
 
+def test_a_title_gram_is_for_its_own_n(classes):
+    for version in classes.versions("title_gram"):
+        classes.expect("passed", "title_gram", version=version)
+        classes.expect("your entry for", "title_gram", version=version, answered_for=Version("", "salt"))
+
+
+@pytest.mark.parametrize("claim", CLAIMS)
+def test_a_claim_is_true_for_some_students_and_false_for_others(review, claim):
+    verdicts, exercise = [], f"claim_{claim}"
+    for version in review.versions(exercise):
+        review.expect("passed", exercise, version=version)
+        verdicts.append(bool(review.names[exercise][0]))
+    assert 5 <= sum(verdicts) <= 7
+    review.expect("FAILED", exercise, version=version, answered_for=Version("", "salt"))
+
+
 @pytest.mark.parametrize(
-    ("claim", "evidence", "wanted"),
+    ("claim", "answer", "wanted"),
     [
-        ("sigmoid", "[1, 2]", "from 10 to 15"),
-        ("sigmoid", "[10, 15]", "passed"),
-        ("coef0", "[[1], [1]], [0, 1], 5, 1", "about coef0 = 3.5"),
-        ("coef0", "[[1], [1]], [0, 1], 5, 3.5", "gets 1 wrong"),
-        ("straight", "[[-1, 0], [1, 0]], [0, 1], 3", "not the line x₂ = 2 x₁"),
-        ("unique", "[1, 1, -1], [1, 1, 0], [0.5, 0, 0.5], [0, 0.5, 0.5]", "in yours none does"),
-        ("overfit", "np.eye(60), np.arange(60) % 2", "about 61 features"),
+        ("sigmoid", "True, 'ln(3) / (2s)'", "passed"),
+        ("sigmoid", "True, '0.55 / s'", "passed"),
+        ("sigmoid", "True, 0.003", "[limit-too-low]"),
+        ("sigmoid", "False, (1, 2)", "one formula"),
+        ("minimum", "False, '(1 + 2s) / s²'", "[limit-too-high]"),  # from the diagonal alone
+        ("minimum", "False, 0.4", "For s = 1,"),  # right for the claim's own s
+        ("minimum", "False, 2 / __import__('sympy').Symbol('s')", "passed"),
+        ("minimum", "True, '2 / s'", "[verdict-against-evidence]"),
+        ("coef0", "False, '4 / s^2 - s^2'", "[limit-too-low]"),
+        ("repeats", "True, lambda s: 1 / (2 * s**2)", "not a function"),
+        ("repeats", "True, 'C / s'", "C"),
+        ("straight", "False, '4/s + (4 + s^2) / (2s)'", "[limit-too-high]"),  # until the row is on the wrong side
+        ("units", "False, 'sqrt(1 - s)'", "which is not from"),
+        ("units", "False, '1 / (s - 3)'", "which is not from"),
+        ("unique", "True, '2 / (3 s^2)'", "[limit-too-low]"),  # without the mislabelled rows
+        ("overfit", "True, '1 / s^2'", "[limit-too-high]"),
     ],
 )
-def test_what_a_version_of_08_adds(review, first_version, claim, evidence, wanted):
-    review.expect(wanted, f"claim_{claim}", f"claim_{claim} = False, ({evidence})", version=first_version)
+def test_a_students_claim_takes_the_formula_of_its_limit(review, first_version, claim, answer, wanted):
+    review.expect(wanted, f"claim_{claim}", f"claim_{claim} = {answer}", version=first_version)

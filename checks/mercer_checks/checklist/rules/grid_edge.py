@@ -4,7 +4,8 @@ A winner that is the least or greatest of all the values tried says only that th
 values of successive searches count together, so the edge of a fine grid inside a wide one is fine. So is a tie with an
 interior value.
 
-Who wins is known only by running the code: without `--run` this rule says `unknown`.
+Who wins is known only by running the code: without `--run` this rule says `unknown`. Where the scores are counted in
+plain Python, the winner is the candidate that the code goes on to test.
 
 Wrong:
 
@@ -24,21 +25,27 @@ GridSearchCV(make_pipeline(StandardScaler(), SVC()), grid).fit(X, y)
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
+from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.study import Study
 from mercer_checks.checklist.tuning import Machine, Tuning, is_searched, numbers, values_of
 
 LEVEL = "error"
 
+_NOT_FOLLOWED = "The run shows neither the scores of this search nor one candidate that is tested afterwards."
+
 
 def check(study: Study) -> Iterator[Evidence]:
     inner = {run.search for run in study.nested}
+    tunings = [_with_winner(study, each) for each in study.tunings]
+    why = _NOT_FOLLOWED if study.trace.observed else "Which value wins is known only when the code runs."
     for name in ("C", "gamma"):
         tried: dict[Machine, set[float]] = defaultdict(set)
         final: dict[Machine, Tuning] = {}
         unseen: Tuning | None = None
-        for tuning in study.tunings:
+        for tuning in tunings:
             if not tuning.results:
                 for machine, axis in tuning.axes(name).items():
                     tried[machine].update(numbers(axis.values))
@@ -54,9 +61,26 @@ def check(study: Study) -> Iterator[Evidence]:
                 if len(here[machine]) > 1:
                     final[machine], unseen = tuning, None
         if unseen:
-            yield Doubt("Which value wins is known only when the code runs.", unseen.place)
+            yield Doubt(why, unseen.place)
         else:
             yield from (_judge(tuning, name, machine, tried[machine]) for machine, tuning in final.items())
+
+
+def _with_winner(study: Study, tuning: Tuning) -> Tuning:
+    """A search that ran, but whose scores were not seen, is ranked by which candidate is tested after it."""
+
+    def settings(model: Model) -> tuple[tuple[Machine, float], ...]:
+        return (*values_of(model, "C"), *values_of(model, "gamma"))
+
+    if tuning.results or not (study.trace.observed and tuning.trials):
+        return tuning
+    trials = {trial.event.id for each in study.tunings for trial in each.trials}
+    tests = [use for use in study.with_role("test") if use.scored and use.event.id not in trials]
+    tested = {settings(use.training.model) for use in study.after(tuning.id, tests) if use.training}
+    kept = [model for model in tuning.models if settings(model) in tested]
+    if len(kept) != 1:
+        return tuning
+    return replace(tuning, results=((kept[0], 1.0), *((model, 0.0) for model in tuning.models)))
 
 
 def _judge(tuning: Tuning, name: str, machine: Machine, tried: set[float]) -> Evidence:

@@ -1,4 +1,4 @@
-"""Do not call a margin a probability.
+"""Do not call a decision value a probability.
 
 `decision_function` gives a signed distance from the boundary. A sigmoid, softmax or min-max puts it between 0 and 1,
 but nothing makes 0.9 right nine times in ten. It must not be named, printed or scored as a probability.
@@ -45,7 +45,7 @@ def check(study: Study) -> Iterator[Evidence]:
         margins = [event for event in predictions if _is_margin(study, event) and event.place not in told]
         if margins and words.says_probability(report.label):
             told.add(margins[0].place)
-            yield _finding(report.place, report.how, ((margins[0].place, "a margin"),))
+            yield _finding(report.place, report.how, ((margins[0].place, "a decision value"),))
 
 
 def _is_margin(study: Study, event: Predict | Score) -> bool:
@@ -58,7 +58,7 @@ def _finding(place: Place, how: str, related: tuple[tuple[Place, str], ...]) -> 
         place,
         f"The output of decision_function is {how} as a probability.",
         "It is a distance from the boundary: squashed or not, 0.9 does not mean nine times in ten.",
-        "wrap the model in CalibratedClassifierCV and use predict_proba, or call this a margin.",
+        "wrap the model in CalibratedClassifierCV and use predict_proba, or call this a decision value.",
         f"{how} as a probability",
         related,
         observable=False,

@@ -160,6 +160,7 @@ def _reduction(function: object, scheme: _Scheme, claim: str, name: str) -> Verd
         labels, code = np.array(classes), scheme.code(len(classes))
         members = rng.permutation(np.repeat(np.arange(len(labels)), np.arange(len(labels)) % 3 + 2))
         scores = rng.choice(_SCORES, (_POINTS, code.shape[1])) * rng.choice([1, -1], (_POINTS, code.shape[1]))
+        scores *= 1 + np.arange(code.shape[1]) % 3 / 4  # scores that are rescaled model by model rank otherwise
         value, error, trained = beside(_rehearse, function, labels[members], code[members], scores)
         start = f"With y = {showing.argument(labels[members])},\n"
         refuse_stub(error)

@@ -99,18 +99,22 @@ def check_perceptron(function: object, *, name: str = "the function") -> Verdict
     calls = [{"K": F @ F.T, "y": y, "epochs": epochs} for F, y, epochs in cases]
     features = {id(arguments["K"]): F for arguments, (F, _, _) in zip(calls, cases, strict=True)}
 
-    def primal(K: Array, y: Array, epochs: int, *, stale: bool = False, once: bool = False, constant: int = 0) -> Array:
+    def primal(
+        K: Array, y: Array, epochs: int, *, stale: bool = False, once: bool = False, constant: int = 0, lean: float = 0
+    ) -> Array:
         pushes = y[:, None] * np.column_stack([features[id(K)], np.full(len(y), constant)])
         w, counts = np.zeros(pushes.shape[1]), np.zeros(len(y))
         for _ in range(epochs):
             start = w
             for i, push in enumerate(pushes):
-                if push @ (start if stale else w) <= 0 and not (once and counts[i]):
+                if push @ (start if stale else w) + lean * y[i] <= 0 and not (once and counts[i]):
                     w, counts[i] = w + push, counts[i] + 1
         return counts
 
     mistakes = [
         Mistake(TIES_PASS, lambda K, y, epochs: 0 * y),
+        Mistake(TIES_PASS, lambda *arguments: primal(*arguments, lean=1e-9)),
+        Mistake(TIES_PASS, lambda *arguments: primal(*arguments, lean=-1e-9)),
         Mistake(SIGNED, lambda K, y, epochs: y * primal(K, y, epochs)),
         Mistake(STALE, lambda *arguments: primal(*arguments, stale=True)),
         Mistake(COUNTED_ONCE, lambda *arguments: primal(*arguments, once=True)),
@@ -215,8 +219,8 @@ def _require_solved(alpha: Array, b: float, K: Array, y: Array, C: float, tol: f
     allowed = _ROOM * tol + tol / C * np.abs(1 - y * (scores + b))
     if (gaps(b) > allowed).any():
         i = int((gaps(b) - allowed).argmax())
-        margin = y[i] * (scores[i] + b) + 0.0
-        found = f"the point at index {i} has α = {alpha[i] + 0.0:.6g} and y f(x) = {margin:.8g}, with b = {b:.6g}."
-        rule = "y f(x) ≥ 1 wherever α < C" if margin < 1 else "y f(x) ≤ 1 wherever α > 0"
+        signed = y[i] * (scores[i] + b) + 0.0
+        found = f"the point at index {i} has α = {alpha[i] + 0.0:.6g} and y f(x) = {signed:.8g}, with b = {b:.6g}."
+        rule = "y f(x) ≥ 1 wherever α < C" if signed < 1 else "y f(x) ≤ 1 wherever α > 0"
         cause = WRONG_B if any(gaps(other).max() <= _ROOM * tol for other in y - scores) else UNFINISHED
         raise Wrong(f"{found}\nThe KKT conditions ask for {rule}.", cause)
