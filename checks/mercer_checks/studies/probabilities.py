@@ -65,14 +65,13 @@ def _again(function: Callable[..., Any], X: Floats, y: Labels, X_new: Floats) ->
 
 
 def _require_row_by_row(function: Callable[..., Any], task: Task, stated: Floats) -> None:
-    if len(stated) != len(task.X_new):
+    # Uneven, since gamma="scale" makes up for a scaler that shrinks all the columns alike.
+    outliers = task.X_new[::10] * np.geomspace(100, 1, task.X_new.shape[1])
+    again = _again(function, task.X_train, task.y_train, np.vstack([task.X_new, outliers]))
+    if again is None or len(stated) != len(task.X_new):
         return
-    rows = np.argsort(stated)[: len(stated) // 2]
-    alone = _again(function, task.X_train, task.y_train, task.X_new[rows])
-    if alone is not None and np.abs(alone - stated[rows]).mean() > _APART:
-        detail = (
-            f"Half of the new rows get {stated[rows].mean():.0%} on average, but {alone.mean():.0%} without the rest."
-        )
+    if (moved := np.abs(again[: len(stated)] - stated).mean()) > _APART:
+        detail = f"When far outliers join the new rows, the others' probabilities move by {moved:.2f} on average."
         raise Wrong(detail, LEARNED_FROM_NEW)
 
 

@@ -38,12 +38,15 @@ _CONVERSIONS: dict[int, Callable[[Any], str]] = {ord("r"): repr, ord("s"): str, 
 _PLAIN = frozenset({int, float, bool, str, type(None)})
 _WORKERS = ("multiprocessing", "concurrent.futures.process")
 _HOT = 2_000  # past this many visits, arithmetic at one site is an inner loop, and runs unwatched
+_GLIMPSE = 3  # how many more are watched after each prediction
+_MOST_MARKS = 200  # a result with more is from a loop such as gradient descent, where each step adds to them
 
 
 class Hooks:
     def __init__(self) -> None:
         self.watcher: Watcher | None = None
         self._visits: Counter[Site] = Counter()
+        self._hot: set[Site] = set()
 
     def __reduce__(self) -> str:
         return "HOOKS"  # a worker process gets its own, with no watcher
@@ -51,6 +54,7 @@ class Hooks:
     def attach(self, watcher: Watcher | None) -> None:
         self.watcher = watcher
         self._visits.clear()
+        self._hot.clear()
 
     def _place(self, watcher: Watcher, site: Site) -> Place:
         if site[0] != ELSEWHERE:
@@ -59,7 +63,9 @@ class Hooks:
 
     def _is_hot(self, site: Site) -> bool:
         self._visits[site] += 1
-        return self._visits[site] > _HOT
+        if is_hot := self._visits[site] > _HOT:
+            self._hot.add(site)
+        return is_hot
 
     def tell(self, site: Site, work: Any, name: str, receiver: Any, args: tuple[Any, ...], result: Any) -> None:
         if (watcher := self.watcher) and not self._is_hot(site):
@@ -102,6 +108,9 @@ class Hooks:
             always = name in reports.PRINTING or name == "train_test_split" or scores.is_metric(function)
             if not _is_followed(function, receiver, name, module) or (not always and self._is_hot(site)):
                 return function
+        elif name == "predict":  # a loop that counts hits row by row must be seen to start on each new prediction
+            while self._hot:
+                self._visits[self._hot.pop()] = _HOT - _GLIMPSE
 
         def watched(*args: Any, **kwargs: Any) -> Any:
             _skip_frames(module, receiver, name, kwargs)
@@ -115,6 +124,8 @@ class Hooks:
             known = watcher.shadows.known
             if type(result) not in _PLAIN or name == "mod" or id(operands[0]) in known or id(operands[-1]) in known:
                 self.tell(site, flow.flow, name, None, operands, result)
+                if len(watcher.shadows[result].marks) > _MOST_MARKS:
+                    self._visits[site] = _HOT
         return result
 
     def attribute(self, site: Site, holder: Any, name: str) -> Any:
