@@ -115,7 +115,7 @@ def check_comparison(study: Study, task: Task) -> Verdict:
         if _count_scores(printed, [each for side in sides.values() for each in side]) < 2:
             raise Wrong("The scores are not printed, so nobody sees the comparison.", NOT_DONE)
         for name, side in sides.items():
-            if not _is_shown(seen, printed, side):
+            if not _is_shown(seen, printed, side, chosen):
                 raise Wrong(f"None of the numbers that are printed is a score of the {name}.", NOT_DONE)
         return passed(claim, "tested")
 
@@ -127,13 +127,15 @@ def _count_scores(printed: str, measures: list[_Measure]) -> int:
     return sum(not number.isdigit() or number in percentages for number in _NUMBER.findall(printed))
 
 
-def _is_shown(seen: Experiment, printed: str, side: list[_Measure]) -> bool:
+def _is_shown(seen: Experiment, printed: str, side: list[_Measure], chosen: Model) -> bool:
     """A number that was not followed from its scores may still be near one, as an accuracy or as a rate of errors."""
     if any(report.how == "reported" for each in side for report in seen.labels.get(each.id, ())):
         return True
     if any(each.accuracy is None or math.isnan(each.accuracy) for each in side):
         return True
-    shown = [float(number.rstrip(" %")) / scale for number in _NUMBER.findall(printed) for scale in (1, 100)]
+    settings = {winner.value_of(chosen, name) for name in _KEYS}
+    found = {float(number.rstrip(" %")) for number in _NUMBER.findall(printed)} - settings
+    shown = [number / scale for number in found for scale in (1, 100)]
     gaps = (abs(each.accuracy - score) for each in side if each.accuracy for n in shown for score in (n, 1 - n))
     return any(gap <= _FOLD_NOISE for gap in gaps)
 
