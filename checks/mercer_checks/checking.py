@@ -158,6 +158,9 @@ def _agreed(tried: list[readings.Tried[T | Wrong | CannotTell]], name: str) -> T
             return undecided(result.claim if isinstance(result, Verdict) else f"{name} is right", detail)
     if len(tried) == readings.MOST_READINGS and not all(doubt.usual for doubt in main.reading.met.values()):
         return undecided(f"{name} is right", "It can be read in too many ways. Add brackets.")
+    if isinstance(result, Verdict) and (why := main.reading.guesses.get(result.status)):
+        outcome = "Read so, it is right." if result else f"Read so, it fails:\n{result.detail}"
+        return undecided(result.claim, f"{why} {outcome}\nGive the result alone, with * and brackets for any doubt.")
     return result
 
 

@@ -1,4 +1,7 @@
-"""Text with more than one fair reading. The parser asks which to take, and the check is run once for each."""
+"""Text with more than one fair reading. The parser asks which to take, and the check is run once for each.
+
+Where it cannot name the other readings, it says that it guessed, and the verdict that would rest on that is withheld.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -26,6 +29,7 @@ class Reading:
 
     taken: dict[str, int] = field(default_factory=dict)
     met: dict[str, Doubt] = field(default_factory=dict)
+    guesses: dict[str, str] = field(default_factory=dict)  # for a status that cannot be trusted, why not
     of_the_test: bool = False
 
 
@@ -48,6 +52,21 @@ def choose(kind: str, piece: str, *meanings: str, usual: bool = False, in_target
         return 0
     reading.met.setdefault(kind, Doubt(piece, meanings, usual))
     return min(reading.taken.get(kind, 0), len(meanings) - 1)
+
+
+def guess(how: str) -> None:
+    """Say how a piece of the answer was read, though it may mean something else. The answer cannot fail now."""
+    _distrust("failed", how)
+
+
+def overlook(piece: str) -> None:
+    """Say that a piece of the answer was dropped, though it may contradict the rest. The answer cannot pass now."""
+    _distrust("passed", f"“{piece}” was left out, but it may change what the answer says.")
+
+
+def _distrust(status: str, why: str) -> None:
+    if (reading := _current.get()) and not reading.of_the_test:
+        reading.guesses.setdefault(status, why)
 
 
 def is_checking() -> bool:

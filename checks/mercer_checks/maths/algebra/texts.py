@@ -10,25 +10,27 @@ from mercer_checks.maths.algebra.comparing import agrees, values_of
 from mercer_checks.maths.algebra.domains import Domain
 from mercer_checks.maths.parsing import labels, values
 from mercer_checks.maths.parsing.arbitrary import EXAMPLES, Arbitrary
-from mercer_checks.maths.parsing.evaluation import NOISE, mp, real_at
+from mercer_checks.maths.parsing.evaluation import NOISE, Number, mp, real_at
 from mercer_checks.maths.parsing.grammar import parse
 from mercer_checks.maths.parsing.notation import tokens
 from mercer_checks.maths.parsing.spelling import spelled
 from mercer_checks.maths.parsing.trees import Names, plain_name
 from mercer_checks.maths.parsing.values import Group
-from mercer_checks.readings import choose, is_the_tests
+from mercer_checks.readings import choose, is_the_tests, of_the_test, overlook
 
 _RESTATED = re.compile(
-    r"(?:=|\bor|(\s\()(?:≈|or)?)\s*(?P<number>-?\d*(?:\.(?P<places>\d+)|\d(?= *%))) *(?P<cent>%?)(?(1)\))$"
+    r"(?:[=≈]|\bor|(\s\()(?:≈|or)?)\s*(?P<number>-?\d*(?:\.(?P<places>\d+)|\d(?= *%))) *(?P<cent>%?)(?(1)\))$"
 )
+_ROUNDING = 0.05  # how far apart, in proportion, two numbers in one chain may be
 
 
 def result(text: str, names: Names) -> Any:
     """Of "f(x) = A = B", and of "A = B" where that is true, B. Of "a = 1, b = 2", the list of values."""
     text = _exact_part(spelled(text, names), names)
     if named := _named_values(text, names):
+        _overlook_or([label for label, _ in named], text)
         return _listed(named)
-    *steps, last = labels.sides(text)
+    *steps, last = _sides(text, names)
     if len(steps) == 1 and last in names and not labels.is_label(steps[0], names):  # "3 = x"
         turned = parse(steps[0], names)
         if isinstance(turned, sp.Expr) and names[last] not in turned.free_symbols:
@@ -38,14 +40,21 @@ def result(text: str, names: Names) -> Any:
         _require_working(_first_step(steps, names), value, names)
     elif steps and isinstance(value, sp.Expr) and names.get(steps[0]) in value.free_symbols:
         raise CannotTell(f"{steps[0]} stands on both sides, so this may be an equation. Give the formula alone.")
-    return value
+    elif steps and _are_shuffled(labels.items(labels.as_a_row(steps[0]).strip("()[]"))):
+        raise CannotTell(f"It gives its coordinates in the order {steps[0]}. Give them in the usual order.")
+    is_restated = isinstance(value, Group) and value.brackets == "or" and "or" in last  # "x(x + 1) or x² + x"
+    return (
+        value.items[0]
+        if is_restated and all(_agree(value.items[0], other, names) for other in value.items[1:])
+        else value
+    )
 
 
 def statement(text: str, names: Names) -> Any:
     """As `result`, except that whatever says something of the exercise's symbols stays a condition."""
     plain = _exact_part(spelled(text, names), names)
     named = _named_values(plain, names)
-    *steps, last = labels.sides(plain)
+    *steps, last = _sides(plain, names)
     if named and not all(_symbols(label, names) or _applies(label, names) for label, _ in named):
         return _listed(named)
     if solutions := _points(named):
@@ -83,6 +92,7 @@ def in_order(wanted: list[str], text: str, names: Names) -> str:
     is_a_system = all(_symbols(label, names) for label in (*wanted, *given))
     if is_a_system or sorted(order) != sorted(own) or len(set(order)) < len(order):
         return text
+    _overlook_or(given, spelled(text, names))
     return ", ".join(f"({chains[own.index(label)][-1]})" for label in order)
 
 
@@ -95,6 +105,32 @@ def set_condition(text: str, symbol: sp.Symbol) -> Any:
     if sign and not right.startswith(("=", "<", ">")) and left != symbol.name and labels.is_label(left, names):
         text = right.strip()  # "S = …"
     return values.as_condition(parse(text, names, about=symbol.name), symbol)
+
+
+def _sides(text: str, names: Names) -> list[str]:
+    """As `labels.sides`. Working is not judged, but no other part may offer a different result."""
+    parts, sides = labels.chain(text), labels.sides(text)
+    for part in parts[1:-1]:
+        if re.fullmatch(r"\W*|[-\d./]+ +[^\W\d]\w*", part):  # "y =/= 4", and "x = 3 y = 1" with no comma
+            raise UnknownNotation(f"= {part} =")
+    rivals = [part for part in parts[1:-1] if re.fullmatch(r"[-\d.]+", part)] + [p for p in parts if p not in sides]
+    for rival in (part for part in rivals if not labels.is_label(part, names)):
+        own, kept = _numbers(rival, names), _numbers(sides[-1], names)
+        apart = (abs(a - b) > _ROUNDING * max(abs(a), abs(b)) for a, b in zip(own, kept, strict=False))
+        if any(apart) or (own and not kept and rival == parts[-1]):
+            overlook(rival)
+    return sides
+
+
+def _numbers(text: str, names: Names) -> list[Number]:
+    """Its entries, if it is made of real numbers when read as usual."""
+    try:
+        with of_the_test():
+            leaves = _leaves(parse(text, names))
+    except (Unreadable, CannotTell):
+        return []
+    found = [real_at(leaf, {}) if isinstance(leaf, sp.Expr) and leaf.is_number else None for leaf in leaves]
+    return [] if None in found else found
 
 
 def _symbols(label: str, names: Names) -> list[sp.Symbol]:
@@ -114,12 +150,9 @@ def _exact_part(text: str, names: Names) -> str:
     exact = text[: found.start()].strip()
     if re.fullmatch(r"[-\d.]*", side := labels.sides(exact)[-1]) and not found["cent"]:
         return text
-    try:
-        value = values.unwrap(parse(side, names))
-    except (Unreadable, CannotTell):
+    if len(sizes := _numbers(side, names)) != 1:
         return text
-    if not (isinstance(value, sp.Expr) and value.is_number) or (size := real_at(value, {})) is None:
-        return text
+    [size] = sizes
     lost = (size * (100 if found["cent"] else 1) - mp.mpf(found["number"])) * mp.sign(size)
     is_working = found[0].startswith("=") and abs(lost) < NOISE
     is_near = -0.5 - NOISE <= lost * 10 ** len(found["places"] or "") < 1 and not is_working  # rounded, or cut short
@@ -136,6 +169,13 @@ def _chains(text: str, names: Names) -> list[list[str]]:
 
 def _named_values(text: str, names: Names) -> list[tuple[str, Any]]:
     return [(chain[0], parse(chain[-1], names)) for chain in _chains(text, names)]
+
+
+def _overlook_or(order: list[str], text: str) -> None:
+    """The text "x = 1 or y = 2" does not give both values, as "x1 = 1 or x2 = 2" does."""
+    stems = {re.sub(r"[\d_{}]", "", label) for label in order}
+    if len(stems) == len(order) > 1 and re.search(r"∨|\bor\b", re.sub(r"\(.*?\)", "", text)):
+        overlook("or")
 
 
 def _points(named: list[tuple[str, Any]]) -> list[list[tuple[str, Any]]]:
@@ -155,11 +195,20 @@ def _listed(named: list[tuple[str, Any]]) -> Any:
     if len(set(order)) < len(order):
         raise UnknownNotation(", ".join(f"{label} = …" for label in order))
     in_order = sorted(named, key=lambda pair: (len(pair[0]), pair[0]))
-    are_coordinates = set(order) <= set("xyz") or len({label.rstrip("0123456789") for label in order}) == 1
     meanings = "in that order", "in the order of the alphabet"
-    if in_order != named and not is_the_tests() and (are_coordinates or choose("order", ", ".join(order), *meanings)):
+    if (
+        in_order != named
+        and not is_the_tests()
+        and (_are_shuffled(order) or choose("order", ", ".join(order), *meanings))
+    ):
         named = in_order
     return Group(tuple(value for _, value in named))
+
+
+def _are_shuffled(order: list[str]) -> bool:
+    """Whether an answer names coordinates, and not in their usual order."""
+    are_coordinates = set(order) <= set("xyz") or len({label.rstrip("0123456789") for label in order}) == 1
+    return are_coordinates and not is_the_tests() and order != sorted(order, key=lambda label: (len(label), label))
 
 
 def _first_step(steps: list[str], names: Names) -> str:
@@ -173,19 +222,27 @@ def _first_step(steps: list[str], names: Names) -> str:
 
 def _require_working(start: str, end: Any, names: Names) -> None:
     try:
-        first, last = _leaves(parse(start, names)), _leaves(end)
+        agree = _agree(parse(start, names), end, names)
     except Unreadable:
-        first, last = [None], []
-    used = set().union(*(getattr(leaf, "free_symbols", ()) for leaf in (*first, *last)))
-    if not all(isinstance(leaf, sp.Expr) for leaf in (*first, *last)) or not used <= set(names.values()):
+        agree = None
+    if agree is None:
         raise CannotTell(f"The check cannot tell whether “{start}” names the answer or is one side of an equation.")
-    domain = Domain(tuple(sorted(used, key=str)), {each: EXAMPLES for each in used if isinstance(each, Arbitrary)})
-    if len(first) != len(last) or not (
-        agrees(first, values_of(last), domain) or agrees(last, values_of(first), domain)
-    ):
+    if not agree:
         raise Unreadable(
             f"is an equation, where a formula belongs: “{start}” is not a name, nor equal to what follows."
         )
+
+
+def _agree(one: Any, other: Any, names: Names) -> bool | None:
+    """Whether they are equal, or None unless both are formulas in the exercise's symbols."""
+    first, last = _leaves(one), _leaves(other)
+    used = set().union(*(getattr(leaf, "free_symbols", ()) for leaf in (*first, *last)))
+    if not all(isinstance(leaf, sp.Expr) for leaf in (*first, *last)) or not used <= set(names.values()):
+        return None
+    domain = Domain(tuple(sorted(used, key=str)), {each: EXAMPLES for each in used if isinstance(each, Arbitrary)})
+    return len(first) == len(last) and (
+        agrees(first, values_of(last), domain) or agrees(last, values_of(first), domain)
+    )
 
 
 def _leaves(value: Any) -> list[Any]:

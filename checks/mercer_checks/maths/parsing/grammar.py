@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -10,14 +11,14 @@ import lark
 import sympy as sp
 
 from mercer_checks.checking import CannotTell, UnknownNotation, Unreadable
-from mercer_checks.maths.parsing import labels, values
+from mercer_checks.maths.parsing import guesses, labels, values
 from mercer_checks.maths.parsing.arbitrary import Arbitrary
 from mercer_checks.maths.parsing.notation import Token, tokens
 from mercer_checks.maths.parsing.reach import bracketed
 from mercer_checks.maths.parsing.trees import Names, build, from_float, rebuild, symbol_named
 from mercer_checks.maths.parsing.values import CALLS, Group, Region, either_of, unwrap
 from mercer_checks.maths.parsing.vocabulary import UNITS
-from mercer_checks.readings import choose
+from mercer_checks.readings import choose, guess
 
 # A product without * binds like one with it, so a/b c is (a/b)·c. Every function has brackets by now.
 _GRAMMAR = """
@@ -51,12 +52,14 @@ group: OPEN items CLOSE
 def parse(text: str, names: Names, *, about: str | None = None) -> Any:
     """Spelled text as an expression, a condition, a Group or a Region. A name may stand for a Group: a vector."""
     try:
-        stream = bracketed(tokens(text, names, about=about))
-        meanings = [_meaning(each, names) for each in _with_each_sign(stream)]
+        guesses.weigh_strays(stream := tokens(text, names, about=about), names)
+        meanings = [_meaning(each, names) for each in _with_each_sign(bracketed(stream))]
     except RecursionError:
         raise Unreadable("is nested too deeply to check.") from None
     if len(meanings) > 1 and all(isinstance(each, sp.Ne) for each in meanings):
         return sp.And(*meanings)  # x ≠ ±1
+    if len(meanings) > 1 and any(map(values.is_condition, meanings)) and re.search("[<>]", text):
+        raise UnknownNotation("±")  # does x < ±2 mean either, both, or between?
     is_a_list = len(meanings) > 1 and len(labels.items(text)) > 1 and all(isinstance(each, Group) for each in meanings)
     if is_a_list:  # 0, ±1
         meanings = [item for each in meanings for item in each.items]
@@ -119,6 +122,8 @@ def _joined(items: list[Any]) -> list[Any]:
     bounds = all(isinstance(item, sp.Lt | sp.Le | sp.Gt | sp.Ge) for item in items)
     if bounds and others and len(sp.Tuple(*items).free_symbols) == 1 and choose(",", ",", "and", "or", usual=True):
         return [sp.Or(*items)]
+    if {values.is_condition(item) for item in items if isinstance(item, sp.Basic)} == {True, False}:
+        guess("Formulas and conditions side by side were read as one list.")
     return items
 
 
@@ -237,6 +242,7 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
                 return rebuild(defined.expr, {**self.names, **dict(given)})
             return CALLS[word](*argument.items)
         except (TypeError, ValueError, AttributeError, IndexError):
+            guess(f"“{word}” was read as the function that the check knows by that name.")
             raise Unreadable(f"gives {word} the wrong arguments.") from None
 
     def repeat(self, word: str, _under: str, start: Any, _power: str, last: Any, body: Any) -> Any:

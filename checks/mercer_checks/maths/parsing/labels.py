@@ -5,6 +5,7 @@ import re
 
 from mercer_checks.checking import UnknownNotation, Unreadable
 from mercer_checks.maths.parsing.notation import tokens
+from mercer_checks.maths.parsing.prose import QUALIFIER
 from mercer_checks.maths.parsing.spelling import JOIN, depth_at
 from mercer_checks.maths.parsing.trees import Names
 from mercer_checks.maths.parsing.vocabulary import WORDS
@@ -27,8 +28,8 @@ _LONGEST_TASK = 200
 _ROUNDED = re.compile(r"(?:[-\d.,%°\s*×^(){}]|(?<=\d)[eE](?=[-+\d]))+(?: [A-Za-z]{2,})?")
 
 
-def sides(text: str) -> list[str]:
-    """The parts of "A = B = C", less a closing "≈ 0.33" or an opening "eˣ ≈". Other text, as "x = 1, y = 2", is one."""
+def chain(text: str) -> list[str]:
+    """The parts of "A = B ≈ C". Other text, as "x = 1, y = 2", is one."""
     signs = [sign for sign in _SIGNS.finditer(text) if not depth_at(text, sign.start())]
     signs = list(itertools.takewhile(lambda sign: sign[0] not in ("if", "for", "when"), signs))
     while signs and signs[-1][0] in (",", ";", "and", "or"):  # the last part may be a list
@@ -36,8 +37,14 @@ def sides(text: str) -> list[str]:
     if any(sign[0] not in ("=", "==", ":=", "≈") for sign in signs):
         return [text]
     starts, ends = [0, *(sign.end() for sign in signs)], [*(sign.start() for sign in signs), len(text)]
-    parts = [text[start:end].strip(f" \n{JOIN}") for start, end in zip(starts, ends, strict=True)]
-    if not signs or signs[-1][0] != "≈" or (len(parts) == 2 and parts[0] not in WORDS and is_label(parts[0], {})):
+    return [text[start:end].strip(f" \n{JOIN}") for start, end in zip(starts, ends, strict=True)]
+
+
+def sides(text: str) -> list[str]:
+    """The parts of a chain, less a closing "≈ 0.33" or an opening "eˣ ≈"."""
+    parts = chain(text)
+    is_approximate = text.rstrip(f" \n{JOIN}").removesuffix(parts[-1]).rstrip(f" \n{JOIN}").endswith("≈")
+    if not is_approximate or (len(parts) == 2 and parts[0] not in WORDS and is_label(parts[0], {})):
         return parts
     return parts[:-1] if _ROUNDED.fullmatch(parts[-1]) else parts[-1:]
 
@@ -56,6 +63,8 @@ def as_a_row(label: str) -> str:
 def is_label(left: str, names: Names) -> bool:
     """Whether it is a name, as y, f'(x), P(X > 1), dy/dx and (a, b) are, and xy, x(x + 1) and sin(x) are not."""
     words = re.findall(r"[^\W\d_ᵀ][^\W_ᵀ]*", left)
+    if QUALIFIER.search(re.split(r"[(\[{]", left)[0]):
+        return False
     if "d" not in names and _DERIVATIVE.fullmatch(re.sub(rf"[\s{JOIN}]", "", left)):
         return True
     if (len(left) < _LONGEST_TASK and _TASK.fullmatch(left)) or _is_a_quantity(left, words, names):
@@ -84,6 +93,8 @@ def _is_a_quantity(left: str, words: list[str], names: Names) -> bool:
     With a coefficient, a function or a power of an unknown, it is likelier to be an equation that was not solved.
     """
     if re.search(r"^[\d.]|[+!]|(?<!\^[({])-|\b[a-qt-z]\^[({]?\d|(?<![\w^({])\d", left):
+        return False
+    if re.search(rf"[*/]$|[^\w\s{JOIN}\u0300-\u036f*/×^()\[\]{{}}⟨⟩|\\,.:'∩∪∖∠∘⊗∂∇%-]", left):  # y /= 2, y ∝ a
         return False
     is_free = (word in ("R", "E", "I", "U", "C", "S") or WORDS.get(word, "GREEK") == "GREEK" for word in words)
     return bool(words) and all(is_free) and not any(word in names or _is_product(word, names) for word in words)

@@ -55,13 +55,11 @@ _MARKS = {
     "ᵀ": "TRANSPOSE",
     "'": "TRANSPOSE",
 }
-_ENDS_OPERAND = {"NUMBER", "NAME", "CONSTANT", "CLOSE", "BAR_CLOSE", "BANG", "TRANSPOSE", "UNIT"}
+ENDS_OPERAND = {"NUMBER", "NAME", "CONSTANT", "CLOSE", "BAR_CLOSE", "BANG", "TRANSPOSE", "UNIT"}
 _INSIDE_A_WORD = {"NUMBER", "NAME", "CONSTANT", "FUNCTION", "ARBITRARY", "CHOOSE"}
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _WORD = re.compile(r"Interval\.\w+|[^\W\d_ᵀ][^\W_ᵀ]*")
 _FOREIGN = re.compile(r"\\[A-Za-z]+|->|\^\s*(\{\s*)?\*|\^[({]?[-+][)}]?$|(?<=[A-Za-z])\*(?=$|\))|(?<=\d)\.\d*\.\d")
-_UNIT = r"(?:ft|[msghklMNJWVAKLCFT])(?:\s*\^\s*[({]?-?\d[)}]?)?"
-_UNITS = re.compile(rf"(?<=[\d\s°~{JOIN}])(?<![-+*/^(=,] ){_UNIT}(?:\s*[-/* ][\s~]*{_UNIT}){{0,4}}$")
 _OF_SETS = re.compile(
     r"[<>][^|]*(\|\||\)\s*\|\s*\()[^|]*[<>]|∈\s*\]|^\]|\[$|^\{\s*\w+\s*(∈[^|:{}]*)?\|[^|]*[<>=≠]|,[^,]*[)\]}]\s*u\s*[(\[{][^,]*,"
 )
@@ -78,28 +76,19 @@ def tokens(text: str, names: Names, *, about: str | None = None) -> list[Token]:
         raise UnknownNotation(foreign[0])
     if re.search("[Ss]um|[Pp]rod|Sigma|Pi", text):  # an index is a name, though it be i or e
         names = {**names, **dict.fromkeys(re.findall(r"(?:_\s*[{(]?|,\s*\(?)\s*([A-Za-z])\s*[=,]", text))}
-    units = _UNITS.search(text) or (not names and re.search(r"(?<=\d )[^\W\deijEI]$", text))
-    if units and not set(re.findall("[A-Za-z]+", units[0])) & set(names):
-        raise UnknownNotation(units[0])
     if (constant := re.search(r"(?<=\+)\s*([CcK])$", text)) and constant[1] not in names:  # of integration
         if "C" not in names:
             raise UnknownNotation(f"+ {constant[1]}")
         text = f"{text[:-1]}C"
-    text = re.sub(r"(?<![A-Za-z_])([A-Za-z])([2-9])(?![\d.])", lambda found: _lost_power(found, names), text)
     return list(_in_context(list(_scan(text, names))))
 
 
-def _lost_power(found: re.Match[str], names: Names) -> str:
-    """Text copied from a page has x2 for x²."""
-    letter, digit = found.groups()
-    if not isinstance(names.get(letter), sp.Symbol) or any(re.fullmatch(rf"{letter}\d+", name) for name in names):
-        return found[0]
-    meanings = f"{letter}^{digit}", f"{letter}*{digit}"
-    return meanings[choose("lost power", found[0], *meanings)]
+def written(stream: list[Token]) -> str:
+    return "".join(token.text if token.tight else f" {token.text}" for token in stream).strip()
 
 
 def _set_notation(text: str) -> str:
-    text = text.replace("~(", "¬(").replace(";", ",")
+    text = text.replace(";", ",")
     text = re.sub(r"(?i)\b(and|or|not|in)\b", lambda word: word[0].lower(), text)
     text = re.sub(r"(?<=[)\]}])\s*u\s*(?=[(\[{])", "∪", re.sub(r"\b(is )?real\b", "∈ R", text))
     text = re.sub(r"\bsuch that\b|\bs\.t\.|\bwith\b|\bwhere\b", ":", text)
@@ -131,7 +120,7 @@ def _scan(text: str, names: Names) -> Iterator[Token]:
     words = WORDS | {name: _kind_of(value) for name, value in names.items()}
     at, tight = 0, False
     while at < len(text):
-        if text[at].isspace() or text[at] in ("~", JOIN):
+        if text[at].isspace() or text[at] == JOIN:
             at, tight = at + 1, tight and text[at] == JOIN
             continue
         if number := _NUMBER.match(text, at):
@@ -220,7 +209,7 @@ def _in_context(scanned: list[Token]) -> Iterator[Token]:
         elif kind == "CLOSE" and len(bars) > 1:
             bars.pop()
         elif kind == "BAR":
-            kind = "BAR_CLOSE" if bars[-1] and before in _ENDS_OPERAND else "BAR_OPEN"
+            kind = "BAR_CLOSE" if bars[-1] and before in ENDS_OPERAND else "BAR_OPEN"
             bars[-1] += 1 if kind == "BAR_OPEN" else -1
         elif kind == "CHOOSE" and following == "UNDER":
             kind = "INDEXED_CHOOSE"
@@ -228,11 +217,11 @@ def _in_context(scanned: list[Token]) -> Iterator[Token]:
             kind, text = "CALL", "binomial"
         elif (
             kind == "GREEK"
-            or (text == "C" and (before not in _ENDS_OPERAND or not following))
+            or (text == "C" and (before not in ENDS_OPERAND or not following))
             or (text == "gamma" and kind == "FUNCTION" and following not in ("OPEN", "POWER"))
         ):
             kind = "NAME"
-        elif text == "mod" and before not in _ENDS_OPERAND:
+        elif text == "mod" and before not in ENDS_OPERAND:
             kind, text = "CALL", "Mod"
         elif text == "%" and following in ("NUMBER", "NAME", "OPEN"):
             likelier = before == "NUMBER" and tight and following != "NUMBER"

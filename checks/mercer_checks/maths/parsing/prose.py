@@ -4,7 +4,7 @@ import re
 
 from mercer_checks.maths.parsing.trees import Names
 from mercer_checks.maths.parsing.vocabulary import WORDS
-from mercer_checks.readings import choose
+from mercer_checks.readings import choose, overlook
 
 _PHRASES = {
     r"(?i)\ball real(s| numbers)$": "Reals",
@@ -14,7 +14,7 @@ _PHRASES = {
     r"(?<=[\d)])\s*deg(rees?)?\b(?!\s*\()": "°",
     r"(?<=[\w)}])\s+(rad(ians?)?|dollars?|euros?)$": "",
     r"(?<![^=:])\s*(\d+) (?:in|out of) (\d+)$": r" \1/\2",
-    r"\b(approximately|about|roughly)\s+(?=[-\d])": "",
+    r"(^|[=≈:(,]|\b(?:is|are|equals|or|and))\s*(?:approximately|about|roughly)\s+(?=[-\d])": r"\1 ",
     r"^(\w) is (?=[-\d])": r"\1 = ",
     r"\s#\s*[A-Za-z]{3}.*$": "",
     r"[,;]\s*(?=(if|for|when|else|otherwise)\b)": " ",
@@ -27,8 +27,10 @@ _OPENING = re.compile(
     r"|(?P<hyphenated>\w+-[a-z]{4,})\s*=\s*"
 )
 # With one of these, the words change what the formula says.
-_QUALIFIER = re.compile(
-    r"(?i)not?|never|neither|nor|if|unless|except|wrong|incorrect|false|twice|half|times|plus|minus"
+QUALIFIER = re.compile(
+    r"(?i)\b(not|no(?= )|never|neither|nor|none|nothing|cannot|\w+n't|if|unless|except|but|either|or (the|it)"
+    r"|wrong|incorrect|twice|double|times|plus|minus|outside|complement|(half|negative|opposite|reciprocal) (of|the)"
+    r"|(than|most|least|above|below|over|under|false)\s*$)\b"
 )
 
 
@@ -49,7 +51,12 @@ def _conclusion(text: str, names: Names) -> str:
         return text
     first, final = ({name for name in names if name in step} for step in (steps[0], last))
     is_working = first == final or not re.search("[<>]", steps[0])
-    return last if is_working and not choose("arrow", "⇒", "a step of working", "logic", usual=True) else text
+    if not is_working or choose("arrow", "⇒", "a step of working", "logic", usual=True):
+        return text
+    before, after = (len(re.findall(r"[,;∨]|\bor\b", re.sub(r"\(.*?\)", "", step))) for step in (steps[-1], last))
+    if before > after:  # the arrow may lead on from the last of several cases alone
+        overlook(steps[-1].strip())
+    return last
 
 
 def _with_remark(text: str, names: Names) -> str:
@@ -76,7 +83,7 @@ def _only_introduces(opening: re.Match[str], names: Names) -> bool:
     return (
         bool(rest)
         and any(_is_prose(word, names) for word in words)
-        and not any(map(_QUALIFIER.fullmatch, (*words, *following)))
+        and not any(map(QUALIFIER.search, (opening["words"] or opening["hyphenated"], *following)))
         and not any(_is_prose(word, names) or word == "at" for word in following if word.islower())
     )
 

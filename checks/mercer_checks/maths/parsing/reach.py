@@ -3,9 +3,10 @@
 import re
 
 from mercer_checks.checking import UnknownNotation, Unreadable
-from mercer_checks.maths.parsing.notation import Token
+from mercer_checks.maths.parsing import guesses
+from mercer_checks.maths.parsing.notation import Token, written
 from mercer_checks.maths.parsing.vocabulary import TRIGONOMETRIC
-from mercer_checks.readings import choose
+from mercer_checks.readings import choose, guess
 
 Tokens = list[Token]
 
@@ -28,13 +29,9 @@ def _group(tokens: Tokens) -> Tokens:
     return [_OPEN, *tokens, _CLOSE]
 
 
-def _text(tokens: Tokens) -> str:
-    return "".join(token.text if token.tight else f" {token.text}" for token in tokens).strip()
-
-
 def _reaches(kind: str, head: str, near: Tokens, far: Tokens, *, usual: bool) -> bool:
     """Whether `head` takes in `far` as well as `near`."""
-    one, other, whole = _text(near), _text(far), _text(near + far)
+    one, other, whole = written(near), written(far), written(near + far)
     piece = f"{head}{' ' * head[-1].isalpha()}{whole}"
     return bool(choose(kind, piece, f"{head}({one}) {other}", f"{head}({whole})", usual=usual))
 
@@ -60,19 +57,27 @@ class _Reader:
     def sequence(self) -> Tokens:
         """Everything up to the closing bracket."""
         done: Tokens = []
+        signs: Tokens = []
+        previous: Tokens = []  # the factor that came just before, as it was typed
         while self.next.kind not in ("", "CLOSE", "BAR_CLOSE"):
             if self.next.kind not in _STARTS:
+                signs, previous = signs + [self.next] * bool(previous), []
                 done += self.take()
                 continue
-            divides = bool(done) and done[-1].text == "/"
+            divides, start = bool(done) and done[-1].text == "/", self.at
             factor = (not divides and self.mixed_number()) or self.factor()
+            if previous and all(token.kind != "REPEAT" for token in done):
+                guesses.weigh_product(previous, self.tokens[start : self.at], is_last=self.next is _END)
             if len(factor) == 1 and factor[0].kind == self.next.kind == "NUMBER":
+                guess(f"“{factor[0].text} {self.next.text}” was read as two numbers.")
                 raise Unreadable(
                     f"has two numbers side by side, before “{self.next.text}”. Put a comma or * between them."
                 )
-            if divides and factor[0].kind in _SIMPLE:
-                factor = self.with_neighbours("slash", "…/", factor, (*_SIMPLE, "OPEN", "FUNCTION"))
-            done += factor
+            if divides:
+                is_a_coefficient = factor[0].kind == "NUMBER" and done[-1].tight  # 1/2 x
+                factor = self.with_neighbours("slash", "…/", factor, _STARTS, spaced=not is_a_coefficient)
+            done, previous = done + factor, self.tokens[start : self.at]
+        guesses.weigh_spacing(signs, self.tokens)
         return done
 
     def mixed_number(self) -> Tokens:
@@ -86,12 +91,18 @@ class _Reader:
         whole, top, bottom = (Token("NUMBER", digits) for digits in (found[1], top, bottom))
         return self.suffixes(_group([whole, Token("SIGN", "+"), top, Token("TIMES", "/"), bottom]))
 
-    def with_neighbours(self, kind: str, head: str, near: Tokens, kinds: tuple[str, ...]) -> Tokens:
+    def with_neighbours(
+        self, kind: str, head: str, near: Tokens, kinds: tuple[str, ...], *, spaced: bool = False
+    ) -> Tokens:
         """Usually just `near`, as in 1/2x, e^2x and √2x. But its writer may mean the factors that touch it too."""
         start = self.at
         far: Tokens = []
-        while self.next.tight and self.next.kind in kinds and len(far) < 20:
-            far += self.take() if self.next.kind in _SIMPLE and self.ahead(1).kind != "POWER" else self.factor()
+        while (spaced or self.next.tight) and self.next.kind in kinds and len(far) < 20:
+            far += (
+                self.take()
+                if self.next.kind in _SIMPLE and self.ahead(1).kind not in ("POWER", "BANG")
+                else self.factor()
+            )
         if far and _reaches(kind, head, near, far, usual=True):
             return self.suffixes(_group(near + far))
         self.at = start
@@ -115,7 +126,7 @@ class _Reader:
         name, primes = self.take()[0].text, ""
         while self.next.text == "'":
             primes += self.take()[0].text
-        if self.next.kind == "POWER" and re.match(r"\^([({][^(){}]*[)}]|-?\w)\(", _text(self.tokens[self.at :])):
+        if self.next.kind == "POWER" and re.match(r"\^([({][^(){}]*[)}]|-?\w)\(", written(self.tokens[self.at :])):
             raise UnknownNotation(f"{name}^…(…)")  # a power, an inverse, a derivative or a composition?
         called = self.next.text == "(" and not choose("call", f"{name}(…)", "a function", "a product", usual=True)
         return [Token("CALL", name + primes), *(self.atom() if called else _group([Token("NAME", name)]))]
@@ -126,13 +137,13 @@ class _Reader:
         if not (power := self.take("POWER")):
             return base
         exponent = self.take("SIGN") + self.factor()
-        slash, below = self.next, self.ahead(1)
-        over_a_number = slash.text == "/" and slash.tight and below.kind == "NUMBER" and below.tight
-        may_be_a_fraction = over_a_number and [token.kind for token in exponent[-1:]] == ["NUMBER"]
-        if may_be_a_fraction and _reaches("fraction", "…^", exponent, [slash, below], usual=True):
+        sign, number = self.next, self.ahead(1)
+        goes_on = {"NUMBER": ("/",), "NAME": ("/", "+", "-")}.get(exponent[-1].kind if exponent else "", ())
+        touches = sign.text in goes_on and sign.tight and number.kind == "NUMBER" and number.tight  # x^1/2, x^n-1
+        if touches and _reaches(f"exponent {sign.kind}", "…^", exponent, [sign, number], usual=True):
             exponent = _group(exponent + self.take() + self.take())
-        if len(base) == 1 and base[0].kind != "NAME" and exponent and exponent[-1].kind in _SIMPLE:
-            exponent = self.with_neighbours("exponent", f"{base[0].text}^", exponent, ("NAME", "CONSTANT"))
+        if exponent and exponent[-1].kind in _SIMPLE:
+            exponent = self.with_neighbours("exponent", f"{written(base)}^", exponent, ("NAME", "CONSTANT"))
         return base + power + exponent
 
     def atom(self) -> Tokens:
@@ -149,7 +160,7 @@ class _Reader:
         name = name.lower() if name.lower() in (*TRIGONOMETRIC, "sqrt", "exp", "ln", "log") else name
         base = self.base() if name == "log" else []
         exponent = _group(self.take("SIGN") + self.atom()) if self.take("POWER") else []
-        if re.sub(r"[(){} ]", "", _text(exponent)) == "-1":
+        if re.sub(r"[(){} ]", "", written(exponent)) == "-1":
             if name not in TRIGONOMETRIC:
                 raise UnknownNotation(f"{name}^-1")
             name, exponent = f"arc{name}", []

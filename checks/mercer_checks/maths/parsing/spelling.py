@@ -8,7 +8,7 @@ from mercer_checks.maths.parsing.arbitrary import Arbitrary
 from mercer_checks.maths.parsing.prose import without_prose
 from mercer_checks.maths.parsing.trees import Names, greek_name, plain_name
 from mercer_checks.maths.parsing.vocabulary import WORDS
-from mercer_checks.readings import choose, is_the_tests
+from mercer_checks.readings import choose, guess, is_the_tests
 
 MAX_LENGTH = 4000
 JOIN = "\u2063"  # ends a word without being a space: in "sin ωt" and "sin ω t" the sine reaches differently far
@@ -125,6 +125,7 @@ _BASIS = re.compile(
     r"\\(?:hat|vec|mathbf)\s*\{?([ijk])\}?|([îĵ]|[ijk]\u0302)|(?<![A-Za-su-w_{\\])([ijk])(?=\s*([-+$]|$))"
 )
 _BRACED = re.compile(r"\\left\\\{\s*\\begin\{array\}\{[lcr ]+\}(.*?)\\end\{array\}\s*\\right\.", re.DOTALL)
+_LETTER_AS_TIMES = re.compile(r"(?<=\d)( ?)[xX]\1(?=\d)")
 _INDEX = r"(\{[^{}]*\}|\([^()]*\)|\w)"  # a subscript or a superscript
 _THOUSANDS = re.compile(r"(?<![\w.^])(?<!\d,)(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?!,?\d)")
 _DECIMAL_COMMA = re.compile(r"(?<![\w.^])(?<!\d,)\d+,\d+(?![,.]?\d)")
@@ -144,8 +145,9 @@ def spelled(text: str, names: Names) -> str:
     text = without_prose(_subscripts(_plain(_latex(text, names), names), names), names)
     if "x" not in names:
         text = re.sub(r"(?<=\d)\s*x\s*(?=10\s*\^)", "*", text)
-    if not any(name[0] in "xX" for name in names):
-        text = re.sub(r"(?<=\d)( ?)[xX]\1(?=\d)", "*", text)
+    if not any(name[0] in "xX" for name in names) and _LETTER_AS_TIMES.search(text):
+        guess("The x between two numbers was read as times.")
+        text = _LETTER_AS_TIMES.sub("*", text)
     if "P" not in names:
         text = re.sub(r"(?:(?:^|\{\})[\^_][({]?|\b)(\d+)[)}]?\s*P\s*(\d+)\b", r"perm(\1, \2)", text)
         text = re.sub(r"\bP(?=\(\d+, *\d+\)(?!\s*=))", "perm", text)
@@ -193,6 +195,8 @@ def _latex(text: str, names: Names) -> str:
         return _word(found, word) + " " * bool(re.match(r"[\d\\]", found.string[found.end() : found.end() + 1]))
 
     text = _LOST_BACKSLASH.sub(lambda found: "\\" + "abfvrtn"["\a\b\f\v\r\t\n".index(found[0])], text)
+    # A tilde is a space in LaTeX, "about" before a number, and otherwise Python's "not".
+    text = re.sub("~" if re.search(r"[\\$]", text) else r"(?<![^=:])\s*~(?=\s*-?\d)", " ", text).replace("~", "¬")
     text = re.sub(r"\\(q?quad|times|cdot(?![sp]))(?=[A-Za-z])", r"\\\1 ", text)  # the space was lost in copying
     text = re.sub(r"(?<=\\\\)\[[\d.]+(pt|ex|em|mm)\]", "", text)
     text = _BRACED.sub(r"\\begin{cases}\1\\end{cases}", text)

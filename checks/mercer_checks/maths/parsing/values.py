@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 from mercer_checks.checking import UnknownNotation, Unreadable
 from mercer_checks.maths.parsing.trees import between, build, one_of, work_out
 from mercer_checks.maths.parsing.vocabulary import BINOMIALS, OF_NUMBERS
-from mercer_checks.readings import choose
+from mercer_checks.readings import choose, guess
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,7 @@ def bare(value: Any) -> Any:
 
 def scalar(value: Any) -> sp.Expr:
     if not isinstance(value := bare(value), sp.Expr):
+        guess("Its signs and functions were read as those of numbers.")
         raise Unreadable("has a list, a set or a condition where a number belongs.")
     return value
 
@@ -84,6 +85,7 @@ def is_region(value: Any) -> bool:
 
 def condition(value: Any) -> Any:
     if not is_condition(value):
+        guess("Its words were read as those of logic.")
         raise Unreadable("joins something that is not a condition with “and”, “or” or “not”.")
     if isinstance(value, Proposition):
         return build(sp.Eq, value, sp.S.One)

@@ -19,6 +19,7 @@ from mercer_checks.maths.parsing.arbitrary import Applied
 from mercer_checks.maths.parsing.spelling import spelled
 from mercer_checks.maths.parsing.trees import Names, membership, rebuild
 from mercer_checks.maths.parsing.values import Group, Region
+from mercer_checks.readings import overlook
 from mercer_checks.verdict import Verdict, failed, passed
 
 
@@ -32,8 +33,9 @@ def verdict_on(answer: object, target: object, domain: Domain, name: str, claim:
         label = texts.label_of(target, domain.names)
         said = spelled(answer, domain.names) if isinstance(answer, str) else str(answer)
         own = texts.label_of(answer, domain.names) if isinstance(answer, str) else ""
-        if 0 < label.count("'") != own.count("'") > 0:
-            raise CannotTell(f"It gives {own}, where the target gives {label}.")
+        own = own or "".join(re.findall(r"=\s*([A-Za-z])$", said))  # 3 = x
+        if label and own and _name_different_things(own, label, domain.names):
+            overlook(f"{own} =")
         if label.isalnum() and label in said and isinstance(wanted, sp.Expr):
             # "y = 2x" is an equation too, though y is not declared.
             domain = domain.adding([subject := sp.Symbol(label, real=True)])
@@ -60,6 +62,14 @@ def verdict_on(answer: object, target: object, domain: Domain, name: str, claim:
     except Wrong as error:
         return failed(claim, showing.paragraphs(str(error), showing.as_read(answer, _shown(yours))))
     return passed(claim, "tested", "No value tells the two apart.")
+
+
+def _name_different_things(own: str, label: str, names: Names) -> bool:
+    """As f' and f do, or σ and σ², or a symbol of the exercise and another letter. y and f(x) need not."""
+    heads = {re.split(r"\W", each)[0] for each in (own, label)}
+    marks = {tuple(re.findall(r"'|\^[({]?(-?\d)", each)) for each in (own, label)}
+    are_alike = len(heads) == 1 or ("'" in own and "'" in label)
+    return (are_alike and len(marks) > 1) or (own in names and own != label and len(label) == 1)
 
 
 def _meaning(value: object, names: Names) -> Any:

@@ -51,7 +51,6 @@ def test_text_means_what_it_would_on_paper(text, meaning):
         ("(x + 1", "ends too early"),
         ("x + * y", "“*” is out of place"),
         ("[x + 1)", "closes it with )"),
-        ("1 00", "side by side"),
         ("x3", "uses x3"),
         ("±x", "two different things"),
         ("exp(1, 2)", "not valid mathematics"),

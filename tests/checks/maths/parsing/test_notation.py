@@ -209,6 +209,23 @@ x # y ¦ x ¦ x y ¦ “#”
 15 \text{ cm} ¦ 15 ¦ ¦ “cm”
 0.333... ¦ 1/3 ¦ ¦ “…”
 \log^{-1} x ¦ e^x ¦ x ¦ “log^-1”
+1 00 ¦ 100 ¦ ¦ side by side
+(x + 1)2 ¦ (x + 1)^2 ¦ x ¦ “(x + 1)2” was read as a product
+v(0) ¦ v ¦ v ¦ was read as a product
+0.375 (3/8) ¦ 3/8 ¦ ¦ was read as a product
+24x24 ¦ (24, 24) ¦ ¦ read as times
+4X^2 ¦ 4x^2 ¦ x ¦ “X” was read as a symbol
+x+1 / x-1 ¦ (x + 1)/(x - 1) ¦ x ¦ not read as brackets
+(1, 2)^3 ¦ (1, 8) ¦ ¦ those of numbers
+5, 6, x > 0 ¦ (5, 6) ¦ x ¦ as one list
+1/4 ≈ 0.4 ¦ 1/4 ¦ ¦ “0.4” was left out
+2x ≈ 6 ¦ 2x ¦ x ¦ “6” was left out
+y = 3 = 4 ¦ 4 ¦ ¦ “3” was left out
+x = 1 or y = 2 ¦ (1, 2) ¦ ¦ “or” was left out
+x = 1 or y = 2 ¦ x = 1, y = 2 ¦ ¦ “or” was left out
+x = 2 or x - 3 = 0 ⇒ x = 3 ¦ x = 3 ¦ x ¦ was left out
+σ = 4 ¦ σ² = 4 ¦ ¦ “sigma =” was left out
+x = 3 ¦ y = 3 ¦ x ¦ “x =” was left out
 2x = 6 ¦ 6 ¦ ¦ names the answer
 x^2 = -1 ¦ x^2 = -4 ¦ x ¦ could not find all
 2x = 2^301 ¦ x + 1 = 2^300 ¦ x ¦ could not find all
