@@ -18,7 +18,7 @@ from mercer_checks.maths.parsing.reach import bracketed
 from mercer_checks.maths.parsing.trees import Names, build, from_float, rebuild, symbol_named
 from mercer_checks.maths.parsing.values import CALLS, Group, Region, either_of, unwrap
 from mercer_checks.maths.parsing.vocabulary import UNITS
-from mercer_checks.readings import choose, guess
+from mercer_checks.readings import choose, guess, overlook
 
 # A product without * binds like one with it, so a/b c is (a/b)·c. Every function has brackets by now.
 _GRAMMAR = """
@@ -59,7 +59,7 @@ def parse(text: str, names: Names, *, about: str | None = None) -> Any:
     if len(meanings) > 1 and all(isinstance(each, sp.Ne) for each in meanings):
         return sp.And(*meanings)  # x ≠ ±1
     if len(meanings) > 1 and any(map(values.is_condition, meanings)) and re.search("[<>]", text):
-        raise UnknownNotation("±")  # does x < ±2 mean either, both, or between?
+        overlook("±")  # does x < ±2 mean either, both, or between?
     is_a_list = len(meanings) > 1 and len(labels.items(text)) > 1 and all(isinstance(each, Group) for each in meanings)
     if is_a_list:  # 0, ±1
         meanings = [item for each in meanings for item in each.items]
