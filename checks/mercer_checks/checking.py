@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 CHECK_SECONDS = 10.0
 CALLING_SECONDS = 45.0  # for a check that also spends the time of the student's function
+_WRITE_PLAINLY = "Give the result alone, with * and brackets where there is doubt."
 
 _deciders: dict[Callable[..., None], Callable[..., Verdict]] = {}
 
@@ -158,9 +159,11 @@ def _agreed(tried: list[readings.Tried[T | Wrong | CannotTell]], name: str) -> T
             return undecided(result.claim if isinstance(result, Verdict) else f"{name} is right", detail)
     if len(tried) == readings.MOST_READINGS and not all(doubt.usual for doubt in main.reading.met.values()):
         return undecided(f"{name} is right", "It can be read in too many ways. Add brackets.")
+    if not isinstance(result, Verdict) and main.reading.guesses:  # the check that takes this value would not know
+        return undecided(f"{name} is right", "\n".join([*main.reading.guesses.values(), _WRITE_PLAINLY]))
     if isinstance(result, Verdict) and (why := main.reading.guesses.get(result.status)):
         outcome = "Read so, it is right." if result else f"Read so, it fails:\n{result.detail}"
-        return undecided(result.claim, f"{why} {outcome}\nGive the result alone, with * and brackets for any doubt.")
+        return undecided(result.claim, f"{why} {outcome}\n{_WRITE_PLAINLY}")
     return result
 
 

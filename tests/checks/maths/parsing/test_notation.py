@@ -319,6 +319,8 @@ def test_other_checks_read_in_the_same_way():
     assert verdict_of(check_feature_map, "[1/cosh(x)]", "sqrt((1 - tanh(x)^2)(1 - tanh(z)^2))", 1)
     with pytest.raises(CheckUndecided, match="can also mean"):
         read_expression("ln x y", "x y")
+    with pytest.raises(CheckUndecided, match="read as a product"):
+        read_expression("0.375 (3/8)")
 
 
 @pytest.mark.parametrize(
