@@ -63,7 +63,7 @@ class Split(Event):
 
     train: Rows | None
     test: Rows | None
-    recipe: str = ""  # its seed and sizes, if it would part any copy of these rows in the same way
+    recipe: str = ""  # the same for one seeded split, whichever data set or features it is made on
 
 
 @dataclass(frozen=True)

@@ -158,5 +158,7 @@ def _joined(tried: list[Param]) -> Axis:
     axes = [value if isinstance(value, Axis) else Axis((value,)) for value in tried]
     if sampled := [axis for axis in axes if axis.spacing != "listed"]:
         return sampled[0]
+    if any(axis.values.count(UNKNOWN) > 1 for axis in axes):  # they would be taken for one value
+        return Axis(spacing="unknown", refines=any(axis.refines for axis in axes))
     values = {repr(value): value for axis in axes for value in axis.values}
     return Axis(tuple(values.values()), refines=any(axis.refines for axis in axes))

@@ -156,3 +156,9 @@ def test_a_function_that_working_code_passes_over_is_not_judged(audited, files):
 )
 def test_a_path_means_the_file_whose_end_agrees(path, expected):
     assert best_match(path, ["a/b/x.csv", "c/x.csv"]) == expected
+
+
+def test_a_route_that_another_module_registers_is_followed(audited):
+    route = "import flask\npages = flask.Blueprint('p', 'p')\n@pages.route('/')\ndef learn():\n    SVC().fit(A, a)\n"
+    result = audited({"app.py": "from routes import pages\n", "routes.py": route})
+    assert verdict(result, "scale-in-pipeline") == "fail"

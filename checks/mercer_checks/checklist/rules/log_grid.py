@@ -2,7 +2,7 @@
 
 Both act by their order of magnitude. Evenly spaced values spend nearly every trial in the top decade, and a narrow
 range can miss the good region altogether. Each parameter is judged, in search classes, validation curves, hand-written
-loops, Optuna studies and W&B sweeps.
+loops, Optuna, Hyperopt and W&B sweeps.
 
 Steps of 1, 3, 10, log-uniform distributions, and a fine grid after a wide one are fine.
 

@@ -4,7 +4,7 @@ A kernel measures distances, so without scaling the column with the largest unit
 the Pipeline is fitted once for all the folds of a search, and is easily forgotten when the model is used.
 
 Scalers that are nested, inside a ColumnTransformer or written by hand count. Columns that are all one-hot need none.
-TF-IDF belongs in the Pipeline too, and there gets `unknown`. Precomputed kernels are not judged.
+TF-IDF is the scaler of text, and belongs in the Pipeline too. Precomputed kernels are not judged.
 
 Wrong:
 
@@ -20,7 +20,6 @@ model = make_pipeline(StandardScaler(), SVC()).fit(X, y)
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from mercer_checks.checklist.events import Search, Training, Transform
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
@@ -28,7 +27,6 @@ from mercer_checks.checklist.models import PASSTHROUGH, Model
 from mercer_checks.checklist.study import Study
 
 LEVEL = "error"
-_APART = "Cross-validation cannot refit the scaler for each fold, and the SVM can be saved or used without it."
 
 
 def check(study: Study) -> Iterator[Evidence]:
@@ -46,27 +44,34 @@ def check(study: Study) -> Iterator[Evidence]:
             yield Doubt("A model is fitted whose parts cannot be told.", training.place)
         elif machine.kernel == "precomputed":
             continue
-        elif any(map(_scales, before)) or _is_one_hot(model, training.data.one_hot):
+        elif any(map(_scales, before)) or _weighs_words(before) or _is_one_hot(model, training.data.one_hot):
             yield Sound()
         elif isinstance(training, Search) and training.id in scaled:
             yield Doubt("A search tries the SVM both with and without a scaler.", training.place, "always scale.")
         elif any(step.kind == "unknown" for step in before):
             yield Doubt("It cannot be told whether a step of the Pipeline scales.", training.place)
         elif not scaler and (weigher := next((step for step in outside if "rows" in step.model.traits), None)):
-            yield _weighted_outside(training, machine, weigher)
+            yield _finding(training, machine, weigher, weigher.model.name, piped=model.has("pipeline"))
         elif not scaler and any("rows" in step.traits for step in before):
             # That is right for text and counts, and wrong for measurements.
             remedy = "add a scaler if they are measurements. Text and counts need none."
             yield Doubt("The rows are normalised, not the columns, which may suit them.", training.place, remedy)
         else:
             counts = any("Vectorizer" in step.name for step in (*before, *(each.model for each in outside)))
-            found = _finding(training, machine, scaler, piped=model.has("pipeline"))
-            # StandardScaler refuses a sparse matrix.
-            yield replace(found, repair=found.repair.replace("StandardScaler", "MaxAbsScaler")) if counts else found
+            advised = "MaxAbsScaler" if counts else "StandardScaler"  # which refuses a sparse matrix
+            yield _finding(training, machine, scaler, advised, piped=model.has("pipeline"))
 
 
 def _scales(step: Model) -> bool:
     return step.kind == "scaler" and step.params.get("with_std") is not False
+
+
+def _weighs_words(steps: tuple[Model, ...]) -> bool:
+    """Whether all the columns come from TF-IDF, with no others joined to them."""
+    unions = [step for step in steps if step.kind == "union"]
+    branches = [tuple(part.walk()) for union in unions for _, part in union.parts] or [steps]
+    weighed = all(any(step.kind == "learner" and "rows" in step.traits for step in branch) for branch in branches)
+    return weighed and all(union.params.get("remainder", "drop") == "drop" for union in unions)
 
 
 def _is_one_hot(model: Model, given: bool) -> bool:
@@ -77,26 +82,14 @@ def _is_one_hot(model: Model, given: bool) -> bool:
     return all(_is_one_hot(part, given) for _, part in model.parts) if model.kind == "wrapper" else given
 
 
-def _weighted_outside(training: Training, machine: Model, step: Transform) -> Finding:
-    return Finding(
-        training.place,
-        f"The features of {machine.name} are scaled by {step.model.name}, outside the model.",
-        _APART,
-        f"put {step.model.name} and {machine.name} into one Pipeline, and fit that on the raw rows.",
-        "no scaler inside this model",
-        ((step.place, "scaled here"),),
-        root=("outside", step.place),
-    )
-
-
-def _finding(training: Training, machine: Model, scaler: Transform | None, *, piped: bool) -> Finding:
+def _finding(training: Training, machine: Model, scaler: Transform | None, advised: str, *, piped: bool) -> Finding:
     name = machine.name
-    repair = f"fit make_pipeline(StandardScaler(), {name}(...)) on the raw features."
+    repair = f"fit make_pipeline({advised}(), {name}(...)) on the raw features."
     if piped:
         repair = f"put the scaler into the Pipeline, before {name}, and fit that on the raw features."
     elif isinstance(training, Search):
         repair = (
-            f"search make_pipeline(StandardScaler(), {name}(...)) on the raw features, and put {name.lower()}__ before"
+            f"search make_pipeline({advised}(), {name}(...)) on the raw features, and put {name.lower()}__ before"
             f" each of {name}'s keys in the grid and in best_params_, as in {name.lower()}__C."
         )
     if scaler:
@@ -104,7 +97,7 @@ def _finding(training: Training, machine: Model, scaler: Transform | None, *, pi
         return Finding(
             training.place,
             f"The features of {name} are scaled {where}.",
-            _APART,
+            "Cross-validation cannot refit the scaler for each fold, and the SVM can be saved or used without it.",
             repair,
             "no scaler inside this model",
             ((scaler.place, "scaled here"),),

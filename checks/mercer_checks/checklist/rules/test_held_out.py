@@ -188,11 +188,13 @@ def _picked_otherwise(study: Study, finals: list[Use]) -> Iterator[Evidence]:
     ends = defaultdict(set)
     for choice in study.trace.of(Choice):
         ends[choice.scores].add(choice.end)
-    for uses in rivals.values():
+    for (*_, metric), uses in rivals.items():
         training = uses[0].training
         searches = isinstance(training, Search) and len({use.event.fit for use in uses}) > 1
         choice = study.compared[uses[0].event.id]
         is_range = ends[choice.scores] == {"min", "max"}
+        # The worst class, or the worst bin, of one model's predictions is a measure of that model.
+        is_range |= bool(choice.end) and len({use.event.fit for use in uses}) == 1 and metric in ("per-class", "error")
         if len(uses) > 2 and training and not searches and not is_range and not _is_several(training.model):
             yield _spent(uses[0].event.place, "among variants of one model", choice)
 

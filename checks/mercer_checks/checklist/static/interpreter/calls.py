@@ -29,6 +29,7 @@ from mercer_checks.checklist.static.state.values import Unknown, Value
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _DEEPEST = 16
 _OWN_MODEL = "<model>"  # no attribute can have this name
+_REGISTERING = frozenset({"route", "get", "post", "command", "task", "callback"})  # decorators
 _MODELLING = {"fit", "fit_transform", "score", "cross_val_score", "cross_validate", "cross_val_predict"}
 
 
@@ -53,12 +54,19 @@ def retraining(node: ast.Try | ast.TryStar) -> list[ast.stmt] | None:
     return afresh if afresh and _calls("load", node.body) and not _calls("fit|train", node.body) else None
 
 
+def recovers(handler: ast.ExceptHandler) -> bool:
+    """Whether a handler does more than report the error."""
+    ends = isinstance(handler.body[-1], ast.Raise)
+    return not ends and any(isinstance(part, ast.Assign | ast.Continue | ast.Pass) for part in handler.body)
+
+
 class Caller(Evaluator):
     def __init__(self) -> None:
         super().__init__()
         self.stack: list[tuple[Function, Value]] = []  # each running function, with its first argument
         self.returned: list[Value] = []  # by branches that may or may not have been taken
         self.uncalled: dict[ast.AST, Function] = {}
+        self.registered: list[Function] = []  # with a web framework or a command line
 
     @abstractmethod
     def run(self, body: Sequence[ast.stmt]) -> None: ...
@@ -75,6 +83,8 @@ class Caller(Evaluator):
         decorators = [part for each in getattr(node, "decorator_list", ()) for part in ast.walk(each)]
         names = frozenset(getattr(part, "attr", getattr(part, "id", "")) for part in decorators)
         function = Function(node, self.scope, self.cell, self.file, defaults, names)
+        if names & _REGISTERING and self.scope is self.scope.module:
+            self.registered.append(function)
         if self.scope is self.globals and not isinstance(node, ast.Lambda):
             self.uncalled[node] = function
         return function

@@ -17,6 +17,7 @@ from mercer_checks.checklist.static.state.values import LONGEST, SCALARS, Guess,
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 _LOOP_FUEL = 4000  # a loop over numbers that would cost more than this is sampled
+_INNER_FUEL = 3 * _LOOP_FUEL  # one that has cost more than this in all is only touched on
 _SAMPLES = 5
 
 
@@ -26,6 +27,7 @@ class Evaluator(Machine):
         self.cell, self.file = 0, ""
         self.scope = self.globals = Scope()
         self.yielded: list[Value] = []
+        self._spent: dict[ast.expr, int] = {}  # by each loop
 
     @abstractmethod
     def assign(self, target: ast.expr, value: Value) -> None: ...
@@ -49,8 +51,9 @@ class Evaluator(Machine):
             return scope.names[name]
         return self.remember(("name", name), lambda: dispatch.undefined(name))
 
-    def turns(self, iterable: Value) -> Iterator[Value]:
+    def turns(self, node: ast.expr) -> Iterator[Value]:
         """The items for which a loop's body is followed: all of them, unless they are many and alike."""
+        iterable = self.evaluate(node)
         items = subscripts.items_of(self, iterable)
         if items is None:
             known = len(self.events)
@@ -63,11 +66,14 @@ class Evaluator(Machine):
         fuel = self.fuel
         yield from items[:1]
         alike = len(items) > 200 or all(map(is_number, items)) or (len(items) > rows.MOST_SETTINGS and _vague(items))
-        if alike and len(items) > _SAMPLES + 1 and (fuel - self.fuel) * len(items) > _LOOP_FUEL:
+        if alike and len(items) > 3 and self._spent.get(node, 0) > _INNER_FUEL:
+            yield from (items[1], items[-1])  # an inner loop, whose values earlier rounds have shown
+        elif alike and len(items) > _SAMPLES + 1 and (fuel - self.fuel) * len(items) > _LOOP_FUEL:
             # Evenly spaced, with both ends, so that a grid keeps its span and its spacing.
             yield from (items[round(n * (len(items) - 1) / (_SAMPLES - 1))] for n in range(1, _SAMPLES))
         else:
             yield from items[1:]
+        self._spent[node] = self._spent.get(node, 0) + fuel - self.fuel
 
     def condition(self, node: ast.expr) -> Condition:
         value = self.evaluate(node)
@@ -192,7 +198,7 @@ class Evaluator(Machine):
         self.yielded.append(self.evaluate(node.value))
 
     def _YieldFrom(self, node: ast.YieldFrom) -> Value:
-        self.yielded += self.turns(self.evaluate(node.value))
+        self.yielded += self.turns(node.value)
 
     def arguments(self, node: ast.Call) -> tuple[list[Value], dict[str, Value]]:
         args = self._items(node.args)
@@ -243,7 +249,7 @@ class Evaluator(Machine):
             if depth == len(node.generators):
                 return collect(last)
             generator = node.generators[depth]
-            for item in self.turns(self.evaluate(generator.iter)):
+            for item in self.turns(generator.iter):
                 with conditions.turn(self, item):
                     self.assign(generator.target, item)
                     tests = [self.condition(test) for test in generator.ifs]

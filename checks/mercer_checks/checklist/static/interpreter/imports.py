@@ -23,7 +23,7 @@ from mercer_checks.checklist.static.state.objects import Module, Scope
 from mercer_checks.checklist.static.state.values import Unknown, Value
 
 _SVM_NAME = re.compile(r"""["'](sv[mcr])["']""", re.IGNORECASE)
-_PREPARING_FUEL = 25_000  # for another script, whatever its size
+_PREPARING_FUEL = 25_000  # for another script with its imports, whatever their size
 _MOST_PREPARERS = 4
 
 
@@ -60,6 +60,7 @@ class Importer(Caller):
         super().__init__()
         self.project, self.in_project = project, project is not None
         self.mentions_svm = False
+        self._preparing = 0  # how many other scripts are being followed
         self._modules: dict[str, Value] = {}
         self._prepared: dict[str, tuple[dict[str, Value], list[Event]]] = {}  # each script's files, and its splits
 
@@ -111,10 +112,10 @@ class Importer(Caller):
                 return dispatch.imported(f".{name}")
             # It is known before it runs, so that modules which import each other end.
             self._modules[source.file] = Module(source.file, Scope({"__name__": name, "__file__": Unknown()}))
-            self._run_file(source, self._modules[source.file].scope, is_module=True)
+            self._run_file(source, self._modules[source.file].scope)
         return self._modules[source.file]
 
-    def _run_file(self, source: Source, scope: Scope, *, is_module: bool) -> None:
+    def _run_file(self, source: Source, scope: Scope) -> None:
         kept = self.scope, self.cell, self.file, self.place
         self.scope, self.file = scope, source.file
         try:
@@ -122,7 +123,7 @@ class Importer(Caller):
                 self.events += [replace(gap, place=replace(gap.place, file=source.file)) for gap in gaps if gap.hides]
                 self.note_svm_names(code)
                 if tree:
-                    self.run_module(tree, paid=is_module)
+                    self.run_module(tree, paid=not self._preparing)
         finally:
             self.scope, self.cell, self.file, self.place = kept
 
@@ -140,7 +141,7 @@ class Importer(Caller):
             if source.file not in self._prepared and len(self._prepared) < _MOST_PREPARERS:
                 self._prepared[source.file] = {}, []  # so that scripts which feed each other end
                 with self._apart() as (files, events), suppress(OutOfFuel):
-                    self._run_file(source, Scope({"__file__": Unknown()}), is_module=False)
+                    self._run_file(source, Scope({"__file__": Unknown()}))
                     if not self.faults and not any(isinstance(event, Gap) and event.hides for event in events):
                         self._prepared[source.file] = dict(files), [e for e in events if isinstance(e, Split)]
                         for lesson in only(marks_of(list(files.values())), Lesson):
@@ -158,13 +159,15 @@ class Importer(Caller):
         files = self.remember("files", dict)
         own, kept = dict(files), (self.fuel, self.conditions, self.visited, self.stack, self.trying, self.faults)
         files.clear()
-        modules, self._modules, self.faults = self._modules, {}, []
+        modules, registered, self._modules, self.registered, self.faults = self._modules, self.registered, {}, [], []
         self.fuel, self.conditions, self.visited, self.stack, self.trying = _PREPARING_FUEL, (), (), [], 0
+        self._preparing += 1
         try:
             with self.probing() as events:
                 yield files, events
         finally:
+            self._preparing -= 1
             self.fuel, self.conditions, self.visited, self.stack, self.trying, self.faults = kept
-            self._modules = modules
+            self._modules, self.registered = modules, registered
             files.clear()
             files.update(own)

@@ -9,6 +9,7 @@ from mercer_checks.checklist.sklearn_facts import MODELLING
 
 _PRINT = re.compile(r"(^\s*|.*:\s*)print\s+(?=[^\s=])")
 _PYTHON_2 = re.compile(r"^\s*(print [^\s(=]|exec [^\s(=]|except [\w.]+, \w+:|raise \w+, )|<>|\bur['\"]", re.MULTILINE)
+_NEWER_TYPES = re.compile(r"^(\s*)(?:type +|((?:async def|def|class) +))(\w+)(?:\[(?:[^][]|\[[^][]*\])*\])?")
 _LONGEST = 5_000_000  # characters in a cell
 
 
@@ -23,7 +24,7 @@ def read_cell(cell: Cell) -> tuple[ast.Module | None, list[Gap]]:
         place = Place(number, error.lineno or 1)
         if _mend_print(lines, place.line - 1):
             notes.setdefault("print", Gap(place, "Python 2's print is read as a call.", hides=False))
-        elif (mended := _older_f_string(lines[place.line - 1])) != lines[place.line - 1]:
+        elif (mended := _older_f_string(_older_types(lines[place.line - 1]))) != lines[place.line - 1]:
             lines[place.line - 1] = mended
         elif "\xa0" in lines[place.line - 1]:
             lines[:] = [line.replace("\xa0", " ") for line in lines]
@@ -46,6 +47,11 @@ def read_cell(cell: Cell) -> tuple[ast.Module | None, list[Gap]]:
     runs = (n for n, line in enumerate(lines_of(source), 1) if re.match(r"\s*%run\b", line))
     unfollowed = [Elsewhere(Place(number, n), "The file that %run runs is not followed.", hides=False) for n in runs]
     return tree, [*notes.values(), *unfollowed]
+
+
+def _older_types(line: str) -> str:
+    """Since Python 3.12 there are `type` statements, and definitions with type parameters. Columns stay as they are."""
+    return _NEWER_TYPES.sub(lambda found: f"{found[1]}{found[2] or ''}{found[3]}".ljust(len(found[0])), line)
 
 
 def _older_f_string(line: str) -> str:

@@ -9,10 +9,10 @@ from dataclasses import replace
 from mercer_checks.checklist.events import Split, Training
 from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.static.interpreter import unused
-from mercer_checks.checklist.static.interpreter.calls import Return, models_something, retraining
+from mercer_checks.checklist.static.interpreter.calls import Return, models_something, recovers, retraining
 from mercer_checks.checklist.static.interpreter.expressions import is_guard
 from mercer_checks.checklist.static.interpreter.imports import Importer, Surroundings
-from mercer_checks.checklist.static.operations import conditions, naming, operators, scores, subscripts, text
+from mercer_checks.checklist.static.operations import conditions, naming, operators, rows, scores, subscripts, text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived, is_number, marks_of
 from mercer_checks.checklist.static.state.machine import Condition, OutOfFuel, Raised
@@ -26,7 +26,6 @@ _NODE_FUEL = 50
 _STATEMENT_FUEL = 120_000
 _MOST_TURNS = 60  # of a `while` loop
 _UNBOUND = object()
-_REGISTERING = frozenset({"route", "get", "post", "command", "task", "callback"})  # decorators
 
 _Slot = tuple[int, Value]  # a namespace's id, and a name in it
 _Journal = dict[_Slot, tuple[dict[Value, Value], Value]]
@@ -54,6 +53,7 @@ class Interpreter(Importer):
         self._allowance = _FILE_FUEL
         self._journal: _Journal | None = None  # what the innermost doubtful branch has overwritten
         self._may_break = False
+        self._recovering = False  # an enclosing `try` has another way to go on
 
     def run_cell(self, number: int, tree: ast.Module) -> None:
         for statement in tree.body:
@@ -86,8 +86,10 @@ class Interpreter(Importer):
 
     def finish(self) -> None:
         """Call what the code handed to a web framework or a command line, and point out what nothing calls."""
-        for function in list(self.uncalled.values()):
-            if function.decorators & _REGISTERING:
+        own = [function for function in self.registered if function.node in self.uncalled]
+        for function in (*own, *(function for function in self.registered if function.file)):
+            # What other modules register counts only until one of them has trained a model.
+            if not function.file or (self.mentions_svm and not any(isinstance(e, Training) for e in self.events)):
                 given = {} if "command" in function.decorators else {UNKNOWN: Unknown()}
                 self.run_call(function, Partial(function, (), given))
         if self.project:
@@ -259,7 +261,8 @@ class Interpreter(Importer):
         self.run(node.finalbody)
 
     def _attempt(self, node: ast.Try | ast.TryStar) -> None:
-        trying, self.trying = self.trying, self.trying + 1
+        kept = self.trying, self._recovering
+        self.trying, self._recovering = self.trying + 1, self._recovering or any(map(recovers, node.handlers))
         try:
             self.run(retraining(node) or node.body)
             body = node.orelse
@@ -268,13 +271,13 @@ class Interpreter(Importer):
                 raise
             body = next((h for h in node.handlers if h.type and error.name in ast.dump(h.type)), node.handlers[-1]).body
         finally:
-            self.trying = trying
+            self.trying, self._recovering = kept
         self.run(body)
 
     _TryStar = _Try
 
     def _For(self, node: ast.For | ast.AsyncFor) -> None:
-        for item in self.turns(self.evaluate(node.iter)):
+        for item in self.turns(node.iter):
             self.assign(node.target, item)
             if not self._turn(node.body, item):
                 return
@@ -294,7 +297,10 @@ class Interpreter(Importer):
 
     def _While(self, node: ast.While) -> None:
         doubtful, known_events = 0, len(self.events)
+        generator = rows.global_generator(self)
+        state = dict(generator.params)
         for _ in range(_MOST_TURNS):
+            asked = self.asked
             known = operators.truth(self.evaluate(node.test))
             if known is False:
                 self.run(node.orelse)
@@ -302,6 +308,8 @@ class Interpreter(Importer):
             self._may_break = False
             if not self._turn(node.body):
                 return
+            if self.asked > asked:  # a menu: a person who asks again repeats no experiment
+                generator.params = dict(state)
             doubtful += known is None or self._may_break
             if doubtful == 3:
                 break
@@ -316,7 +324,7 @@ class Interpreter(Importer):
     def _If(self, node: ast.If) -> None:
         condition = self.evaluate(node.test)
         known = operators.truth(condition)
-        if known and isinstance(node.body[-1], ast.Raise) and not node.orelse and not self.trying:
+        if known and isinstance(node.body[-1], ast.Raise) and not node.orelse and not self._recovering:
             return  # working code gets past its own guards, so it is the stand-ins that fail this one
         if known is None:
             self._either(node.test, condition, [node.body, node.orelse])

@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from mercer_checks.checklist.static.libraries import estimators
@@ -16,7 +17,7 @@ from mercer_checks.checklist.static.operations import (
     text,
 )
 from mercer_checks.checklist.static.state.contents import is_number, marks_of, plain
-from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine
+from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine, Raised
 from mercer_checks.checklist.static.state.marks import Result, only
 from mercer_checks.checklist.static.state.objects import Class, Estimator, Instance, Partial
 from mercer_checks.checklist.static.state.values import (
@@ -35,6 +36,7 @@ from mercer_checks.checklist.static.state.values import (
 FUNCTIONS = Handlers()
 
 _TYPES = {"str": str, "int": int, "float": float, "bool": bool, "list": list, "tuple": tuple, "dict": dict}
+_CLASSES = {**_TYPES, "bytes": bytes, "Iterable": Iterable, "Sequence": Sequence, "Mapping": Mapping}
 
 
 def each(make: Value, *sources: Value) -> Unknown:
@@ -70,9 +72,21 @@ def _number(call: Call) -> Value:
     if isinstance(plain(value), SCALARS) and all(
         isinstance(digits, int) and abs(digits) < 99 for digits in call.args[1:]
     ):
-        number = {"abs": abs, "round": round, **_TYPES}[call.name](plain(value), *call.args[1:])  # type: ignore[operator]
+        convert: Value = {"abs": abs, "round": round, **_TYPES}[call.name]
+        try:
+            number = convert(plain(value), *call.args[1:])
+        except (TypeError, ValueError) as error:
+            if call.machine.trying:  # as in a test of whether text is a number
+                raise Raised(type(error).__name__) from error
+            raise
         return Guess(number) if isinstance(value, Guess) else number
     return value if isinstance(value, Unknown) else call.unknown()
+
+
+@FUNCTIONS("input raw_input")
+def _input(call: Call) -> Value:
+    call.machine.asked += 1
+    return Unknown(primary=True)
 
 
 @FUNCTIONS("pow")
@@ -303,8 +317,10 @@ def _isinstance(call: Call) -> Value:
     names = [
         getattr(each, "path", "").rpartition(".")[2] for each in (classes if type(classes) is tuple else [classes])
     ]
-    if isinstance(value, (*SCALARS, list, tuple, dict)) and all(name in _TYPES for name in names):
-        return not isinstance(value, Array) and isinstance(value, tuple(_TYPES[name] for name in names))
+    if isinstance(value, (*SCALARS, list, tuple, dict)) and all(name in _CLASSES for name in names):
+        if isinstance(value, Array):
+            return "Iterable" in names
+        return isinstance(value, tuple(_CLASSES[name] for name in names))
     if isinstance(value, Estimator) and value.kind != "unknown" and not any(map(_is_base, names)):
         return value.name in names
     return Unknown()

@@ -52,9 +52,8 @@ def _model(machine: Machine, value: Value, into: Description, prefix: str, *, la
     if not isinstance(value, Estimator) or prefix.count("__") >= _DEEPEST:
         made_by = value.parts.get("made by", "") if isinstance(value, Unknown) else ""
         return Model(made_by.rpartition(".")[2] or "a step", facts_of(made_by).kind if last else "unknown")
-    kernel = value.params.get("kernel")
-    if isinstance(kernel, Unknown) and kernel.options and Flag.TUNED not in kernel.marks:  # one model for each
-        value = join([replace(value, params=value.params | {"kernel": each}) for each in kernel.options[:9]])
+    if (kernels := _kernels(value.params.get("kernel")))[0] is not value.params.get("kernel"):  # one model for each
+        value = join([replace(value, params=value.params | {"kernel": each}) for each in kernels])
     inner = estimators.parts(value)
     parts = []
     for n, (name, part) in enumerate(inner, 1):
@@ -82,17 +81,31 @@ def _model(machine: Machine, value: Value, into: Description, prefix: str, *, la
         for name, each in value.params.items()
         if not (parts and name in HOLDERS) or isinstance(each, str)
     }
+    if kind == "svm" and isinstance(params.get(UNKNOWN), Axis):  # `**settings` from an optimiser
+        params = {"C": params[UNKNOWN], **params}
     return Model(value.name, kind, params, tuple(parts), value.facts.traits)
+
+
+def _kernels(value: Value) -> tuple[Value, ...]:
+    """Each kernel that a value may be, unless it is a search's winner."""
+    is_open = isinstance(value, Unknown) and value.options and Flag.TUNED not in value.marks
+    return value.options[:9] if is_open else (value,)
 
 
 def _is_range(values: Value) -> bool:
     return isinstance(values, tuple) and len(values) == 2 and all(map(is_number, values))
 
 
+def _is_of_library(value: Value) -> bool:
+    """Whether a kernel is a library's function, or a method of one of its objects."""
+    owner = value.via[0] if isinstance(value, Unknown) and value.via else Unknown()
+    return str(owner.parts.get("made by") or getattr(value, "path", "")).startswith(("sklearn", "qiskit"))
+
+
 def _param(name: str, value: Value, into: Description) -> Param:
     if isinstance(value, SCALARS):
         return value
-    if isinstance(value, _CALLABLES) or (name == "kernel" and getattr(value, "path", "").startswith("sklearn")):
+    if isinstance(value, _CALLABLES) or (name == "kernel" and _is_of_library(value)):
         into.kernels += [value] if name == "kernel" else []
         return CALLABLE
     if isinstance(value, Unknown):
@@ -101,6 +114,8 @@ def _param(name: str, value: Value, into: Description) -> Param:
             return str(min(value.options, key=lambda kernel: (kernel == "poly", kernel == "linear")))
         if value.axis and Flag.TUNED not in value.marks and (name != "kernel" or value.axis.values):
             return value.axis
+        if name != "kernel" and value.marks & {Flag.TRIED, Flag.TUNED} == {Flag.TRIED}:
+            return Axis(spacing="unknown")
     return repr(value)[:100] if isinstance(value, list | tuple | dict) and is_constant(value) else UNKNOWN
 
 
@@ -114,6 +129,8 @@ def _axis(machine: Machine, name: str, values: Value, into: Description) -> Axis
         return Axis(values[:2], "log" if values[2] == "log-uniform" else "linear")
     if isinstance(values, list | tuple):
         machine.spend(len(values) // 5)
+        if name == "kernel":  # branches may each have named another
+            values = [each for value in values for each in _kernels(value)]
         items = [
             _model(machine, value, into, "", last=True)
             if isinstance(value, Estimator) or (isinstance(value, Instance) and name != "kernel")

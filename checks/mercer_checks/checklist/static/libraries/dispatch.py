@@ -38,13 +38,17 @@ _BY_LIBRARY: dict[str, Mapping[str, Handler]] = {
     **dict.fromkeys(("os", "pathlib", "glob", "csv", "builtins", "codecs"), files.FUNCTIONS),
     "argparse": interfaces.ARGPARSE,
     "wandb": interfaces.WANDB,
+    "hyperopt": searching.HYPEROPT,
     "pydantic": {"Field": builtin.FUNCTIONS["field"]},
+    "rich": {"track": builtin.FUNCTIONS["tqdm"]},
+    "typing": {"cast": lambda call: call.get(1, "val")},
     "typer": dict.fromkeys(("Option", "Argument"), interfaces.typer_option),
 }
 _CUSTOMARY = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "sns": "seaborn"}
 _SUBMODULES = {"svm", "metrics", "datasets", "preprocessing", "model_selection", "linear_model", "pipeline"}
 _PRINTING = {"builtins.print", "builtins.display", "json.dump", "json.dumps", "sys.stdout.write", "tqdm.tqdm.write"}
 _DRAWS = re.compile(r"plot|visuali[sz]|draw|show|shap|explain|dump|save", re.IGNORECASE)
+_OPTIMISES = re.compile(r"imi[sz]|opt|evolution|anneal|hopping|brute|pso|swarm|genetic|pygad|cma|tune|search", re.I)
 _TIDYING = ("reset_index", "set_index", "round", "astype", "fillna", "transpose")  # a frame of results stays itself
 _ERRORS = (TypeError, ValueError, LookupError, ArithmeticError)  # the arguments were not what the stand-in expects
 
@@ -131,14 +135,14 @@ def _function(call: Call) -> Value:
         return estimators.construct(call)
     if name in ("load_dataset", "imread") and root in SHOWING:
         return loaders.load(call)
+    if name in _BY_LIBRARY.get(root, ()):
+        return _BY_LIBRARY[root][name](call)
     if root in SHOWING or call.path in _PRINTING:
         return _show(call)
     if interfaces.SETTINGS.fullmatch(call.path) and (held := interfaces.settings(call)) is not NotImplemented:
         return held
     if root == "streamlit":
         return interfaces.streamlit(call)
-    if name in _BY_LIBRARY.get(root, ()):
-        return _BY_LIBRARY[root][name](call)
     if root in ROW_BY_ROW:
         return _of_other_library(call, root)
     if root not in NUMERICAL | HELPERS | {"?"}:
@@ -303,6 +307,9 @@ def _show(call: Call) -> Value:
 
 def _call_back(call: Call) -> None:
     """A function that is handed to a library is taken to be called."""
+    if _OPTIMISES.search(call.path or call.name):
+        fitting.optimum(call)
+        return
     for value in (*call.args, *call.kwargs.values()):
         if isinstance(value, Function | Partial):
             call.machine.call(value, [], {UNKNOWN: Unknown()})

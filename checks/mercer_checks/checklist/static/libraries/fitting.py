@@ -29,7 +29,16 @@ from mercer_checks.checklist.static.state.marks import (
     only,
     without,
 )
-from mercer_checks.checklist.static.state.objects import Estimator, Fitted, Instance, Utility, alternatives, has_trait
+from mercer_checks.checklist.static.state.objects import (
+    Estimator,
+    Fitted,
+    Function,
+    Instance,
+    Partial,
+    Utility,
+    alternatives,
+    has_trait,
+)
 from mercer_checks.checklist.static.state.values import Table, Unknown, Value
 
 FUNCTIONS = Handlers()
@@ -302,6 +311,10 @@ def relevance(call: Call) -> Value:
 
 
 @FUNCTIONS(OPTIMISING)
-def _optimum(call: Call) -> Value:
-    call.machine.call(call.get(0, "fun", "f"), [], {UNKNOWN: Unknown()})
+def optimum(call: Call) -> Value:
+    """An optimiser tries settings that cannot be told on its objective, and keeps the best."""
+    for objective in (*call.args, *call.kwargs.values()):
+        if isinstance(objective, Function | Partial):
+            tried = Unknown(frozenset({Flag.TRIED}))
+            scores.compare(call.machine, call.machine.call(objective, [], {UNKNOWN: tried}))
     return Unknown(frozenset({Flag.FITTED, Flag.TUNED}))

@@ -6,7 +6,7 @@ from mercer_checks.checklist.sklearn_facts import OTHER_MODELS
 
 NUMERICAL = {"numpy", "scipy", "pandas", "polars", "sklearn", "imblearn", "math", "statistics", "pylab", "torch"}
 SHOWING = {"matplotlib", "seaborn", "plotly", "logging", "warnings", "IPython", "pprint", "rich", "tabulate", "loguru"}
-HELPERS = {"tqdm", "joblib", "optuna", "skopt", "mercer_checks", *sys.stdlib_module_names}
+HELPERS = {"tqdm", "joblib", "optuna", "hyperopt", "skopt", "mercer_checks", *sys.stdlib_module_names}
 _EXTRACTING = {
     "skimage", "cv2", "nltk", "re", "PIL", "librosa", "torchvision", "torchaudio", "soundfile", "pywt", "spacy",
     "mediapipe", "imutils", "imageio", "rdkit", "mne", "wfdb", "transformers", "sentence_transformers", "timm",
@@ -17,7 +17,7 @@ ROW_BY_ROW = _EXTRACTING | {
     "talib", "pandas_ta", "ta", "rasterio", "spectral", "neurokit2", "antropy", "pyedflib", "nibabel", "pydicom",
     "Sastrawi", "underthesea", "pyvi", "emoji", "contractions", "vaderSentiment", "bs4", "dlib", "mahotas", "mtcnn",
     "keras_facenet", "facenet_pytorch", "deepface", "insightface", "ultralytics", "clip", "open_clip", "pydub",
-    "python_speech_features", "keras_preprocessing", "tensorflow_hub",
+    "python_speech_features", "keras_preprocessing", "tensorflow_hub", "qiskit", "qiskit_machine_learning",
 }  # fmt: skip
 # These fetch data, keep records or serve pages, and train no model.
 OUTSIDE = {

@@ -43,6 +43,10 @@ def load(call: Call) -> Value:
     if isinstance(known, int) or call.name.startswith(_REGRESSIONS):
         classes = ()
     X = _table(call, size, repeatable=not generated or call.kwargs.get("random_state") is not None)
+    if generated:  # the first draw of each generator is a data set, and any other a repetition
+        drawn = call.machine.remember(("drawn by", call.name), dict)
+        for number in rows.sources(X.rows):
+            call.machine.remember("draws", dict)[number] = drawn.setdefault(number, len(drawn))
     X.frame = call.kwargs.get("as_frame") is True
     y = X.but(classes=classes, name="target")
     if generated or call.kwargs.get("return_X_y") is True or "svmlight" in call.name:
@@ -62,7 +66,7 @@ def _table(call: Call, size: Value, *, repeatable: bool = True) -> Table:
 
 
 def _generated(call: Call) -> tuple[Value, tuple[int, ...] | None]:
-    size = call.get(0, "n_samples", default=100)
+    size = call.get(0, "n_samples", default=None if "hastie" in call.name else 100)
     if isinstance(size, list | tuple):
         return (sum(size), tuple(size)) if all(isinstance(part, int) for part in size) else (None, None)
     weights, count = call.kwargs.get("weights"), call.kwargs.get("n_classes", 2)

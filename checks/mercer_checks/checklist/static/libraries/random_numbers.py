@@ -6,6 +6,7 @@ from mercer_checks.checklist.models import Axis
 from mercer_checks.checklist.static.operations import rows, subscripts
 from mercer_checks.checklist.static.state.contents import is_number, marks_of, plain
 from mercer_checks.checklist.static.state.machine import Call, Handlers
+from mercer_checks.checklist.static.state.marks import Flag
 from mercer_checks.checklist.static.state.objects import Utility
 from mercer_checks.checklist.static.state.values import LONGEST, Array, Guess, Table, Unknown, Value
 
@@ -33,6 +34,15 @@ def _seed(call: Call) -> Value:
 
 @METHODS(" ".join(_SIZE_AT))
 def _draw(call: Call) -> Value:
+    drawn = _numbers(call)
+    if rows.is_any_row(drawn) and rows.is_any_row(call.get(1, "loc")):
+        drawn.marks |= {Flag.AUGMENTED}
+    elif call.name in ("randn", "standard_normal", "normal"):
+        drawn.marks |= {Flag.NOISE}
+    return drawn
+
+
+def _numbers(call: Call) -> Value:
     size = call.get(_SIZE_AT[call.name] + 1, "size")
     count = size[0] if isinstance(size, tuple | list) and size else size
     low, high = call.get(1, "low", default=0), call.get(2, "high", default=1)

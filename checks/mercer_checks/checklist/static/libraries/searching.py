@@ -1,4 +1,4 @@
-"""Stand-ins for cross-validation, curves, distributions and Optuna."""
+"""Stand-ins for cross-validation, curves, distributions, Optuna and Hyperopt."""
 
 import itertools
 import math
@@ -8,6 +8,7 @@ from mercer_checks.checklist.models import Axis
 from mercer_checks.checklist.sklearn_facts import CROSS_VALIDATING
 from mercer_checks.checklist.static.libraries import describing, fitting, splitting
 from mercer_checks.checklist.static.operations import emitting, rows, scores
+from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import is_constant, is_number, marks_of
 from mercer_checks.checklist.static.state.machine import Call, Handlers
 from mercer_checks.checklist.static.state.marks import TUNED, Flag, Prediction, Result
@@ -16,6 +17,9 @@ from mercer_checks.checklist.static.state.values import LONGEST, Fields, Table, 
 
 FUNCTIONS = Handlers()
 METHODS = Handlers()
+HYPEROPT = Handlers()
+
+_MOST_TRIALS = 12
 
 
 @FUNCTIONS(f"{CROSS_VALIDATING} validation_curve")
@@ -113,7 +117,7 @@ def _optimize(call: Call) -> Value:
     study, objective = call.args[0], call.get(1, "func")
     pending: list[tuple[int, ...]] = [()]
     values: list[Value] = []
-    while pending and len(values) < 12:
+    while pending and len(values) < _MOST_TRIALS:
         choices = pending.pop(0)
         trial = Utility("trial", "Trial", {"study": study, "choices": choices, "sizes": []})
         values.append(call.machine.call(objective, [trial]))
@@ -147,3 +151,46 @@ def _suggest(call: Call) -> Value:
     position = len(trial["sizes"])
     trial["sizes"].append(len(options))
     return options[trial["choices"][position] if position < len(trial["choices"]) else 0]
+
+
+@HYPEROPT("uniform quniform uniformint loguniform qloguniform normal qnormal lognormal qlognormal randint")
+def _hyperopt_distribution(call: Call) -> Value:
+    ends, log = [call.get(1, "low"), call.get(2, "high")], "log" in call.name
+    if "uniform" not in call.name or not all(map(is_number, ends)):
+        return Unknown(axis=Axis(spacing="unknown"))
+    return distribution(*(math.exp(min(end, 600)) if log else end for end in ends), log=log)
+
+
+@HYPEROPT("choice")
+def _hyperopt_choice(call: Call) -> Value:
+    options = call.get(1, "options")
+    if not isinstance(options, list | tuple) or not options:
+        return Unknown(axis=Axis(spacing="unknown"))
+    if is_constant(options) and any(map(is_number, options)):
+        return Unknown(axis=Axis(tuple(options)))
+    return Utility("choice", call.name, {"options": options})
+
+
+@HYPEROPT("fmin")
+def _fmin(call: Call) -> Value:
+    losses = [call.machine.call(call.get(0, "fn"), [each]) for each in _samples(call.get(1, "space"))]
+    scores.compare(call.machine, [each.get("loss") if isinstance(each, dict) else each for each in losses])
+    return Unknown(TUNED)
+
+
+@HYPEROPT("space_eval")
+def _space_eval(call: Call) -> Value:
+    return join(_samples(call.get(0, "space"), tuned=True), TUNED)
+
+
+def _samples(space: Value, *, tuned: bool = False) -> list[Value]:
+    """Points of a search space, so many that each option of each choice is in one."""
+    if isinstance(space, Utility) and space.kind == "choice":
+        return [point for option in space.params["options"] for point in _samples(option, tuned=tuned)][:_MOST_TRIALS]
+    if isinstance(space, Unknown):
+        return [Unknown(TUNED) if tuned else space if space.axis else Unknown(frozenset({Flag.TRIED}))]
+    if type(space) not in (dict, list, tuple) or is_constant(space):
+        return [space]
+    parts = [_samples(part, tuned=tuned) for part in (space.values() if isinstance(space, dict) else space)]
+    points = [[part[n % len(part)] for part in parts] for n in range(max(map(len, parts)))]
+    return [dict(zip(space, point, strict=True)) if isinstance(space, dict) else point for point in points]

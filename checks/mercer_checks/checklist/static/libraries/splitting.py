@@ -88,10 +88,19 @@ def _train_test_split(call: Call) -> Value:
         if isinstance(part, Table) and (type(given) is list or getattr(given, "just", "") == "listed"):
             part.just = "listed"  # the parts of a list are lists, and `+` joins them
     if isinstance(lead, Table):
-        given = [options.get(name) for name in ("random_state", "train_size", "test_size")]
-        recipe = repr(given) if is_number(given[0]) and is_constant(given) and not lead.exact else ""
-        call.machine.emit(Split(call.place, rows.row_set(parts[0].rows), rows.row_set(parts[1].rows), recipe))
+        train_rows, test_rows = (rows.row_set(part.rows) for part in parts[:2])
+        call.machine.emit(Split(call.place, train_rows, test_rows, _recipe(call, lead)))
     return parts
+
+
+def _recipe(call: Call, table: Table) -> str:
+    """The same for one seeded split of several data sets. Rows that were shuffled or drawn anew make another."""
+    machine, given = call.machine, [call.kwargs.get(name) for name in ("random_state", "train_size", "test_size")]
+    if not (is_number(given[0]) and is_constant(given)) or (table.exact and rows.origin(machine, table) != "loaded"):
+        return ""
+    orders = machine.remember(("orders", rows.row_set(table.rows)), dict)
+    draws = {machine.remember("draws", dict).get(source, 0) for source in rows.sources(table.rows)}
+    return repr([*given, orders.setdefault(table.rows, len(orders)), sorted(draws)])
 
 
 @FUNCTIONS("split")

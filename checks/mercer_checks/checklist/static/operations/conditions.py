@@ -18,6 +18,7 @@ from mercer_checks.checklist.static.state.objects import Instance
 from mercer_checks.checklist.static.state.values import Position, Table, Unknown, Value
 
 _CHOICE = Model("choice of columns", "learner")
+_MOST_FIELDS = 50
 
 
 @contextmanager
@@ -33,7 +34,7 @@ def assuming(machine: Machine, *conditions: Condition) -> Iterator[None]:
 def turn(machine: Machine, item: Value) -> Iterator[None]:
     """One turn of a loop. What was decided outside a loop over rows cannot tell those rows apart."""
     outer = machine.conditions, machine.visited
-    parts = item if isinstance(item, tuple | list) and len(item) < 9 else [item]
+    parts = item.values() if _is_record(item) else item if isinstance(item, tuple | list) and len(item) < 9 else [item]
     if visited := [part for part in parts if rows.is_any_row(part)]:
         machine.conditions = tuple(replace(each, by_row=False) for each in machine.conditions)
         machine.visited = (*machine.visited, *visited)
@@ -58,9 +59,16 @@ def kept(machine: Machine, value: Value) -> Value:
     return chosen(_narrowed(machine, value) if machine.visited else value, deciding(machine))
 
 
+def _is_record(value: Value) -> bool:
+    """Whether a value is a dict that holds the fields of one row."""
+    return type(value) is dict and len(value) < _MOST_FIELDS and any(map(rows.is_any_row, value.values()))
+
+
 def _narrowed(machine: Machine, value: Value) -> Value:
     if type(value) in (list, tuple) and len(value) < 9:  # a row with its label
         return type(value)(_narrowed(machine, part) if rows.is_any_row(part) else part for part in value)
+    if _is_record(value):
+        return {key: _narrowed(machine, part) if rows.is_any_row(part) else part for key, part in value.items()}
     if not rows.is_any_row(value):
         return value
     count = len(value.values if isinstance(value, Position) else value.rows)

@@ -20,6 +20,7 @@ from mercer_checks.checklist.static.state.values import SCALARS, Fields, Table, 
 
 _DEEPEST = 6
 _WIDEST = 40
+_SVM = re.compile("SV[MCR]|Sv[mcr]|SupportVector")
 _KERNEL = re.compile(r"\(\w*\)")
 
 
@@ -41,6 +42,8 @@ def join(values: Sequence[Value], marks: Marks = NO_MARKS, depth: int = 0) -> Va
             return _estimators(values, marks, depth)
         if isinstance(last, Instance) and all(value.cls is last.cls for value in values):
             return Instance(last.cls, _items([value.names for value in values], marks, depth))
+        if isinstance(last, Instance) and (svms := [each for each in values if _SVM.search(each.cls.name)]):
+            return svms[-1]  # of the code's own wrappers of models, the one that the rules are about
         if isinstance(last, Utility | Module) or (isinstance(last, Function | Partial) and Flag.TUNED in marks):
             return last
     if tables := [value for value in values if isinstance(value, Table)]:

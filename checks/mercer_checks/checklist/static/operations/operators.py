@@ -252,6 +252,8 @@ def on_tables(machine: Machine, symbol: str, left: Value, right: Value) -> Value
         marks = _met_truth(symbol, left, right, marks)
     matrix = pair_matrices.after_operator(symbol, left, right)
     result = lead.but(marks=taught(marks), columns={}, bits=None, classes=None, pairs=matrix, one_hot=False)
+    if symbol == "+" and rows.is_any_row(lead) and Flag.NOISE in marks - lead.all_marks:
+        result.marks |= {Flag.AUGMENTED}
     if symbol in COMPARISONS:
         result.marks = without(marks, Statistic) | outlying(machine, marks)  # any other threshold teaches nothing
         result.marks |= _cut(machine, lead, right if lead is left else left)

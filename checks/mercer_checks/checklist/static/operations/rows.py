@@ -147,7 +147,7 @@ def as_table(machine: Machine, value: Value) -> Table:
 
 
 def _with_augmented(machine: Machine, whole: Table, items: Iterable[Value]) -> Table:
-    """A list that holds rows beside their flipped or turned selves holds them twice."""
+    """A list that holds rows beside their augmented selves holds them twice."""
     if Flag.AUGMENTED not in whole.marks or whole.form == "element":
         return whole
     held: dict[bool, set[int]] = {True: set(), False: set()}

@@ -272,6 +272,8 @@ def _of_table(machine: Machine, table: Table, index: Value, *, by_rows: bool) ->
         part = rows.one_row(rows.select(machine, table, Array(which.values, True)))
     else:
         part = rows.select(machine, table, which)
+    if table.form == "blank" and isinstance(which, int | Position):  # `scores[i][j] = ...` fills the whole
+        part.owner = table
     if isinstance(which, Table) and which.form == "rows":
         # Predictions picked out by the true class, or the truth by the predicted class, give a score for that class.
         mine, theirs = only(part.marks, Prediction), only(which.marks, Prediction)

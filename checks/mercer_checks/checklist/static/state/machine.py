@@ -45,6 +45,7 @@ class Machine(ABC):
         self.conditions: tuple[Condition, ...] = ()  # of the branches that enclose the current code
         self.visited: tuple[Value, ...] = ()  # the row or position of each enclosing loop over rows
         self.collected = 0  # how many values have been put into lists
+        self.asked = 0  # how often `input` has been called
         self.trying = 0  # how many `try` blocks enclose the current code
         self.data_sets: list[tuple[Origin, int]] = []  # each one's origin and number of stand-ins
         self.in_project = False  # a project is audited, so the code's own names may settle what cannot be played out

@@ -23,7 +23,9 @@ class Flag(Enum):
     ADDED = "a column that was appended to its frame"
     INDIRECT = "shaped through a summary of rows, or passed through a file"
     ONE_ROW = "computed from the row at which a loop stood"
-    AUGMENTED = "a row that was flipped, turned or shifted"
+    AUGMENTED = "a row that was flipped, turned, shifted or made noisy"
+    NOISE = "computed from random numbers around zero"
+    TRIED = "computed from the settings that an optimiser tries"
     CHECKED = "computed from a matrix whose eigenvalues were taken"
 
 
