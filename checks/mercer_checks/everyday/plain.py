@@ -26,6 +26,8 @@ def plain(value: Any) -> Any:
         return value
     if isinstance(value, np.datetime64):
         return value.astype("datetime64[us]").item() or np.nan
+    if isinstance(value, np.ndarray) and np.any(mask := getattr(value, "mask", False)):  # what is masked is missing
+        value = np.where(mask, np.nan, np.asarray(value, dtype=None if value.dtype.kind in "biufc" else object))
     if isinstance(value, np.generic):
         return value if isinstance(value, np.float32 | np.timedelta64) else value.item()
     if (pandas := sys.modules.get("pandas")) and (value is pandas.NA or value is pandas.NaT):

@@ -29,6 +29,8 @@ RANKED = SHOP.sort_values("sold")
         (sp.sqrt(2), np.float32(2**0.5), {}, "passed"),
         (np.array([[3.0]]), 3, {}, "passed"),
         (1e-17, 0.0, {}, "passed"),
+        (np.ma.array([1, 2, 3], mask=[0, 1, 0]), [1, 2, 3], {}, "[missing-values]"),
+        (np.ma.array([1, 2, 3], mask=[0, 1, 0]), [1, np.nan, 3], {}, "passed"),
         (np.True_, True, {}, "passed"),
         (False, True, {}, "is False, and should be True"),
         ([True, False], np.array([True, True]), {}, "[1] is False"),

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from mercer_checks.checking import CannotTell
 from mercer_checks.maths.algebra import showing
 from mercer_checks.maths.algebra.domains import Domain, to_point
-from mercer_checks.maths.algebra.searching import NothingCompared, Undefined, samples, search
+from mercer_checks.maths.algebra.searching import NothingCompared, Undefined, generic_samples, samples, search
 from mercer_checks.maths.parsing.evaluation import (
     Number,
     Point,
@@ -187,8 +188,10 @@ def _tiny_gap(yours: Sequence[sp.Expr], target: Target, domain: Domain, comparis
         differences = [mine - theirs for mine, theirs in zip(yours, target.formulas, strict=True)]
         if all(each == 0 for each in differences):
             return None
-    looks = _CLOSE_LOOKS if isinstance(target, Formulas) else None
-    for point in map(to_point, itertools.islice(samples(domain, []), looks)):
+    looks = samples(domain, [])
+    if isinstance(target, Formulas):  # one of them is not whole, or sin(πx) would hide at all of them
+        looks = itertools.chain(itertools.islice(looks, _CLOSE_LOOKS - 1), itertools.islice(generic_samples(domain), 1))
+    for point in map(to_point, looks):
         try:
             for entry, wanted in enumerate(comparison.wanted(point)):
                 if wanted is None or not mp.isfinite(wanted):
@@ -207,6 +210,19 @@ def _tiny_gap(yours: Sequence[sp.Expr], target: Target, domain: Domain, comparis
         except TooCostly:
             continue
     return None
+
+
+def without_noise(yours: sp.Expr, wanted: sp.Expr, beside: Sequence[sp.Basic]) -> sp.Expr:
+    """0, if that is wanted and this is what floats leave of it, as of cos(π/2). `beside` is the whole target."""
+    if not (wanted == 0 and rounding([yours]) and yours.is_number):
+        return yours
+    sizes = (abs(value_at(each, {})) for each in beside if isinstance(each, sp.Expr) and each.is_number)
+    largest = max(filter(mp.isfinite, sizes), default=0)
+    if not abs(value_at(yours, {})) <= tolerance([yours]) * (largest or 1):
+        return yours
+    if not largest:
+        raise CannotTell(f"{float(abs(yours)):.3g} may be a rounding error or a small number. Give the exact value.")
+    return wanted
 
 
 def agrees(yours: Sequence[sp.Expr], target: Target, domain: Domain) -> bool:

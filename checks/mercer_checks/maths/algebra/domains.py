@@ -18,8 +18,8 @@ from mercer_checks.maths.parsing.arbitrary import EXAMPLES, arbitrary
 from mercer_checks.maths.parsing.evaluation import Point, mp, value_at
 from mercer_checks.maths.parsing.grammar import parse
 from mercer_checks.maths.parsing.spelling import JOIN, spelled
-from mercer_checks.maths.parsing.trees import membership, plain_name
-from mercer_checks.maths.parsing.values import Group, Proposition, as_condition, scalar
+from mercer_checks.maths.parsing.trees import Proposition, membership, plain_name
+from mercer_checks.maths.parsing.values import Group, as_condition, scalar
 from mercer_checks.maths.parsing.vocabulary import WORDS
 
 # "x y" for real symbols, or {"x y": "real", "n": "positive integer", "k": range(5), "p": "0 < p < 1"}

@@ -1,5 +1,6 @@
 """Answers as students write them, turned into formulas, vectors, matrices and arrays."""
 
+import inspect
 import itertools
 import numbers
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
@@ -12,8 +13,8 @@ from numpy.typing import NDArray
 from sympy.core.function import AppliedUndef
 
 from mercer_checks.answers import NO_ANSWER, NO_RETURN, WRONG_SHAPE, refuse_blank
-from mercer_checks.calls import Handle, call_each, kind_of
-from mercer_checks.checking import UnknownNotation, Unreadable, guarded
+from mercer_checks.calls import Handle, beside, call_each, kind_of
+from mercer_checks.checking import CannotTell, UnknownNotation, Unreadable, guarded
 from mercer_checks.display import settle
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import showing, texts
@@ -105,7 +106,7 @@ def entries(answer: object, names: Names, *, ordered: bool = True) -> NDArray[An
         refuse_blank(value)
         if isinstance(value, str):
             return _ungroup(texts.result(value, names))
-        if isinstance(value, Set | sp.FiniteSet) and ordered:
+        if isinstance(value, Set | sp.FiniteSet) and ordered and len(value) > 1:
             raise Unreadable("is a set, whose entries have no order. Use a list.")
         parts = _parts(value)
         return _formula(value, names) if parts is None else [nest(part, depth + 1) for part in parts]
@@ -130,11 +131,25 @@ def called(answer: object, names: Names) -> object:
     if not symbols or isinstance(answer, sp.Basic | type) or not callable(answer):
         return answer
     point = names["x"].items if isinstance(names.get("x"), Group) else symbols[:1]
-    for arguments in (tuple(symbols), tuple(point), (np.array(point, dtype=object),)):
+    own = beside(parameters_of, answer) if isinstance(answer, Handle) else parameters_of(answer)
+    by_name = [names.get(plain_name(str(parameter))) for parameter in own]
+    is_named = bool(by_name) and all(symbol in symbols for symbol in by_name)
+    ways = [tuple(by_name if is_named else symbols), tuple(point), (np.array(point, dtype=object),)]
+    for arguments in ways:
         [outcome] = call_each(answer, [arguments])
         if outcome.error is None:
             return outcome.value
+    trials = [(0.5,) * len(ways[0]), (np.full(len(point), 0.5),)]
+    if any(call_each(answer, [arguments])[0].error is None for arguments in trials):
+        raise CannotTell("It is a function that works on numbers, and not on symbols. Give it as text, or in sympy.")
     raise Unreadable(f"is a {kind_of(answer)}. Give a formula in {', '.join(map(str, symbols))} instead.")
+
+
+def parameters_of(function: Callable[..., Any]) -> list[str]:
+    try:
+        return list(inspect.signature(function).parameters)
+    except (TypeError, ValueError):
+        return []
 
 
 def is_labelled(value: object, names: Names) -> bool:
@@ -182,7 +197,7 @@ def float_array(value: Any) -> NDArray[Any]:
         raise Unreadable("returned None.", NO_RETURN)
     if isinstance(value, Iterator | Mapping):
         value = list(itertools.islice(value.values() if isinstance(value, Mapping) else value, MAX_ENTRIES))
-    if _package(value) == "scipy" and np.prod(value.shape, dtype=float) <= _MAX_ARRAY:
+    if package_of(value) == "scipy" and np.prod(value.shape, dtype=float) <= _MAX_ARRAY:
         value = value.toarray()
     problem = Unreadable(f"returned something ({kind_of(value)}) that is not a regular array of numbers.")
     if isinstance(value, Handle | str | Set):
@@ -210,7 +225,7 @@ def _complex(entry: Any) -> complex:
     return complex(entry)
 
 
-def _package(value: object) -> str:
+def package_of(value: object) -> str:
     """Tells DataFrames and sparse matrices apart from the rest, without importing their libraries."""
     package = str(getattr(type(value), "__module__", "")).partition(".")[0]
     converter = {"pandas": "to_numpy", "scipy": "toarray"}.get(package, "")
@@ -219,13 +234,13 @@ def _package(value: object) -> str:
 
 def _parts(value: Any) -> Iterable[Any] | None:
     """The rows or entries of a container, or None for anything else."""
-    if isinstance(value, sp.MatrixBase | sp.MatrixExpr | sp.NDimArray | np.ndarray) or _package(value):
+    if isinstance(value, sp.MatrixBase | sp.MatrixExpr | sp.NDimArray | np.ndarray) or package_of(value):
         if not all(isinstance(side, int | sp.Integer) for side in value.shape):
             raise Unreadable("is a matrix of unknown size.")
         if np.prod(value.shape, dtype=float) > MAX_ENTRIES:
             raise Unreadable("is too large to check.")
-    if _package(value):
-        value = value.to_numpy() if _package(value) == "pandas" else value.toarray()
+    if package_of(value):
+        value = value.to_numpy() if package_of(value) == "pandas" else value.toarray()
     if isinstance(value, np.ndarray):
         return list(np.asarray(value)) if value.ndim else [value[()]]
     if isinstance(value, sp.MatrixBase | sp.NDimArray):

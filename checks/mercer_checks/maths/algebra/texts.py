@@ -14,7 +14,7 @@ from mercer_checks.maths.parsing.evaluation import NOISE, Number, mp, real_at
 from mercer_checks.maths.parsing.grammar import parse
 from mercer_checks.maths.parsing.notation import tokens
 from mercer_checks.maths.parsing.spelling import spelled
-from mercer_checks.maths.parsing.trees import Names, plain_name
+from mercer_checks.maths.parsing.trees import Names, Proposition, plain_name
 from mercer_checks.maths.parsing.values import Group
 from mercer_checks.readings import choose, is_the_tests, of_the_test, overlook
 
@@ -60,7 +60,7 @@ def statement(text: str, names: Names) -> Any:
     if solutions := _points(named):
         equations = ([values.relate(parse(label, names), "=", at) for label, at in each] for each in solutions)
         return sp.Or(*(sp.And(*each) for each in equations))
-    joins_a_claim = any(isinstance(names.get(item), values.Proposition) for item in labels.items(last)[1:])
+    joins_a_claim = any(isinstance(names.get(item), Proposition) for item in labels.items(last)[1:])
     if not steps or not labels.is_label(steps[0], names) or joins_a_claim or _applies(steps[0], names):
         return parse("=".join([*steps, last]), names)
     value, symbols = parse(last, names), _symbols(steps[0], names)
@@ -84,16 +84,32 @@ def labels_of(text: str, names: Names) -> list[str]:
     return [chain[0] for chain in _chains(spelled(text, names), names)]
 
 
-def in_order(wanted: list[str], text: str, names: Names) -> str:
-    """If the text gives values to just those labels, as in "Q* = 2, P* = 6", its values in their order."""
+def in_order(wanted: list[str], text: str, names: Names, *, always: bool = False) -> str:
+    """If the text gives values to just those labels, as in "Q* = 2, P* = 6", its values in their order.
+
+    Equations in the exercise's symbols stay equations, unless `always`.
+    """
     chains = _chains(spelled(text, names), names) if wanted else []
     given = [chain[0] for chain in chains]
-    order, own = ([re.sub(r"\^?\{?\*\}?$", "", label) for label in side] for side in (wanted, given))
-    is_a_system = all(_symbols(label, names) for label in (*wanted, *given))
-    if is_a_system or sorted(order) != sorted(own) or len(set(order)) < len(order):
+    order, own = (list(map(without_star, side)) for side in (wanted, given))
+    is_a_system = not always and all(_symbols(label, names) for label in (*wanted, *given))
+    if not chains or is_a_system or sorted(order) != sorted(own) or len(set(order)) < len(order):
         return text
     _overlook_or(given, spelled(text, names))
     return ", ".join(f"({chains[own.index(label)][-1]})" for label in order)
+
+
+def without_star(label: str) -> str:
+    return re.sub(r"\^?\{?\*\}?$", "", label)
+
+
+def usual_order(order: list[str], *, usual: bool = False) -> list[str]:
+    """The order that an answer's labels stand for, if the target has none. If `usual`, their own is the convention."""
+    by_alphabet = sorted(order, key=lambda label: (len(label), label))
+    if by_alphabet == order or is_the_tests():
+        return order
+    meanings = "in that order", "in the order of the alphabet"
+    return by_alphabet if _are_shuffled(order) or choose("order", ", ".join(order), *meanings, usual=usual) else order
 
 
 def set_condition(text: str, symbol: sp.Symbol) -> Any:
@@ -194,15 +210,7 @@ def _listed(named: list[tuple[str, Any]]) -> Any:
         return Group(tuple(map(_listed, points)), "or")
     if len(set(order)) < len(order):
         raise UnknownNotation(", ".join(f"{label} = …" for label in order))
-    in_order = sorted(named, key=lambda pair: (len(pair[0]), pair[0]))
-    meanings = "in that order", "in the order of the alphabet"
-    if (
-        in_order != named
-        and not is_the_tests()
-        and (_are_shuffled(order) or choose("order", ", ".join(order), *meanings))
-    ):
-        named = in_order
-    return Group(tuple(value for _, value in named))
+    return Group(tuple(map(dict(named).get, usual_order(order))))
 
 
 def _are_shuffled(order: list[str]) -> bool:

@@ -13,6 +13,7 @@ import sympy as sp
 from mercer_checks.checking import CannotTell, UnknownNotation, Unreadable
 from mercer_checks.maths.parsing import guesses, labels, values
 from mercer_checks.maths.parsing.arbitrary import Arbitrary
+from mercer_checks.maths.parsing.boolean_algebra import as_logic
 from mercer_checks.maths.parsing.notation import Token, tokens
 from mercer_checks.maths.parsing.reach import bracketed
 from mercer_checks.maths.parsing.trees import Names, build, from_float, rebuild, symbol_named
@@ -53,7 +54,7 @@ def parse(text: str, names: Names, *, about: str | None = None) -> Any:
     """Spelled text as an expression, a condition, a Group or a Region. A name may stand for a Group: a vector."""
     try:
         guesses.weigh_strays(stream := tokens(text, names, about=about), names)
-        meanings = [_meaning(each, names) for each in _with_each_sign(bracketed(stream))]
+        meanings = [_meaning(each, names) for each in _with_each_sign(bracketed(as_logic(stream, names)))]
     except RecursionError:
         raise Unreadable("is nested too deeply to check.") from None
     if len(meanings) > 1 and all(isinstance(each, sp.Ne) for each in meanings):
@@ -81,7 +82,8 @@ def _with_each_sign(stream: list[Token]) -> Iterator[list[Token]]:
 def _meaning(stream: list[Token], names: Names) -> Any:
     try:
         tree = _parser().parse([lark.Token(token.kind, token.text, at) for at, token in enumerate(stream)])
-        return unwrap(Group(_Meaning(names).transform(tree)))
+        kind = _NumPyMeaning if any(token.text == "array" for token in stream) else _Meaning
+        return unwrap(Group(kind(names).transform(tree)))
     except lark.UnexpectedToken as error:
         at = len(stream) if error.token.type == "$END" else error.token.start_pos or 0
         if stream and not _is_a_slip([token.kind for token in stream], at):
@@ -281,6 +283,23 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
 
     def constant(self, word: str) -> Any:
         return values.CONSTANTS[word]
+
+
+@lark.v_args(inline=True)
+class _NumPyMeaning(_Meaning):
+    """Text that builds an array is NumPy's, where only @ multiplies matrices."""
+
+    def sum(self, left: Any, sign: str, right: Any) -> Any:
+        return values.entrywise(values.add, left, self.signed(sign, right))
+
+    def product(self, left: Any, sign: str, right: Any) -> Any:
+        plain = super().product
+        if sign in ("@", "×"):
+            return plain(left, sign, right)
+        return values.entrywise(lambda one, other: plain(one, sign, other), left, right)
+
+    def power(self, base: Any, _sign: str, exponent: Any) -> Any:
+        return values.entrywise(values.power, base, exponent)
 
 
 class _Ready(lark.lexer.Lexer):

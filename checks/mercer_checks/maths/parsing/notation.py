@@ -41,6 +41,7 @@ _MARKS = {
     "⇔": "IMPLIES",
     "⊕": "OR",
     "*": "TIMES",
+    "@": "TIMES",
     "/": "TIMES",
     "^": "POWER",
     "!": "BANG",
@@ -59,7 +60,7 @@ ENDS_OPERAND = {"NUMBER", "NAME", "CONSTANT", "CLOSE", "BAR_CLOSE", "BANG", "TRA
 _INSIDE_A_WORD = {"NUMBER", "NAME", "CONSTANT", "FUNCTION", "ARBITRARY", "CHOOSE"}
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _WORD = re.compile(r"Interval\.\w+|[^\W\d_ᵀ][^\W_ᵀ]*")
-_FOREIGN = re.compile(r"\\[A-Za-z]+|->|\^\s*(\{\s*)?\*|\^[({]?[-+][)}]?$|(?<=[A-Za-z])\*(?=$|\))|(?<=\d)\.\d*\.\d")
+_FOREIGN = re.compile(r"\\[A-Za-z]+|->|!!!|\^\s*(\{\s*)?\*|\^[({]?[-+][)}]?$|(?<=[A-Za-z])\*(?=$|\))|(?<=\d)\.\d*\.\d")
 _OF_SETS = re.compile(
     r"[<>][^|]*(\|\||\)\s*\|\s*\()[^|]*[<>]|∈\s*\]|^\]|\[$|^\{\s*\w+\s*(∈[^|:{}]*)?\|[^|]*[<>=≠]|,[^,]*[)\]}]\s*u\s*[(\[{][^,]*,"
 )
@@ -111,7 +112,8 @@ def _list_notation(text: str) -> str:
         return re.sub(r"(?<=[\d.\]])\s+(?=[-+]?[\d.]|\[)", ",", text)
     gaps = re.finditer(r"(?<=[\w)}!.]) +(?=[-+]?[\w(.])", text) if re.fullmatch(r"\[[^,\[\]]*\]\s*[ᵀ']?", text) else ()
     ends = [gap.start() for gap in gaps if depth_at(text, gap.start()) == 1]
-    if ends and choose("gaps", "a space", "a product", "the end of an entry", usual=True):
+    between_numbers = bool(ends and re.search(r"[\[; ]-?\d+ +\d{1,2}[\]; ]", text))
+    if between_numbers or (ends and choose("gaps", "a space", "a product", "the end of an entry", usual=True)):
         return "".join("," if place in ends else letter for place, letter in enumerate(text))
     return text if re.search("[,;]", text) else re.sub(r"(?<=[\w)!]) *\n\s*(?=[\w(])", ",", text)
 

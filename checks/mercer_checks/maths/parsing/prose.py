@@ -4,7 +4,7 @@ import re
 
 from mercer_checks.maths.parsing.trees import Names
 from mercer_checks.maths.parsing.vocabulary import WORDS
-from mercer_checks.readings import choose, overlook
+from mercer_checks.readings import choose, guess, overlook
 
 _PHRASES = {
     r"(?i)\ball real(s| numbers)$": "Reals",
@@ -26,6 +26,8 @@ _OPENING = re.compile(
     r"|(?P<words>[A-Za-z][\w'-]*(?: +[A-Za-z][\w'-]*){0,12}?)(?: +(?:is|are|equals)\b:?\s*|:\s+)"
     r"|(?P<hyphenated>\w+-[a-z]{4,})\s*=\s*"
 )
+# "f(t) = … t …" and "t ↦ … t …"
+_BINDING = re.compile(r"(?:\w'*\()?(?P<letter>[A-Za-z])(?:\)\s*:?=|\s*↦).*(?<![A-Za-z])(?P=letter)(?![A-Za-z])")
 # With one of these, the words change what the formula says.
 QUALIFIER = re.compile(
     r"(?i)\b(not|no(?= )|never|neither|nor|none|nothing|cannot|\w+n't|if|unless|except|but|either|or (the|it)"
@@ -39,6 +41,8 @@ def without_prose(text: str, names: Names) -> str:
     text = text.strip().rstrip(".; \n")
     for phrase, sign in _PHRASES.items():
         text = re.sub(phrase, sign, text).strip()
+    if names and (bound := _BINDING.match(text)) and (letter := bound["letter"]) not in names:
+        guess(f"“{letter}” was read as a symbol of its own, though it may rename the exercise's.")
     while (opening := _OPENING.match(text)) and _only_introduces(opening, names):
         text = text[opening.end() :]
     return _with_remark(_conclusion(text, names), names)

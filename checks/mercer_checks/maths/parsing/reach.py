@@ -197,7 +197,10 @@ class _Reader:
         """Of a function without brackets: sin 2x is sin(2x), and sin x cos x ends at the cosine."""
         near = self.take("SIGN")
         closed = self.next.kind in ("BAR_OPEN", "FUNCTION", "OPEN")
+        inner_call = self.next.kind == "FUNCTION"
         near += self.factor()
+        if inner_call:
+            return self.with_neighbours("inner call", name, near, ("NAME",))
         if name in _ROOTS:
             return near if closed else self.with_neighbours("root", name, near, ("NAME", "CONSTANT"))
         while not closed and near[-1:] != [Token("UNIT", "°", True)]:
@@ -217,6 +220,11 @@ class _Reader:
                 start, usual = self.at, self.ahead(1).kind != "NUMBER"
                 far = self.take() + self.factor()
                 if not _reaches(f"quotient {usual}", name, near, far, usual=usual):
+                    self.at = start
+                    break
+            elif self.next.text == "*" and self.ahead(1).kind in _SIMPLE and self.ahead(2).kind != "POWER":
+                start, far = self.at, self.take() + self.factor()
+                if not _reaches("times", name, near, far, usual=True):  # sin 2*x
                     self.at = start
                     break
             else:

@@ -5,6 +5,7 @@ import unicodedata
 
 from mercer_checks.checking import UnknownNotation, Unreadable
 from mercer_checks.maths.parsing.arbitrary import Arbitrary
+from mercer_checks.maths.parsing.logic import with_connectives
 from mercer_checks.maths.parsing.prose import without_prose
 from mercer_checks.maths.parsing.trees import Names, greek_name, plain_name
 from mercer_checks.maths.parsing.vocabulary import WORDS
@@ -75,11 +76,13 @@ _LATEX = {
     "therefore": "∴",
     "Pr": "P",
     "ell": "l",
+    "exponentialE": "e",
+    "imaginaryI": "i",
 }
 _UNICODE = str.maketrans(
     {
         **dict.fromkeys("−–—‐‑‒", "-"),
-        **dict.fromkeys("·⋅∙•∗@", "*"),
+        **dict.fromkeys("·⋅∙•∗", "*"),
         **dict.fromkeys("÷⁄∕", "/"),
         **dict.fromkeys("≤≦⩽", "<="),
         **dict.fromkeys("≥≧⩾", ">="),
@@ -119,13 +122,14 @@ _LOST_BACKSLASH = re.compile(
 )
 _ACCENT = re.compile(
     r"(?P<name>\\(?:wide|)(?:hat|tilde|bar|overline|d?dot)\s*(?:\{\s*\\?\w+\s*\}|\\[A-Za-z]+|[A-Za-z]\b)"
-    r"|\w[\u0300-\u036f]|[À-ɏḀ-ỹ])(?P<index>_\{?\w\}?|[₀-₉])?"
+    r"|\w[\u0300-\u036f]|[À-ɏḀ-ỹ])(?P<index>_\{\w\}|_\w|[₀-₉])?"
 )
 _BASIS = re.compile(
     r"\\(?:hat|vec|mathbf)\s*\{?([ijk])\}?|([îĵ]|[ijk]\u0302)|(?<![A-Za-su-w_{\\])([ijk])(?=\s*([-+$]|$))"
 )
 _BRACED = re.compile(r"\\left\\\{\s*\\begin\{array\}\{[lcr ]+\}(.*?)\\end\{array\}\s*\\right\.", re.DOTALL)
 _LETTER_AS_TIMES = re.compile(r"(?<=\d)( ?)[xX]\1(?=\d)")
+_PYTHON_BASE = re.compile(r"(?<![\w.])0(?:x[\da-fA-F]{2,99}|o[0-7]{2,99}|b[01]{2,99})\b")
 _INDEX = r"(\{[^{}]*\}|\([^()]*\)|\w)"  # a subscript or a superscript
 _THOUSANDS = re.compile(r"(?<![\w.^])(?<!\d,)(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?!,?\d)")
 _DECIMAL_COMMA = re.compile(r"(?<![\w.^])(?<!\d,)\d+,\d+(?![,.]?\d)")
@@ -141,6 +145,7 @@ def spelled(text: str, names: Names) -> str:
     lines = text.split("\n")
     if len(lines) > 1 and len(set(map(len, lines))) == 1 and re.search(r"(?m)^ | $", text) and not {*"[$\\"} & {*text}:
         raise UnknownNotation("a formula drawn on several lines")
+    text = _PYTHON_BASE.sub(lambda found: _python_number(found[0], names), with_connectives(text, names))
     text = _ACCENT.sub(lambda found: _accented(found, names), _with_basis(text, names))
     text = without_prose(_subscripts(_plain(_latex(text, names), names), names), names)
     if "x" not in names:
@@ -151,13 +156,19 @@ def spelled(text: str, names: Names) -> str:
     if "P" not in names:
         text = re.sub(r"(?:(?:^|\{\})[\^_][({]?|\b)(\d+)[)}]?\s*P\s*(\d+)\b", r"perm(\1, \2)", text)
         text = re.sub(r"\bP(?=\(\d+, *\d+\)(?!\s*=))", "perm", text)
-    return _separators(re.sub(r"^\s*\{\s*\}\s*$", "emptyset", text)).strip().rstrip(".").strip()
+    text = re.sub(r"(^|[{,])\s*\{\s*\}\s*(?=$|[,}])", r"\1emptyset", text)
+    return _separators(text).strip().rstrip(".").strip()
 
 
 def depth_at(text: str, position: int) -> int:
     """How many brackets are open there."""
     opened, closed = (sum(text.count(mark, 0, position) for mark in marks) for marks in ("([{⟨", ")]}⟩"))
     return opened - closed
+
+
+def _python_number(text: str, names: Names) -> str:
+    """0b101 is 5, unless the exercise has a b."""
+    return text if any(name.startswith(text[1]) for name in names) else str(int(text, 0))
 
 
 def _word(found: re.Match[str], word: str) -> str:
@@ -250,6 +261,7 @@ def _plain(text: str, names: Names) -> str:
     text = re.sub(r"(?<=sin|cos|tan)[-−]1(?= ?[(A-Za-z])", "^-1", text)  # the exponent was lost in copying
     text = re.sub(f"([{_SUPERSCRIPTS}]+)([{_SUBSCRIPTS}]*)", r"\2^(\1)", re.sub("[º˚]", "°", text))
     text = re.sub(f"[{_SUBSCRIPTS}]+", r"_{\g<0>}", text)
+    text = re.sub("[·⋅∙•]", "@", text) if "array(" in text else text.replace("@", "*")  # NumPy's * is another product
     text = re.sub("[¼-¾⅐-⅞]", rf"{JOIN}vulgar{{\g<0>}}", text)
     text = "ᵀ".join(unicodedata.normalize("NFKC", part) for part in text.split("ᵀ")).translate(_UNICODE)
     if "..." in text:

@@ -39,6 +39,10 @@ _ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0305": "bar"
 _IN_A_NAME = str.maketrans({"ħ": "hbar", "∆": "Δ", "+": "plus", "-": "minus", **dict.fromkeys("\\{}_ ")})
 
 
+class Proposition(sp.Symbol):  # type: ignore[misc]
+    """A symbol that is true or false, and takes the values 1 and 0."""
+
+
 def plain_name(name: str) -> str:
     r"""One spelling for x1, x_1, x_{1} and x₁, one for gamma, \gamma and γ; and one for y_hat, \hat{y} and ŷ."""
     name = re.sub(r"\\(?:wide)?(hat|tilde|bar|d?dot)\{?\s*([^{}_]+)", r"\2\1", name.replace("\\overline", "\\bar"))
@@ -145,12 +149,22 @@ def rebuild(tree: sp.Basic, names: Names) -> Any:
             return node
         if isinstance(node, sp.Sum | sp.Product):
             bound = bound | {index: sp.Dummy(str(index), integer=True) for index in node.variables}
-        return work_out(build(node.func, *(walk(argument, bound) for argument in node.args)))
+        parts = (walk(argument, bound) for argument in node.args)
+        return work_out(build(node.func, *(map(truth, parts) if isinstance(node, BooleanFunction) else parts)))
 
     try:
         return walk(tree, {})
     except RecursionError:
         raise Unreadable("is nested too deeply to check.") from None
+
+
+def truth(claim: Any) -> Any:
+    """A condition as it is, and a proposition as the condition that it holds."""
+    if isinstance(claim, Proposition):
+        return build(sp.Eq, claim, sp.S.One)
+    if isinstance(claim, sp.Expr):
+        raise Unreadable(f"uses {claim} as if it were true or false.")
+    return claim
 
 
 def work_out(node: Any) -> Any:

@@ -2,16 +2,19 @@
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from mercer_checks.checking import UnknownNotation, Unreadable
-from mercer_checks.maths.parsing.trees import between, build, one_of, work_out
+from mercer_checks.maths.parsing.trees import Proposition, between, build, one_of, truth, work_out
 from mercer_checks.maths.parsing.vocabulary import BINOMIALS, OF_NUMBERS
 from mercer_checks.readings import choose, guess
+
+_MAX_REPEATED = 2500
 
 
 @dataclass(frozen=True)
@@ -20,14 +23,11 @@ class Group:
 
     items: tuple[Any, ...]
     brackets: str = "()"  # "or" for alternatives, as of ±1 and "1 or 2"; "and" for "1 and 2"
+    turned: bool = field(default=False, compare=False)  # a vector that was transposed
 
     @property
     def is_set(self) -> bool:
         return self.brackets in ("{}", "or", "and")
-
-
-class Proposition(sp.Symbol):  # type: ignore[misc]
-    """A symbol that is true or false, and takes the values 1 and 0."""
 
 
 @dataclass(frozen=True)
@@ -87,9 +87,7 @@ def condition(value: Any) -> Any:
     if not is_condition(value):
         guess("Its words were read as those of logic.")
         raise Unreadable("joins something that is not a condition with “and”, “or” or “not”.")
-    if isinstance(value, Proposition):
-        return build(sp.Eq, value, sp.S.One)
-    return _all_of(*value.items) if isinstance(value, Group) else value
+    return _all_of(*value.items) if isinstance(value, Group) else truth(value)
 
 
 def _all_of(*parts: Any) -> Any:
@@ -179,11 +177,39 @@ def _is_number(value: Any) -> bool:
     return isinstance(bare(value), sp.Expr)
 
 
+def _is_outer(left: Group, right: Group) -> bool:
+    """Whether a column stands before a row. Of (1, 2)(3, 4)ᵀ, nobody can say which is the column."""
+    is_a_column = all(isinstance(entry, Group) and entry.brackets == "[]" for entry in left.items)
+    if is_a_column and len(right.items) == 1 and right.brackets == "[]":
+        return True
+    meanings = "an inner product", "an outer one"
+    return left.turned != bare(right).turned and bool(choose("outer", "A product with ᵀ", *meanings, usual=True))
+
+
+def entrywise(operation: Callable[..., Any], *operands: Any) -> Any:
+    """As NumPy does it: entry by entry, with the smaller operand repeated."""
+
+    def nested(value: Any) -> Any:
+        while isinstance(value, Group) and len(value.items) == 1 and value.brackets != "[]":
+            value = value.items[0]
+        return list(map(nested, value.items)) if isinstance(value, Group) else value
+
+    def grouped(value: Any) -> Any:
+        return Group(tuple(map(grouped, value)), "[]") if isinstance(value, np.ndarray) else value
+
+    arrays = np.broadcast_arrays(*(np.array(nested(operand), dtype=object) for operand in operands))
+    if arrays[0].size > _MAX_REPEATED:
+        raise Unreadable("is too large to check.")
+    return grouped(np.frompyfunc(operation, len(arrays), 1)(*arrays))
+
+
 def times(left: Any, right: Any) -> Any:
     left, right = _indicator(left), _indicator(right)
     if isinstance(bare(left), Group) and isinstance(bare(right), Group):
         if _matrix(left) is not None or _matrix(right) is not None:
             return _matrix_product(left, right)
+        if _is_outer(bare(left), unwrap(right)):
+            return Group(tuple(times(scalar(entry), right) for entry in bare(left).items), "[]")
         return sp.Add(*(build(sp.Mul, scalar(a), scalar(b)) for a, b in _pairs(left, right)))
     factor, other = (right, left) if isinstance(bare(left), Group) else (left, right)
     return _each(lambda item: build(sp.Mul, scalar(factor), item), other)
@@ -193,7 +219,7 @@ def transposed(value: Any) -> Any:
     rows = bare(value)
     if isinstance(rows, Group) and all(isinstance(row, Group) for row in rows.items):
         return Group(tuple(Group(column) for column in zip(*(row.items for row in rows.items), strict=True)))
-    return value
+    return replace(rows, turned=not rows.turned) if isinstance(rows, Group) else value
 
 
 def power(base: Any, exponent: Any) -> Any:
@@ -216,6 +242,11 @@ def norm(value: Any) -> Any:
     if _matrix(value) is not None:
         raise UnknownNotation("bars around a matrix")  # a determinant or a norm?
     return sp.sqrt(times(value, value)) if isinstance(bare(value), Group) else build(sp.Abs, scalar(value))
+
+
+def _absolute(value: Any) -> Any:
+    """Of a list in square brackets it is each entry's, as in code. Of another vector it is the length."""
+    return entrywise(norm, value) if getattr(bare(value), "brackets", "") == "[]" else norm(value)
 
 
 def _repeat(word: str, body: Any, *limits: Any) -> Any:
@@ -269,11 +300,15 @@ def _interval(brackets: str) -> Callable[..., Region]:
 
 CALLS: dict[str, Callable[..., Any]] = {
     **{word: _of_numbers(word) for word in OF_NUMBERS},
-    **dict.fromkeys(["abs", "Abs", "norm"], norm),
+    **dict.fromkeys(["abs", "Abs"], _absolute),
+    "norm": norm,
     **dict.fromkeys(["frac", "vulgar", "Rational", "Fraction"], divide),
     **dict.fromkeys(["S", "Matrix", "array"], lambda value: value),
     **{word: functools.partial(_repeat, word) for word in ("sum", "Sum", "Sigma", "prod", "Product", "product", "Pi")},
     "det": lambda *rows: sp.det(_matrix(Group(rows))),
+    "trace": lambda *rows: sp.trace(_matrix(Group(rows))),
+    "inv": lambda *rows: _table(sp.Matrix(_matrix(Group(rows))).inv()),
+    "cross": cross,
     "diff": _derivative,
     "Piecewise": lambda *pairs: cases(*(pair.items for pair in pairs)),
     "where": lambda when, then, otherwise: cases((then, when), (otherwise, sp.true)),

@@ -32,6 +32,15 @@ def _arccot(value: Any) -> Any:
     return sp.pi / 2 - sp.atan(value) if from_0_to_pi else sp.acot(value)
 
 
+def _round(value: Any, places: Any = sp.S.Zero) -> Any:
+    scale = build(sp.Pow, sp.Integer(10), places)
+    size, half = abs(value) * scale, sp.S.Half
+    away = choose("round", "round", "taking a half to the even side", "taking it away from 0", usual=True)
+    # The two terms count the halves passed: 1½, 3½, … on reaching them, and ½, 2½, … only beyond them.
+    nearest = sp.floor(size + half) if away else sp.floor((size + half) / 2) + sp.ceiling((size - half) / 2)
+    return sp.sign(value) * nearest / scale
+
+
 def _root(value: Any, degree: Any = 2) -> Any:
     return build(sp.Pow, value, 1 / sp.S(degree))
 
@@ -86,6 +95,8 @@ OF_NUMBERS: dict[str, Callable[..., Any]] = {
     "logit": lambda value: sp.log(value / (1 - value)),
     "log": _log,
     "lg": _lg,
+    "round": _round,
+    "clip": lambda value, low, high: build(sp.Min, build(sp.Max, value, low), high),
     "log1p": lambda value: sp.log(1 + value),
     "expm1": lambda value: build(sp.exp, value) - 1,
     "exp2": lambda value: build(sp.Pow, sp.Integer(2), value),
@@ -99,7 +110,7 @@ del OF_NUMBERS["atg"], OF_NUMBERS["actg"]  # likelier to be products
 
 _OF_ANYTHING = (
     "abs Abs norm det diff Rational Fraction S Matrix array diag eye Interval Interval.open Interval.Lopen "
-    "Interval.Ropen Union Intersection FiniteSet And Or Not Eq Ne Piecewise where dot"
+    "Interval.Ropen Union Intersection FiniteSet And Or Not Eq Ne Piecewise where dot inv cross trace"
 )
 _GREEK = (
     "alpha beta delta epsilon zeta eta theta iota kappa lambda mu nu xi rho sigma tau upsilon phi chi psi omega "
@@ -129,5 +140,5 @@ WORDS = {
 # Without a bracket after them, these are letters side by side: r·e, and not the real part.
 ONLY_WITH_BRACKETS = frozenset(
     {*_OF_ANYTHING.split(), "re", "im", "Re", "Im", "arg", "rf", "ff", "exp2", "atan2", "arctan2", "factorial2"}
-    | {"power", "pow", "root", "maximum", "minimum", "perm", "logit", "square"}
+    | {"power", "pow", "root", "maximum", "minimum", "perm", "logit", "square", "round", "clip"}
 ) - {"abs", "det"}

@@ -10,10 +10,10 @@ import sympy as sp
 from sympy.core.parameters import distribute
 
 from mercer_checks.answers import WRONG_SIGN
-from mercer_checks.checking import Mistake, check, from_the_test
+from mercer_checks.checking import CannotTell, Mistake, check, from_the_test
 from mercer_checks.maths import misconceptions as known
-from mercer_checks.maths.algebra import reading, showing, texts
-from mercer_checks.maths.algebra.comparing import Target, agrees, mismatch, refuted, values_of
+from mercer_checks.maths.algebra import named, reading, showing
+from mercer_checks.maths.algebra.comparing import Mismatch, Target, agrees, mismatch, refuted, values_of, without_noise
 from mercer_checks.maths.algebra.domains import Domain, Where, domain_of
 from mercer_checks.maths.algebra.proving import confirmed, is_zero, rounded_constants
 from mercer_checks.maths.algebra.searching import search
@@ -46,10 +46,7 @@ def check_identity(
     columns = 0
     if not _is_function(target):
         answer = list(itertools.islice(answer, reading.MAX_ENTRIES + 1)) if isinstance(answer, Iterator) else answer
-        if isinstance(answer, str) and isinstance(target, str):
-            with from_the_test("target"):
-                order = texts.labels_of(target, domain.names)
-            answer = texts.in_order(order, answer, domain.names)
+        answer = named.lined_up(answer, target, domain.names)
         if (verdict := statements.verdict_on(answer, target, domain, name, claim)) is not None:
             return verdict
     if _is_function(target):
@@ -63,12 +60,15 @@ def check_identity(
             yours = list(reading.matrix(answer, domain.names, (len(table), columns)))
         else:
             yours = reading.vector(answer, domain.names, table.size)
+        yours = [without_noise(mine, theirs, wanted) for mine, theirs in zip(yours, wanted, strict=True)]
     values = _target(target, domain)
     found, points = mismatch(yours, values, domain, wanted or (), holes=True)
     if found is None and wanted is None:
         return passed(claim, "tested", f"It holds at all {points} points tried.")
     if found is None:
         return confirmed(claim, [a - b for a, b in zip(yours, wanted or (), strict=True)], yours, points)
+    if wanted and len(wanted) == 1 and _differ_in_the_constant(yours[0], wanted[0], found, domain):
+        raise CannotTell("It differs from the target by a constant. It is right if C stands for any constant.")
     misconception, cause = _diagnose(yours, values, domain, mistakes)
     read = showing.as_read(answer, yours if len(yours) > 1 else yours[0])
     index = list(divmod(found.entry, columns)) if columns else [found.entry]
@@ -161,6 +161,14 @@ def _target(target: Any, domain: Domain) -> Target:
         return lambda point: [mp.convert(target(*(int(point[symbol]) for symbol in domain.symbols)))]
     with from_the_test("target"):
         return values_of(list(reading.formulas(target, domain.names).flat))
+
+
+def _differ_in_the_constant(yours: sp.Expr, wanted: sp.Expr, found: Mismatch, domain: Domain) -> bool:
+    """As the integrals ln|2x| + C and ln|x| + C do. But C may also be a cost or a capacitance."""
+    if not all(domain.names.get("C") in sp.Add.make_args(side) for side in (yours, wanted)):
+        return False
+    gap = real(found.yours - found.wanted)
+    return gap is not None and agrees([yours - sp.Float(float(gap))], values_of([wanted]), domain)
 
 
 def _diagnose(

@@ -1,25 +1,25 @@
 """Answers that are not formulas: equations, inequalities, sets, and lists of them."""
 
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
 import sympy as sp
-from sympy.logic.boolalg import Boolean
+from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from mercer_checks.answers import refuse_blank
 from mercer_checks.checking import CannotTell, Unreadable, Wrong, from_the_test
 from mercer_checks.maths.algebra import reading, showing, texts
-from mercer_checks.maths.algebra.comparing import mismatch, values_of
+from mercer_checks.maths.algebra.comparing import mismatch, values_of, without_noise
 from mercer_checks.maths.algebra.conditions import parting
 from mercer_checks.maths.algebra.domains import Domain
 from mercer_checks.maths.parsing import values
 from mercer_checks.maths.parsing.arbitrary import Applied
 from mercer_checks.maths.parsing.spelling import spelled
-from mercer_checks.maths.parsing.trees import Names, membership, rebuild
+from mercer_checks.maths.parsing.trees import Names, Proposition, membership, rebuild
 from mercer_checks.maths.parsing.values import Group, Region
-from mercer_checks.readings import overlook
+from mercer_checks.readings import guess, overlook
 from mercer_checks.verdict import Verdict, failed, passed
 
 
@@ -42,7 +42,7 @@ def verdict_on(answer: object, target: object, domain: Domain, name: str, claim:
             wanted = values.relate(subject, "=", wanted)
         elif not (isinstance(wanted, Group) and len(wanted.items) == 2 and re.search("[<>∈∪∖±]|^R(eals)?$", said)):
             return None  # or else the pair is an interval
-    yours = _meaning(answer, domain.names)
+    yours = _meaning(_roots(answer), domain.names)
     if _is_array(wanted) and getattr(yours, "brackets", "") == "or" and not _has_points(yours):
         raise CannotTell("The check cannot tell whether the two values are meant as a pair or as an interval.")
     if isinstance(wanted, sp.Or) and isinstance(target, str) and isinstance(yours, Group) and _has_points(yours):
@@ -64,6 +64,17 @@ def verdict_on(answer: object, target: object, domain: Domain, name: str, claim:
     return passed(claim, "tested", "No value tells the two apart.")
 
 
+def _roots(answer: object) -> object:
+    """The set that sympy gives as an empty list, or as a dict of multiplicities, as `roots` and `eigenvals` do."""
+    if isinstance(answer, list) and not answer:
+        return set()
+    counts = isinstance(answer, Mapping) and all(
+        isinstance(root, sp.Expr) and not root.is_Symbol and isinstance(count, int | sp.Integer) and count > 0
+        for root, count in answer.items()
+    )
+    return set(answer) if counts and isinstance(answer, Mapping) else answer
+
+
 def _name_different_things(own: str, label: str, names: Names) -> bool:
     """As f' and f do, or σ and σ², or a symbol of the exercise and another letter. y and f(x) need not."""
     heads = {re.split(r"\W", each)[0] for each in (own, label)}
@@ -77,6 +88,8 @@ def _meaning(value: object, names: Names) -> Any:
     refuse_blank(value)
     if isinstance(value, str):
         return texts.statement(value, names)
+    if isinstance(value, Set) and not value:
+        return values.CONSTANTS["emptyset"]
     if isinstance(value, Set | sp.FiniteSet) and len(value) <= reading.MAX_ENTRIES:
         return Group(tuple(_meaning(item, names) for item in sorted(value, key=str)), "{}")
     if isinstance(value, sp.Set):
@@ -102,7 +115,7 @@ def _is_array(value: Any) -> bool:
     if isinstance(value, Group):
         is_set = value.is_set and len(value.items) > 1
         return not is_set and not values.is_region(value) and all(map(_is_array, value.items))
-    return isinstance(value, sp.Expr) and not isinstance(value, values.Proposition)
+    return isinstance(value, sp.Expr) and not isinstance(value, Proposition)
 
 
 def _has_points(value: Group) -> bool:
@@ -112,7 +125,7 @@ def _has_points(value: Group) -> bool:
 def _subject(value: Any) -> sp.Symbol | None:
     """The y of "y = 2x"."""
     solved = isinstance(value, sp.Eq) and isinstance(value.lhs, sp.Symbol | Applied) and not value.rhs.has(value.lhs)
-    return value.lhs if solved else None
+    return value.lhs if solved and not isinstance(value.lhs, Proposition) else None
 
 
 def _are_formulas(yours: Any, wanted: Any) -> bool:
@@ -201,7 +214,7 @@ def _elements(yours: Any, wanted: Group) -> Sequence[Any]:
 def _compare_sets(yours: Sequence[Any], wanted: Sequence[Any], domain: Domain, name: str) -> None:
     def same(mine: Any, theirs: Any) -> bool:
         try:
-            _compare(mine, theirs, domain, name)
+            _compare(without_noise(mine, theirs, wanted) if isinstance(mine, sp.Expr) else mine, theirs, domain, name)
         except Wrong:
             return False
         return True
@@ -234,7 +247,13 @@ def _as_condition(yours: Any, wanted: Boolean) -> Boolean:
     if solved and not values.is_region(yours):
         yours = Group(yours.items if isinstance(yours, Group) else (yours,), "{}")
     if isinstance(yours, sp.Expr):
+        if yours.atoms(Proposition):
+            guess("Its signs were read as those of arithmetic.")
         raise Unreadable("must be an equation or an inequality, but it is a formula.")
+    if len(applied := wanted.atoms(Applied)) == 1 and symbols <= next(iter(applied)).free_symbols:
+        symbols = applied  # 0 < f(x) < 1 is about the value of f
+    if not symbols and isinstance(anywhere := values.region(yours).holds(sp.Dummy(real=True)), BooleanAtom):
+        return anywhere  # 1 = 2 has no solutions, whatever the symbol
     if len(symbols) != 1:
         raise CannotTell("It gives values without saying which symbols take them.")
     return values.region(yours).holds(symbols.pop())
