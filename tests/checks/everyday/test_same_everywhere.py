@@ -11,6 +11,7 @@ SETUP = """\
 import matplotlib.pyplot as plt, numpy as np, pandas as pd
 from sklearn.linear_model import LinearRegression
 from mercer_checks.everyday import *
+from mercer_checks.maths import check_identity
 shop = pd.DataFrame({"town": list("baab"), "sold": [5, 3, 9, 1], "day": pd.date_range("2024-01-01", periods=4)})
 X, y = shop[["sold"]], [1.5, 2.0, 4.0, 0.5]
 """
@@ -28,6 +29,7 @@ EXERCISES = {
         0,
     ),
     "twice": ("check_against(twice, lambda n: 2 * n, lambda d: {'n': d.integer()})", "lambda n: n + n", "abs", 0),
+    "gap": ("check_identity(gap, 'a - b', 'a b')", "lambda b, a: a - b", "lambda b, a: b - a", 0),
     "greet": ("check_printed(greet, 'Hi Al', typed=['Al'])", "lambda: print('Hi', input())", "lambda: 'Hi Al'", 0),
     "mean": (
         "check_uses(mean, np.ones(2), forbidden=['numpy.mean', 'loop'])",

@@ -18,7 +18,7 @@ from mercer_checks.maths.parsing.notation import Token, tokens
 from mercer_checks.maths.parsing.reach import bracketed
 from mercer_checks.maths.parsing.trees import Names, build, from_float, rebuild, symbol_named
 from mercer_checks.maths.parsing.values import CALLS, Group, Region, either_of, unwrap
-from mercer_checks.maths.parsing.vocabulary import UNITS
+from mercer_checks.maths.parsing.vocabulary import ARRAYS, UNITS
 from mercer_checks.readings import choose, guess, overlook
 
 # A product without * binds like one with it, so a/b c is (a/b)·c. Every function has brackets by now.
@@ -82,7 +82,7 @@ def _with_each_sign(stream: list[Token]) -> Iterator[list[Token]]:
 def _meaning(stream: list[Token], names: Names) -> Any:
     try:
         tree = _parser().parse([lark.Token(token.kind, token.text, at) for at, token in enumerate(stream)])
-        kind = _NumPyMeaning if any(token.text == "array" for token in stream) else _Meaning
+        kind = _NumPyMeaning if any(token.text in ARRAYS for token in stream) else _Meaning
         return unwrap(Group(kind(names).transform(tree)))
     except lark.UnexpectedToken as error:
         at = len(stream) if error.token.type == "$END" else error.token.start_pos or 0
@@ -211,6 +211,9 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
         return CALLS["binomial"](*((bottom, top) if swapped else (top, bottom)))
 
     def sum(self, left: Any, sign: str, right: Any) -> Any:
+        is_listed = getattr(right, "brackets", "") == "{}" and all(isinstance(each, sp.Expr) for each in right.items)
+        if sign == "-" and is_listed and isinstance(values.bare(left), Group | Region):  # [0, 1] - {0}
+            return self.sets(left, "∖", right)
         return values.add(left, self.signed(sign, right))
 
     def signed(self, sign: str, value: Any) -> Any:

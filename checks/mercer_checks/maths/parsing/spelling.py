@@ -8,7 +8,7 @@ from mercer_checks.maths.parsing.arbitrary import Arbitrary
 from mercer_checks.maths.parsing.logic import with_connectives
 from mercer_checks.maths.parsing.prose import without_prose
 from mercer_checks.maths.parsing.trees import Names, greek_name, plain_name
-from mercer_checks.maths.parsing.vocabulary import WORDS
+from mercer_checks.maths.parsing.vocabulary import ARRAYS, WORDS
 from mercer_checks.readings import choose, guess, is_the_tests
 
 MAX_LENGTH = 4000
@@ -261,14 +261,16 @@ def _plain(text: str, names: Names) -> str:
     text = re.sub(r"(?<=sin|cos|tan)[-−]1(?= ?[(A-Za-z])", "^-1", text)  # the exponent was lost in copying
     text = re.sub(f"([{_SUPERSCRIPTS}]+)([{_SUBSCRIPTS}]*)", r"\2^(\1)", re.sub("[º˚]", "°", text))
     text = re.sub(f"[{_SUBSCRIPTS}]+", r"_{\g<0>}", text)
-    text = re.sub("[·⋅∙•]", "@", text) if "array(" in text else text.replace("@", "*")  # NumPy's * is another product
+    text = re.sub(r"\b(jnp|numpy|torch)\.", "np.", text)
+    is_numpy = any(f"{word}(" in text for word in ARRAYS)  # whose * is another product
+    text = re.sub("[·⋅∙•]", "@", text) if is_numpy else text.replace("@", "*")
     text = re.sub("[¼-¾⅐-⅞]", rf"{JOIN}vulgar{{\g<0>}}", text)
     text = "ᵀ".join(unicodedata.normalize("NFKC", part) for part in text.split("ᵀ")).translate(_UNICODE)
     if "..." in text:
         raise UnknownNotation("…")
     text = re.sub(r"vulgar\{(\d+)/", r"vulgar{\1}{", text)
     text = re.sub(r"[Α-ω]", lambda found: _word(found, greek_name(found[0]) or found[0]), text)
-    text = re.sub(r"\b(sp|j?np|sympy|numpy|scipy|special|linalg|torch|tf|c?math|S)\.(?=[A-Za-z])", "", text)
+    text = re.sub(r"\b(sp|np(?!\.eye\(|\.diag\()|sympy|scipy|special|linalg|tf|c?math|S)\.(?=[A-Za-z])", "", text)
     text = re.sub(r"\b(float|int)(32|64)(?=\()", "", text)
     text = re.sub(r"(?<=[A-Za-z)\]])\.(?=[*/^])", "", text)  # MATLAB's x.^2
     text = re.sub(r"\.T\b|\^\s*(T\b|\{\s*T\s*\})", "ᵀ", text)
@@ -276,6 +278,8 @@ def _plain(text: str, names: Names) -> str:
     text = re.sub(r"(?<=\s)=>(?=\s.*=)", "⇒", re.sub(r"\+/-|(?<![^=(,\s])(?<![\w)] )\+-", "±", text))
     if "+-" in text and not is_the_tests() and not choose("+-", "+-", "±", "plus a negative", usual=True):
         text = text.replace("+-", "±")
+    if ".." in text and not re.search(r"[(\[]", text):
+        guess("“..” was read as a comma.")
     for written, meant in _TYPED.items():
         text = text.replace(written, meant)
     return text.replace("ᵀ", f"^T{JOIN}") if "T" in names else text

@@ -127,6 +127,8 @@ def _each(function: Callable[[sp.Expr], Any], value: Any) -> Any:
 
 def _pairs(left: Any, right: Any) -> Iterator[tuple[Any, Any]]:
     left, right = bare(left), bare(right)
+    if any(getattr(side, "brackets", "") == "{}" for side in (left, right)):
+        raise UnknownNotation("arithmetic with a set")  # nor is its size the length of a vector
     if not (isinstance(left, Group) and isinstance(right, Group) and len(left.items) == len(right.items)):
         raise Unreadable("combines lists of different lengths, or a list and a number.")
     return zip(left.items, right.items, strict=True)
@@ -160,6 +162,8 @@ def _matrix_product(left: Any, right: Any) -> Group:
 def cross(left: Any, right: Any) -> Any:
     """Between two vectors × is their cross product, and anywhere else an ordinary one."""
     factors = bare(left), bare(right)
+    if all(getattr(side, "brackets", "") == "{}" for side in (left, right)) and not all(map(_is_number, factors)):
+        raise UnknownNotation("× between sets")
     if not all(isinstance(factor, Group) and _matrix(factor) is None for factor in factors):
         return times(left, right)
     if any(len(factor.items) != 3 for factor in factors):
@@ -317,8 +321,8 @@ CALLS: dict[str, Callable[..., Any]] = {
     "Ne": lambda left, right: relate(left, "≠", right),
     "FiniteSet": lambda *elements: Group(elements, "{}"),
     "Intersection": lambda *sets: Region(lambda member: sp.And(*(region(part).holds(member) for part in sets))),
-    "diag": _diagonal,
-    "eye": lambda size: _diagonal(Group((sp.S.One,) * min(int(scalar(size)), 50))),
+    **dict.fromkeys(["diag", "np.diag"], _diagonal),
+    **dict.fromkeys(["eye", "np.eye"], lambda size: _diagonal(Group((sp.S.One,) * min(int(scalar(size)), 50)))),
     "Interval": _interval("[]"),
     "Interval.open": _interval("()"),
     "Interval.Lopen": _interval("(]"),

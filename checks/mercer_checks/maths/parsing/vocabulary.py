@@ -11,6 +11,7 @@ from mercer_checks.readings import choose
 _CIRCULAR = ("sin", "cos", "tan", "cot", "sec", "csc")
 _OTHER_SPELLINGS = {"cosec": "csc", "cosech": "csch", "tg": "tan", "ctg": "cot"}
 BINOMIALS = ("binomial", "Binomial", "binom", "comb", "nCr", "nchoosek")
+ARRAYS = ("array", "np.eye", "np.diag")  # with one of these, text is NumPy's
 # What a number is multiplied by, unless this is just the unit that the exercise asks for
 UNITS = {"°": sp.pi / 180, "%": sp.Rational(1, 100), "thousand": 10**3, "million": 10**6, "billion": 10**9}
 # sympy's name for each spelling
@@ -110,7 +111,7 @@ del OF_NUMBERS["atg"], OF_NUMBERS["actg"]  # likelier to be products
 
 _OF_ANYTHING = (
     "abs Abs norm det diff Rational Fraction S Matrix array diag eye Interval Interval.open Interval.Lopen "
-    "Interval.Ropen Union Intersection FiniteSet And Or Not Eq Ne Piecewise where dot inv cross trace"
+    "Interval.Ropen Union Intersection FiniteSet And Or Not Eq Ne Piecewise where dot inv cross trace np.eye np.diag"
 )
 _GREEK = (
     "alpha beta delta epsilon zeta eta theta iota kappa lambda mu nu xi rho sigma tau upsilon phi chi psi omega "

@@ -42,7 +42,7 @@ def verdict_on(answer: object, target: object, domain: Domain, name: str, claim:
             wanted = values.relate(subject, "=", wanted)
         elif not (isinstance(wanted, Group) and len(wanted.items) == 2 and re.search("[<>∈∪∖±]|^R(eals)?$", said)):
             return None  # or else the pair is an interval
-    yours = _meaning(_roots(answer), domain.names)
+    yours = _meaning(_as_stated(answer), domain.names)
     if _is_array(wanted) and getattr(yours, "brackets", "") == "or" and not _has_points(yours):
         raise CannotTell("The check cannot tell whether the two values are meant as a pair or as an interval.")
     if isinstance(wanted, sp.Or) and isinstance(target, str) and isinstance(yours, Group) and _has_points(yours):
@@ -64,15 +64,16 @@ def verdict_on(answer: object, target: object, domain: Domain, name: str, claim:
     return passed(claim, "tested", "No value tells the two apart.")
 
 
-def _roots(answer: object) -> object:
-    """The set that sympy gives as an empty list, or as a dict of multiplicities, as `roots` and `eigenvals` do."""
-    if isinstance(answer, list) and not answer:
-        return set()
-    counts = isinstance(answer, Mapping) and all(
-        isinstance(root, sp.Expr) and not root.is_Symbol and isinstance(count, int | sp.Integer) and count > 0
-        for root, count in answer.items()
-    )
-    return set(answer) if counts and isinstance(answer, Mapping) else answer
+def _as_stated(answer: object) -> object:
+    """A truth, or a set that sympy gives as an empty list, or with multiplicities as `roots` and `eigenvals` do."""
+    if isinstance(answer, bool | np.bool_):
+        return sp.true if answer else sp.false
+    if isinstance(answer, Mapping) and all(isinstance(count, int | sp.Integer) for count in answer.values()):
+        if all(isinstance(root, sp.Expr) and not root.is_Symbol for root in answer):
+            return set(answer)
+        if all(isinstance(key, int) for key in answer):
+            guess("The dict was read as its values, and not its keys.")
+    return set() if isinstance(answer, list) and not answer else answer
 
 
 def _name_different_things(own: str, label: str, names: Names) -> bool:

@@ -62,6 +62,11 @@ def test_sympys_logic():
     where = {"x y": "boolean"}
     assert status(sp.Implies(x, y), "not x or y", where) == status("¬x ∨ ¬y", ~(x & y), where) == "passed"
     assert status(x & ~y, "false", where) == status(x ^ y, "x or y", where) == "failed"
+    assert (status(True, "x or not x", where), status(True, "x", where)) == ("passed", "failed")
+
+
+def test_a_dict_of_numbers_may_mean_its_keys():
+    assert status(sp.factorint(12), "{2, 3}") == "undecided"
 
 
 def test_what_floats_leave_of_a_zero_is_judged_by_the_numbers_beside_it():
