@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -71,6 +72,10 @@ class Master:
     @cached_property
     def tests(self) -> list[MasterCell]:
         return [cell for cell in self.cells if cell.role == "test"]
+
+    @cached_property
+    def released_words(self) -> frozenset[str]:
+        return frozenset(re.findall(r"\w+", " ".join(cell.released for cell in self.cells)))
 
     def exercise_of(self, test: MasterCell) -> str | None:
         """The answer that a test is named after, as `<exercise>-<claim>`, or else the one above it."""

@@ -16,6 +16,12 @@ from mercer.gradebook.notes import Note
 from mercer.intake.receipt import read_receipt, stamp_of, timestamp_if_readable
 
 SECOND = timedelta(seconds=1)
+_DUE = sa.select(t.assignment.c.duedate).where(t.OF_ASSIGNMENT)
+_EXTENSIONS = (
+    sa.select(t.submission.c.student_id, t.submission.c.extension)
+    .select_from(t.submissions)
+    .where(t.OF_ASSIGNMENT, t.submission.c.extension.is_not(None))
+)
 
 
 @dataclass(frozen=True)
@@ -104,7 +110,7 @@ def upload_key(folder: Path) -> str:
 
 def due_date(course: Course, assignment: str) -> datetime | None:
     """Raises MercerError for an assignment that the gradebook does not have."""
-    for row in t.rows(course, sa.select(t.assignment.c.duedate).where(t.assignment.c.name == assignment)):
+    for row in t.rows(course, _DUE.params(assignment=assignment)):
         due: datetime | None = row.duedate
         return due
     raise MercerError(f"{assignment} is not in the gradebook. Run `mercer release {assignment}` first.")
@@ -117,7 +123,7 @@ def load_calendar(course: Course, assignment: str) -> Calendar:
 
 def read_calendar(db: sa.Connection, course: Course, assignment: str, only: str | None = None) -> Calendar:
     """For the class, or with `only` for one student."""
-    due = db.scalar(sa.select(t.assignment.c.duedate).where(t.assignment.c.name == assignment))
+    due = db.scalar(_DUE, {"assignment": assignment})
     dates = OwnDate.read(db, assignment)
     own = {
         student: time if date.is_early or not due else max(time, due)
@@ -145,10 +151,9 @@ def read_calendar(db: sa.Connection, course: Course, assignment: str, only: str 
 
 
 def _set_in_nbgrader(db: sa.Connection, assignment: str) -> dict[str, timedelta]:
-    query = sa.select(t.submission.c.student_id, t.submission.c.extension).select_from(t.submissions)
-    extensions = db.execute(query.where(t.assignment.c.name == assignment, t.submission.c.extension.is_not(None)))
+    extensions = db.execute(_EXTENSIONS, {"assignment": assignment})
     found = {student: extension for student, extension in extensions if extension}
-    ours = Mirrored.read(db, assignment)
+    ours = Mirrored.read(db, assignment, found)
     return {s: each for s, each in found.items() if ours.get(s) != Mirrored(each.total_seconds())}
 
 

@@ -13,6 +13,11 @@ from mercer.gradebook import tables as t
 from mercer.grading.answers import Answer
 
 Key = tuple[str, str]  # notebook, grade_id
+_SUBMISSION = sa.select(t.submission.c.id).select_from(t.submissions).where(t.OF_ASSIGNMENT, t.OF_STUDENT)
+_STUDENT = sa.select(t.student.c.id).where(t.student.c.id == sa.bindparam("student"))
+_ASSIGNMENT = sa.select(t.assignment.c.id).where(t.OF_ASSIGNMENT)
+_NOTEBOOKS = sa.select(t.notebook.c.id).where(t.notebook.c.assignment_id.in_(_ASSIGNMENT))
+_CELLS = sa.select(t.cell).where(t.cell.c.notebook_id.in_(_NOTEBOOKS))
 
 
 @dataclass(frozen=True)
@@ -57,37 +62,31 @@ def write_marks(db: sa.Connection, result: Result, answers: Collection[Answer], 
         {"row": row.id, "auto_comment": "No response." if (row.notebook, row.cell) in blank else None}
         for row in t.cell_rows(db, t.comment, result.assignment, result.student)
     ]
-    for table, rows in ((t.grade, grades), (t.comment, comments)):
-        if rows:
-            db.execute(sa.update(table).where(table.c.id == sa.bindparam("row")), rows)
+    t.update_rows(db, t.grade, grades)
+    t.update_rows(db, t.comment, comments)
     return settled
 
 
 def _submission(db: sa.Connection, result: Result) -> str:
     """The id of the student's submission, which is added with all its rows if it is new."""
-    assignment_id = db.scalar(sa.select(t.assignment.c.id).where(t.assignment.c.name == result.assignment))
-    mine = (t.submission.c.assignment_id == assignment_id, t.submission.c.student_id == result.student)
-    if found := db.scalar(sa.select(t.submission.c.id).where(*mine)):
+    mine = {"assignment": result.assignment, "student": result.student}
+    if found := db.scalar(_SUBMISSION, mine):
         return str(found)
-    if db.scalar(sa.select(t.student.c.id).where(t.student.c.id == result.student)) is None:
-        db.execute(sa.insert(t.student), {"id": result.student})
-    submission = _new(assignment_id=assignment_id, student_id=result.student)
-    notebook_ids = db.scalars(sa.select(t.notebook.c.id).where(t.notebook.c.assignment_id == assignment_id))
+    if db.scalar(_STUDENT, mine) is None:
+        t.insert_rows(db, t.student, [{"id": result.student}])
+    submission = _new(assignment_id=db.scalar(_ASSIGNMENT, mine), student_id=result.student)
+    notebook_ids = db.scalars(_NOTEBOOKS, mine)
     notebooks = {each: _new(assignment_id=submission["id"], notebook_id=each, flagged=False) for each in notebook_ids}
-    cells = db.execute(sa.select(t.cell).where(t.cell.c.notebook_id.in_(notebooks))).all()
+    cells = db.execute(_CELLS, mine).all()
 
     def rows(without: str, **values: Any) -> list[dict[str, Any]]:
         wanted = (cell for cell in cells if cell.type != without)
         return [_new(cell_id=cell.id, notebook_id=notebooks[cell.notebook_id]["id"], **values) for cell in wanted]
 
-    for table, new in (
-        (t.submission, [submission]),
-        (t.submitted_notebook, list(notebooks.values())),
-        (t.grade, rows("SolutionCell", needs_manual_grade=True)),
-        (t.comment, rows("GradeCell")),
-    ):
-        if new:
-            db.execute(sa.insert(table), new)
+    t.insert_rows(db, t.submission, [submission])
+    t.insert_rows(db, t.submitted_notebook, list(notebooks.values()))
+    t.insert_rows(db, t.grade, rows("SolutionCell", needs_manual_grade=True))
+    t.insert_rows(db, t.comment, rows("GradeCell"))
     return str(submission["id"])
 
 

@@ -27,7 +27,7 @@ class Note:
 
     @classmethod
     def read(cls, db: sa.Connection, assignment: str, students: Collection[str] | None = None) -> dict[str, Self]:
-        if not t.has(db, t.note):
+        if (students is not None and not students) or not t.has(db, t.note):
             return {}
         wanted, found = {"assignment": assignment, "kind": cls.kind, "students": list(students or ())}, {}
         for student, text in db.execute(_ALL if students is None else _SOME, wanted):

@@ -17,6 +17,12 @@ from mercer.gradebook.tasks import flag_regraded_tasks
 
 Penalties = list[float | None]  # one for each notebook, as nbgrader keeps them
 _FURTHER = (86400, 365 * 86400)  # seconds, to see whether a policy cares how late
+_NOTEBOOKS = (
+    sa.select(t.submitted_notebook, t.submission.c.student_id, t.submission.c.timestamp, t.submission.c.extension)
+    .select_from(t.submitted_notebooks)
+    .where(t.OF_ASSIGNMENT)
+)
+_OWN_NOTEBOOKS = _NOTEBOOKS.where(t.OF_STUDENT)
 
 
 @dataclass(frozen=True)
@@ -58,12 +64,8 @@ def apply_penalties(db: sa.Connection, course: Course, assignment: str, only: st
 
 
 def _notebooks(db: sa.Connection, assignment: str, only: str | None) -> dict[str, list[Any]]:
-    student = t.submission.c.student_id
-    columns = (t.submitted_notebook.c.id, t.submitted_notebook.c.late_submission_penalty, student)
-    query = sa.select(*columns, t.submission.c.timestamp, t.submission.c.extension)
-    query = query.select_from(t.submitted_notebooks).where(t.assignment.c.name == assignment)
     found: dict[str, list[Any]] = defaultdict(list)
-    for row in db.execute(query.where(student == only) if only else query):
+    for row in db.execute(_OWN_NOTEBOOKS if only else _NOTEBOOKS, {"assignment": assignment, "student": only}):
         found[row.student_id].append(row)
     return found
 

@@ -16,6 +16,11 @@ from mercer.gradebook.tasks import Autograded
 from mercer.grading.answers import Answer
 from mercer.intake.receipt import stamp_of
 
+_OF_ASSIGNMENT = t.result.c.assignment == sa.bindparam("assignment")
+_MINE = _OF_ASSIGNMENT & (t.result.c.student == sa.bindparam("student"))
+_ALL, _ONE = sa.select(t.result).where(_OF_ASSIGNMENT), sa.select(t.result).where(_MINE)
+_REMOVE, _ADD = sa.delete(t.result).where(_MINE), sa.insert(t.result)
+
 
 @dataclass(frozen=True)
 class Basis:
@@ -56,8 +61,7 @@ def read_records(course: Course, assignment: str, *, agreeing: bool = False) -> 
 def records_in(db: sa.Connection, assignment: str, only: str | None = None) -> dict[str, Record]:
     if not t.has(db, t.result):
         return {}
-    stored = sa.select(t.result).where(t.result.c.assignment == assignment)
-    rows = db.execute(stored.where(t.result.c.student == only) if only else stored)
+    rows = db.execute(_ONE if only else _ALL, {"assignment": assignment, "student": only})
     return {row.student: _parse(row.record) for row in rows}
 
 
@@ -97,9 +101,9 @@ def save_record(
 def write_record(db: sa.Connection, record: Record) -> None:
     mine = {"assignment": record.result.assignment, "student": record.result.student}
     data = {"version": VERSION, "result": to_json(record.result), "basis": asdict(record.basis)}
-    data |= {"answers": [asdict(answer) for answer in record.answers], "stamped": record.stamped}
-    db.execute(sa.delete(t.result).filter_by(**mine))
-    db.execute(sa.insert(t.result), mine | {"record": json.dumps(data)})
+    data |= {"answers": list(map(vars, record.answers)), "stamped": record.stamped}
+    db.execute(_REMOVE, mine)
+    db.execute(_ADD, mine | {"record": json.dumps(data)})
 
 
 def _parse(text: str) -> Record:

@@ -67,6 +67,10 @@ _REMOVED_WITH = {
 
 submissions = submission.join(assignment, submission.c.assignment_id == assignment.c.id)
 submitted_notebooks = submissions.join(submitted_notebook, submitted_notebook.c.assignment_id == submission.c.id)
+# Building a statement costs more than running it, so those that run for each submission are built once, from these.
+OF_ASSIGNMENT = assignment.c.name == sa.bindparam("assignment")
+OF_STUDENT = submission.c.student_id == sa.bindparam("student")
+_TAKE_TURN = sa.update(assignment).where(OF_ASSIGNMENT).values(name=assignment.c.name)
 
 
 def cell_rows(
@@ -76,28 +80,42 @@ def cell_rows(
 
     Each also has its `student_id`, the names of its `notebook` and `cell`, and whether the notebook is `flagged`.
     """
-    query = _cells_of(table)
-    if only:
-        query = query.where(submission.c.student_id == only)
+    query = _cells_of(table, bool(only))
     if key:
         query = query.where(notebook.c.name == key[0], cell.c.name == key[1])
-    return db.execute(query, {"assignment": name}).all()
+    return db.execute(query, {"assignment": name, "student": only}).all()
 
 
-@functools.cache  # building a query costs more than running it
-def _cells_of(table: sa.TableClause) -> "sa.Select[*tuple[Any, ...]]":
+@functools.cache
+def _cells_of(table: sa.TableClause, of_one: bool) -> "sa.Select[*tuple[Any, ...]]":
     names = (submission.c.student_id, notebook.c.name.label("notebook"), cell.c.name.label("cell"))
     return (
         sa.select(*names, submitted_notebook.c.flagged, table)
         .join_from(submitted_notebooks, table, table.c.notebook_id == submitted_notebook.c.id)
         .join(cell, table.c.cell_id == cell.c.id)
         .join(notebook, cell.c.notebook_id == notebook.c.id)
-        .where(assignment.c.name == sa.bindparam("assignment"))
+        .where(OF_ASSIGNMENT, OF_STUDENT if of_one else sa.true())
     )
 
 
 def update_row(db: sa.Connection, table: sa.TableClause, row_id: str, **values: Any) -> None:
-    db.execute(sa.update(table).where(table.c.id == row_id).values(values))
+    update_rows(db, table, [values | {"row": row_id}])
+
+
+def update_rows(db: sa.Connection, table: sa.TableClause, rows: Sequence[dict[str, Any]]) -> None:
+    """Each has its id under "row", and the same columns as the others."""
+    if rows:
+        db.execute(_writers(table)[1], rows)
+
+
+def insert_rows(db: sa.Connection, table: sa.TableClause, rows: Sequence[dict[str, Any]]) -> None:
+    if rows:
+        db.execute(_writers(table)[0], rows)
+
+
+@functools.cache
+def _writers(table: sa.TableClause) -> tuple[sa.Insert, sa.Update]:
+    return sa.insert(table), sa.update(table).where(table.c.id == sa.bindparam("row"))
 
 
 def database_file(course: Course) -> Path | None:
@@ -137,7 +155,7 @@ def forget_the_removed(db: sa.Connection) -> None:
 
 def take_turn(db: sa.Connection, name: str) -> None:
     """Make other writers of this assignment wait for the transaction's end, so that what it reads stays true."""
-    db.execute(sa.update(assignment).where(assignment.c.name == name).values(name=name))
+    db.execute(_TAKE_TURN, {"assignment": name})
 
 
 def has_gradebook(course: Course) -> bool:

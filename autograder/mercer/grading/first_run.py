@@ -1,7 +1,6 @@
 """The run of a notebook as its student had it. All that they get back is from here, before any hidden test."""
 
 import builtins
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -79,9 +78,11 @@ def placed(master: Master, cells: list[Cell]) -> Iterator[tuple[int, Cell, int |
         yield number, cell, place
 
 
-def run_first(master: Master, cells: list[Cell], student: StudentProcess, settings: Settings) -> FirstRun:
+def run_first(
+    master: Master, given: list[Job], cells: list[Cell], student: StudentProcess, settings: Settings
+) -> FirstRun:
     """Fills in the cells' outputs."""
-    run, given, own_code, unmet = FirstRun(), jobs_of(master), list[tuple[int, str]](), list(enumerate(master.cells))
+    run, own_code, unmet = FirstRun(), list[tuple[int, str]](), list(enumerate(master.cells))
     for number, cell, place in placed(master, cells):
         known, job = (None, Job("")) if place is None else (master.cells[place], given[place])
         if not known or known.role not in ("test", "locked"):
@@ -155,7 +156,7 @@ def _look(master: Master, moment: Moment, student: StudentProcess) -> None:
     sign: Iterable[str] = step.reads if master.trial or (runs_hidden and step.pure) else ()
     request = {"op": "peek", "names": names, "plain": trust.plain, "random": step.seeded}
     # The process goes on to make what the student gets back, so it is not told a name that only a hidden test knows.
-    public = {*re.findall(r"\w+", " ".join(each.released for each in master.cells)), *vars(builtins), *step.answers}
+    public = {*master.released_words, *vars(builtins), *step.answers}
     request["names"], sign = ([name for name in each if master.trial or name in public] for each in (names, sign))
     request |= {"sign": [name for name in sign if name not in names], "job": vars(replace(moment.job, is_test=False))}
     try:

@@ -8,7 +8,7 @@ from mercer.base.sanitise import printable, safe_markdown
 from mercer.base.settings import Settings
 from mercer.course.master import Master, MasterCell, Notebook, grade_id_of
 from mercer.grading.explain import BY_HAND, IN_HIDDEN_PART, explain, is_above_hidden
-from mercer.grading.first_run import run_first
+from mercer.grading.first_run import jobs_of, run_first
 from mercer.grading.rulings import Outcome, disagree, earns, judge_all, run_hidden, settled_early
 from mercer.grading.scratch import with_changes
 from mercer.grading.setup import setup_of, setup_shared_by
@@ -61,11 +61,11 @@ def grade_notebook(
 ) -> GradedNotebook:
     """Run a notebook from `intake.rebuild`. The student's process gets `files`, the judge only `master_files`."""
     cells = [cell | {"outputs": []} if cell["cell_type"] == "code" else dict(cell) for cell in notebook["cells"]]
-    setup = setup_of(master, master_files)
+    setup = setup_of(master, jobs := jobs_of(master), master_files)
     shared = setup_shared_by(setup, cells, files)
     first, for_judge, for_hidden = (StudentProcess(engine, files, shared, settings) for _ in range(3))
     with first:
-        run = run_first(master, cells, first, settings)
+        run = run_first(master, jobs, cells, first, settings)
         left_behind = with_changes(files, first) if keep_files else {}
         outcomes = [settled_early(master, moment) for moment in run.moments]
         visits = Revisits(for_judge, run.jobs, settings), Revisits(for_hidden, run.whole_jobs, settings)

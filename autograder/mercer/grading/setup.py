@@ -7,14 +7,13 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from mercer.course.master import SKIP, Cell, Master
-from mercer.grading.first_run import jobs_of
-from mercer.process.interface import Files, Setup
+from mercer.process.interface import Files, Job, Setup
 
 _LOOKS_AROUND = re.compile(r"glob|listdir|scandir|iterdir|walk\(|\bls\b|\.ipynb")
 
 
-def setup_of(master: Master, files: Files) -> Setup:
-    code = ((cell, job) for cell, job in zip(master.cells, jobs_of(master), strict=True) if cell.cell_type == "code")
+def setup_of(master: Master, all_jobs: list[Job], files: Files) -> Setup:
+    code = ((cell, job) for cell, job in zip(master.cells, all_jobs, strict=True) if cell.cell_type == "code")
     given = itertools.takewhile(lambda each: each[0].step.is_given and not each[0].has_hidden, code)
     jobs = itertools.takewhile(lambda job: not _LOOKS_AROUND.search(job.source), (job for _, job in given))
     handed_out = {PurePosixPath(name).parts[0].removesuffix(".py") for name in files}

@@ -89,11 +89,15 @@ def _go_to(home: Path, temporary: Path) -> None:
 def probe(wanted: Collection[str]) -> dict[str, str]:
     """Try each layer on top of those that work. Gives, for each, why it does not, or "" if it does."""
     problems = dict.fromkeys(LAYERS, "turned off")
-    everything = make_sandbox(LAYERS, Settings(), [], [])
-    for layer in filter(wanted.__contains__, LAYERS):
-        layers = (*(name for name, problem in problems.items() if not problem), layer)
+    sandbox = make_sandbox([layer for layer in LAYERS if layer in wanted], Settings(), [], [])
+
+    def attempt(*layers: str) -> str:
         with tempfile.TemporaryDirectory(prefix="mercer-") as folder:
-            problems[layer] = _attempt(replace(everything, layers=layers), Path(folder))
+            return _attempt(replace(sandbox, layers=layers), Path(folder))
+
+    all_work = not attempt(*sandbox.layers)
+    for layer in sandbox.layers:
+        problems[layer] = "" if all_work else attempt(*(name for name, why in problems.items() if not why), layer)
     return problems
 
 
