@@ -1,5 +1,6 @@
 """Claims that something holds up to a limit. True or false, the evidence is a formula for where it really stops."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -35,7 +36,7 @@ class UpTo:
 
         if callable(formula) and not hasattr(formula, "free_symbols"):
             raise Wrong('The evidence should be a formula in s, such as "3 / (s + 1)", and not a function.')
-        read = maths.read_expression(formula, {"s": "positive"}, name="the evidence")
+        read = maths.read_expression(self._bound_in(formula), {"s": "positive"}, name="the evidence")
         ends = {}
         for s in (self.at, *np.geomspace(*self.within, 5).round(2).tolist()):
             end = read.evalf(subs=dict.fromkeys(read.free_symbols, s))
@@ -49,3 +50,10 @@ class UpTo:
                 raise Wrong(f"{said} {end:.4g}. But at {above:.4g} it still holds.", TOO_LOW, self.hint)
         seen = f"Your formula is right. For s = {self.at:g} the limit is {self.varied} = {ends[self.at]:.4g}"
         return self.limit <= ends[self.at], f"{seen}, and the claim goes up to {self.limit:g}."
+
+    def _bound_in(self, formula: Any) -> Any:
+        """The upper end of `C ≤ 2/s` or `0 < C < 2/s`, which is how a limit comes out on paper."""
+        if isinstance(formula, str):
+            below = r"(?:<=?|≤|\\leq?(?![a-z]))"
+            return re.sub(rf"^([\s$]*)(?:0\s*{below}\s*)?{re.escape(self.varied)}\s*{below}", r"\1", formula)
+        return formula.gts if str(getattr(formula, "lts", "")) == self.varied else formula

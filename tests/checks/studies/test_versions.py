@@ -65,6 +65,11 @@ def test_a_claim_is_true_for_some_students_and_false_for_others(review, claim):
         ("minimum", "False, '(1 + 2s) / s²'", "[limit-too-high]"),  # from the diagonal alone
         ("minimum", "False, 0.4", "For s = 1,"),  # right for the claim's own s
         ("minimum", "False, 2 / __import__('sympy').Symbol('s')", "passed"),
+        ("minimum", "False, 't <= 2/s'", "passed"),
+        ("minimum", r"False, r'$0 < t \leq \frac{2}{s}$'", "passed"),
+        ("minimum", "False, __import__('sympy').sympify('2/s > t')", "passed"),
+        ("minimum", "False, 't < 3/s'", "[limit-too-high]"),
+        ("minimum", "False, 't >= 2/s'", "a condition where a formula belongs"),
         ("minimum", "True, '2 / s'", "[verdict-against-evidence]"),
         ("coef0", "False, '4 / s^2 - s^2'", "[limit-too-low]"),
         ("repeats", "True, lambda s: 1 / (2 * s**2)", "not a function"),
