@@ -106,7 +106,8 @@ def test_each_step_is_done_and_each_number_is_true(selection, code, old, new, wa
     ("Cs", "kept", "wanted"),
     [
         ("(0.001, 1, 1e4)", "C", "passed"),
-        ("(1e-4, 0.01, 1)", "C", "failed [grid-edge]"),
+        ("(1e-4, 1)", "C", "failed [grid-edge]"),
+        ("(1e-4, 0.01, 1)", "C", "undecided"),  # 0.01 may have tied with 1
         ("(0.001, 1, 1e4)", "3", "undecided"),
     ],
 )

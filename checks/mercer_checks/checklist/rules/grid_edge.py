@@ -5,7 +5,7 @@ values of successive searches count together, so the edge of a fine grid inside 
 interior value.
 
 Who wins is known only by running the code: without `--run` this rule says `unknown`. Where the scores are counted in
-plain Python, the winner is the candidate that the code goes on to test.
+plain Python, the winner is the candidate that the code goes on to test. On an edge it may be tied, so gets `unknown`.
 
 Wrong:
 
@@ -35,6 +35,7 @@ from mercer_checks.checklist.tuning import Machine, Tuning, is_searched, numbers
 LEVEL = "error"
 
 _NOT_FOLLOWED = "The run shows neither the scores of this search nor one candidate that is tested afterwards."
+_MAY_TIE = "The winner is on the edge of this search, and the run does not show whether an inner value scored the same."
 
 
 def check(study: Study) -> Iterator[Evidence]:
@@ -80,7 +81,7 @@ def _with_winner(study: Study, tuning: Tuning) -> Tuning:
     kept = [model for model in tuning.models if settings(model) in tested]
     if len(kept) != 1:
         return tuning
-    return replace(tuning, results=((kept[0], 1.0), *((model, 0.0) for model in tuning.models)))
+    return replace(tuning, results=tuple((model, math.nan) for model in (*kept, *tuning.models)))
 
 
 def _judge(tuning: Tuning, name: str, machine: Machine, tried: set[float]) -> Evidence:
@@ -92,6 +93,8 @@ def _judge(tuning: Tuning, name: str, machine: Machine, tried: set[float]) -> Ev
     low, high = min(tried), max(tried)
     if any(not math.isclose(value, low) and not math.isclose(value, high) for value in best):
         return Sound()
+    if math.isnan(top) and len(tried) > 2:
+        return Doubt(_MAY_TIE, tuning.place)
     end, way = ("least", "below") if math.isclose(best[0], low) else ("greatest", "above")
     return Finding(
         tuning.place,
