@@ -281,8 +281,8 @@ def _run_in(loop: asyncio.AbstractEventLoop, context: contextvars.Context, shell
 
 async def _run(shell: Any, source: str) -> BaseException | None:
     """Run a cell inside the event loop, as a kernel does."""
-    try:
-        python = shell.transform_cell(source)
+    try:  # most cells cannot need the loop, and are spared a second parsing
+        python = shell.transform_cell(source) if "await" in source or "async" in source else None
     except Exception:
         python = None  # run_cell meets the same error, and shows it
     if python is not None and shell.should_run_async(source, transformed_cell=python):
