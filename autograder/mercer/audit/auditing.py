@@ -14,12 +14,13 @@ from mercer_checks.checklist.events import Cell, Elsewhere, Gap, Place, Skipped,
 from mercer_checks.checklist.findings import Finding, Judgement
 from mercer_checks.checklist.merge import merge
 from mercer_checks.checklist.rules import RULES, Rule, judge
-from mercer_checks.checklist.static import trace_cells
+from mercer_checks.checklist.static import trace_cells, trains_svm
 
 Observe = Callable[[Path, Sequence[Cell]], Trace]
 _Silencers = dict[Place | None, set[str]]
 
 _SILENCER = re.compile(r"#\s*mercer:\s*ignore(-file)?(?:\[([^\]]*)\]|(?![\w-]))")
+_MAKES_SVM = re.compile(r"\b(Nu)?SV[CR]\(")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Audit:
     modules: frozenset[str] = frozenset()  # the project's files that it imports
     imported_by: tuple[str, ...] = ()
     is_entry: bool = True  # False for a module, whose code is judged where it is imported
+    trains: bool = False  # it was seen to train an SVM
 
     @property
     def cells(self) -> Sequence[Cell]:
@@ -78,7 +80,8 @@ def audit(path: str, rules: Sequence[str], observe: Observe | None = None, proje
         traces.append(observe(Path(path), cells))
     judgements = merge(*traces) if observe else judge(traces[0])
     gaps = [gap for trace in traces for gap in trace.of(Gap) if not isinstance(gap, Elsewhere)]
-    return _concluded(project, path, {name: judgements[name] for name in rules}, gaps, around.modules - {path})
+    result = _concluded(project, path, {name: judgements[name] for name in rules}, gaps, around.modules - {path})
+    return replace(result, trains=trains_svm(traces[0]))
 
 
 def audit_project(project: Project, rules: Sequence[str], observe: Observe | None = None) -> list[Audit]:
@@ -91,9 +94,15 @@ def audit_project(project: Project, rules: Sequence[str], observe: Observe | Non
             audits[path] = audit(path, rules, observe, project)
             for module in sorted(audits[path].modules):
                 importers.setdefault(module, []).append(path)
+    for path in [path for path, each in audits.items() if path not in importers and _is_idle(project, each)]:
+        for user in Surroundings(project, path).users():  # they were not named, so they are only read
+            if user not in audits and path in (theirs := audit(user, rules, None, project)).modules and theirs.trains:
+                audits[user] = theirs
+                importers.setdefault(path, []).append(user)
+                break
     for path in set(project.paths) - set(audits):
         audits[path] = _of_module(project, path, rules)
-    ordered = [audits[path] for path in project.paths]
+    ordered = [audits[path] for path in dict.fromkeys([*project.paths, *audits])]
     found = _by_file(finding for each in ordered for finding in each.findings)
     silenced = _by_file(finding for each in ordered for finding in each.silenced)
     ordered += [_of_module(project, path, rules) for path in found | silenced if path not in audits]
@@ -107,6 +116,10 @@ def audit_project(project: Project, rules: Sequence[str], observe: Observe | Non
         )
         for each in ordered
     ]
+
+
+def _is_idle(project: Project, audit: Audit) -> bool:
+    return not audit.trains and bool(_MAKES_SVM.search(project.text(audit.path)))
 
 
 def _of_module(project: Project, path: str, rules: Sequence[str]) -> Audit:

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -15,13 +15,14 @@ from mercer.audit import sources
 from mercer.base.text import decode
 from mercer_checks.checklist.events import Cell
 from mercer_checks.checklist.paths import best_match
+from mercer_checks.checklist.sklearn_facts import SAVING
 from mercer_checks.checklist.static import Source
 
 _TOP_MARKS = (".git", "pyproject.toml", "setup.py", "requirements.txt")
 _HIGHEST = 4  # folders above a script in which its project may start
 _IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t].*", re.MULTILINE)
 _RUNS = re.compile(r"__name__\s*==\s*['\"]__main__|^[^\s#].*\.fit\(", re.MULTILINE)
-_SAVES = re.compile(r"\.(to_csv|to_parquet|to_pickle|to_excel|save|savez\w*|savetxt|save_npz|dump)\(")
+_SAVES = re.compile(rf"\b({'|'.join(SAVING)})\(")
 _SHAPES = re.compile(r"\.fit\w*\(|_split\(|resample\(|fillna\(|\.std\(")
 _PREPARES = re.compile(r"prep|clean|process|feature|split|data", re.IGNORECASE)
 _MADE = re.compile(r"train|test|val|process|clean|feature", re.IGNORECASE)
@@ -31,6 +32,7 @@ _SETTINGS = {"yaml": (".yaml", ".yml"), "json": (".json",), "toml": (".toml",)}
 _MOST_FILES = 500  # of each kind, that are looked at beside those that are audited
 _MOST_FOLDERS = 100
 _MOST_WRITERS = 3
+_MOST_USERS = 4
 _LARGEST_SETTINGS = 100_000  # bytes
 
 
@@ -46,6 +48,7 @@ class Project:
         self.subfolders = functools.cache(sources.subfolders)
         self.files_in = functools.cache(self._files_in)
         self.savers = functools.cache(self._savers)
+        self.imported_names = functools.cache(self._imported_names)
 
     def read(self, path: str) -> Sequence[Cell]:
         if path not in self.cells:
@@ -59,11 +62,13 @@ class Project:
 
     def likely_modules(self) -> set[str]:
         """The scripts that others seem to import, and that do nothing when they are run themselves."""
-        texts = {path: self.text(path) for path in self.paths}
-        named = {word for text in texts.values() for line in _IMPORT.findall(text) for word in re.findall(r"\w+", line)}
-        named.add("__init__")
+        named = {"__init__"}.union(*map(self.imported_names, self.paths))
         scripts = (path for path in self.paths if path.endswith(".py") and Path(path).stem in named)
-        return {path for path in scripts if not _RUNS.search(texts[path])}
+        return {path for path in scripts if not _RUNS.search(self.text(path))}
+
+    def _imported_names(self, path: str) -> set[str]:
+        lines = (line for line in _IMPORT.findall(self.text(path)) if "sklearn" not in line)
+        return {word for line in lines for word in re.findall(r"\w+", line)}
 
     def name(self, path: str) -> str:
         return self._names.setdefault(os.path.realpath(path), path)
@@ -141,9 +146,22 @@ class Surroundings:
         return [self.project.source(path) for path in islice(ordered, _MOST_WRITERS)]
 
     def is_imported(self) -> bool:
-        others = (p for p in self.project.files_in(self._top) if not Path(p).name.startswith(("test_", "__init__")))
-        lines = (line for path in others if path != self.entry for line in _IMPORT.findall(self.project.text(path)))
-        return any(Path(self.entry).stem in re.findall(r"\w+", line) for line in lines if "sklearn" not in line)
+        return any(self.importers(self.entry))
+
+    def importers(self, module: str) -> Iterator[str]:
+        """The project's files that seem to import a module. Tests and the faces of packages are no users of it."""
+        for path in self.project.files_in(self._top):
+            if path != module and not Path(path).name.startswith(("test_", "__init__")):
+                if Path(module).stem in self.project.imported_names(path):
+                    yield path
+
+    def users(self) -> list[str]:
+        """The entry points that lead to this file, the nearest first."""
+        found = [self.entry]
+        for module in islice(found, _MOST_USERS):  # it grows
+            found += [path for path in self.importers(module) if path not in found]
+        runs = (path for path in found[1:] if _RUNS.search(self.project.text(path)) or not any(self.importers(path)))
+        return list(islice(runs, _MOST_USERS))
 
     def _written(self, path: Path) -> str:
         return str(path) if os.path.isabs(self.entry) else os.path.relpath(path)

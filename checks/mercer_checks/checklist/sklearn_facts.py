@@ -95,7 +95,8 @@ _TABLE = {
         KernelDensity .covariance.EmpiricalCovariance ShrunkCovariance LedoitWolf OAS MinCovDet GraphicalLasso
         GraphicalLassoCV .cross_decomposition.PLSSVD .ensemble.RandomTreesEmbedding .neural_network.BernoulliRBM
         umap.UMAP mlxtend.feature_selection.SequentialFeatureSelector ExhaustiveFeatureSelector boruta.BorutaPy
-        skrebate.ReliefF mne.decoding.CSP""",
+        skrebate.ReliefF mne.decoding.CSP category_encoders.LeaveOneOutEncoder CatBoostEncoder WOEEncoder CountEncoder
+        JamesSteinEncoder MEstimateEncoder""",
     _of("learner", "regressor"): ".cross_decomposition.PLSRegression PLSCanonical CCA",
     _of("learner", "rows"): ".feature_extraction.text.TfidfVectorizer TfidfTransformer",
     _of("resampler", "copies"): """imblearn.over_sampling.SMOTE SMOTENC SMOTEN SVMSMOTE KMeansSMOTE BorderlineSMOTE
@@ -109,7 +110,7 @@ _TABLE = {
         .random_projection.GaussianRandomProjection SparseRandomProjection .decomposition.SparseCoder""",
     _of("stateless", "rows"): ".preprocessing.Normalizer .feature_extraction.text.HashingVectorizer",
     _of("stateless", "labels"): ".preprocessing.LabelEncoder LabelBinarizer",
-    _of("stateless", "categories"): ".preprocessing.OrdinalEncoder",
+    _of("stateless", "categories"): ".preprocessing.OrdinalEncoder category_encoders.BinaryEncoder BaseNEncoder",
     _of("stateless", "categories", "one-hot"): ".preprocessing.OneHotEncoder",
     _of("stateless", "function", takes="func"): ".preprocessing.FunctionTransformer",
     _of("pipeline", takes="steps"): ".pipeline.Pipeline",
@@ -117,7 +118,7 @@ _TABLE = {
     _of("union", takes="transformers"): ".compose.ColumnTransformer",
     _of("wrapper"): """.multiclass.OneVsRestClassifier OneVsOneClassifier OutputCodeClassifier
         .multioutput.MultiOutputClassifier ClassifierChain .semi_supervised.SelfTrainingClassifier
-        .model_selection.TunedThresholdClassifierCV FixedThresholdClassifier""",
+        .model_selection.TunedThresholdClassifierCV FixedThresholdClassifier nltk.SklearnClassifier""",
     _of("wrapper", "probabilities"): """.calibration.CalibratedClassifierCV .ensemble.BaggingClassifier
         AdaBoostClassifier""",
     _of("wrapper", "regressor"): """.multioutput.MultiOutputRegressor RegressorChain .ensemble.BaggingRegressor
@@ -161,6 +162,9 @@ AUGMENTING = ("flip", "fliplr", "flipud", "mirror", "rot90", "rotate", "warpAffi
 CURVES = ("roc_curve", "precision_recall_curve", "det_curve")  # each also gives thresholds
 OPTIMISING = "minimize minimize_scalar curve_fit least_squares fmin fmin_bfgs"
 DECOMPOSING = "eigvalsh eigvals eigh eig eigsh eigs cholesky cho_factor ldl"
+SAVING = ("to_csv", "to_parquet", "to_pickle", "to_excel", "save", "savez", "savez_compressed", "savetxt", "save_npz", "dump")
+# Text that holds one of these has a step that learns from rows.
+LEARNING = re.compile(r"(?<!le)(?<!ncoder)\.fit_(transform|resample)\(|Scaler\(|fillna\(.*\.(mean|median|mode)\(")
 # Text that holds none of these cannot train or score a model.
 MODELLING = re.compile(r"\.(fit|score|predict)\w*\s*\(|_(score|split)\s*\(|cross_val|SV[CR]\s*\(|Scaler\s*\(")
 

@@ -3,6 +3,9 @@
 A kernel measures distances, so without scaling the column with the largest units decides everything. A scaler outside
 the Pipeline is fitted once for all the folds of a search, and is easily forgotten when the model is used.
 
+Only SVC, SVR, NuSVC and NuSVR are judged. LinearSVC, LinearSVR and every other model are not: code that has only those
+gets `n/a`, wherever its scaler stands.
+
 Scalers that are nested, inside a ColumnTransformer or written by hand count. Columns that are all one-hot need none.
 TF-IDF is the scaler of text, and belongs in the Pipeline too. Precomputed kernels are not judged.
 

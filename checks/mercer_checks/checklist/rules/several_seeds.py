@@ -21,9 +21,10 @@ print(scores.mean(), scores.std())
 ```
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 
-from mercer_checks.checklist.events import CrossValidation, Search
+from mercer_checks.checklist.events import CrossValidation, Place, Search, Split
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
 from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.study import Study, Use
@@ -38,8 +39,9 @@ def check(study: Study) -> Iterator[Evidence]:
     # Taking the range of the scores over seeds compares them, but makes them no search.
     measured = [use for use in study.with_role("validation") if use.event.fit not in study.tried]
     uses = [use for use in (*measured, *study.with_role("test", "leaked")) if use.scored]
-    scored = {use.event.fit for use in uses} | {each.id for each in (*runs, *study.trace.of(Search))}
-    beside = _beside(study, scored, _has_kernel) or _beside(study, scored | inner, _may_be_svm)
+    scored = {use.event.fit for use in uses} | {run.id for run in runs}
+    searched = inner | {search.id for search in study.trace.of(Search)}
+    beside = _beside(study, scored, _has_kernel) or _beside(study, scored | searched, _may_be_svm)
     runs = [run for run in runs if (run.search or run.id) not in beside]
     uses = [use for use in uses if use.event.fit not in beside]
     searches = [t for t in study.trainings if (isinstance(t, Search) or t.id in inner) and t.id not in beside]
@@ -49,6 +51,8 @@ def check(study: Study) -> Iterator[Evidence]:
         yield Sound(conclusive=True)
     elif unclear := [*(run for run in runs if run.partitions is None), *(use.event for use in study.unclear)]:
         yield Doubt("It cannot be told how many partitions the result rests on.", unclear[0].place)
+    elif lost := _unfollowed_folds(study, uses):
+        yield Doubt("It cannot be told whether these folds reach the SVM.", lost)
     elif study.trace.complete and (results := [*searches, *runs, *(use.event for use in uses)]):
         count = ("no partition outside its search", "one partition of the rows", "two partitions of the rows")
         whose = "The SVM's" if beside else "The"
@@ -65,6 +69,16 @@ def _partitions(study: Study, uses: list[Use]) -> int:
     """One model on several test sets is one partition. So is one seeded split, on whichever features or files."""
     tests = {(split.recipe if (split := study.split_of(use.rows)) else "") or use.rows for use in uses}
     return min(len(tests), len({use.training.data.rows for use in uses if use.training}))
+
+
+def _unfollowed_folds(study: Study, uses: list[Use]) -> Place | None:
+    """Where rows are split again and again beside a repeated fit, and yet reach no model."""
+    fits = Counter(training.place for training in {use.event.fit: use.training for use in uses}.values() if training)
+    if max(fits.values(), default=0) < 3:
+        return None
+    trained = frozenset[int]().union(*(training.data.rows or () for training in study.trainings))
+    unused = {(split.place, split.test) for split in study.trace.of(Split) if trained.isdisjoint(split.train or ())}
+    return next((place for place, count in Counter(place for place, _ in unused).items() if count > 2), None)
 
 
 def _beside(study: Study, scored: set[int | None], is_judged: Callable[[Model], bool]) -> set[int]:

@@ -28,7 +28,7 @@ print(model.score(X_test, y_test))
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mercer_checks.checklist.events import Data, Place, Rows, Saved, Transform
+from mercer_checks.checklist.events import CrossValidation, Data, Place, Rows, Saved, Transform
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
 from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.sklearn_facts import PICTURING
@@ -39,8 +39,12 @@ LEVEL = "error"
 
 def check(study: Study) -> Iterator[Evidence]:
     uses = list(study.with_role("test", "leaked"))
+    scored = {use.rows for use in uses if use.scored}
+    has_result = bool(scored or any(study.trace.of(CrossValidation)))
     for use in uses:
         assert use.training
+        if has_result and use.rows not in scored and not study.split_of(use.rows):
+            continue  # new rows that are only predicted, as for a competition, give no score to flatter
         inputs = (use.training.data, use.event.data)
         yield from _steps(study, inputs, use.rows, use.event.place)
         if _learns(use.training.model):
@@ -64,18 +68,19 @@ def check(study: Study) -> Iterator[Evidence]:
 
 
 def _steps(study: Study, inputs: tuple[Data, ...], test: Rows, tested: Place) -> Iterator[Evidence]:
-    if not all(data.traced for data in inputs):
-        yield Doubt("The features pass through code that could not be followed.", tested)
     for id in dict.fromkeys(id for data in inputs for id in data.steps):
         step = study.event(id)
         if not isinstance(step, Transform) or step.rows is None:
-            yield Doubt("It cannot be told which rows a step was fitted on.", step.place if step else tested)
+            place = step.place if step else tested
+            yield Doubt("It cannot be told which rows a step was fitted on.", place, "check that no test rows are among them.")
         elif step.rows.isdisjoint(test):
             yield Sound()
         elif step.model.kind == "unknown":
             yield Doubt(f"It cannot be told whether {step.model.name} learns from its rows.", step.place)
         else:
             yield _finding(study, step, test, tested, indirect=any(data.indirect for data in inputs))
+    if not all(data.traced for data in inputs):
+        yield Doubt("The features pass through code that could not be followed.", tested)
 
 
 def _learns(model: Model) -> bool:

@@ -123,7 +123,7 @@ def _same_family(tuning: Tuning, use: Use) -> bool:
 
 def _entered(study: Study, tuning: Tuning, finals: list[Use]) -> Iterator[Evidence]:
     """Test rows in a search that came before their evaluation."""
-    later = [use for use in study.after(tuning.id, finals) if use.scored]
+    later = [use for use in study.after(tuning.id, finals) if use.scored or use.event.fit == tuning.id]
     rows = tuning.rows
     if not later:
         return

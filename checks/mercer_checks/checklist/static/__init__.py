@@ -10,7 +10,7 @@ from mercer_checks.checklist.static.interpreter.source import read_cell
 from mercer_checks.checklist.static.interpreter.statements import Interpreter
 from mercer_checks.checklist.static.state.contents import METER
 
-__all__ = ["Source", "Surroundings", "trace_cells"]
+__all__ = ["Source", "Surroundings", "trace_cells", "trains_svm"]
 
 
 def trace_cells(cells: Sequence[Cell], project: Surroundings | None = None) -> Trace:
@@ -20,16 +20,16 @@ def trace_cells(cells: Sequence[Cell], project: Surroundings | None = None) -> T
     """
     interpreter = Interpreter(project)
     trace = contextvars.copy_context().run(_interpret, cells, interpreter)
-    if _trains_svm(trace) or not (interpreter.has_options and interpreter.mentions_svm):
+    if trains_svm(trace) or not (interpreter.has_options and interpreter.mentions_svm):
         return trace
     # The defaults may only print help, predict, or train another model.
     interpreter = Interpreter(project)
     interpreter.options_open = True
     opened = contextvars.copy_context().run(_interpret, cells, interpreter)
-    return opened if _trains_svm(opened) else trace
+    return opened if trains_svm(opened) else trace
 
 
-def _trains_svm(trace: Trace) -> bool:
+def trains_svm(trace: Trace) -> bool:
     return any(training.model.has("svm") for training in trace.of(Training))
 
 

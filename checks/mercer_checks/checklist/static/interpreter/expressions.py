@@ -4,10 +4,10 @@ import ast
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 
-from mercer_checks.checklist.events import Place, Score, Split
+from mercer_checks.checklist.events import Fit, Place, Score, Split
 from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.static.libraries import dispatch
-from mercer_checks.checklist.static.operations import conditions, operators, rows, scores, subscripts, text
+from mercer_checks.checklist.static.operations import conditions, naming, operators, rows, scores, subscripts, text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived, is_number, leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Condition, Machine
@@ -62,6 +62,8 @@ class Evaluator(Machine):
             telling = Split if rows.is_any_row(item) else Split | Score
             if any(isinstance(event, telling) for event in self.events[known:]):
                 yield from (subscripts.any_item(self, iterable) for _ in range(2))
+            elif isinstance(item, Position) and any(isinstance(event, Fit) for event in self.events[known:]):
+                yield from (Guess(max(item.values, default=0) * n // 4) for n in (2, 3))  # where a model's rows are cut
             return
         fuel = self.fuel
         yield from items[:1]
@@ -81,6 +83,8 @@ class Evaluator(Machine):
         return Condition(self.place, value)
 
     def _Constant(self, node: ast.Constant) -> Value:
+        if isinstance(node.value, bytes):  # as the keys of a pickle from Python 2
+            return node.value.decode("latin-1")
         huge = isinstance(node.value, int) and abs(node.value) > 1e300
         return node.value if (isinstance(node.value, SCALARS) or node.value is ...) and not huge else Unknown()
 
@@ -220,6 +224,7 @@ class Evaluator(Machine):
             args[0] = conditions.kept(self, args[0])
             if isinstance(node.func.value, ast.Name):
                 text.name(self, node.func.value.id, args[0])
+                args[0] = naming.collected(self, node.func.value.id, args[0])
         return self.call(function, args, kwargs)
 
     def _ListComp(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp) -> Value:
@@ -227,6 +232,8 @@ class Evaluator(Machine):
 
         def collect(item: Value) -> None:
             value = self.evaluate(node.elt)
+            if is_number(value) and self.conditions and (hits := scores.counted(self, self.conditions[-1].value)):
+                value = Unknown(hits)  # a 1 for each right answer
             items.append(conditions.kept(self, value if _is_size(node.elt) else _for_row(self, item, value)))
 
         self._comprehend(node, collect)

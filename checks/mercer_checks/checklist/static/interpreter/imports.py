@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import posixpath
 import re
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -9,21 +10,22 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from mercer_checks.checklist.events import Cell, Event, Gap, Split
+from mercer_checks.checklist.events import Cell, Event, Gap, Place, Split
+from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.paths import best_match
-from mercer_checks.checklist.sklearn_facts import UNKNOWN
+from mercer_checks.checklist.sklearn_facts import LEARNING, SAVING, UNKNOWN
 from mercer_checks.checklist.static.interpreter.calls import Caller
 from mercer_checks.checklist.static.interpreter.source import read_cell
 from mercer_checks.checklist.static.libraries import dispatch, estimators, kinds
 from mercer_checks.checklist.static.operations import rows
 from mercer_checks.checklist.static.state.contents import marks_of
 from mercer_checks.checklist.static.state.machine import OutOfFuel
-from mercer_checks.checklist.static.state.marks import Lesson, only
+from mercer_checks.checklist.static.state.marks import Flag, Lesson, Part, only
 from mercer_checks.checklist.static.state.objects import Module, Scope
-from mercer_checks.checklist.static.state.values import Unknown, Value
+from mercer_checks.checklist.static.state.values import Table, Unknown, Value
 
 _SVM_NAME = re.compile(r"""["'](sv[mcr])["']""", re.IGNORECASE)
-_PREPARING_FUEL = 25_000  # for another script with its imports, whatever their size
+_PREPARING_FUEL = 60_000  # for another script with its imports, whatever their size
 _MOST_PREPARERS = 4
 
 
@@ -37,6 +39,33 @@ class Source:
     @functools.cached_property
     def parsed(self) -> list[tuple[int, ast.Module | None, list[Gap]]]:
         return [(cell[0], *read_cell(cell)) for cell in self.cells]
+
+    def saving(self, name: str) -> Place | None:
+        """Where it seems to save a file of this name, if it also has a step that learns."""
+        if not any(LEARNING.search(code) for _, code in self.cells):
+            return None
+        nodes = [(cell, node) for cell, tree, _ in self.parsed if tree for node in ast.walk(tree)]
+        names = {posixpath.basename(name)}
+        bindings = [node for _, node in nodes if isinstance(node, ast.Assign) and _is_path(node.value, names)]
+        names |= {target.id for node in bindings for target in node.targets if isinstance(target, ast.Name)}
+        calls = ((cell, node) for cell, node in nodes if isinstance(node, ast.Call) and _saves(node))
+        named = ((cell, node) for cell, node in calls if any(_is_path(each, names) for each in node.args))
+        return next((Place(cell, node.lineno, file=self.file) for cell, node in named), None)
+
+
+def _saves(call: ast.Call) -> bool:
+    name = getattr(call.func, "attr", getattr(call.func, "id", ""))
+    return name in SAVING or (name == "open" and any(getattr(each, "value", "") in ("w", "wb") for each in call.args))
+
+
+def _is_path(node: ast.expr, names: set[str]) -> bool:
+    """Whether an expression ends in a file's name, or in a variable that holds it."""
+    if isinstance(node, ast.Call):
+        is_joined = getattr(node.func, "attr", getattr(node.func, "id", "")) in ("join", "Path", "str")
+        return is_joined and any(_is_path(each, names) for each in node.args[-1:])
+    if isinstance(node, ast.BinOp | ast.JoinedStr):
+        return any(_is_path(each, names) for each in (node.values[-1:] if isinstance(node, ast.JoinedStr) else [node.right]))
+    return re.split(r"[/\\]", str(getattr(node, "id", getattr(node, "value", ""))))[-1] in names
 
 
 class Surroundings(Protocol):
@@ -136,22 +165,36 @@ class Importer(Caller):
         return self.project and estimators.copy(self, self.project.settings(name, language), fitted=False)
 
     def written_elsewhere(self, name: str) -> Value:
-        """Of another script, only what it did to the rows that are read here becomes a part of this trace."""
+        """Of another script, only what it did to the rows that are read here becomes a part of this trace.
+
+        If it has a step that learns and could not be followed, that is a lesson whose rows cannot be told.
+        """
+        unfollowed = None
         for source in self.project.writers(name) if self.project else ():
             if source.file not in self._prepared and len(self._prepared) < _MOST_PREPARERS:
                 self._prepared[source.file] = {}, []  # so that scripts which feed each other end
                 with self._apart() as (files, events), suppress(OutOfFuel):
                     self._run_file(source, Scope({"__file__": Unknown()}))
                     if not self.faults and not any(isinstance(event, Gap) and event.hides for event in events):
-                        self._prepared[source.file] = dict(files), [e for e in events if isinstance(e, Split)]
+                        saved = {path: held for path, held in files.items() if path and held is not None}
+                        self._prepared[source.file] = saved, [e for e in events if isinstance(e, Split)]
                         for lesson in only(marks_of(list(files.values())), Lesson):
                             lesson.id = None  # its event is dropped, so it is announced again
             files, splits = self._prepared.get(source.file, ({}, []))
-            value = files.get(best_match(name, filter(None, files)) or "")
-            if (tables := rows.tables_in([value])) and all(rows.is_played_out(self, table) for table in tables):
+            value = files.get(best_match(name, files) or "")
+            if (tables := rows.tables_in([value])) and all(map(self._can_take_up, tables)):
                 self.events += splits
                 return value
-        return None
+            if only(marks_of(value), Lesson) or posixpath.basename(name) not in map(posixpath.basename, files):
+                unfollowed = unfollowed or source.saving(name)
+        lesson = unfollowed and Lesson(unfollowed, Model(unfollowed.file, "learner"), frozenset())
+        return lesson and Unknown(frozenset({lesson}), primary=True)
+
+    def _can_take_up(self, table: Table) -> bool:
+        """Whether saved rows say more than new ones would. Parts that were not played out may seem to overlap."""
+        marks = table.all_marks
+        is_whole = marks.isdisjoint({Flag.LOST, Part("train"), Part("test")})
+        return rows.is_played_out(self, table) or (is_whole and bool(only(marks, Lesson)))
 
     @contextmanager
     def _apart(self) -> Iterator[tuple[dict[str, Value], list[Event]]]:

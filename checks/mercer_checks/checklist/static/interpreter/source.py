@@ -7,7 +7,7 @@ from mercer_checks.cell_source import ForeignCell, lines_of, parse, parse_cell
 from mercer_checks.checklist.events import Cell, Elsewhere, Gap, Place, Skipped
 from mercer_checks.checklist.sklearn_facts import MODELLING
 
-_PRINT = re.compile(r"(^\s*|.*:\s*)print\s+(?=[^\s=])")
+_PRINT = re.compile(r"(^\s*|.*:\s*)print(\s+(?=[^\s=])|(?=u?['\"]))")
 _PYTHON_2 = re.compile(r"^\s*(print [^\s(=]|exec [^\s(=]|except [\w.]+, \w+:|raise \w+, )|<>|\bur['\"]", re.MULTILINE)
 _NEWER_TYPES = re.compile(r"^(\s*)(?:type +|((?:async def|def|class) +))(\w+)(?:\[(?:[^][]|\[[^][]*\])*\])?")
 _LONGEST = 5_000_000  # characters in a cell

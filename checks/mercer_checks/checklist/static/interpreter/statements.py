@@ -179,6 +179,8 @@ class Interpreter(Importer):
 
     def _Assign(self, node: ast.Assign) -> None:
         value = self.evaluate(node.value)
+        if isinstance(node.value, ast.BinOp) and getattr(node.value.left, "id", 0) == getattr(node.targets[0], "id", 1):
+            value = scores.summed(self, self.evaluate(node.value.left), value)
         for target in node.targets:
             self.assign(target, value)
 
@@ -192,6 +194,11 @@ class Interpreter(Importer):
         if type(before) is list and isinstance(node.op, ast.Add):
             self.call(self.attribute(before, "extend"), [change])
             return
+        if isinstance(node.target, ast.Subscript) and change == 1:  # `confusion[truth][guess] += 1`
+            indices = [self.evaluate(part.slice) for part in (node.target, node.target.value) if isinstance(part, ast.Subscript)]
+            self.at(node)
+            change = Unknown(hits) if (hits := scores.tallied(self, indices)) else change
+        change = scores.summed(self, before, change)
         after = operators.binary(self, operators.SYMBOLS[type(node.op)], before, change)
         if isinstance(before, Table) and isinstance(after, Table):
             for view in (before, before.owner) if isinstance(node.target, ast.Name) else ():
@@ -357,7 +364,7 @@ class Interpreter(Importer):
         slots = {slot: names for writes in lasting for slot, (names, _) in writes.items()}
         self.at(test)
         # `if p == t: correct += 1` is a score; `if score > best: best = score` is a choice.
-        marks = scores.scored(self, condition) if slots and isinstance(condition, Table) else NO_MARKS
+        marks = scores.counted(self, condition) if slots else NO_MARKS
         compared = set(only(marks_of(condition), Result))
         kept = marks_of([value for writes in lasting for _, value in writes.values()])
         stops = compared and any(isinstance(signal, _Break) for signal in signals)  # at the first that is good enough

@@ -68,12 +68,13 @@ def _concatenate(call: Call) -> Value:
     parts = list(call.args[:2]) if two else subscripts.items_of(machine, call.get(0, "objs", "tup"))
     if not parts:
         return call.unknown()
-    parts = [part.table or part if isinstance(part, Unknown) else part for part in parts]
+    parts = [rows.known_table(machine, part) for part in parts]
     if results := [part for part in parts if isinstance(part, Fields) and only(marks_of(part), Result)]:
         keys = dict.fromkeys(key for part in results for key in part if isinstance(key, str))
         return Fields({key: Array(leaves([part.get(key) for part in results])) for key in keys})
     if not rows.tables_in(parts):
-        if all(isinstance(part, Unknown) and part.primary for part in parts) and call.name in ("concat", "vstack"):
+        stacks = call.name in ("concat", "concatenate", "vstack") and not call.get(1, "axis")
+        if stacks and all(isinstance(part, Unknown) and part.primary for part in parts):
             return rows.stacked(machine, [rows.as_table(machine, part) for part in parts])
         if call.name in ("column_stack", "vstack", "stack") or any(isinstance(part, Unknown | dict) for part in parts):
             return call.unknown()
@@ -94,6 +95,7 @@ def _concatenate(call: Call) -> Value:
     whole = rows.stacked(machine, [table for table in tables if table.form != "blank"] or tables)
     whole.form = "index" if tables[0].form == "index" else "rows"
     whole.exact &= len(tables) == len(parts)
+    whole.marks |= set(only(marks_of([part for part in parts if isinstance(part, dict)]), Result))
     return whole
 
 

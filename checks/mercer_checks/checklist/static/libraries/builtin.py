@@ -99,7 +99,7 @@ def _str(call: Call) -> Value:
     return text.joined([text.formatted(call.get(0, default=""), call.get(1))])
 
 
-@FUNCTIONS("list tuple set frozenset iter tqdm tqdm_notebook reversed deque")
+@FUNCTIONS("list tuple set frozenset iter tqdm tqdm_notebook reversed deque as_completed")
 def _list(call: Call) -> Value:
     source = call.get(0, default=[])
     if isinstance(source, Array) and source.guessed:

@@ -24,7 +24,7 @@ from mercer_checks.checklist.static.libraries import (
     splitting,
     tables,
 )
-from mercer_checks.checklist.static.libraries.kinds import HELPERS, LIBRARIES, NUMERICAL, OUTSIDE, ROW_BY_ROW, SHOWING
+from mercer_checks.checklist.static.libraries.kinds import HELPERS, LIBRARIES, NUMERICAL, OUTSIDE, ROW_BY_ROW, SAME_AS, SHOWING
 from mercer_checks.checklist.static.operations import rows, scores, subscripts, text
 from mercer_checks.checklist.static.state.contents import derived, identity, is_constant, leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Call, Handler, Machine, Raised
@@ -32,11 +32,14 @@ from mercer_checks.checklist.static.state.marks import UNSEEN, Filter, Flag, Pre
 from mercer_checks.checklist.static.state.objects import Estimator, Function, Instance, Method, Partial, Utility
 from mercer_checks.checklist.static.state.values import Array, Fields, Session, Table, Text, Unknown, Value
 
-_MAY_MODEL = re.compile(r"train|fit|eval|run|main|model|pipeline|experiment|tun|search|load|prep|data|split|fold", re.I)
+_MAY_MODEL = re.compile(r"(?i)train|fit|eval|run|main|model|pipeline|experiment|tun|search|(?<!down)load|prep|data|split|fold")
 _BY_LIBRARY: dict[str, Mapping[str, Handler]] = {
     **dict.fromkeys(("xgboost", "lightgbm", "catboost"), boosting.FUNCTIONS),
     **dict.fromkeys(("os", "pathlib", "glob", "csv", "builtins", "codecs"), files.FUNCTIONS),
     "argparse": interfaces.ARGPARSE,
+    "optparse": interfaces.ARGPARSE,
+    "importlib": {"import_module": lambda call: imported(name) if isinstance(name := call.get(0), str) else Unknown()},
+    "nltk": {"accuracy": fitting.score},
     "wandb": interfaces.WANDB,
     "hyperopt": searching.HYPEROPT,
     "pydantic": {"Field": builtin.FUNCTIONS["field"]},
@@ -54,7 +57,8 @@ _ERRORS = (TypeError, ValueError, LookupError, ArithmeticError)  # the arguments
 
 
 def imported(path: str) -> Unknown:
-    return Unknown(path=path, primary=True)
+    root, dot, rest = path.partition(".")
+    return Unknown(path=SAME_AS.get(root, root) + dot + rest, primary=True)
 
 
 def undefined(name: str) -> Value:
@@ -81,7 +85,7 @@ def attribute(machine: Machine, owner: Value, name: str) -> Value:
             return interfaces.wandb_config(machine)
         if (owner.path, name) == ("streamlit", "session_state"):
             return machine.remember("session", lambda: Unknown(primary=True, parts=Session()))
-        if name == "shape":
+        if name == "shape" and owner.path != "numpy":
             return (subscripts.size_of(owner), Unknown())
         constant = arrays.CONSTANTS.get(name, ...) if owner.path.startswith(("numpy", "math")) else ...
         return subscripts.part_of(owner, name) if constant is ... else constant
@@ -137,6 +141,8 @@ def _function(call: Call) -> Value:
         return loaders.load(call)
     if name in _BY_LIBRARY.get(root, ()):
         return _BY_LIBRARY[root][name](call)
+    if call.path.startswith(("yellowbrick.classifier", "yellowbrick.regressor")) and call.args:  # it fits and scores
+        return estimators.copy(call.machine, call.args[0], fitted=True)
     if root in SHOWING or call.path in _PRINTING:
         return _show(call)
     if interfaces.SETTINGS.fullmatch(call.path) and (held := interfaces.settings(call)) is not NotImplemented:
@@ -221,6 +227,8 @@ def _method(call: Call) -> Value:
         return handlers.get(owner.kind, searching.METHODS).get(name, Call.unknown)(call)
     if name in ("open", "read_text") and isinstance(owner, str | Text | Unknown) and not call.path:
         return files.FUNCTIONS[name](call)
+    if name == "head" and call.get(1, "n") == 1 and not isinstance(owner, Table):  # the best of ranked results
+        return subscripts.get_item(call.machine, attribute(call.machine, owner, "iloc"), 0)
     if name in _TIDYING and (isinstance(owner, Fields) or "ranked" in getattr(owner, "parts", ())):
         return owner
     if isinstance(owner, Unknown) and isinstance(owner.parts, Session) and name in ("update", "get") and call.args[1:]:
@@ -257,9 +265,10 @@ def _of_unknown(call: Call, owner: Unknown) -> Value:
         and len(call.args) > 2
     ):
         return builtin.FUNCTIONS["map"](call.shifted())  # a pool of workers
-    if name == "submit" and len(call.args) > 1:
-        result = call.machine.call(call.args[1], call.args[2:], call.kwargs)
-        return Fields(result=lambda _: result)
+    if name in ("submit", "apply_async") and len(call.args) > 1:
+        listed = subscripts.items_of(call.machine, call.get(2, "args", default=())) or []
+        result = call.machine.call(call.args[1], *((call.args[2:], call.kwargs) if name == "submit" else (listed,)))
+        return Unknown(marks_of(result), parts=dict.fromkeys(("result", "get"), lambda _: result))
     if name == "rvs" and owner.axis:
         return Unknown(axis=owner.axis)
     if name in ("append", "extend", "update", "add"):
@@ -312,7 +321,8 @@ def _call_back(call: Call) -> None:
         return
     for value in (*call.args, *call.kwargs.values()):
         if isinstance(value, Function | Partial):
-            call.machine.call(value, [], {UNKNOWN: Unknown()})
+            given = subscripts.items_of(call.machine, call.kwargs.get("args"))  # for a thread or a process
+            call.machine.call(value, given or [], {} if given else {UNKNOWN: Unknown()})
 
 
 def _foreign(call: Call, function: Value) -> Value:

@@ -183,9 +183,9 @@ def attribute(machine: Machine, estimator: Estimator, name: str) -> Value:
             return _best_params(estimator) if name == "best_params_" else best_estimator(machine, estimator)
         if name in ("cv_results_", "best_index_", "grid_scores_"):
             machine.emit(Report(machine.place, (fitted.id,), "cross-validation results"))
-            return Unknown(frozenset({Flag.TUNED, Folds(fitted.id)}))
+            return Unknown(frozenset({Flag.TUNED, Folds(fitted.id)}), parts={"params": [_best_params(estimator)]})
     if name in ("C", "gamma", "kernel", "degree"):
-        return Unknown()
+        return "rbf" if (name, estimator.kind) == ("kernel", "svm") and UNKNOWN not in estimator.params else Unknown()
     if name in ("support_vectors_", "dual_coef_", "intercept_"):
         return Unknown(frozenset({Flag.FITTED}))
     if name == "labels_" and fitted:

@@ -59,7 +59,7 @@ def method(call: Call) -> Value:
         return join([method(replace(call, args=[each, *call.args[1:]])) for each in alternatives(owner)])
     if owner.kind == "pipeline" and not owner.fitted and name in ("transform", "score", *PREDICTING.split()):
         return _of_fitted_steps(call)
-    if name == "train" and owner.kind in PREDICTORS and len(call.args) > 2:  # of a model from scratch
+    if name == "train" and (owner.kind == "wrapper" or (owner.kind in PREDICTORS and call.args[2:])):  # NLTK's, or own
         return _fit(call)
     if name in METHODS:
         return METHODS[name](call)
@@ -91,7 +91,8 @@ def _inherited(call: Call, owner: Instance) -> Value:
 
 
 def _features(call: Call) -> Table:
-    return rows.as_table(call.machine, call.get(1, "X", "x", "raw_documents"))
+    table = rows.as_table(call.machine, call.get(1, "X", "x", "raw_documents"))
+    return table.but(form="rows") if table.form == "transposed" else table  # a file may have a column for each sample
 
 
 def classes(model: Model, labels: Value) -> tuple[int, ...] | None:
@@ -215,7 +216,7 @@ def _given(machine: Machine, table: Table, fitted: Fitted | None) -> Data:
     return emitting.data(machine, table, fitted.table if fitted else None)
 
 
-@METHODS(f"{PREDICTING} predict_classes")
+@METHODS(f"{PREDICTING} predict_classes classify classify_many")
 def _predict(call: Call) -> Value:
     machine, estimator, table = call.machine, call.args[0], _features(call)
     fitted = estimator.fitted
@@ -289,7 +290,7 @@ def _normalize(call: Call) -> Value:
     return _scale(call) if call.kwargs.get("axis") == 0 else rows.as_table(call.machine, call.get(0, "X")).but()
 
 
-@FUNCTIONS(f"{RANKING_COLUMNS} {TESTING_COLUMNS}")
+@FUNCTIONS(f"{RANKING_COLUMNS} {TESTING_COLUMNS} kmeans kmeans2 k_means")
 def relevance(call: Call) -> Value:
     """A measure of whole columns, which teaches whatever is chosen by it."""
     given = [*call.args, *call.kwargs.values()]

@@ -9,7 +9,7 @@ from mercer_checks.checklist.static.operations import scores, subscripts, text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import is_constant, is_number
 from mercer_checks.checklist.static.state.machine import Call, Handlers, Machine, Raised
-from mercer_checks.checklist.static.state.objects import Utility
+from mercer_checks.checklist.static.state.objects import Function, Utility
 from mercer_checks.checklist.static.state.values import Fields, Unknown, Value
 
 ARGPARSE = Handlers()
@@ -21,7 +21,7 @@ _PICKS_MODEL = re.compile(r"(\w+_)?(model|algo|algorithm|clf|classifier|estimato
 _MODES = ("mode", "action", "command", "task", "stage", "step")
 
 
-@ARGPARSE("ArgumentParser")
+@ARGPARSE("ArgumentParser OptionParser")
 def _parser(call: Call) -> Value:
     return Utility("parser", call.name, {"defaults": Fields()})
 
@@ -33,7 +33,7 @@ def _part(call: Call) -> Value:
     return call.args[0]
 
 
-@ARGPARSE("add_argument")
+@ARGPARSE("add_argument add_option")
 def _add_argument(call: Call) -> Value:
     name, value = argument(call.shifted())
     call.args[0].params["defaults"][name] = value
@@ -50,6 +50,8 @@ def argument(call: Call) -> tuple[str, Value]:
     if action in ("store_true", "store_false"):
         unset = action == "store_false"
     value, machine = call.kwargs.get("default", unset), call.machine
+    if isinstance(value, str) and isinstance(parse := call.kwargs.get("type"), Function):
+        value = machine.call(parse, [value])
     machine.has_options = True
     if (machine.options_open or getattr(value, "primary", False)) and (svm := _svm_for(machine, name, choices)):
         return name, [svm] if "nargs" in call.kwargs else svm
@@ -98,7 +100,7 @@ def _set_defaults(call: Call) -> Value:
 @ARGPARSE("parse_args parse_known_args")
 def _parse_args(call: Call) -> Value:
     defaults = call.args[0].params["defaults"]
-    return defaults if call.name == "parse_args" else (defaults, [])
+    return defaults if (call.args[0].name, call.name) == ("ArgumentParser", "parse_args") else (defaults, [])
 
 
 def streamlit(call: Call) -> Value:

@@ -2,13 +2,14 @@
 
 import ast
 import math
+from dataclasses import replace
 
 from mercer_checks.checklist.events import IMBALANCE
 from mercer_checks.checklist.static.libraries import files
 from mercer_checks.checklist.static.operations import rows
 from mercer_checks.checklist.static.state.contents import identity, is_number
 from mercer_checks.checklist.static.state.machine import Call, Handlers
-from mercer_checks.checklist.static.state.marks import Flag
+from mercer_checks.checklist.static.state.marks import NO_MARKS, Flag
 from mercer_checks.checklist.static.state.objects import Function, Instance
 from mercer_checks.checklist.static.state.values import Fields, Table, Unknown, Value
 
@@ -26,6 +27,8 @@ def load(call: Call) -> Value:
     if call.name == "load_data":  # Keras: ((X_train, y_train), (X_test, y_test))
         return tuple((part, part.but()) for part in (rows.fresh(call.machine, "loaded") for _ in range(2)))
     source = call.get(0)
+    if call.name == "load_svmlight_files" and isinstance(source, list | tuple):
+        return [part for each in source for part in load(replace(call, name=call.name[:-1], args=[each]))]
     written = source if isinstance(source, Table) else files.read(call.machine, source)
     if isinstance(source, Table) and (len(source.rows) == 1 or (source.form == "element" and not call.machine.visited)):
         written = None  # one file, whose name was found in a folder or a table
@@ -34,7 +37,8 @@ def load(call: Call) -> Value:
     if call.name.startswith(("read_", "loadtxt", "genfromtxt")) and isinstance(written, Table):
         return written.but(frame=call.name.startswith("read_"))
     if not call.path.startswith(("sklearn", "imblearn", "?")):
-        return _table(call, None).but(frame=call.name.startswith("read_"))
+        marks = written.marks if isinstance(written, Unknown) and written.primary else NO_MARKS
+        return _table(call, None).but(frame=call.name.startswith("read_"), marks=marks)
     generated = call.name.startswith("make_")
     known = _BUNDLED.get(call.name)
     size, classes = (

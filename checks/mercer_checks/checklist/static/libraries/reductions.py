@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.static.operations import conditions, rows, scores, subscripts
 from mercer_checks.checklist.static.operations.joining import join
-from mercer_checks.checklist.static.state.contents import is_number, marks_of
+from mercer_checks.checklist.static.state.contents import is_constant, is_number, marks_of
 from mercer_checks.checklist.static.state.machine import Call, Handlers
 from mercer_checks.checklist.static.state.marks import (
     Filter,
@@ -39,6 +39,8 @@ def lesson(call: Call, table: Table, name: str) -> Lesson:
 
 def _along_rows(call: Call, table: Table) -> bool:
     """Whether each row gets its own result, so that no row learns of another."""
+    if call.name in ("cov", "corrcoef"):  # NumPy wants a row for each variable, so code turns its table
+        return rows.is_own(call.machine, table)
     position = 2 if call.name.endswith(("percentile", "quantile")) or call.name == "norm" else 1
     axis = call.get(position, "axis", "dim")
     within = axis in (1, 2, 3, -1, "columns") or (isinstance(axis, tuple) and 0 not in axis)
@@ -55,6 +57,8 @@ def _reduce(call: Call) -> Value:
         if results := scores.scored(machine, value):
             return Unknown(results)
         value = rows.as_table(machine, value)
+    elif call.name in _LEARNING.split() and call.get(1, "axis") == 0 and _may_be_samples(value):
+        value = rows.as_samples(machine, value)
     if not isinstance(value, Table):
         return _of_values(call, value)
     if _along_rows(call, value) or (value.pairs and call.get(1, "axis") is not None):
@@ -73,6 +77,10 @@ def _reduce(call: Call) -> Value:
     if isinstance(wanted, list | tuple) and len(wanted) < 9:  # each is a statistic of its own
         return Array(Unknown(marks | {Statistic(lesson(call, value, call.name))}) for _ in wanted)
     return Unknown(marks | {Statistic(lesson(call, value, call.name))})
+
+
+def _may_be_samples(value: Value) -> bool:
+    return isinstance(value, list | Unknown) and not is_constant(value) and not only(marks_of(value), Result)
 
 
 def _of_values(call: Call, value: Value) -> Value:

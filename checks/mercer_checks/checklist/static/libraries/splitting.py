@@ -27,7 +27,7 @@ def _is_positions(value: Value) -> bool:
 
 def _aligned(call: Call) -> list[Value]:
     """Arrays that go together row by row. One that has no rows yet takes those of another."""
-    given: list[Value] = [value.table or value if isinstance(value, Unknown) else value for value in call.args]
+    given: list[Value] = [rows.known_table(call.machine, value) for value in call.args]
     if all(map(_is_positions, given)) or (_is_positions(given[0]) and len(set(given[0])) == len(given[0])):
         return given
     lead = rows.as_table(call.machine, given[0])

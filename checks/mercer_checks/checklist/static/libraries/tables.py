@@ -158,7 +158,8 @@ def _head(call: Call) -> Value:
 def _take(call: Call) -> Value:
     if is_number(plain(count := call.get(1))) or call.name == "skip":  # of a TensorFlow data set
         return rows.select(call.machine, call.args[0], slice(count, None) if call.name == "skip" else slice(count))
-    return call.args[0].but() if call.get(2, "axis") == 1 else rows.select(call.machine, call.args[0], call.args[1])
+    across = call.get(2, "axis") not in (None, 0) or rows.is_any_row(call.args[0])
+    return call.args[0].but() if across else rows.select(call.machine, call.args[0], call.get(1, "indices"))
 
 
 @FUNCTIONS("sample")

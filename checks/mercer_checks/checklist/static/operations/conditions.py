@@ -56,7 +56,7 @@ def kept(machine: Machine, value: Value) -> Value:
         value = next(filter(rows.is_any_row, rows.tables_in(list(value.names.values()))), value)
     if not machine.conditions:
         return value
-    return chosen(_narrowed(machine, value) if machine.visited else value, deciding(machine))
+    return chosen(_narrowed(machine, value), deciding(machine))
 
 
 def _is_record(value: Value) -> bool:
@@ -71,6 +71,9 @@ def _narrowed(machine: Machine, value: Value) -> Value:
         return {key: _narrowed(machine, part) if rows.is_any_row(part) else part for key, part in value.items()}
     if not rows.is_any_row(value):
         return value
+    if not machine.visited:  # the loop runs over records, and this is what one of them holds
+        ways = tuple((each.place, each.holds) for each in machine.conditions)
+        return rows.vague(machine, value, hash(ways)) if isinstance(value, Table) else value
     count = len(value.values if isinstance(value, Position) else value.rows)
     keeps, names = [True] * count, []
     for condition in (each for each in machine.conditions if each.by_row):

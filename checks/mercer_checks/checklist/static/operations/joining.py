@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from mercer_checks.checklist.sklearn_facts import Facts
 from mercer_checks.checklist.static.operations import rows
-from mercer_checks.checklist.static.state.contents import marks_of
+from mercer_checks.checklist.static.state.contents import is_constant, marks_of
 from mercer_checks.checklist.static.state.marks import NO_MARKS, Filter, Flag, Lesson, Marks, only, without
 from mercer_checks.checklist.static.state.objects import (
     Estimator,
@@ -86,7 +86,15 @@ def _options(value: Value, *, tried: bool) -> tuple[Value, ...]:
 
 def _items(dicts: Sequence[dict[Value, Value]], marks: Marks, depth: int) -> dict[Value, Value]:
     keys = dict.fromkeys(key for each in dicts for key in each)
-    return {key: join([each[key] for each in dicts if key in each], marks, depth + 1) for key in keys}
+    return {key: _item(key, [each[key] for each in dicts if key in each], marks, depth) for key in keys}
+
+
+def _item(key: Value, values: list[Value], marks: Marks, depth: int) -> Value:
+    is_axis = isinstance(key, str) and key.rpartition("__")[2] in ("C", "gamma", "kernel")
+    if is_axis and all(isinstance(each, list | tuple) and is_constant(each) for each in values):
+        if len(set(map(len, values))) > 1 or not key.endswith("kernel"):
+            return max(values, key=len)  # of a quick grid and a full one, the full one is the search
+    return join(values, marks, depth + 1)
 
 
 def _estimators(values: Sequence[Estimator], marks: Marks, depth: int) -> Estimator:

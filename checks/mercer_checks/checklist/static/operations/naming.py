@@ -22,3 +22,15 @@ def named(machine: Machine, name: str, value: Value) -> Value:
             if isinstance(leaf, Unknown) and not (leaf.primary or leaf.options or without(leaf.marks, Item, Part)):
                 leaf.marks |= {Part(part)}
     return value
+
+
+def collected(machine: Machine, name: str, value: Value) -> Value:
+    """A row, or a list of its features, as it is added to the list of this name."""
+    if not machine.in_project or not (part := words.part_named(name)):
+        return value
+
+    def placed(item: Value) -> Value:
+        is_open = isinstance(item, Table) and item.form == "element" and not rows.is_played_out(machine, item)
+        return named(machine, name, rows.dealt(machine, item, part).but()) if is_open else item
+
+    return list(map(placed, value)) if type(value) is list else placed(value)

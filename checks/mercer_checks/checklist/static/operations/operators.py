@@ -14,6 +14,7 @@ from mercer_checks.checklist.static.state.marks import (
     NO_MARKS,
     Cut,
     Flag,
+    Item,
     Lesson,
     Marks,
     Outlying,
@@ -82,7 +83,7 @@ def inverted(mask: Table) -> Table:
 
 
 def binary(machine: Machine, symbol: str, left: Value, right: Value, depth: int = 0) -> Value:
-    if is_number(left) and is_number(right):
+    if is_number(left) and is_number(right) and symbol in _NATIVE:
         return _arithmetic(symbol, left, right)
     if symbol in ("in", "not in") and rows.is_any_row(left) and (mask := _among(machine, left, right)):
         return mask if symbol == "in" else unary(machine, ast.Not(), mask)
@@ -105,7 +106,7 @@ def binary(machine: Machine, symbol: str, left: Value, right: Value, depth: int 
     if symbol == "/" and isinstance(right, Unknown):  # to divide by a statistic is to scale
         for lesson in (statistic.lesson for statistic in only(right.marks, Statistic) if statistic.lesson.by_hand):
             lesson.model = replace(lesson.model, kind="scaler")
-    left, right = (side.table or side if isinstance(side, Unknown) else side for side in (left, right))
+    left, right = rows.known_table(machine, left), rows.known_table(machine, right)
     if _has_table(left, right):
         return on_tables(machine, symbol, left, right)
     if is_number(plain(left)) and is_number(plain(right)):
@@ -158,7 +159,7 @@ def _arithmetic(symbol: str, left: float, right: float) -> Value:
 def _is(left: Value, right: Value) -> bool | None:
     if isinstance(left, Unknown) or isinstance(right, Unknown):
         return True if left is right else None
-    return left is right or (isinstance(left, str) and left == right)
+    return left is right or (isinstance(left, str | int) and type(left) is type(right) and left == right)
 
 
 def _contains(container: Value, item: Value) -> bool | None:
@@ -250,6 +251,8 @@ def on_tables(machine: Machine, symbol: str, left: Value, right: Value) -> Value
         return Unknown(errors)
     if len(tables) == 2:
         marks = _met_truth(symbol, left, right, marks)
+    elif symbol in ("==", "!=") and any(map(_is_loaded, (left, right))):  # true labels that no model has met
+        marks = against(marks, "accuracy")
     matrix = pair_matrices.after_operator(symbol, left, right)
     result = lead.but(marks=taught(marks), columns={}, bits=None, classes=None, pairs=matrix, one_hot=False)
     if symbol == "+" and rows.is_any_row(lead) and Flag.NOISE in marks - lead.all_marks:
@@ -263,6 +266,10 @@ def on_tables(machine: Machine, symbol: str, left: Value, right: Value) -> Value
         result.name = f"{left.name}{symbol}{right.name}"[:200]
     machine.spend(len(result.bits or ()) // 20)
     return result
+
+
+def _is_loaded(value: Value) -> bool:
+    return isinstance(value, Unknown) and (value.primary or bool(only(value.marks, Item)))
 
 
 def outlying(machine: Machine, marks: Marks) -> Marks:

@@ -146,6 +146,18 @@ def as_table(machine: Machine, value: Value) -> Table:
     return table.but()
 
 
+def as_samples(machine: Machine, value: Value) -> Table:
+    """A list whose columns are summarised is a table from then on."""
+    return machine.remember("summarised", dict).setdefault(id(value), (as_table(machine, value), value))[0]
+
+
+def known_table(machine: Machine, value: Value) -> Value:
+    """The table that a value has become, or else the value."""
+    if isinstance(value, list):
+        return machine.remember("summarised", dict).get(id(value), (value,))[0]
+    return value.table or value if isinstance(value, Unknown) else value
+
+
 def _with_augmented(machine: Machine, whole: Table, items: Iterable[Value]) -> Table:
     """A list that holds rows beside their augmented selves holds them twice."""
     if Flag.AUGMENTED not in whole.marks or whole.form == "element":
@@ -200,6 +212,8 @@ def gathered(machine: Machine, tables: Sequence[Table], marks: Marks) -> Table:
         return first.but(marks=marks_of([beside(table, first) for table in tables]))  # random columns
     if all(len(table.rows) == len(first.rows) > 1 and table.form == "rows" for table in tables):
         covered = tuple(dict.fromkeys(chain.from_iterable(table.rows for table in tables)))
+        held = Counter(lesson for table in tables for lesson in only(table.all_marks, Lesson))
+        marks -= {lesson for lesson, count in held.items() if count == 1}  # each was scaled by itself
         return vague(machine, first.but(rows=covered, marks=marks))  # windows of a series: each is one sample
     whole = stacked(machine, tables)
     if is_any_row(first):  # loops and branches that visit a row again make no copy of it
@@ -293,8 +307,7 @@ def _permutation(count: int, key: str) -> tuple[int, ...]:
 
 def with_repeats(count: int, total: int) -> list[int]:
     """Positions drawn with replacement. About 63% of the items turn up in a sample of their own number."""
-    distinct = max(min(count, total) * 63 // 100, 1)
-    return [n % distinct for n in range(min(count, LONGEST))]
+    return random.Random(0).choices(range(total), k=min(count, LONGEST))
 
 
 def take(machine: Machine, table: Table, positions: Iterable[int]) -> Table:
@@ -367,7 +380,8 @@ def _sliced(machine: Machine, table: Table, index: slice) -> Table:
         return vague(machine, table)
     start, stop = (_position(machine, table, end) for end in ends)
     rows = table.rows[start : stop : index.step]
-    if not rows or (unknown and None not in ends):
+    is_empty = stop == 0 or (isinstance(index.start, Guess) and start == len(table.rows))  # beside an outer fold
+    if not (rows or is_empty) or (unknown and None not in ends):
         return vague(machine, table)
     exact = table.exact and not unknown and not any(isinstance(end, Guess) for end in ends)
     return table.but(rows=rows, exact=exact, bits=None, classes=None)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mercer_checks.checklist.events import THRESHOLD, Choice, Data, Score, Setting
+from mercer_checks.checklist.events import THRESHOLD, Choice, Data, Predict, Score, Setting, Training
 from mercer_checks.checklist.static.operations import emitting, rows
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Call, Machine
-from mercer_checks.checklist.static.state.marks import TUNED, Cut, Flag, Marks, Prediction, Result, only
+from mercer_checks.checklist.static.state.marks import NO_MARKS, TUNED, Cut, Flag, Marks, Prediction, Result, only
 from mercer_checks.checklist.static.state.values import Table, Unknown, Value
 
 _METRICS = {
@@ -17,6 +17,7 @@ _METRICS = {
     "calibration_curve", "class_likelihood_ratios", "crosstab", "pearsonr", "spearmanr",
 }  # fmt: skip
 _OF_CLUSTERS = ("silhouette", "calinski", "davies")
+_RECENT = 200  # events
 
 
 def is_metric(name: str) -> bool:
@@ -36,7 +37,18 @@ def metric(call: Call, name: str = "") -> Value:
     # Whose predictions they are cannot be told, but the truth says which rows they are for.
     truth = next((table for table in arguments[:2] if isinstance(table, Table)), None)
     data = Data(rows.row_set(truth.rows) if truth else None, traced=False)
+    if machine.in_project and (last := _just_tested(machine)) and data.rows in (None, last.data.rows):
+        return Unknown(frozenset({score(machine, last.fit, last.data, name or call.name)}))
     return Unknown(frozenset({score(machine, None, data, name or call.name)}))
+
+
+def _just_tested(machine: Machine) -> Predict | None:
+    """The last thing that any model did, if that was to predict rows which it had not seen."""
+    recent = [event for event in machine.events[-_RECENT:] if isinstance(event, Predict | Training)]
+    if not recent or not isinstance(last := recent[-1], Predict) or not last.data.rows:
+        return None
+    seen = next((event.data.rows for event in recent if event.id == last.fit), None)
+    return last if seen and seen.isdisjoint(last.data.rows) else None
 
 
 def score(machine: Machine, fit: int | None, data: Data, name: str, method: str = "predict") -> Result:
@@ -65,6 +77,26 @@ def scored(machine: Machine, value: Value, name: str = "") -> Marks:
             kind = prediction.against if not name or (by_class and name == "accuracy_score") else name
             results.add(score(machine, prediction.fit, data, kind, method))
     return frozenset(results)
+
+
+def summed(machine: Machine, total: Value, term: Value) -> Value:
+    """A term that is added to a total. If it is one row's error, the total is a score."""
+    is_row = isinstance(term, Table) and term.form == "element" and not isinstance(total, Table | list)
+    return Unknown(errors | marks_of(total)) if is_row and (errors := scored(machine, term)) else term
+
+
+def counted(machine: Machine, condition: Value) -> Marks:
+    """The score that comes of counting the rows which meet a condition, inside the conditions around it."""
+    if not isinstance(condition, Table):
+        return NO_MARKS
+    return scored(machine, condition) or tallied(machine, [condition, *(each.value for each in machine.conditions)])
+
+
+def tallied(machine: Machine, keys: Value) -> Marks:
+    """The score that comes of counting rows by these values, if a prediction and another column are among them."""
+    cells = [table for table in rows.tables_in(keys) if table.form == "element"]
+    guesses = [table for table in cells if only(table.marks, Prediction)]
+    return scored(machine, guesses[0], "per-class") if 0 < len(guesses) < len(cells) else NO_MARKS
 
 
 def compare(machine: Machine, keys: Value, *, keeps: bool = False, end: str = "") -> Marks:

@@ -115,6 +115,8 @@ def get_item(machine: Machine, owner: Value, index: Value) -> Value:
         return _of_results(machine, owner.owner, index)
     if isinstance(owner, Table):
         return _of_table(machine, owner, index, by_rows=False)
+    if isinstance(index, Table) and index.bits is None and only(index.marks, Prediction):  # the names of the classes
+        return index.but()
     if isinstance(owner, Unknown):
         return _of_unknown(machine, owner, index)
     if isinstance(owner, Estimator):
