@@ -156,12 +156,12 @@ class Surroundings:
                     yield path
 
     def users(self) -> list[str]:
-        """The entry points that lead to this file, the nearest first."""
+        """The entry points that lead to this file: first those that are named for an SVM, then the nearest."""
         found = [self.entry]
         for module in islice(found, _MOST_USERS):  # it grows
             found += [path for path in self.importers(module) if path not in found]
         runs = (path for path in found[1:] if _RUNS.search(self.project.text(path)) or not any(self.importers(path)))
-        return list(islice(runs, _MOST_USERS))
+        return sorted(runs, key=lambda path: not re.search("(?i)sv[mcr]", Path(path).stem))[:_MOST_USERS]
 
     def _written(self, path: Path) -> str:
         return str(path) if os.path.isabs(self.entry) else os.path.relpath(path)

@@ -217,6 +217,8 @@ class Skipped(Gap):
 class Elsewhere(Gap):
     """Code was called whose source was not found. What was seen stands, but it may do what was not seen."""
 
+    prepares: bool = False  # by its name it trains no model, and at most shapes the data
+
 
 @dataclass(frozen=True)
 class Fault(Gap):

@@ -162,7 +162,18 @@ AUGMENTING = ("flip", "fliplr", "flipud", "mirror", "rot90", "rotate", "warpAffi
 CURVES = ("roc_curve", "precision_recall_curve", "det_curve")  # each also gives thresholds
 OPTIMISING = "minimize minimize_scalar curve_fit least_squares fmin fmin_bfgs"
 DECOMPOSING = "eigvalsh eigvals eigh eig eigsh eigs cholesky cho_factor ldl"
-SAVING = ("to_csv", "to_parquet", "to_pickle", "to_excel", "save", "savez", "savez_compressed", "savetxt", "save_npz", "dump")
+SAVING = (
+    "to_csv",
+    "to_parquet",
+    "to_pickle",
+    "to_excel",
+    "save",
+    "savez",
+    "savez_compressed",
+    "savetxt",
+    "save_npz",
+    "dump",
+)
 # Text that holds one of these has a step that learns from rows.
 LEARNING = re.compile(r"(?<!le)(?<!ncoder)\.fit_(transform|resample)\(|Scaler\(|fillna\(.*\.(mean|median|mode)\(")
 # Text that holds none of these cannot train or score a model.

@@ -15,6 +15,7 @@ _NAMES = (
     "split-first", "scale-in-pipeline", "log-grid", "grid-edge", "test-held-out", "train-score-as-result", "baseline",
     "several-seeds", "custom-kernel-psd", "poly-coef0", "margin-not-probability", "personal-data", "imbalance-metric",
 )  # fmt: skip
+_OF_ROWS = ("split-first", "test-held-out")
 _READ_IT = "check this by reading the code."
 
 
@@ -56,7 +57,7 @@ def _conclude(name: str, study: Study) -> Judgement:
         return Judgement("fail", tuple(sorted(findings.values(), key=lambda finding: finding.place)))
     if Sound(conclusive=True) in evidence:
         return Judgement("pass")
-    gaps = [gap for gap in study.trace.of(Gap) if gap.hides or (isinstance(gap, Elsewhere) and not evidence)]
+    gaps = [gap for gap in study.trace.of(Gap) if gap.hides or (not evidence and _may_hold(gap, name, study))]
     doubts = [Doubt(gap.reason, gap.place, _remedy(gap)) for gap in gaps]
     doubts += [item for item in evidence if isinstance(item, Doubt)]
     if not doubts:
@@ -64,6 +65,13 @@ def _conclude(name: str, study: Study) -> Judgement:
     first, other = doubts[0], next((doubt.defers_to for doubt in doubts if doubt.defers_to), "")
     remedy = _READ_IT if study.trace.observed and first.remedy == RUN_IT else first.remedy
     return Judgement("unknown", (), first.reason, other, any(study.trace.of(Fault)), first.place, remedy)
+
+
+def _may_hold(gap: Gap, rule: str, study: Study) -> bool:
+    """Whether code that was not found may hold what a rule is about. An SVM that is in sight is the one to judge."""
+    if not isinstance(gap, Elsewhere):
+        return False
+    return not gap.prepares or rule in _OF_ROWS or not any(each.model.has("svm") for each in study.trainings)
 
 
 def _remedy(gap: Gap) -> str:

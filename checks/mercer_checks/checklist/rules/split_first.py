@@ -72,7 +72,9 @@ def _steps(study: Study, inputs: tuple[Data, ...], test: Rows, tested: Place) ->
         step = study.event(id)
         if not isinstance(step, Transform) or step.rows is None:
             place = step.place if step else tested
-            yield Doubt("It cannot be told which rows a step was fitted on.", place, "check that no test rows are among them.")
+            yield Doubt(
+                "It cannot be told which rows a step was fitted on.", place, "check that no test rows are among them."
+            )
         elif step.rows.isdisjoint(test):
             yield Sound()
         elif step.model.kind == "unknown":

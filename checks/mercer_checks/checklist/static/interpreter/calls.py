@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 
 from mercer_checks.checklist.events import Gap, Place, Training
-from mercer_checks.checklist.sklearn_facts import UNKNOWN, Facts, facts_of
+from mercer_checks.checklist.sklearn_facts import OTHER_MODELS, UNKNOWN, Facts, facts_of
 from mercer_checks.checklist.static.interpreter.expressions import Evaluator
 from mercer_checks.checklist.static.libraries import dispatch, interfaces
 from mercer_checks.checklist.static.operations import text
@@ -135,6 +135,8 @@ class Caller(Evaluator):
             if name in ("__class__", "__dict__"):
                 return owner.cls if name == "__class__" else owner.names
             member = owner.cls.lookup(name)
+            if member is None and (forward := owner.cls.lookup("__getattr__")):
+                return self.call(forward, [owner, name])
             return Method(owner, name) if member is None else self._bound(member, owner)
         if isinstance(owner, Class):
             member = owner.name if name == "__name__" else owner.lookup(name)
@@ -182,7 +184,8 @@ class Caller(Evaluator):
             if kind == "svm" and not cls.lookup("__init__"):
                 return self.call(base, args, kwargs)
             if kind != "unknown":  # a library's estimator with changes that cannot be weighed
-                return Estimator(cls.name, Facts(kind if kind in ("scaler", "learner") else "unknown"), {})
+                stays = kind in ("scaler", "learner") or base.path.partition(".")[0] in OTHER_MODELS
+                return Estimator(cls.name, Facts(kind if stays else "unknown"), {})
         if self.remember(("from scratch", cls), lambda: _is_from_scratch(cls)):
             return _opaque_model(cls, kwargs)
         instance = Instance(cls)

@@ -4,7 +4,7 @@ import ast
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 
-from mercer_checks.checklist.events import Fit, Place, Score, Split
+from mercer_checks.checklist.events import Fit, Place, Predict, Score, Split
 from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.static.libraries import dispatch
 from mercer_checks.checklist.static.operations import conditions, naming, operators, rows, scores, subscripts, text
@@ -12,7 +12,7 @@ from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived, is_number, leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Condition, Machine
 from mercer_checks.checklist.static.state.marks import Result, only, taught
-from mercer_checks.checklist.static.state.objects import Function, Scope
+from mercer_checks.checklist.static.state.objects import Function, Instance, Scope
 from mercer_checks.checklist.static.state.values import LONGEST, SCALARS, Guess, Position, Table, Text, Unknown, Value
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
@@ -54,6 +54,8 @@ class Evaluator(Machine):
     def turns(self, node: ast.expr) -> Iterator[Value]:
         """The items for which a loop's body is followed: all of them, unless they are many and alike."""
         iterable = self.evaluate(node)
+        if isinstance(iterable, Instance) and (method := iterable.cls.lookup("__iter__")):
+            iterable = self.call(method, [iterable])
         items = subscripts.items_of(self, iterable)
         if items is None:
             known = len(self.events)
@@ -63,7 +65,9 @@ class Evaluator(Machine):
             if any(isinstance(event, telling) for event in self.events[known:]):
                 yield from (subscripts.any_item(self, iterable) for _ in range(2))
             elif isinstance(item, Position) and any(isinstance(event, Fit) for event in self.events[known:]):
-                yield from (Guess(max(item.values, default=0) * n // 4) for n in (2, 3))  # where a model's rows are cut
+                # The counter says where the rows are cut. Three real places replace the turn that stood for all.
+                self.events[known:] = [e for e in self.events[known:] if not isinstance(e, Fit | Predict | Score)]
+                yield from (Guess(max(item.values, default=0) * n // 5) for n in (2, 3, 4))
             return
         fuel = self.fuel
         yield from items[:1]

@@ -64,7 +64,9 @@ def _is_path(node: ast.expr, names: set[str]) -> bool:
         is_joined = getattr(node.func, "attr", getattr(node.func, "id", "")) in ("join", "Path", "str")
         return is_joined and any(_is_path(each, names) for each in node.args[-1:])
     if isinstance(node, ast.BinOp | ast.JoinedStr):
-        return any(_is_path(each, names) for each in (node.values[-1:] if isinstance(node, ast.JoinedStr) else [node.right]))
+        return any(
+            _is_path(each, names) for each in (node.values[-1:] if isinstance(node, ast.JoinedStr) else [node.right])
+        )
     return re.split(r"[/\\]", str(getattr(node, "id", getattr(node, "value", ""))))[-1] in names
 
 

@@ -6,19 +6,20 @@ import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mercer_checks.checklist.events import Split, Training
+from mercer_checks.checklist.events import Training
 from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.static.interpreter import unused
+from mercer_checks.checklist.static.interpreter.assignments import Assigner
 from mercer_checks.checklist.static.interpreter.calls import Return, models_something, recovers, retraining
 from mercer_checks.checklist.static.interpreter.expressions import is_guard
-from mercer_checks.checklist.static.interpreter.imports import Importer, Surroundings
-from mercer_checks.checklist.static.operations import conditions, naming, operators, rows, scores, subscripts, text
+from mercer_checks.checklist.static.interpreter.imports import Surroundings
+from mercer_checks.checklist.static.operations import conditions, operators, rows, scores, text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived, is_number, marks_of
 from mercer_checks.checklist.static.state.machine import Condition, OutOfFuel, Raised
 from mercer_checks.checklist.static.state.marks import NO_MARKS, Flag, Result, only
-from mercer_checks.checklist.static.state.objects import Class, Estimator, Function, Instance, Module, Partial
-from mercer_checks.checklist.static.state.values import SCALARS, Array, Fields, Session, Table, Unknown, Value
+from mercer_checks.checklist.static.state.objects import Function, Partial
+from mercer_checks.checklist.static.state.values import SCALARS, Array, Session, Table, Unknown, Value
 
 # Fuel is counted in nodes evaluated. A file has an allowance, which grows with its size, so time stays linear.
 _FILE_FUEL = 200_000
@@ -47,7 +48,7 @@ def _size(node: ast.AST) -> int:
     return sum(1 for _ in ast.walk(node)) * _NODE_FUEL
 
 
-class Interpreter(Importer):
+class Interpreter(Assigner):
     def __init__(self, project: Surroundings | None) -> None:
         super().__init__(project)
         self._allowance = _FILE_FUEL
@@ -134,93 +135,11 @@ class Interpreter(Importer):
             self._journal.setdefault((id(names), name), (names, names.get(name, _UNBOUND)))
         names[name] = value
 
-    def bind(self, name: str, value: Value) -> None:
-        self.store(self.scope.outer.get(name, self.scope).names, name, value)
-
-    def assign(self, target: ast.expr, value: Value) -> None:
-        if isinstance(target, ast.Name):
-            if isinstance(value, Unknown | Table):
-                self.at(target)
-                text.name(self, target.id, value)
-            self.bind(target.id, naming.named(self, target.id, value))
-        elif isinstance(target, ast.Tuple | ast.List):
-            self._unpack(target.elts, value)
-        elif isinstance(target, ast.Subscript):
-            owner, index = self.evaluate(target.value), self.evaluate(target.slice)
-            self.at(target)
-            subscripts.set_item(self, owner, index, value)
-        elif isinstance(target, ast.Attribute):
-            owner = self.evaluate(target.value)
-            self.at(target)
-            text.name(self, target.attr, value)
-            value = naming.named(self, target.attr, value)
-            if isinstance(owner, Instance | Class | Module):
-                self.store(owner.scope.names if isinstance(owner, Module) else owner.names, target.attr, value)
-            elif isinstance(owner, Estimator | Fields):
-                self.store(owner.params if isinstance(owner, Estimator) else owner, target.attr, value)
-            elif isinstance(owner, Unknown):
-                self.store(owner.parts, target.attr, value)
-            elif isinstance(owner, Table) and target.attr not in ("columns", "index", "name"):
-                subscripts.set_item(self, owner, target.attr, value)
-
-    def _unpack(self, targets: list[ast.expr], value: Value) -> None:
-        unwanted = all(getattr(target, "id", "") == "_" for target in targets[1::2])
-        if unwanted and self.in_project and self.events and isinstance(split := self.events[-1], Split):
-            self.remember("samples drawn", set).add(split)
-        star = next((n for n, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
-        if star is not None and isinstance(value, list | tuple) and len(value) >= len(targets) - 1:
-            end = len(value) - (len(targets) - star - 1)
-            value = [*value[:star], list(value[star:end]), *value[end:]]
-        for target, item in zip(targets, subscripts.unpack(self, value, len(targets)), strict=True):
-            self.assign(target.value if isinstance(target, ast.Starred) else target, item)
-
     def _Expr(self, node: ast.Expr) -> None:
         self.evaluate(node.value)
 
-    def _Assign(self, node: ast.Assign) -> None:
-        value = self.evaluate(node.value)
-        if isinstance(node.value, ast.BinOp) and getattr(node.value.left, "id", 0) == getattr(node.targets[0], "id", 1):
-            value = scores.summed(self, self.evaluate(node.value.left), value)
-        for target in node.targets:
-            self.assign(target, value)
-
-    def _AnnAssign(self, node: ast.AnnAssign) -> None:
-        if node.value:
-            self.assign(node.target, self.evaluate(node.value))
-
-    def _AugAssign(self, node: ast.AugAssign) -> None:
-        before, change = self.evaluate(node.target), self.evaluate(node.value)
-        self.at(node)
-        if type(before) is list and isinstance(node.op, ast.Add):
-            self.call(self.attribute(before, "extend"), [change])
-            return
-        if isinstance(node.target, ast.Subscript) and change == 1:  # `confusion[truth][guess] += 1`
-            indices = [self.evaluate(part.slice) for part in (node.target, node.target.value) if isinstance(part, ast.Subscript)]
-            self.at(node)
-            change = Unknown(hits) if (hits := scores.tallied(self, indices)) else change
-        change = scores.summed(self, before, change)
-        after = operators.binary(self, operators.SYMBOLS[type(node.op)], before, change)
-        if isinstance(before, Table) and isinstance(after, Table):
-            for view in (before, before.owner) if isinstance(node.target, ast.Name) else ():
-                if view:  # other names for the array see the change
-                    view.marks |= after.marks
-        self.assign(node.target, after)
-
-    def _Delete(self, node: ast.Delete) -> None:
-        for target in node.targets:
-            if isinstance(target, ast.Subscript):
-                self.call(self.attribute(self.evaluate(target.value), "pop"), [self.evaluate(target.slice)])
-
     def _Assert(self, node: ast.Assert) -> None:
         self.evaluate(node.test)
-
-    def _Global(self, node: ast.Global) -> None:
-        self.scope.outer.update(dict.fromkeys(node.names, self.scope.module))
-
-    def _Nonlocal(self, node: ast.Nonlocal) -> None:
-        for name in node.names:
-            scope = self.scope.parent and self.scope.parent.holding(name)
-            self.scope.outer[name] = scope or self.scope
 
     def _FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
         self.bind(node.name, self.decorated(node, self.function(node)))

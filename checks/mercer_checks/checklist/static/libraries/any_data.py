@@ -66,8 +66,8 @@ def _concatenate(call: Call) -> Value:
     machine = call.machine
     two = call.name in ("append", "union", "merge", "join")
     parts = list(call.args[:2]) if two else subscripts.items_of(machine, call.get(0, "objs", "tup"))
-    if not parts:
-        return call.unknown()
+    if not parts:  # a column of vectors becomes a matrix
+        return first.but(name="") if isinstance(first := call.get(0), Table) else call.unknown()
     parts = [rows.known_table(machine, part) for part in parts]
     if results := [part for part in parts if isinstance(part, Fields) and only(marks_of(part), Result)]:
         keys = dict.fromkeys(key for part in results for key in part if isinstance(key, str))

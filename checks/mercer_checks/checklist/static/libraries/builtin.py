@@ -143,6 +143,11 @@ def _namedtuple(call: Call) -> Value:
     return Class(str(call.args[0]), [], {}, list(names))
 
 
+@FUNCTIONS("auto")
+def _auto(call: Call) -> Value:
+    return call.machine.new_id()
+
+
 @FUNCTIONS("field")
 def _field(call: Call) -> Value:
     factory = call.kwargs.get("default_factory")

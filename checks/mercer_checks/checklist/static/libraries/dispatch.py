@@ -24,15 +24,25 @@ from mercer_checks.checklist.static.libraries import (
     splitting,
     tables,
 )
-from mercer_checks.checklist.static.libraries.kinds import HELPERS, LIBRARIES, NUMERICAL, OUTSIDE, ROW_BY_ROW, SAME_AS, SHOWING
+from mercer_checks.checklist.static.libraries.kinds import (
+    HELPERS,
+    LIBRARIES,
+    NUMERICAL,
+    OUTSIDE,
+    ROW_BY_ROW,
+    SAME_AS,
+    SHOWING,
+)
 from mercer_checks.checklist.static.operations import rows, scores, subscripts, text
+from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived, identity, is_constant, leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Call, Handler, Machine, Raised
 from mercer_checks.checklist.static.state.marks import UNSEEN, Filter, Flag, Prediction, Result, only
 from mercer_checks.checklist.static.state.objects import Estimator, Function, Instance, Method, Partial, Utility
 from mercer_checks.checklist.static.state.values import Array, Fields, Session, Table, Text, Unknown, Value
 
-_MAY_MODEL = re.compile(r"(?i)train|fit|eval|run|main|model|pipeline|experiment|tun|search|(?<!down)load|prep|data|split|fold")
+_MAY_MODEL = re.compile(r"train|fit|eval|run|main|model|pipeline|experiment|tun|search|sv[mcr]|classif|fold", re.I)
+_MAY_PREPARE = re.compile(r"(?<!down)load|prep|data|split", re.I)
 _BY_LIBRARY: dict[str, Mapping[str, Handler]] = {
     **dict.fromkeys(("xgboost", "lightgbm", "catboost"), boosting.FUNCTIONS),
     **dict.fromkeys(("os", "pathlib", "glob", "csv", "builtins", "codecs"), files.FUNCTIONS),
@@ -322,7 +332,8 @@ def _call_back(call: Call) -> None:
     for value in (*call.args, *call.kwargs.values()):
         if isinstance(value, Function | Partial):
             given = subscripts.items_of(call.machine, call.kwargs.get("args"))  # for a thread or a process
-            call.machine.call(value, given or [], {} if given else {UNKNOWN: Unknown()})
+            options = {key: join(each) for key, each in call.kwargs.items() if isinstance(each, list)}  # of widgets
+            call.machine.call(value, given or [], {} if given else options | {UNKNOWN: Unknown()})
 
 
 def _foreign(call: Call, function: Value) -> Value:
@@ -337,8 +348,9 @@ def _foreign(call: Call, function: Value) -> Value:
     keeps = _DRAWS.search(call.path) or call.path.partition(".")[0] in OUTSIDE - {"mlxtend", "yellowbrick"}
     if has_data and any(isinstance(leaf, Estimator) for leaf in given) and not keeps:
         machine.gap(f"A model and data go to {call.name or 'a function'}, whose code was not found.")
-    elif unread and (has_data or _MAY_MODEL.search(call.name)):
-        machine.emit(Elsewhere(call.place, f"The code of {call.name} was not found.", hides=False))
+    elif unread and (has_data or _MAY_MODEL.search(call.name) or _MAY_PREPARE.search(call.name)):
+        prepares = machine.in_project and not _MAY_MODEL.search(call.name)
+        machine.emit(Elsewhere(call.place, f"The code of {call.name} was not found.", False, prepares))
     if results := scores.scored(machine, given, UNKNOWN) if len(rows.tables_in(given)) > 1 else None:
         text.show(machine, [Unknown(results)])
         return Unknown(results)

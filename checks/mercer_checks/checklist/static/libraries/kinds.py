@@ -29,8 +29,8 @@ OUTSIDE = {
     "PyQt5", "PyQt6", "PySide6", "django", "wordcloud", "missingno", "yellowbrick", "pytest", "pydantic", "skl2onnx",
     "onnxruntime", "ipywidgets", "mat73", "dmba", "lofo", "skfuzzy", "eli5", "comet_ml", "omegaconf", "psycopg2",
     "boto3", "geopandas", "openpyxl", "ydata_profiling", "pandas_profiling", "sweetviz", "scikitplot", "dash", "gdown",
-    "pandas_datareader", "pymongo", "mysql", "dagshub", "dvclive", "hydra", "tensorflow_datasets", "arff", "mnist", "idx2numpy",
-    "xlrd", "xarray", "netCDF4", "pyarrow", "pyreadstat", "serial", "rospy", "nilearn", "bokeh", "altair", "prettytable",
+    "pandas_datareader", "pymongo", "mysql", "dagshub", "dvclive", "hydra", "tensorflow_datasets", "arff", "mnist",
+    "xlrd", "xarray", "netCDF4", "pyarrow", "pyreadstat", "serial", "rospy", "nilearn", "bokeh", "altair", "idx2numpy",
 }  # fmt: skip
 # Their names are never taken for a project's own modules. Some of the others are common names for those.
 LIBRARIES = {*NUMERICAL, *_EXTRACTING, *SHOWING, "tqdm", "joblib", "optuna", "mercer_checks", "streamlit", "wandb"}

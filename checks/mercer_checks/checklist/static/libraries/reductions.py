@@ -12,6 +12,7 @@ from mercer_checks.checklist.static.state.marks import (
     Filter,
     Flag,
     Folds,
+    Item,
     Lesson,
     Marks,
     Prediction,
@@ -57,7 +58,7 @@ def _reduce(call: Call) -> Value:
         if results := scores.scored(machine, value):
             return Unknown(results)
         value = rows.as_table(machine, value)
-    elif call.name in _LEARNING.split() and call.get(1, "axis") == 0 and _may_be_samples(value):
+    elif call.name in _LEARNING.split() and call.get(1, "axis") == 0 and not machine.visited and _may_be_samples(value):
         value = rows.as_samples(machine, value)
     if not isinstance(value, Table):
         return _of_values(call, value)
@@ -80,7 +81,8 @@ def _reduce(call: Call) -> Value:
 
 
 def _may_be_samples(value: Value) -> bool:
-    return isinstance(value, list | Unknown) and not is_constant(value) and not only(marks_of(value), Result)
+    is_many = isinstance(value, list) or (isinstance(value, Unknown) and not only(value.marks, Item))
+    return is_many and not is_constant(value) and not only(marks_of(value), Result)
 
 
 def _of_values(call: Call, value: Value) -> Value:

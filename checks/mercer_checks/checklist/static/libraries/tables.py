@@ -226,7 +226,7 @@ def _drop(call: Call) -> Value:
         }
         learned = subscripts.lessons_in(labels) | taught(conditions.deciding(call.machine))
         return _done(call, table.but(columns=kept, marks=table.marks | learned))
-    if not isinstance(labels, Table | list | int | slice):
+    if not isinstance(labels, Table | list | int | Guess | slice):
         return _done(call, table.but(exact=False))  # a few outliers, most likely
     dropped = labels if isinstance(labels, Table) and labels.form == "index" else None
     gone = set((dropped or rows.select(call.machine, table, labels)).rows)
@@ -274,10 +274,14 @@ def _iterate(call: Call) -> Value:
     return [(Unknown(), table.but(name="?"))] if call.name == "items" else [row if "tuple" in call.name else (row, row)]
 
 
-@FUNCTIONS("rank qcut")
-def _ranks(call: Call) -> Value:
-    table = call.args[0]
-    return table.but(marks=table.marks | {reductions.lesson(call, table, call.name)})
+@FUNCTIONS("rank qcut winsorize boxcox yeojohnson")
+def _by_all_rows(call: Call) -> Value:
+    table, has_power = call.args[0], call.name in ("boxcox", "yeojohnson")
+    if has_power and call.get(1, "lmbda") is not None:
+        return row_by_row(call)
+    lesson = reductions.lesson(call, table, call.name)
+    result = table.but() if rows.is_own(call.machine, table) else table.but(marks=table.marks | {lesson})
+    return (result, Unknown(frozenset({Statistic(lesson)}))) if has_power else result
 
 
 @FUNCTIONS("repeat tile")

@@ -13,7 +13,17 @@ from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.static.operations import rows
 from mercer_checks.checklist.static.state.contents import marks_of
 from mercer_checks.checklist.static.state.machine import Condition, Machine
-from mercer_checks.checklist.static.state.marks import NO_MARKS, Flag, Lesson, Marks, Result, Statistic, only, taught
+from mercer_checks.checklist.static.state.marks import (
+    NO_MARKS,
+    Filter,
+    Flag,
+    Lesson,
+    Marks,
+    Result,
+    Statistic,
+    only,
+    taught,
+)
 from mercer_checks.checklist.static.state.objects import Instance
 from mercer_checks.checklist.static.state.values import Position, Table, Unknown, Value
 
@@ -56,7 +66,15 @@ def kept(machine: Machine, value: Value) -> Value:
         value = next(filter(rows.is_any_row, rows.tables_in(list(value.names.values()))), value)
     if not machine.conditions:
         return value
+    if isinstance(value, Table) and value.form == "rows":  # what two branches add are no copies of each other
+        value = value.but(marks=value.marks | {Filter(f"? {_ways(machine)}")}, just=value.just)
     return chosen(_narrowed(machine, value), deciding(machine))
+
+
+def _ways(machine: Machine) -> int:
+    """A number for the branches that are being followed."""
+    ways: int = machine.remember(("ways", *((each.place, each.holds) for each in machine.conditions)), machine.new_id)
+    return ways
 
 
 def _is_record(value: Value) -> bool:
@@ -72,8 +90,7 @@ def _narrowed(machine: Machine, value: Value) -> Value:
     if not rows.is_any_row(value):
         return value
     if not machine.visited:  # the loop runs over records, and this is what one of them holds
-        ways = tuple((each.place, each.holds) for each in machine.conditions)
-        return rows.vague(machine, value, hash(ways)) if isinstance(value, Table) else value
+        return rows.vague(machine, value, _ways(machine)) if isinstance(value, Table) else value
     count = len(value.values if isinstance(value, Position) else value.rows)
     keeps, names = [True] * count, []
     for condition in (each for each in machine.conditions if each.by_row):

@@ -91,9 +91,9 @@ def _items(dicts: Sequence[dict[Value, Value]], marks: Marks, depth: int) -> dic
 
 def _item(key: Value, values: list[Value], marks: Marks, depth: int) -> Value:
     is_axis = isinstance(key, str) and key.rpartition("__")[2] in ("C", "gamma", "kernel")
-    if is_axis and all(isinstance(each, list | tuple) and is_constant(each) for each in values):
-        if len(set(map(len, values))) > 1 or not key.endswith("kernel"):
-            return max(values, key=len)  # of a quick grid and a full one, the full one is the search
+    are_axes = is_axis and all(isinstance(each, list | tuple) and is_constant(each) for each in values)
+    if are_axes and (len(set(map(len, values))) > 1 or not key.endswith("kernel")):
+        return max(values, key=len)  # of a quick grid and a full one, the full one is the search
     return join(values, marks, depth + 1)
 
 

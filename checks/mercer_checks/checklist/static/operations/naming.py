@@ -19,7 +19,9 @@ def named(machine: Machine, name: str, value: Value) -> Value:
         value.marks = without(value.marks, Part) | {Part(part)}
     elif isinstance(value, Unknown | list):
         for leaf in leaves(value[:9] if isinstance(value, list) else value):
-            if isinstance(leaf, Unknown) and not (leaf.primary or leaf.options or without(leaf.marks, Item, Part)):
+            if not isinstance(leaf, Unknown) or leaf.options or without(leaf.marks, Item, Part):
+                continue
+            if not leaf.primary or (isinstance(value, list) and len(value) > rows.MOST_SETTINGS):  # samples, not paths
                 leaf.marks |= {Part(part)}
     return value
 

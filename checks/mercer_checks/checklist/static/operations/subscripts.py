@@ -82,6 +82,8 @@ def any_item(machine: Machine, value: Value) -> Value:
         return value.parts["each"]()
     if isinstance(value, Array) and value.guessed:
         return Position(values=tuple(value))
+    if isinstance(value, list) and value and all(getattr(item, "form", "") == "element" for item in value):
+        return rows.one_row(rows.as_table(machine, value))
     if isinstance(value, Unknown) and value.table:
         return any_item(machine, value.table)
     source = {Item(value)} if getattr(value, "primary", False) else set()
