@@ -150,10 +150,8 @@ class Surroundings:
 
     def importers(self, module: str) -> Iterator[str]:
         """The project's files that seem to import a module. Tests and the faces of packages are no users of it."""
-        for path in self.project.files_in(self._top):
-            if path != module and not Path(path).name.startswith(("test_", "__init__")):
-                if Path(module).stem in self.project.imported_names(path):
-                    yield path
+        others = (p for p in self.project.files_in(self._top) if not Path(p).name.startswith(("test_", "__init__")))
+        return (path for path in others if path != module and Path(module).stem in self.project.imported_names(path))
 
     def users(self) -> list[str]:
         """The entry points that lead to this file: first those that are named for an SVM, then the nearest."""

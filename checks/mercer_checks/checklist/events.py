@@ -42,6 +42,7 @@ class Data:
     traced: bool = True  # False if something unseen may have shaped them too
     one_hot: bool = False  # every column holds only 0 and 1
     indirect: bool = False  # a step reached them through a summary or a file, where the watcher may lose it
+    of_target: tuple[int, ...] = ()  # each Transform that scaled or filled in the labels of these rows
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,18 @@ def test_a_folder_gives_each_finding_once_and_its_other_files_are_silent(audit):
     )
 
 
+@pytest.mark.parametrize(("call", "expected"), [("fitted(A, a)", ["model.py", "run.py"]), ("pass", ["model.py"])])
+def test_a_module_that_is_named_alone_is_judged_through_a_script_that_trains_its_svm(audit, call, expected):
+    files = {
+        "model.py": "from sklearn.svm import SVC\ndef fitted(X, y):\n    return SVC().fit(X, y)\n",
+        "steps.py": "from model import fitted\n",
+        "run.py": f"{PRELUDE}from steps import fitted\n{call}\n",
+    }
+    audits = audit(files)
+    assert [each.path for each in audits] == expected
+    assert found(audits, "scale-in-pipeline") == [("model.py", 3)] * (len(expected) - 1)
+
+
 def test_a_comment_in_a_module_silences_its_finding(audit):
     audits = audit({"a.py": SCRIPT, "prep.py": PREP.replace("X), y)\n", "X), y)  # mercer: ignore\n")})
     assert (found(audits, "split-first"), len(audits[1].silenced)) == ([], 1)

@@ -119,13 +119,41 @@ def test_a_notebook_may_prepare_the_data_for_a_script_that_prepares_it_further(a
         ("'data/raw/rows.csv'", "p/first.py", SCALES + SAVES),
         ("'data/clean/rows.csv'", "p/first.py", SAVES + SCALES),
         ("'data/clean/rows.csv'", "q/first.py", SCALES + SAVES),
-        ("'data/clean/rows.csv'", "p/first.py", f"{SCALES}while True:\n    svm().fit(A, a)\n{SAVES}"),
+        (
+            "'data/clean/rows.csv'",
+            "p/first.py",
+            f"df = pd.read_csv('data/clean/rows.csv')\n{SCALES}joblib.dump(df, 'm')",
+        ),
     ],
-    ids=["another file", "saved before scaling", "another project", "endless"],
+    ids=["another file", "saved before scaling", "another project", "only read"],
 )
 def test_another_script_is_blamed_only_for_what_is_read_from_it(audited, path, name, code):
     result = audited({"p/train.py": LOADS.format(path), name: code})
     assert (verdict(result, "split-first"), verdict(result, "test-held-out")) == ("n/a", "pass")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"{SCALES}while True:\n    svm().fit(A, a)\n{SAVES}",
+        f"OUT = Path('data') / 'rows.csv'\ndef prepare():\n    {SCALES}    df.to_csv(OUT)\n",
+    ],
+    ids=["endless", "never called"],
+)
+def test_a_preparing_script_that_cannot_be_followed_leaves_doubt_at_its_line(audited, code):
+    result = audited({"train.py": LOADS.format("'data/clean/rows.csv'"), "first.py": code})
+    assert (verdict(result, "split-first"), verdict(result, "test-held-out")) == ("unknown", "pass")
+    assert result.judgements["split-first"].place.file == "first.py"
+
+
+def test_rows_that_were_gathered_from_records_keep_what_they_learned(audited):
+    first = (
+        "valid = [record for record in json.load(open('raw.json')) if record['ok']]\n"
+        "np.save('rows.npy', PCA().fit_transform([record['x'] for record in valid]))\n"
+    )
+    code = "A, B = train_test_split(np.load('rows.npy'))\nprint(SVC().fit(A, a).score(B, b))\n"
+    (finding,) = audited({"train.py": code, "first.py": first}).judgements["split-first"].findings
+    assert finding.place.file == "first.py"
 
 
 @pytest.mark.parametrize(

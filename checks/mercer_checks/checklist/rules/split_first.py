@@ -3,10 +3,11 @@
 A scaler, imputer, PCA, selector, vectoriser, resampler or hand-written mean that is fitted on test rows carries what
 it learned into the model, so the test score is no longer an independent estimate. Hand-written folds count as test
 rows. So does a test part that is scaled by its own statistics. Choosing columns by their correlations, p-values or
-importances is learning too, and so is dropping outliers by quartiles or z-scores.
+importances is learning too, and so is dropping outliers by quartiles or z-scores, or scaling the target.
 
 Stateless transforms, label encoders, and a refit after the last evaluation are fine. A step that sees test rows
 but whose output never reaches a model, such as a PCA for a plot, gets `unknown`; t-SNE and UMAP are taken for pictures.
+Where the result is scored on other rows, those that are only predicted, as for a competition, are no test rows.
 
 Wrong:
 
@@ -68,7 +69,7 @@ def check(study: Study) -> Iterator[Evidence]:
 
 
 def _steps(study: Study, inputs: tuple[Data, ...], test: Rows, tested: Place) -> Iterator[Evidence]:
-    for id in dict.fromkeys(id for data in inputs for id in data.steps):
+    for id in dict.fromkeys(id for data in inputs for id in (*data.steps, *data.of_target)):
         step = study.event(id)
         if not isinstance(step, Transform) or step.rows is None:
             place = step.place if step else tested
@@ -101,7 +102,7 @@ def _inner_steps(use: Use) -> Evidence:
 
 def _unused_steps(study: Study, uses: list[Use]) -> Iterator[Evidence]:
     """A step may reach a model by a way that cannot be followed, such as a person who reads its output."""
-    used = {id for training in study.trainings for id in training.data.steps}
+    used = {id for training in study.trainings for id in (*training.data.steps, *training.data.of_target)}
     used |= {id for use in uses for id in use.event.data.steps}
     for step in study.trace.of(Transform):
         if step.id in used or step.by_hand or step.model.name in PICTURING:

@@ -25,7 +25,7 @@ from mercer_checks.checklist.static.state.objects import Module, Scope
 from mercer_checks.checklist.static.state.values import Table, Unknown, Value
 
 _SVM_NAME = re.compile(r"""["'](sv[mcr])["']""", re.IGNORECASE)
-_PREPARING_FUEL = 60_000  # for another script with its imports, whatever their size
+_PREPARING_FUEL = 25_000  # for another script with its imports, whatever their size
 _MOST_PREPARERS = 4
 
 

@@ -13,7 +13,7 @@ from mercer_checks.checklist.static.interpreter.assignments import Assigner
 from mercer_checks.checklist.static.interpreter.calls import Return, models_something, recovers, retraining
 from mercer_checks.checklist.static.interpreter.expressions import is_guard
 from mercer_checks.checklist.static.interpreter.imports import Surroundings
-from mercer_checks.checklist.static.operations import conditions, operators, rows, scores, text
+from mercer_checks.checklist.static.operations import conditions, operators, scores, shuffling, text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived, is_number, marks_of
 from mercer_checks.checklist.static.state.machine import Condition, OutOfFuel, Raised
@@ -223,7 +223,7 @@ class Interpreter(Assigner):
 
     def _While(self, node: ast.While) -> None:
         doubtful, known_events = 0, len(self.events)
-        generator = rows.global_generator(self)
+        generator = shuffling.global_generator(self)
         state = dict(generator.params)
         for _ in range(_MOST_TURNS):
             asked = self.asked

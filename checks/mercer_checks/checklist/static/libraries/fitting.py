@@ -122,7 +122,7 @@ def _fit(call: Call, *, as_step: bool = False) -> Value:
     lesson = Lesson(call.place, _as_step(model), rows.row_set(table.rows), alone=rows.is_own(machine, table))
     if not as_step and _predicts(model, labels is not None):
         data, gram, id = emitting.data(machine, table), describing.gram(machine, description, table), machine.new_id()
-        sizes = classes(model, labels)
+        sizes, data = classes(model, labels), replace(data, of_target=_target_steps(labels))
         if description.searched:
             metrics = describing.metrics(model, description.scoring)
             machine.emit(Search(call.place, id, model, data, sizes, gram, description.grids, metrics))
@@ -140,6 +140,12 @@ def _fit(call: Call, *, as_step: bool = False) -> Value:
         part.fitted = Fitted(id, table.but(), lesson, description.relearns if part is estimator else None)
     _stop_early(call)
     return estimator
+
+
+def _target_steps(labels: Value) -> tuple[int, ...]:
+    lessons = only(labels.marks, Lesson) if isinstance(labels, Table) else []
+    shaping = (each for each in lessons if each.model.kind == "scaler" or "Imputer" in each.model.name)
+    return tuple(sorted(each.id for each in shaping if each.id and not each.by_hand))
 
 
 def _stop_early(call: Call) -> None:

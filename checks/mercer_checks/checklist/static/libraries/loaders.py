@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from mercer_checks.checklist.events import IMBALANCE
 from mercer_checks.checklist.static.libraries import files
-from mercer_checks.checklist.static.operations import rows
+from mercer_checks.checklist.static.operations import rows, shuffling
 from mercer_checks.checklist.static.state.contents import identity, is_number
 from mercer_checks.checklist.static.state.machine import Call, Handlers
 from mercer_checks.checklist.static.state.marks import NO_MARKS, Flag
@@ -130,6 +130,6 @@ def _loader(call: Call) -> Value:
 @FUNCTIONS("random_split")
 def _random_split(call: Call) -> Value:
     table, sizes = _data_set(call), call.get(1, "lengths")
-    order = rows.permutation(call.machine, len(table.rows), rows.seed_key(call.machine, None))
+    order = shuffling.permutation(call.machine, len(table.rows), shuffling.seed_key(call.machine, None))
     count = len(sizes) if isinstance(sizes, list | tuple) else 2
     return [rows.take(call.machine, table, order[n::count]).but(exact=False) for n in range(count)]

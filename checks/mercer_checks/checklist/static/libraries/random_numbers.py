@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from mercer_checks.checklist.models import Axis
-from mercer_checks.checklist.static.operations import rows, subscripts
+from mercer_checks.checklist.static.operations import rows, shuffling, subscripts
 from mercer_checks.checklist.static.state.contents import is_number, marks_of, plain
 from mercer_checks.checklist.static.state.machine import Call, Handlers
 from mercer_checks.checklist.static.state.marks import Flag
@@ -22,14 +22,14 @@ _SIZE_AT = {
 
 def function(call: Call) -> Value:
     if call.name in ("default_rng", "RandomState", "Random"):
-        return Utility("generator", call.name, {"seed": rows.seed_key(call.machine, call.get(0, "seed"))})
-    generator = rows.global_generator(call.machine)
+        return Utility("generator", call.name, {"seed": shuffling.seed_key(call.machine, call.get(0, "seed"))})
+    generator = shuffling.global_generator(call.machine)
     return METHODS.get(call.name, Call.unknown)(replace(call, args=[generator, *call.args]))
 
 
 @METHODS("seed")
 def _seed(call: Call) -> Value:
-    call.args[0].params = {"seed": rows.seed_key(call.machine, call.get(1, "seed"))}
+    call.args[0].params = {"seed": shuffling.seed_key(call.machine, call.get(1, "seed"))}
 
 
 @METHODS(" ".join(_SIZE_AT))
@@ -65,13 +65,13 @@ def shuffled(call: Call, value: Value, seed: Value) -> Value:
     machine = call.machine
     if is_number(plain(value)):
         count = int(plain(value))
-        order = rows.permutation(machine, count if count <= LONGEST else rows.STAND_INS, seed)
+        order = shuffling.permutation(machine, count if count <= LONGEST else rows.STAND_INS, seed)
         return Array(order, isinstance(value, Guess) or count > LONGEST)
     if isinstance(value, list | tuple) and not rows.tables_in(value):
-        order = rows.permutation(machine, len(value), seed)
+        order = shuffling.permutation(machine, len(value), seed)
         return Array((value[n] for n in order), getattr(value, "guessed", False))
     table = rows.as_table(machine, value)
-    return rows.take(machine, table, rows.permutation(machine, len(table.rows), seed))
+    return rows.take(machine, table, shuffling.permutation(machine, len(table.rows), seed))
 
 
 @METHODS("permutation")
@@ -79,7 +79,7 @@ def _permutation(call: Call) -> Value:
     value = call.get(1, "x")
     if isinstance(value, Unknown) and not value.table:
         value = Guess(rows.STAND_INS)
-    return shuffled(call, value, rows.seed_key(call.machine, call.args[0]))
+    return shuffled(call, value, shuffling.seed_key(call.machine, call.args[0]))
 
 
 @METHODS("shuffle")
@@ -87,7 +87,7 @@ def _shuffle(call: Call) -> Value:
     value = call.get(1, "x")
     value = rows.as_table(call.machine, value) if isinstance(value, Unknown) else value
     if isinstance(value, Table | list):
-        result = shuffled(call, value, rows.seed_key(call.machine, call.args[0]))
+        result = shuffled(call, value, shuffling.seed_key(call.machine, call.args[0]))
         if isinstance(value, Table):
             value.rows = result.rows
         elif isinstance(result, list):
@@ -106,7 +106,7 @@ def _choice(call: Call) -> Value:
     if isinstance(size, int) and size > rows.MOST_SETTINGS >= plain(available):  # a column of categories
         return rows.fresh(call.machine, "made", size)
     again = call.name != "sample" and call.get(3, "replace", default=True) is not False
-    return sample(call, source, size, rows.seed_key(call.machine, call.args[0]), again=again)
+    return sample(call, source, size, shuffling.seed_key(call.machine, call.args[0]), again=again)
 
 
 def sample(call: Call, source: Value, size: Value, seed: Value, *, again: bool) -> Value:
@@ -116,7 +116,7 @@ def sample(call: Call, source: Value, size: Value, seed: Value, *, again: bool) 
     true_size = mixed.exact if isinstance(mixed, Table) else not mixed.guessed
     known = isinstance(size, Guess) or (isinstance(size, int) and (true_size or size < total * 0.7))
     count = int(plain(size)) if known else total * (20 if again else 7) // 10
-    positions = rows.with_repeats(count, total) if again else list(range(min(count, total)))
+    positions = shuffling.with_repeats(count, total) if again else list(range(min(count, total)))
     if isinstance(mixed, Table):
         return rows.take(call.machine, mixed, positions).but(exact=known and isinstance(size, int) and true_size)
     return Array((mixed[n] for n in positions), mixed.guessed or not known)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mercer_checks.checklist.events import Split
 from mercer_checks.checklist.static.libraries import random_numbers
-from mercer_checks.checklist.static.operations import rows, subscripts
+from mercer_checks.checklist.static.operations import rows, shuffling, subscripts
 from mercer_checks.checklist.static.state.contents import is_constant, is_number, plain
 from mercer_checks.checklist.static.state.machine import Call, Handlers
 from mercer_checks.checklist.static.state.objects import Utility
@@ -78,8 +78,8 @@ def _train_test_split(call: Call) -> Value:
     if options.get("shuffle") is False:
         sides = tuple(range(train)), tuple(range(train, train + test))
     else:
-        seed = rows.seed_key(call.machine, options.get("random_state")), options.get("stratify") is None
-        order = rows.permutation(call.machine, count, seed)
+        seed = shuffling.seed_key(call.machine, options.get("random_state")), options.get("stratify") is None
+        order = shuffling.permutation(call.machine, count, seed)
         sides = order[test : test + train], order[:test]
     exact = not any(isinstance(options.get(name), Unknown) for name in ("train_size", "test_size"))
     parts = [_pick(call, value, lead, side, exact) for value in arrays for side in sides]
@@ -113,7 +113,7 @@ def _course_split(call: Call) -> Value:
 @FUNCTIONS("shuffle resample")
 def _resample(call: Call) -> Value:
     arrays = _aligned(call)
-    lead, seed = arrays[0], rows.seed_key(call.machine, call.kwargs.get("random_state"))
+    lead, seed = arrays[0], shuffling.seed_key(call.machine, call.kwargs.get("random_state"))
     size = call.kwargs.get("n_samples", subscripts.size_of(lead))
     again = call.name == "resample" and call.kwargs.get("replace") is not False
     everything = Array(range(_count(lead)), not getattr(lead, "exact", False))
@@ -167,7 +167,7 @@ def _split(call: Call) -> Value:
 def seed_of(call: Call, splitter: Utility) -> str:
     """What decides a splitter's next shuffle; nothing if it keeps the order."""
     mixed = splitter.params.get("shuffle") is True or "Repeated" in splitter.name or "Shuffle" in splitter.name
-    return str(rows.seed_key(call.machine, splitter.params.get("random_state"))) if mixed else ""
+    return str(shuffling.seed_key(call.machine, splitter.params.get("random_state"))) if mixed else ""
 
 
 def _folds(call: Call, splitter: Utility, table: Table) -> list[tuple[Array, Array]]:
@@ -178,14 +178,14 @@ def _folds(call: Call, splitter: Utility, table: Table) -> list[tuple[Array, Arr
     result = []
     for n in followed:
         if "Shuffle" in name:
-            order = rows.permutation(call.machine, count, (seed, n))
+            order = shuffling.permutation(call.machine, count, (seed, n))
             train, test = _sizes(options, count, table.exact, 0.1)
             sides = order[test : test + train], order[:test]
         elif name == "TimeSeriesSplit":
             cut, end = (count * (n + step) // (folds + 1) for step in (1, 2))
             sides = tuple(range(cut)), tuple(range(cut, end))
         else:
-            order = rows.permutation(call.machine, count, (seed, n // folds)) if seed else tuple(range(count))
+            order = shuffling.permutation(call.machine, count, (seed, n // folds)) if seed else tuple(range(count))
             start, stop = (count * (n % folds + step) // folds for step in (0, 1))
             sides = tuple(sorted(order[:start] + order[stop:])), tuple(sorted(order[start:stop]))
         call.machine.spend(count // 50)

@@ -9,6 +9,7 @@ from mercer_checks.checklist.static.operations import (
     operators,
     pair_matrices,
     rows,
+    shuffling,
     subscripts,
     text,
 )
@@ -171,7 +172,7 @@ def _sample(call: Call) -> Value:
     if table.form == "grouped":  # so many from each of a few groups
         table = table.but(form="rows", exact=False)
         size = Guess(2 * plain(size)) if share is None and is_number(plain(size)) else size
-    seed = rows.seed_key(call.machine, call.kwargs.get("random_state"))
+    seed = shuffling.seed_key(call.machine, call.kwargs.get("random_state"))
     part = random_numbers.sample(call, table, size, seed, again=call.kwargs.get("replace") is True)
     return part.but(exact=part.exact or (table.exact and is_number(share)))
 

@@ -2,7 +2,6 @@
 
 import functools
 import operator
-import random
 import zlib
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
@@ -10,6 +9,7 @@ from dataclasses import replace
 from itertools import chain, compress
 
 from mercer_checks.checklist.events import Rows
+from mercer_checks.checklist.static.operations import shuffling
 from mercer_checks.checklist.static.state.contents import is_constant, is_number, leaves, marks_of, plain
 from mercer_checks.checklist.static.state.machine import Machine, Origin
 from mercer_checks.checklist.static.state.marks import (
@@ -27,7 +27,6 @@ from mercer_checks.checklist.static.state.marks import (
     only,
     without,
 )
-from mercer_checks.checklist.static.state.objects import Utility
 from mercer_checks.checklist.static.state.values import LONGEST, Array, Guess, Position, Table, Unknown, Value
 
 STAND_INS = 600  # rows for a table whose length is not known
@@ -277,39 +276,6 @@ def length(table: Table) -> Value:
     return len(table.rows) if table.exact else Guess(len(table.rows))
 
 
-def seed_key(machine: Machine, seed: Value) -> Value:
-    """What decides a shuffle: the same key gives the same order."""
-    if isinstance(seed, Unknown | Table):
-        return machine.remember(("seed", seed), lambda: f"unknown {machine.new_id()}")
-    if is_number(plain(seed)):
-        return plain(seed)
-    state = (seed if isinstance(seed, Utility) else global_generator(machine)).params
-    state["draws"] = state.get("draws", 0) + 1  # a generator moves on with each use
-    return f"{state.get('seed')}.{state['draws']}"
-
-
-def global_generator(machine: Machine) -> Utility:
-    generator: Utility = machine.remember("generator", lambda: Utility("generator", "random"))
-    return generator
-
-
-def permutation(machine: Machine, count: int, key: Hashable) -> tuple[int, ...]:
-    machine.spend(count // 20)
-    return _permutation(count, str(key))
-
-
-@functools.lru_cache(maxsize=256)
-def _permutation(count: int, key: str) -> tuple[int, ...]:
-    order = list(range(count))
-    random.Random(key).shuffle(order)
-    return tuple(order)
-
-
-def with_repeats(count: int, total: int) -> list[int]:
-    """Positions drawn with replacement. About 63% of the items turn up in a sample of their own number."""
-    return random.Random(0).choices(range(total), k=min(count, LONGEST))
-
-
 def take(machine: Machine, table: Table, positions: Iterable[int]) -> Table:
     rows = tuple(map(table.rows.__getitem__, positions))
     machine.spend(len(rows) // 100)
@@ -352,8 +318,8 @@ def select(machine: Machine, table: Table, index: Value) -> Table:
 
 def _by_table(machine: Machine, table: Table, index: Table) -> Table:
     if index.just == "drawn" and len(table.rows) > MOST_SETTINGS:
-        order = permutation(machine, len(table.rows), index.name)
-        return take(machine, table, (order[n] for n in with_repeats(len(index.rows), len(order)))).but(
+        order = shuffling.permutation(machine, len(table.rows), index.name)
+        return take(machine, table, (order[n] for n in shuffling.with_repeats(len(index.rows), len(order)))).but(
             exact=index.exact
         )
     if Flag.LOST in index.marks and index.bits is None:  # what unseen code gave may be rows or columns
