@@ -102,8 +102,9 @@ def _inner_steps(use: Use) -> Evidence:
 
 def _unused_steps(study: Study, uses: list[Use]) -> Iterator[Evidence]:
     """A step may reach a model by a way that cannot be followed, such as a person who reads its output."""
-    used = {id for training in study.trainings for id in (*training.data.steps, *training.data.of_target)}
+    used = {id for training in study.trainings for id in training.data.steps}
     used |= {id for use in uses for id in use.event.data.steps}
+    used |= {id for use in uses if use.training for id in use.training.data.of_target}
     for step in study.trace.of(Transform):
         if step.id in used or step.by_hand or step.model.name in PICTURING:
             continue

@@ -40,12 +40,17 @@ class Source:
     def parsed(self) -> list[tuple[int, ast.Module | None, list[Gap]]]:
         return [(cell[0], *read_cell(cell)) for cell in self.cells]
 
+    @functools.cached_property
+    def _calls_and_bindings(self) -> list[tuple[int, ast.AST]]:
+        nodes = ((cell, node) for cell, tree, _ in self.parsed if tree for node in ast.walk(tree))
+        return [(cell, node) for cell, node in nodes if isinstance(node, ast.Call | ast.Assign)]
+
     def saving(self, name: str) -> Place | None:
         """Where it seems to save a file of this name, if it also has a step that learns."""
-        if not any(LEARNING.search(code) for _, code in self.cells):
+        text, names = "\n".join(code for _, code in self.cells), {posixpath.basename(name)}
+        if posixpath.basename(name) not in text or not LEARNING.search(text):
             return None
-        nodes = [(cell, node) for cell, tree, _ in self.parsed if tree for node in ast.walk(tree)]
-        names = {posixpath.basename(name)}
+        nodes = self._calls_and_bindings
         bindings = [node for _, node in nodes if isinstance(node, ast.Assign) and _is_path(node.value, names)]
         names |= {target.id for node in bindings for target in node.targets if isinstance(target, ast.Name)}
         calls = ((cell, node) for cell, node in nodes if isinstance(node, ast.Call) and _saves(node))
@@ -189,8 +194,9 @@ class Importer(Caller):
                 return value
             if only(marks_of(value), Lesson) or posixpath.basename(name) not in map(posixpath.basename, files):
                 unfollowed = unfollowed or source.saving(name)
-        lesson = unfollowed and Lesson(unfollowed, Model(unfollowed.file, "learner"), frozenset())
-        return lesson and Unknown(frozenset({lesson}), primary=True)
+        if unfollowed is None:
+            return None
+        return Unknown(frozenset({Lesson(unfollowed, Model("a step", "learner"), frozenset())}), primary=True)
 
     def _can_take_up(self, table: Table) -> bool:
         """Whether saved rows say more than new ones would. Parts that were not played out may seem to overlap."""

@@ -147,7 +147,12 @@ def as_table(machine: Machine, value: Value) -> Table:
 
 def as_samples(machine: Machine, value: Value) -> Table:
     """A list whose columns are summarised is a table from then on."""
-    return machine.remember("summarised", dict).setdefault(id(value), (as_table(machine, value), value))[0]
+    table = as_table(machine, value)
+    machine.remember("summarised", dict)[id(value)] = (
+        table,
+        value,
+    )  # the value is kept, so that its id is not used again
+    return table
 
 
 def known_table(machine: Machine, value: Value) -> Value:
