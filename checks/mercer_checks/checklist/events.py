@@ -42,6 +42,7 @@ class Data:
     traced: bool = True  # False if something unseen may have shaped them too
     one_hot: bool = False  # every column holds only 0 and 1
     indirect: bool = False  # a step reached them through a summary or a file, where the watcher may lose it
+    of_target: tuple[int, ...] = ()  # each Transform that scaled or filled in the labels of these rows
 
 
 @dataclass(frozen=True)
@@ -216,6 +217,8 @@ class Skipped(Gap):
 @dataclass(frozen=True)
 class Elsewhere(Gap):
     """Code was called whose source was not found. What was seen stands, but it may do what was not seen."""
+
+    prepares: bool = False  # by its name it trains no model, and at most shapes the data
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,11 @@
 A scaler, imputer, PCA, selector, vectoriser, resampler or hand-written mean that is fitted on test rows carries what
 it learned into the model, so the test score is no longer an independent estimate. Hand-written folds count as test
 rows. So does a test part that is scaled by its own statistics. Choosing columns by their correlations, p-values or
-importances is learning too, and so is dropping outliers by quartiles or z-scores.
+importances is learning too, and so is dropping outliers by quartiles or z-scores, or scaling the target.
 
 Stateless transforms, label encoders, and a refit after the last evaluation are fine. A step that sees test rows
 but whose output never reaches a model, such as a PCA for a plot, gets `unknown`; t-SNE and UMAP are taken for pictures.
+Where the result is scored on other rows, those that are only predicted, as for a competition, are no test rows.
 
 Wrong:
 
@@ -28,7 +29,7 @@ print(model.score(X_test, y_test))
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mercer_checks.checklist.events import Data, Place, Rows, Saved, Transform
+from mercer_checks.checklist.events import CrossValidation, Data, Place, Rows, Saved, Transform
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
 from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.sklearn_facts import PICTURING
@@ -39,8 +40,12 @@ LEVEL = "error"
 
 def check(study: Study) -> Iterator[Evidence]:
     uses = list(study.with_role("test", "leaked"))
+    scored = {use.rows for use in uses if use.scored}
+    has_result = bool(scored or any(study.trace.of(CrossValidation)))
     for use in uses:
         assert use.training
+        if has_result and use.rows not in scored and not study.split_of(use.rows):
+            continue  # new rows that are only predicted, as for a competition, give no score to flatter
         inputs = (use.training.data, use.event.data)
         yield from _steps(study, inputs, use.rows, use.event.place)
         if _learns(use.training.model):
@@ -64,18 +69,21 @@ def check(study: Study) -> Iterator[Evidence]:
 
 
 def _steps(study: Study, inputs: tuple[Data, ...], test: Rows, tested: Place) -> Iterator[Evidence]:
-    if not all(data.traced for data in inputs):
-        yield Doubt("The features pass through code that could not be followed.", tested)
-    for id in dict.fromkeys(id for data in inputs for id in data.steps):
+    for id in dict.fromkeys(id for data in inputs for id in (*data.steps, *data.of_target)):
         step = study.event(id)
         if not isinstance(step, Transform) or step.rows is None:
-            yield Doubt("It cannot be told which rows a step was fitted on.", step.place if step else tested)
+            place = step.place if step else tested
+            yield Doubt(
+                "It cannot be told which rows a step was fitted on.", place, "check that no test rows are among them."
+            )
         elif step.rows.isdisjoint(test):
             yield Sound()
         elif step.model.kind == "unknown":
             yield Doubt(f"It cannot be told whether {step.model.name} learns from its rows.", step.place)
         else:
             yield _finding(study, step, test, tested, indirect=any(data.indirect for data in inputs))
+    if not all(data.traced for data in inputs):
+        yield Doubt("The features pass through code that could not be followed.", tested)
 
 
 def _learns(model: Model) -> bool:
@@ -96,6 +104,7 @@ def _unused_steps(study: Study, uses: list[Use]) -> Iterator[Evidence]:
     """A step may reach a model by a way that cannot be followed, such as a person who reads its output."""
     used = {id for training in study.trainings for id in training.data.steps}
     used |= {id for use in uses for id in use.event.data.steps}
+    used |= {id for use in uses if use.training for id in use.training.data.of_target}
     for step in study.trace.of(Transform):
         if step.id in used or step.by_hand or step.model.name in PICTURING:
             continue

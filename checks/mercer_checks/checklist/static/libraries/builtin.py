@@ -99,7 +99,7 @@ def _str(call: Call) -> Value:
     return text.joined([text.formatted(call.get(0, default=""), call.get(1))])
 
 
-@FUNCTIONS("list tuple set frozenset iter tqdm tqdm_notebook reversed deque")
+@FUNCTIONS("list tuple set frozenset iter tqdm tqdm_notebook reversed deque as_completed")
 def _list(call: Call) -> Value:
     source = call.get(0, default=[])
     if isinstance(source, Array) and source.guessed:
@@ -141,6 +141,11 @@ def _defaultdict(call: Call) -> Value:
 def _namedtuple(call: Call) -> Value:
     names = call.args[1].replace(",", " ").split() if isinstance(call.args[1], str) else call.args[1]
     return Class(str(call.args[0]), [], {}, list(names))
+
+
+@FUNCTIONS("auto")
+def _auto(call: Call) -> Value:
+    return call.machine.new_id()
 
 
 @FUNCTIONS("field")

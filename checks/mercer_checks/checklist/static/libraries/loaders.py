@@ -2,13 +2,14 @@
 
 import ast
 import math
+from dataclasses import replace
 
 from mercer_checks.checklist.events import IMBALANCE
 from mercer_checks.checklist.static.libraries import files
-from mercer_checks.checklist.static.operations import rows
+from mercer_checks.checklist.static.operations import rows, shuffling
 from mercer_checks.checklist.static.state.contents import identity, is_number
 from mercer_checks.checklist.static.state.machine import Call, Handlers
-from mercer_checks.checklist.static.state.marks import Flag
+from mercer_checks.checklist.static.state.marks import NO_MARKS, Flag
 from mercer_checks.checklist.static.state.objects import Function, Instance
 from mercer_checks.checklist.static.state.values import Fields, Table, Unknown, Value
 
@@ -26,6 +27,8 @@ def load(call: Call) -> Value:
     if call.name == "load_data":  # Keras: ((X_train, y_train), (X_test, y_test))
         return tuple((part, part.but()) for part in (rows.fresh(call.machine, "loaded") for _ in range(2)))
     source = call.get(0)
+    if call.name == "load_svmlight_files" and isinstance(source, list | tuple):
+        return [part for each in source for part in load(replace(call, name=call.name[:-1], args=[each]))]
     written = source if isinstance(source, Table) else files.read(call.machine, source)
     if isinstance(source, Table) and (len(source.rows) == 1 or (source.form == "element" and not call.machine.visited)):
         written = None  # one file, whose name was found in a folder or a table
@@ -34,7 +37,8 @@ def load(call: Call) -> Value:
     if call.name.startswith(("read_", "loadtxt", "genfromtxt")) and isinstance(written, Table):
         return written.but(frame=call.name.startswith("read_"))
     if not call.path.startswith(("sklearn", "imblearn", "?")):
-        return _table(call, None).but(frame=call.name.startswith("read_"))
+        marks = written.marks if isinstance(written, Unknown) and written.primary else NO_MARKS
+        return _table(call, None).but(frame=call.name.startswith("read_"), marks=marks)
     generated = call.name.startswith("make_")
     known = _BUNDLED.get(call.name)
     size, classes = (
@@ -126,6 +130,6 @@ def _loader(call: Call) -> Value:
 @FUNCTIONS("random_split")
 def _random_split(call: Call) -> Value:
     table, sizes = _data_set(call), call.get(1, "lengths")
-    order = rows.permutation(call.machine, len(table.rows), rows.seed_key(call.machine, None))
+    order = shuffling.permutation(call.machine, len(table.rows), shuffling.seed_key(call.machine, None))
     count = len(sizes) if isinstance(sizes, list | tuple) else 2
     return [rows.take(call.machine, table, order[n::count]).but(exact=False) for n in range(count)]

@@ -9,6 +9,7 @@ from mercer_checks.checklist.static.operations import (
     operators,
     pair_matrices,
     rows,
+    shuffling,
     subscripts,
     text,
 )
@@ -158,7 +159,8 @@ def _head(call: Call) -> Value:
 def _take(call: Call) -> Value:
     if is_number(plain(count := call.get(1))) or call.name == "skip":  # of a TensorFlow data set
         return rows.select(call.machine, call.args[0], slice(count, None) if call.name == "skip" else slice(count))
-    return call.args[0].but() if call.get(2, "axis") == 1 else rows.select(call.machine, call.args[0], call.args[1])
+    across = call.get(2, "axis") not in (None, 0) or rows.is_any_row(call.args[0])
+    return call.args[0].but() if across else rows.select(call.machine, call.args[0], call.get(1, "indices"))
 
 
 @FUNCTIONS("sample")
@@ -170,7 +172,7 @@ def _sample(call: Call) -> Value:
     if table.form == "grouped":  # so many from each of a few groups
         table = table.but(form="rows", exact=False)
         size = Guess(2 * plain(size)) if share is None and is_number(plain(size)) else size
-    seed = rows.seed_key(call.machine, call.kwargs.get("random_state"))
+    seed = shuffling.seed_key(call.machine, call.kwargs.get("random_state"))
     part = random_numbers.sample(call, table, size, seed, again=call.kwargs.get("replace") is True)
     return part.but(exact=part.exact or (table.exact and is_number(share)))
 
@@ -225,7 +227,7 @@ def _drop(call: Call) -> Value:
         }
         learned = subscripts.lessons_in(labels) | taught(conditions.deciding(call.machine))
         return _done(call, table.but(columns=kept, marks=table.marks | learned))
-    if not isinstance(labels, Table | list | int | slice):
+    if not isinstance(labels, Table | list | int | Guess | slice):
         return _done(call, table.but(exact=False))  # a few outliers, most likely
     dropped = labels if isinstance(labels, Table) and labels.form == "index" else None
     gone = set((dropped or rows.select(call.machine, table, labels)).rows)
@@ -273,10 +275,14 @@ def _iterate(call: Call) -> Value:
     return [(Unknown(), table.but(name="?"))] if call.name == "items" else [row if "tuple" in call.name else (row, row)]
 
 
-@FUNCTIONS("rank qcut")
-def _ranks(call: Call) -> Value:
-    table = call.args[0]
-    return table.but(marks=table.marks | {reductions.lesson(call, table, call.name)})
+@FUNCTIONS("rank qcut winsorize boxcox yeojohnson")
+def _by_all_rows(call: Call) -> Value:
+    table, has_power = call.args[0], call.name in ("boxcox", "yeojohnson")
+    if has_power and call.get(1, "lmbda") is not None:
+        return row_by_row(call)
+    lesson = reductions.lesson(call, table, call.name)
+    result = table.but() if rows.is_own(call.machine, table) else table.but(marks=table.marks | {lesson})
+    return (result, Unknown(frozenset({Statistic(lesson)}))) if has_power else result
 
 
 @FUNCTIONS("repeat tile")

@@ -19,6 +19,20 @@ def named(machine: Machine, name: str, value: Value) -> Value:
         value.marks = without(value.marks, Part) | {Part(part)}
     elif isinstance(value, Unknown | list):
         for leaf in leaves(value[:9] if isinstance(value, list) else value):
-            if isinstance(leaf, Unknown) and not (leaf.primary or leaf.options or without(leaf.marks, Item, Part)):
+            if not isinstance(leaf, Unknown) or leaf.options or without(leaf.marks, Item, Part):
+                continue
+            if not leaf.primary or (isinstance(value, list) and len(value) > rows.MOST_SETTINGS):  # samples, not paths
                 leaf.marks |= {Part(part)}
     return value
+
+
+def collected(machine: Machine, name: str, value: Value) -> Value:
+    """A row, or a list of its features, as it is added to the list of this name."""
+    if not machine.in_project or not (part := words.part_named(name)):
+        return value
+
+    def placed(item: Value) -> Value:
+        is_open = isinstance(item, Table) and item.form == "element" and not rows.is_played_out(machine, item)
+        return named(machine, name, rows.dealt(machine, item, part).but()) if is_open else item
+
+    return list(map(placed, value)) if type(value) is list else placed(value)

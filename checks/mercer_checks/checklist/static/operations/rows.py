@@ -2,7 +2,6 @@
 
 import functools
 import operator
-import random
 import zlib
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
@@ -10,6 +9,7 @@ from dataclasses import replace
 from itertools import chain, compress
 
 from mercer_checks.checklist.events import Rows
+from mercer_checks.checklist.static.operations import shuffling
 from mercer_checks.checklist.static.state.contents import is_constant, is_number, leaves, marks_of, plain
 from mercer_checks.checklist.static.state.machine import Machine, Origin
 from mercer_checks.checklist.static.state.marks import (
@@ -27,7 +27,6 @@ from mercer_checks.checklist.static.state.marks import (
     only,
     without,
 )
-from mercer_checks.checklist.static.state.objects import Utility
 from mercer_checks.checklist.static.state.values import LONGEST, Array, Guess, Position, Table, Unknown, Value
 
 STAND_INS = 600  # rows for a table whose length is not known
@@ -146,6 +145,23 @@ def as_table(machine: Machine, value: Value) -> Table:
     return table.but()
 
 
+def as_samples(machine: Machine, value: Value) -> Table:
+    """A list whose columns are summarised is a table from then on."""
+    table = as_table(machine, value)
+    machine.remember("summarised", dict)[id(value)] = (
+        table,
+        value,
+    )  # the value is kept, so that its id is not used again
+    return table
+
+
+def known_table(machine: Machine, value: Value) -> Value:
+    """The table that a value has become, or else the value."""
+    if isinstance(value, list):
+        return machine.remember("summarised", dict).get(id(value), (value,))[0]
+    return value.table or value if isinstance(value, Unknown) else value
+
+
 def _with_augmented(machine: Machine, whole: Table, items: Iterable[Value]) -> Table:
     """A list that holds rows beside their augmented selves holds them twice."""
     if Flag.AUGMENTED not in whole.marks or whole.form == "element":
@@ -200,6 +216,8 @@ def gathered(machine: Machine, tables: Sequence[Table], marks: Marks) -> Table:
         return first.but(marks=marks_of([beside(table, first) for table in tables]))  # random columns
     if all(len(table.rows) == len(first.rows) > 1 and table.form == "rows" for table in tables):
         covered = tuple(dict.fromkeys(chain.from_iterable(table.rows for table in tables)))
+        held = Counter(lesson for table in tables for lesson in only(table.all_marks, Lesson))
+        marks -= {lesson for lesson, count in held.items() if count == 1}  # each was scaled by itself
         return vague(machine, first.but(rows=covered, marks=marks))  # windows of a series: each is one sample
     whole = stacked(machine, tables)
     if is_any_row(first):  # loops and branches that visit a row again make no copy of it
@@ -263,40 +281,6 @@ def length(table: Table) -> Value:
     return len(table.rows) if table.exact else Guess(len(table.rows))
 
 
-def seed_key(machine: Machine, seed: Value) -> Value:
-    """What decides a shuffle: the same key gives the same order."""
-    if isinstance(seed, Unknown | Table):
-        return machine.remember(("seed", seed), lambda: f"unknown {machine.new_id()}")
-    if is_number(plain(seed)):
-        return plain(seed)
-    state = (seed if isinstance(seed, Utility) else global_generator(machine)).params
-    state["draws"] = state.get("draws", 0) + 1  # a generator moves on with each use
-    return f"{state.get('seed')}.{state['draws']}"
-
-
-def global_generator(machine: Machine) -> Utility:
-    generator: Utility = machine.remember("generator", lambda: Utility("generator", "random"))
-    return generator
-
-
-def permutation(machine: Machine, count: int, key: Hashable) -> tuple[int, ...]:
-    machine.spend(count // 20)
-    return _permutation(count, str(key))
-
-
-@functools.lru_cache(maxsize=256)
-def _permutation(count: int, key: str) -> tuple[int, ...]:
-    order = list(range(count))
-    random.Random(key).shuffle(order)
-    return tuple(order)
-
-
-def with_repeats(count: int, total: int) -> list[int]:
-    """Positions drawn with replacement. About 63% of the items turn up in a sample of their own number."""
-    distinct = max(min(count, total) * 63 // 100, 1)
-    return [n % distinct for n in range(min(count, LONGEST))]
-
-
 def take(machine: Machine, table: Table, positions: Iterable[int]) -> Table:
     rows = tuple(map(table.rows.__getitem__, positions))
     machine.spend(len(rows) // 100)
@@ -339,8 +323,8 @@ def select(machine: Machine, table: Table, index: Value) -> Table:
 
 def _by_table(machine: Machine, table: Table, index: Table) -> Table:
     if index.just == "drawn" and len(table.rows) > MOST_SETTINGS:
-        order = permutation(machine, len(table.rows), index.name)
-        return take(machine, table, (order[n] for n in with_repeats(len(index.rows), len(order)))).but(
+        order = shuffling.permutation(machine, len(table.rows), index.name)
+        return take(machine, table, (order[n] for n in shuffling.with_repeats(len(index.rows), len(order)))).but(
             exact=index.exact
         )
     if Flag.LOST in index.marks and index.bits is None:  # what unseen code gave may be rows or columns
@@ -367,7 +351,8 @@ def _sliced(machine: Machine, table: Table, index: slice) -> Table:
         return vague(machine, table)
     start, stop = (_position(machine, table, end) for end in ends)
     rows = table.rows[start : stop : index.step]
-    if not rows or (unknown and None not in ends):
+    is_empty = stop == 0 or (isinstance(index.start, Guess) and start == len(table.rows))  # beside an outer fold
+    if not (rows or is_empty) or (unknown and None not in ends):
         return vague(machine, table)
     exact = table.exact and not unknown and not any(isinstance(end, Guess) for end in ends)
     return table.but(rows=rows, exact=exact, bits=None, classes=None)

@@ -82,6 +82,8 @@ def any_item(machine: Machine, value: Value) -> Value:
         return value.parts["each"]()
     if isinstance(value, Array) and value.guessed:
         return Position(values=tuple(value))
+    if isinstance(value, list) and value and all(getattr(item, "form", "") == "element" for item in value):
+        return rows.one_row(rows.as_table(machine, value))
     if isinstance(value, Unknown) and value.table:
         return any_item(machine, value.table)
     source = {Item(value)} if getattr(value, "primary", False) else set()
@@ -115,6 +117,8 @@ def get_item(machine: Machine, owner: Value, index: Value) -> Value:
         return _of_results(machine, owner.owner, index)
     if isinstance(owner, Table):
         return _of_table(machine, owner, index, by_rows=False)
+    if isinstance(index, Table) and index.bits is None and only(index.marks, Prediction):  # the names of the classes
+        return index.but()
     if isinstance(owner, Unknown):
         return _of_unknown(machine, owner, index)
     if isinstance(owner, Estimator):
