@@ -215,10 +215,16 @@ class Skipped(Gap):
 
 
 @dataclass(frozen=True)
+class Prose(Gap):
+    """A line of a module is text and no code, and the rest was read without it."""
+
+
+@dataclass(frozen=True)
 class Elsewhere(Gap):
     """Code was called whose source was not found. What was seen stands, but it may do what was not seen."""
 
     prepares: bool = False  # by its name it trains no model, and at most shapes the data
+    unreadable: bool = False  # its file was found, and could not be read
 
 
 @dataclass(frozen=True)
@@ -228,6 +234,7 @@ class Fault(Gap):
 
 IMBALANCE = 4  # classes are unequal if the largest is this many times the smallest
 THRESHOLD = "the decision threshold"
+VOCABULARY = "count of words or values"
 SELECTOR_PREDICTS = "A feature selector predicts by the SVM inside it, which is not judged."
 
 E = TypeVar("E", bound=Event)

@@ -1,6 +1,6 @@
 """Searches in one form, whether a library ran them or a loop written by hand."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -94,13 +94,17 @@ def by_hand(trials: list[Trial], chosen: dict[int, Choice]) -> Iterator[Tuning]:
         for trial in group:
             if trial.event.id in chosen:
                 loose[id(chosen[trial.event.id]), _family(trial)].append(trial)
+    families = Counter(place for place, _ in {(trial.event.place, _family(trial)) for trial in trials})
     for group in (*sweeps.values(), *loose.values()):
         choice = next((chosen[trial.event.id] for trial in group if trial.event.id in chosen), None)
         models = {repr(trial.training.model): trial.training.model for trial in group}
         varied = _varied(group)
         sampled = any(isinstance(value, Axis) for value in _settings(group[0].training.model).values())
         # Two settings that nothing compares are a before and an after, not a search.
-        if varied and (choice or sampled or len(models) > 2):
+        # In a list of several families, each kernel is one more of them.
+        is_mixed = families[group[0].event.place] > 1
+        kernels = Counter(model.core.kernels if is_mixed else () for model in models.values())
+        if varied and (choice or sampled or max(kernels.values()) > 2):
             seen = {rows for trial in group for rows in (trial.event.data.rows, trial.training.data.rows)}
             rows = None if None in seen else frozenset().union(*filter(None, seen))
             last = max(group, key=lambda trial: trial.event.id).event

@@ -1,6 +1,8 @@
 """Auditing projects: imports are followed, and each cause is reported once."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -97,6 +99,28 @@ def test_a_module_that_cannot_be_read_leaves_doubt(audit, script, files):
     assert {only.judgements[name].verdict for name in ("split-first", "test-held-out", "log-grid")} == {"unknown"}
 
 
+def test_a_module_with_a_syntax_error_is_not_called_missing(audit):
+    (only,) = audit({"a.py": SCRIPT, "prep.py": "x = 1\ndef prepared(:"})
+    doubt = only.judgements["log-grid"]
+    assert doubt.reason == "The code of prepared is in prep.py, which is not Python 3 at line 2."
+    assert doubt.remedy == "mend that file."
+
+
+def test_a_line_of_prose_in_a_module_is_skipped_with_a_note(audit):
+    audits = audit(
+        {"a.py": SCRIPT, "prep.py": PREP.replace("    return t", "    Now I'll split the rows.\n    return t")}
+    )
+    assert found(audits, "split-first") == [("prep.py", 24)]
+    assert [(note.place.file, note.place.line) for note in audits[0].notes] == [("prep.py", 23)]
+
+
+def test_two_values_that_are_too_close_are_one_finding(audit):
+    (only,) = audit(
+        {"a.py": f"{PRELUDE}GridSearchCV(svm(), {{'svc__C': [1, 10]}}).fit(A, a)"}, rules=["log-grid", "grid-edge"]
+    )
+    assert [(finding.rule, finding.also) for finding in only.findings] == [("log-grid", ("grid-edge",))]
+
+
 def test_an_unknown_names_its_line_and_what_would_settle_it(audit):
     code = f"{PRELUDE}GridSearchCV(svm(), {{'svc__C': [0.1, 1, 10]}}).fit(A, a)"
     audits = audit({"a.py": code}, rules=["grid-edge"])
@@ -127,3 +151,13 @@ def test_only_a_model_with_a_pipeline_is_said_to_have_one(audit, model, piped):
 def test_a_notebook_in_another_language_is_passed_over(audit):
     audits = audit({"a.ipynb": '{"cells": [], "metadata": {"language_info": {"name": "R"}}}'})
     assert (audits[0].needs_attention, formats.as_text(audits)) == (False, "1 file: 0 errors, 0 pieces of advice.")
+
+
+def test_paths_alone_give_what_the_parser_gives(audit):
+    audit({"a.py": SCRIPT, "prep.py": PREP})
+    command = [sys.executable, "-m", "mercer", "audit", "a.py"]
+    plain, parsed = (
+        subprocess.run(command + more, capture_output=True, check=False) for more in ([], ["--format=text"])
+    )
+    assert (plain.returncode, plain.stdout, plain.stderr) == (1, parsed.stdout, b"")
+    assert b"split-first" in plain.stdout

@@ -147,7 +147,9 @@ def _first_safe(version: _Version, finding: Finding, versions: Sequence[_Version
 
 
 def _check_audit(old: _Version, new: _Version) -> None:
-    for name, _ in new.troubles - old.troubles:
+    # A grid of two values is sure to end on an edge. Once it is wider, who wins is open.
+    opened = Counter[tuple[str, type]]({("grid-edge", Doubt): old.troubles["grid-edge", Finding]})
+    for name, _ in new.troubles - old.troubles - opened:
         raise Unsure(f"the audit of the result is worse for {name}")
     if len(list(new.study.trace.of(Gap))) > len(list(old.study.trace.of(Gap))):
         raise Unsure("the result could not be followed")

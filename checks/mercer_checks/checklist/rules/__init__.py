@@ -76,5 +76,5 @@ def _may_hold(gap: Gap, rule: str, study: Study) -> bool:
 
 def _remedy(gap: Gap) -> str:
     if isinstance(gap, Elsewhere):
-        return "audit the folder that holds that code too, or use --run."
+        return "mend that file." if gap.unreadable else "audit the folder that holds that code too, or use --run."
     return "make it Python 3." if isinstance(gap, Skipped) else RUN_IT

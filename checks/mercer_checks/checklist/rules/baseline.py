@@ -2,6 +2,7 @@
 
 A score means little alone. If a linear, logistic or dummy model does as well on the same data, the kernel has bought
 nothing. The simple model must be fitted and scored; `SVC(kernel="linear")` counts, as a candidate of a search too.
+Beside a non-linear SVM that is scored, one that is fitted only to draw a picture needs no baseline.
 
 Wrong:
 
@@ -35,6 +36,8 @@ def check(study: Study) -> Iterator[Evidence]:
     simple = {training.data.rows for training, model in measured if _is_simple(model)}
     unclear = [training for training, model in study.models if _is_unclear(model.core)]
     curved = [(t, part) for t, model in study.models for part, _ in model.predictors() if _is_curved(part)]
+    judged = {t.id for t, _ in measured} | {use.event.fit for use in study.with_role("test", "leaked")}
+    curved = [(t, part) for t, part in curved if t.id in judged] or curved  # beside those, the rest only draw pictures
     lacking = [(t, part) for t, part in curved if not any(_same_data(t, rows) for rows in simple)]
     if curved and not lacking:
         yield Sound(conclusive=True)

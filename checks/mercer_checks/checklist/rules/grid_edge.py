@@ -4,8 +4,9 @@ A winner that is the least or greatest of all the values tried says only that th
 values of successive searches count together, so the edge of a fine grid inside a wide one is fine. So is a tie with an
 interior value.
 
-Who wins is known only by running the code: without `--run` this rule says `unknown`. Where the scores are counted in
-plain Python, the winner is the candidate that the code goes on to test. On an edge it may be tied, so gets `unknown`.
+Who wins is known only by running the code: without `--run` this rule says `unknown`, unless only two values are ever
+tried, since both are edges. Where the scores are counted in plain Python, the winner is the candidate that the code
+goes on to test. On an edge it may be tied, so gets `unknown`.
 
 Wrong:
 
@@ -29,8 +30,9 @@ from dataclasses import replace
 
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
 from mercer_checks.checklist.models import Model
+from mercer_checks.checklist.rules import log_grid
 from mercer_checks.checklist.study import Study
-from mercer_checks.checklist.tuning import Machine, Tuning, is_searched, numbers, values_of
+from mercer_checks.checklist.tuning import Machine, Tuning, is_searched, machines, numbers, values_of
 
 LEVEL = "error"
 
@@ -61,10 +63,43 @@ def check(study: Study) -> Iterator[Evidence]:
             for machine, _ in values_of(tuning.results[0][0], name):
                 if len(here[machine]) > 1:
                     final[machine], unseen = tuning, None
-        if unseen:
+        if unseen and not study.trace.observed and (pair := _only_pair(study, unseen, name)):
+            yield _with_root(study, name, _no_inside(unseen, name, *pair))
+        elif unseen:
             yield Doubt(why, unseen.place)
         else:
-            yield from (_judge(tuning, name, machine, tried[machine]) for machine, tuning in final.items())
+            for machine, tuning in final.items():
+                found = _judge(tuning, name, machine, tried[machine])
+                yield _with_root(study, name, found) if len(tried[machine]) == 2 else found
+
+
+def _only_pair(study: Study, last: Tuning, name: str) -> list[float] | None:
+    """The two values that are all there is to choose from, whichever candidate of the last search wins."""
+    axes = [axis for tuning in study.tunings for axis in tuning.axes(name).values()]
+    values = {repr(value): value for axis in axes for value in axis.values}.values()
+    is_told = all(axis.spacing == "listed" and not axis.refines for axis in axes) and study.trace.complete
+    has_winner = (last.choice or not last.trials) and all(map(is_searched, last.axes(name).values()))
+    all_use_it = all(any(machines(model, name)) and model.core.kind == "svm" for model in last.models)
+    is_pair = len(set(numbers(values))) == len(values) == 2
+    return sorted(numbers(values)) if is_told and has_winner and all_use_it and is_pair else None
+
+
+def _no_inside(tuning: Tuning, name: str, low: float, high: float) -> Finding:
+    return Finding(
+        tuning.place,
+        f"Only {low:.3g} and {high:.3g} are tried for {name}, so the best is the least or the greatest.",
+        "A better value may lie beyond the grid.",
+        f"try values of {name} below, between and above these.",
+        "searched here",
+    )
+
+
+def _with_root(study: Study, name: str, found: Evidence) -> Evidence:
+    """A grid of two values that is also too narrow is one fault."""
+    if not isinstance(found, Finding):
+        return found
+    narrow = (each for each in log_grid.judge(study, name) if isinstance(each, Finding))
+    return replace(found, root=next((each.root for each in narrow if each.place == found.place), None))
 
 
 def _with_winner(study: Study, tuning: Tuning) -> Tuning:

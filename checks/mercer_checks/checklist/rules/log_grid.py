@@ -40,18 +40,22 @@ _RANGES = {"C": "np.logspace(-2, 3, 6)", "gamma": "np.logspace(-4, 1, 6)"}
 
 def check(study: Study) -> Iterator[Evidence]:
     for name in _RANGES:
-        after_wide = after_unknown = False
-        for tuning in study.tunings:
-            found = [_judge(tuning, name, axis) for axis in tuning.axes(name).values() if is_searched(axis)]
-            for evidence in found:
-                if after_wide:
-                    yield Sound()
-                elif after_unknown and isinstance(evidence, Finding):
-                    yield Doubt(f"A fine grid for {name} follows one whose values cannot be told.", tuning.place)
-                else:
-                    yield evidence
-            after_wide |= Sound() in found
-            after_unknown |= any(isinstance(evidence, Doubt) for evidence in found)
+        yield from judge(study, name)
+
+
+def judge(study: Study, name: str) -> Iterator[Evidence]:
+    after_wide = after_unknown = False
+    for tuning in study.tunings:
+        found = [_judge(tuning, name, axis) for axis in tuning.axes(name).values() if is_searched(axis)]
+        for evidence in found:
+            if after_wide:
+                yield Sound()
+            elif after_unknown and isinstance(evidence, Finding):
+                yield Doubt(f"A fine grid for {name} follows one whose values cannot be told.", tuning.place)
+            else:
+                yield evidence
+        after_wide |= Sound() in found
+        after_unknown |= any(isinstance(evidence, Doubt) for evidence in found)
 
 
 def _judge(tuning: Tuning, name: str, axis: Axis) -> Evidence:

@@ -3,7 +3,8 @@
 A scaler, imputer, PCA, selector, vectoriser, resampler or hand-written mean that is fitted on test rows carries what
 it learned into the model, so the test score is no longer an independent estimate. Hand-written folds count as test
 rows. So does a test part that is scaled by its own statistics. Choosing columns by their correlations, p-values or
-importances is learning too, and so is dropping outliers by quartiles or z-scores, or scaling the target.
+importances is learning too, and so is dropping outliers by quartiles or z-scores, scaling the target, or counting words
+to choose a vocabulary.
 
 Stateless transforms, label encoders, and a refit after the last evaluation are fine. A step that sees test rows
 but whose output never reaches a model, such as a PCA for a plot, gets `unknown`; t-SNE and UMAP are taken for pictures.
@@ -29,7 +30,7 @@ print(model.score(X_test, y_test))
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mercer_checks.checklist.events import CrossValidation, Data, Place, Rows, Saved, Transform
+from mercer_checks.checklist.events import VOCABULARY, CrossValidation, Data, Place, Rows, Saved, Transform
 from mercer_checks.checklist.findings import Doubt, Evidence, Finding, Sound
 from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.sklearn_facts import PICTURING
@@ -106,19 +107,25 @@ def _unused_steps(study: Study, uses: list[Use]) -> Iterator[Evidence]:
     used |= {id for use in uses for id in use.event.data.steps}
     used |= {id for use in uses if use.training for id in use.training.data.of_target}
     for step in study.trace.of(Transform):
-        if step.id in used or step.by_hand or step.model.name in PICTURING:
+        if step.id in used or (step.by_hand and step.model.name != VOCABULARY) or step.model.name in PICTURING:
             continue
         for use in study.after(step.id, uses)[:1]:
-            if step.rows and step.rows.isdisjoint(use.rows):
+            # Features that are filled in by hand may hold the rows of a count under other numbers.
+            trained = use.training.data.rows if use.training and step.by_hand else step.rows
+            if step.rows and step.rows.isdisjoint(use.rows) and not step.rows.isdisjoint(trained or ()):
                 yield Sound()
             else:
-                reason = f"{step.model.name} saw test rows, and it cannot be told whether the model depends on it."
+                saw = "saw" if step.rows and step.rows & use.rows else "may have seen"
+                reason = f"{_name(step)} {saw} test rows, and it cannot be told whether the model depends on it."
                 yield Doubt(reason, step.place, "fit it on the training rows, unless it serves only to show the data.")
 
 
+def _name(step: Transform) -> str:
+    return f"The hand-written {step.model.name}" if step.by_hand else step.model.name
+
+
 def _finding(study: Study, step: Transform, test: Rows, tested: Place, *, indirect: bool) -> Finding:
-    name = f"The hand-written {step.model.name}" if step.by_hand else step.model.name
-    split = study.split_of(test)
+    name, split = _name(step), study.split_of(test)
     if step.rows and split and split.test and step.rows <= split.test:
         cause, label = f"{name} learns from the test rows themselves.", "fitted on the test rows"
         repair = "learn from the training rows only, and apply the result unchanged to the test rows. A Pipeline does."

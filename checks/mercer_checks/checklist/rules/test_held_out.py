@@ -86,6 +86,16 @@ def check(study: Study) -> Iterator[Evidence]:
     yield from _picked_split(study, finals)
     yield from _tried_one_by_one(finals)
     yield from _settled(study, tests)
+    yield from _fitted_on_tests(study, tests)
+
+
+def _fitted_on_tests(study: Study, tests: list[Use]) -> Iterator[Doubt]:
+    """A model that has only test rows to learn from, and no test of its own."""
+    parts, tested = {use.rows for use in tests if use.scored}, {use.event.fit for use in tests}
+    for fit in study.trace.of(Fit):
+        if fit.data.rows in parts and fit.id not in tested and fit.model.has("svm"):
+            reason = "An SVM is fitted on the test rows, and it cannot be told whether it only draws a picture."
+            yield Doubt(reason, fit.place, "fit it on the training rows.")
 
 
 def _trained(study: Study, use: Use) -> Finding:

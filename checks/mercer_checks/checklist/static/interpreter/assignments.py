@@ -4,7 +4,7 @@ import ast
 
 from mercer_checks.checklist.events import Split
 from mercer_checks.checklist.static.interpreter.imports import Importer
-from mercer_checks.checklist.static.operations import naming, operators, rows, scores, subscripts, text
+from mercer_checks.checklist.static.operations import naming, operators, rows, scores, subscripts, tallies, text
 from mercer_checks.checklist.static.state.objects import Class, Estimator, Instance, Module
 from mercer_checks.checklist.static.state.values import Fields, Table, Unknown, Value
 
@@ -14,6 +14,7 @@ class Assigner(Importer):
         self.store(self.scope.outer.get(name, self.scope).names, name, value)
 
     def assign(self, target: ast.expr, value: Value) -> None:
+        tallies.note(self, value)
         if isinstance(target, ast.Name):
             if isinstance(value, Unknown | Table):
                 self.at(target)
@@ -24,7 +25,9 @@ class Assigner(Importer):
         elif isinstance(target, ast.Subscript):
             owner, index = self.evaluate(target.value), self.evaluate(target.slice)
             self.at(target)
-            subscripts.set_item(self, owner, index, value)
+            if isinstance(owner, Table):
+                value = tallies.for_word(self, index, value)
+            subscripts.set_item(self, owner, tallies.key_for(self, owner, index, value), value)
             whole = (
                 isinstance(target.value, ast.Subscript) and rows.is_any_row(owner) and self.evaluate(target.value.value)
             )

@@ -7,12 +7,21 @@ from collections.abc import Callable, Iterator, Sequence
 from mercer_checks.checklist.events import Fit, Place, Predict, Score, Split
 from mercer_checks.checklist.sklearn_facts import UNKNOWN
 from mercer_checks.checklist.static.libraries import dispatch
-from mercer_checks.checklist.static.operations import conditions, naming, operators, rows, scores, subscripts, text
+from mercer_checks.checklist.static.operations import (
+    conditions,
+    naming,
+    operators,
+    rows,
+    scores,
+    subscripts,
+    tallies,
+    text,
+)
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived, is_number, leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Condition, Machine
 from mercer_checks.checklist.static.state.marks import Result, only, taught
-from mercer_checks.checklist.static.state.objects import Function, Instance, Scope
+from mercer_checks.checklist.static.state.objects import Estimator, Function, Instance, Scope
 from mercer_checks.checklist.static.state.values import LONGEST, SCALARS, Guess, Position, Table, Text, Unknown, Value
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
@@ -93,12 +102,18 @@ class Evaluator(Machine):
         return node.value if (isinstance(node.value, SCALARS) or node.value is ...) and not huge else Unknown()
 
     def _Name(self, node: ast.Name) -> Value:
-        return self.lookup(node.id)
+        value = self.lookup(node.id)
+        if self.tallies:
+            tallies.consult(self, value)
+        return value
 
     def _Attribute(self, node: ast.Attribute) -> Value:
         owner = self.evaluate(node.value)
         self.at(node)
-        return self.attribute(owner, node.attr)
+        value = self.attribute(owner, node.attr)
+        if self.tallies:
+            tallies.consult(self, value)
+        return value
 
     def _Subscript(self, node: ast.Subscript) -> Value:
         owner, index = self.evaluate(node.value), self.evaluate(node.slice)
@@ -229,7 +244,10 @@ class Evaluator(Machine):
             if isinstance(node.func.value, ast.Name):
                 text.name(self, node.func.value.id, args[0])
                 args[0] = naming.collected(self, node.func.value.id, args[0])
-        return self.call(function, args, kwargs)
+        result = self.call(function, args, kwargs)
+        if isinstance(result, Estimator):
+            tallies.consult(self, [args, kwargs.get("vocabulary"), kwargs.get("stop_words")], anywhere=True)
+        return result
 
     def _ListComp(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp) -> Value:
         items: list[Value] = []
@@ -238,6 +256,7 @@ class Evaluator(Machine):
             value = self.evaluate(node.elt)
             if is_number(value) and self.conditions and (hits := scores.counted(self, self.conditions[-1].value)):
                 value = Unknown(hits)  # a 1 for each right answer
+            value = tallies.for_word(self, item, value)
             items.append(conditions.kept(self, value if _is_size(node.elt) else _for_row(self, item, value)))
 
         self._comprehend(node, collect)

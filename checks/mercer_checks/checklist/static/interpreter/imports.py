@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from mercer_checks.checklist.events import Cell, Event, Gap, Place, Split
+from mercer_checks.checklist.events import Cell, Event, Gap, Place, Prose, Split
 from mercer_checks.checklist.models import Model
 from mercer_checks.checklist.paths import best_match
 from mercer_checks.checklist.sklearn_facts import LEARNING, SAVING, UNKNOWN
@@ -38,7 +38,7 @@ class Source:
 
     @functools.cached_property
     def parsed(self) -> list[tuple[int, ast.Module | None, list[Gap]]]:
-        return [(cell[0], *read_cell(cell)) for cell in self.cells]
+        return [(cell[0], *read_cell(cell, is_module=True)) for cell in self.cells]
 
     @functools.cached_property
     def _calls_and_bindings(self) -> list[tuple[int, ast.AST]]:
@@ -145,6 +145,9 @@ class Importer(Caller):
             return None
         if source.file not in self._modules:
             if not any(tree for _, tree, _ in source.parsed):
+                lines = [f" at line {gap.place.line}" for _, _, gaps in source.parsed for gap in gaps]
+                why = f"is not Python 3{lines[0]}" if lines else "cannot be read"
+                self.remember("unreadable", dict)[name] = f"is in {source.file}, which {why}"
                 return dispatch.imported(f".{name}")
             # It is known before it runs, so that modules which import each other end.
             self._modules[source.file] = Module(source.file, Scope({"__name__": name, "__file__": Unknown()}))
@@ -156,7 +159,8 @@ class Importer(Caller):
         self.scope, self.file = scope, source.file
         try:
             for (_, code), (self.cell, tree, gaps) in zip(source.cells, source.parsed, strict=True):
-                self.events += [replace(gap, place=replace(gap.place, file=source.file)) for gap in gaps if gap.hides]
+                told = (gap for gap in gaps if gap.hides or isinstance(gap, Prose))
+                self.events += [replace(gap, place=replace(gap.place, file=source.file)) for gap in told]
                 self.note_svm_names(code)
                 if tree:
                     self.run_module(tree, paid=not self._preparing)

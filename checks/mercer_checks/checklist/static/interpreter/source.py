@@ -4,16 +4,19 @@ import ast
 import re
 
 from mercer_checks.cell_source import ForeignCell, lines_of, parse, parse_cell
-from mercer_checks.checklist.events import Cell, Elsewhere, Gap, Place, Skipped
+from mercer_checks.checklist.events import Cell, Elsewhere, Gap, Place, Prose, Skipped
 from mercer_checks.checklist.sklearn_facts import MODELLING
 
 _PRINT = re.compile(r"(^\s*|.*:\s*)print(\s+(?=[^\s=])|(?=u?['\"]))")
 _PYTHON_2 = re.compile(r"^\s*(print [^\s(=]|exec [^\s(=]|except [\w.]+, \w+:|raise \w+, )|<>|\bur['\"]", re.MULTILINE)
 _NEWER_TYPES = re.compile(r"^(\s*)(?:type +|((?:async def|def|class) +))(\w+)(?:\[(?:[^][]|\[[^][]*\])*\])?")
+_PROSE = re.compile(
+    r"(\s*)(?!(?:from|import|return|yield) )(?:```\w*|[^\s=()[\]{}]+(?: [^\s=()[\]{}]+){3,}(?<![:,\\]))\s*"
+)
 _LONGEST = 5_000_000  # characters in a cell
 
 
-def read_cell(cell: Cell) -> tuple[ast.Module | None, list[Gap]]:
+def read_cell(cell: Cell, *, is_module: bool = False) -> tuple[ast.Module | None, list[Gap]]:
     """The cell's tree, if it has one, and what the user should know about how it was read."""
     number, source = cell
     if len(source) > _LONGEST:
@@ -29,6 +32,9 @@ def read_cell(cell: Cell) -> tuple[ast.Module | None, list[Gap]]:
         elif "\xa0" in lines[place.line - 1]:
             lines[:] = [line.replace("\xa0", " ") for line in lines]
             notes["spaces"] = Gap(place, "No-break spaces are read as spaces; Python rejects them.", hides=False)
+        elif is_module and (prose := _PROSE.fullmatch(lines[place.line - 1])):
+            lines[place.line - 1] = f"{prose[1]}pass"
+            notes[str(place)] = Prose(place, "This line is skipped: it is not Python, and stops the import.", False)
         elif number == 0 and (skipped := _skip_section(lines, place.line - 1)):
             notes[str(place)] = Gap(place, f"This section is skipped: {_not_python(error)}", _once_ran(skipped))
         else:

@@ -33,7 +33,7 @@ from mercer_checks.checklist.static.libraries.kinds import (
     SAME_AS,
     SHOWING,
 )
-from mercer_checks.checklist.static.operations import rows, scores, subscripts, text
+from mercer_checks.checklist.static.operations import rows, scores, subscripts, tallies, text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived, identity, is_constant, leaves, marks_of
 from mercer_checks.checklist.static.state.machine import Call, Handler, Machine, Raised
@@ -157,6 +157,8 @@ def _function(call: Call) -> Value:
         return _show(call)
     if interfaces.SETTINGS.fullmatch(call.path) and (held := interfaces.settings(call)) is not NotImplemented:
         return held
+    if name in ("Counter", "FreqDist") and tallies.may_be_words(call.machine, call.get(0)):
+        return tallies.start(call.machine, call.args)
     if root == "streamlit":
         return interfaces.streamlit(call)
     if root in ROW_BY_ROW:
@@ -282,6 +284,7 @@ def _of_unknown(call: Call, owner: Unknown) -> Value:
     if name == "rvs" and owner.axis:
         return Unknown(axis=owner.axis)
     if name in ("append", "extend", "update", "add"):
+        tallies.count(call.machine, owner, call.args[1:])
         owner.marks |= marks_of(call.args)
     if name in ("info", "debug", "warning", "write", "set_title", "text", "annotate", "log") and len(call.args) > 1:
         return _show(replace(call, args=call.args[1:], path="logging"))
@@ -346,11 +349,13 @@ def _foreign(call: Call, function: Value) -> Value:
     library = call.path.partition(".")[0] in {*LIBRARIES, *ROW_BY_ROW, *HELPERS, *OUTSIDE}
     unread = bool(call.path) and not library and not _DRAWS.search(call.name)
     keeps = _DRAWS.search(call.path) or call.path.partition(".")[0] in OUTSIDE - {"mlxtend", "yellowbrick"}
+    why = call.path.startswith(".") and machine.remember("unreadable", dict).get(call.path.split(".")[1])
+    missing = why or "was not found"
     if has_data and any(isinstance(leaf, Estimator) for leaf in given) and not keeps:
-        machine.gap(f"A model and data go to {call.name or 'a function'}, whose code was not found.")
+        machine.gap(f"A model and data go to {call.name or 'a function'}, whose code {missing}.")
     elif unread and (has_data or _MAY_MODEL.search(call.name) or _MAY_PREPARE.search(call.name)):
         prepares = machine.in_project and not _MAY_MODEL.search(call.name)
-        machine.emit(Elsewhere(call.place, f"The code of {call.name} was not found.", False, prepares))
+        machine.emit(Elsewhere(call.place, f"The code of {call.name} {missing}.", False, prepares, bool(why)))
     if results := scores.scored(machine, given, UNKNOWN) if len(rows.tables_in(given)) > 1 else None:
         text.show(machine, [Unknown(results)])
         return Unknown(results)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import compress
 
 from mercer_checks.checklist.models import Model
-from mercer_checks.checklist.static.operations import rows
+from mercer_checks.checklist.static.operations import rows, tallies
 from mercer_checks.checklist.static.state.contents import marks_of
 from mercer_checks.checklist.static.state.machine import Condition, Machine
 from mercer_checks.checklist.static.state.marks import (
@@ -43,7 +43,8 @@ def assuming(machine: Machine, *conditions: Condition) -> Iterator[None]:
 @contextmanager
 def turn(machine: Machine, item: Value) -> Iterator[None]:
     """One turn of a loop. What was decided outside a loop over rows cannot tell those rows apart."""
-    outer = machine.conditions, machine.visited
+    outer = machine.conditions, machine.visited, machine.loops
+    machine.loops += not tallies.held(machine, item)
     parts = item.values() if _is_record(item) else item if isinstance(item, tuple | list) and len(item) < 9 else [item]
     if visited := [part for part in parts if rows.is_any_row(part)]:
         machine.conditions = tuple(replace(each, by_row=False) for each in machine.conditions)
@@ -51,7 +52,7 @@ def turn(machine: Machine, item: Value) -> Iterator[None]:
     try:
         yield
     finally:
-        machine.conditions, machine.visited = outer
+        machine.conditions, machine.visited, machine.loops = outer
 
 
 def outcomes(value: Value) -> tuple[bool, ...] | None:

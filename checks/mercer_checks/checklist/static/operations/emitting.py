@@ -14,6 +14,8 @@ def data(machine: Machine, table: Table, trained: Table | None = None) -> Data:
     marks = table.all_marks
     lessons = sorted(only(marks, Lesson), key=lambda lesson: (lesson.place, lesson.id or 0))
     steps = tuple(announce(machine, lesson) for lesson in lessons)
+    for lesson in machine.consulted:
+        announce(machine, lesson)
     rows: Rows | None = row_set(table.rows) or None
     if rows and trained:
         if rows.isdisjoint(trained.rows):

@@ -29,6 +29,8 @@ def join(values: Sequence[Value], marks: Marks = NO_MARKS, depth: int = 0) -> Va
     values = list({id(value): value for value in values if value is not None}.values())
     if len(values) < 2:
         return values[0] if values else None
+    if {type(value) for value in values} == {list, tuple}:  # as from `train_test_split`, and from `return a, b`
+        values = [tuple(value) for value in values]
     last = values[-1]
     if all(type(value) is type(last) for value in values) and depth < _DEEPEST:
         if isinstance(last, SCALARS) and all(value == last for value in values):

@@ -203,6 +203,10 @@ def gathered(machine: Machine, tables: Sequence[Table], marks: Marks) -> Table:
     if len(first.rows) == 1 and any(each.unseen for each in only(first.marks, Filter)):  # a row for each group
         groups: Table = machine.remember(("groups", first.rows), lambda: fresh(machine, "loaded"))
         return groups.but(marks=without(marks, Statistic, Filter))
+    if all(table.name for table in tables) and any(map(is_any_row, tables)):  # beside its fields, a column is one too
+        column = next((table for table in tables if table.form == "rows"), None)
+        if column and all(row_set(table.rows) <= row_set(column.rows) for table in tables):
+            return column.but(marks=marks - {Flag.ONE_ROW}, columns={})
     alike = all(table.rows == first.rows for table in tables)
     if alike and first.form == "element" and _is_visited(machine, first):  # the features of the loop's present row
         return first.but(marks=marks, columns={})

@@ -3,7 +3,7 @@
 import itertools
 
 from mercer_checks.checklist.models import Axis
-from mercer_checks.checklist.static.operations import naming, operators, rows, scores, text
+from mercer_checks.checklist.static.operations import naming, operators, rows, scores, tallies, text
 from mercer_checks.checklist.static.operations.joining import join
 from mercer_checks.checklist.static.state.contents import derived, is_constant, is_number, leaves, marks_of, plain
 from mercer_checks.checklist.static.state.machine import Machine
@@ -215,6 +215,8 @@ def _of_sequence(machine: Machine, owner: Value, index: Value) -> Value:
         if guessed and isinstance(owner, Array):  # positions are cut just as the rows that they stand for
             part = rows.select(machine, Table(tuple(owner)), index)
             return Array(part.rows, True) if set(part.rows) <= set(owner) else Unknown()
+        if len(owner) == 1 and tallies.held(machine, owner):  # the commonest words
+            return owner
         if len(owner) == 1 and isinstance(owner[0], Table | Unknown):  # a list that a loop of unknown length has filled
             return rows.select(machine, rows.as_table(machine, owner), index).but(just="listed")
         if all(isinstance(end, int | None) for end in ends) and ends[2] != 0:

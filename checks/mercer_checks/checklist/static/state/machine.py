@@ -9,6 +9,7 @@ from typing import Literal, TypeVar
 
 from mercer_checks.checklist.events import Event, Fault, Gap, Place
 from mercer_checks.checklist.static.state.contents import derived
+from mercer_checks.checklist.static.state.marks import Lesson
 from mercer_checks.checklist.static.state.values import Unknown, Value
 
 # "loaded" rows are a data set; "made" ones are literal or random; "vague" ones may be any rows under a new number.
@@ -44,6 +45,9 @@ class Machine(ABC):
         self.fuel = 0
         self.conditions: tuple[Condition, ...] = ()  # of the branches that enclose the current code
         self.visited: tuple[Value, ...] = ()  # the row or position of each enclosing loop over rows
+        self.loops = 0  # how many loops enclose the current code, leaving out those over a tally
+        self.tallies: dict[Lesson, int] = {}  # counts of words, each with the number of loops around its start
+        self.consulted: dict[Lesson, None] = {}  # those that may have shaped features
         self.collected = 0  # how many values have been put into lists
         self.asked = 0  # how often `input` has been called
         self.trying = 0  # how many `try` blocks enclose the current code
