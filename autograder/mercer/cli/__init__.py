@@ -4,7 +4,6 @@ import atexit
 import gc
 import importlib
 import io
-import os
 import sys
 from typing import Annotated
 
@@ -45,10 +44,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # names and formulas must not crash a terminal that lacks them
             stream.reconfigure(errors="backslashreplace")
     try:
-        name, *rest = sys.argv[1:] or [""]
-        if name == "audit" and rest and all(os.path.exists(each) and not each.startswith("-") for each in rest):
-            _audit_directly(rest)
-        _app(name)(prog_name="mercer")
+        _app(next(iter(sys.argv[1:]), ""))(prog_name="mercer")
     except MercerError as error:
         print(printable(f"mercer: {error}"), file=sys.stderr)
         sys.exit(2)
@@ -59,19 +55,6 @@ def main() -> None:
     except OSError as error:  # a full disk, a missing folder, no permission
         print(f"mercer: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""), file=sys.stderr)
         sys.exit(2)
-
-
-def _audit_directly(paths: list[str]) -> None:
-    """There are no options to parse, and setting the parser up would be a third of the time. It ends as Typer would."""
-    try:
-        importlib.import_module("mercer.cli.audit").command(paths)
-    except typer.Exit as done:
-        sys.exit(int(done.exit_code))
-    except KeyboardInterrupt:
-        sys.exit(130)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails too
-        sys.exit(1)
 
 
 def _app(wanted: str) -> typer.Typer:
