@@ -3,6 +3,7 @@
 import datetime
 import functools
 import itertools
+import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -64,27 +65,38 @@ def check_plot(
     with claiming(f"{name} is labelled as asked") as labelled:
         faults = [next(_label_faults(panel, labels, {"x": xscale, "y": yscale}), None) for panel in panels]
         if None not in faults and faults[0]:
-            raise faults[0]
+            raise next((fault for fault in faults if isinstance(fault, CannotTell)), faults[0])
     asked = any((*labels.values(), xscale, yscale))
     return passed(claim + ", and is labelled as asked" * asked if kind else labelled, "tested")
 
 
-def _label_faults(panel: Panel, labels: dict[str, Label], scales: dict[str, str]) -> Iterator[Wrong]:
-    def squeezed(text: str) -> str:
-        names = (unicodedata.name(each).split()[-1].lower() if "α" <= each <= "ω" else each for each in text.casefold())
-        return "".join(each for each in names if each not in " _-$\\{}").replace("lamda", "lambda")
-
+def _label_faults(panel: Panel, labels: dict[str, Label], scales: dict[str, str]) -> Iterator[Wrong | CannotTell]:
+    doubts = []
     for part, asked in labels.items():
         words = [] if isinstance(asked, bool) else [asked] if isinstance(asked, str) else list(asked)
         if asked and not panel[part].strip():
             yield Wrong(f"It has no {_PARTS[part]}.", known.UNLABELLED)
-        elif words and not any(squeezed(word) in squeezed(panel[part]) for word in words):
-            yield Wrong(
-                f"The {_PARTS[part]} is {shown(panel[part])}, and should mention {' or '.join(map(shown, words))}."
-            )
+        elif words and not any(_starts_a_word(word, panel[part]) for word in words):
+            fault = f"The {_PARTS[part]} is {shown(panel[part])}, and should mention {' or '.join(map(shown, words))}."
+            if any(_squeezed(word) in _squeezed(panel[part]) for word in words):
+                doubts.append(f"{fault} It does so only inside another word.")
+            else:
+                yield Wrong(fault)
     for axis, scale in scales.items():
         if scale and panel[f"{axis}scale"] != scale:
             yield Wrong(f"Its {axis}-axis has a {panel[f'{axis}scale']} scale, and should have a {scale} one.")
+    yield from map(CannotTell, doubts)
+
+
+def _squeezed(text: str) -> str:
+    names = (unicodedata.name(each).split()[-1].lower() if "α" <= each <= "ω" else each for each in text.casefold())
+    return "".join(each for each in names if each not in " _-$\\{}").replace("lamda", "lambda")
+
+
+def _starts_a_word(word: str, text: str) -> bool:
+    """As "age" does in "Ages" and "meanAge", but not in "Percentage"."""
+    inside = {gap.start() for gap in re.finditer("(?<=[A-Za-z])(?=[a-z])|(?<=[A-Z])(?=[A-Z](?![a-z]))", text)}
+    return any(_squeezed(text[at:]).startswith(_squeezed(word)) for at in range(len(text)) if at not in inside)
 
 
 def _showing(panels: list[Panel], kind: str, x: Any, y: Any, rtol: float) -> list[Panel]:

@@ -52,8 +52,7 @@ def check_model(
             return _scored(claim, yours, y, at_least, metric)
         wanted = np.asarray(plain(getattr(like, method)(X)))
         if atol is None:
-            is_small = method != "predict_proba" and wanted.dtype.kind == "f" and 0 < np.abs(wanted).max() < 1
-            atol = _ATOL * (float(np.abs(wanted).max()) if is_small else 1)
+            atol = _ATOL * (_scale(wanted) if method != "predict_proba" and wanted.dtype.kind == "f" else 1)
         comparison = Comparison(Tolerance(atol=atol))
         if method == "predict_proba" and wanted.shape[1:] == (2,) and getattr(yours, "shape", ()) == wanted.shape[:1]:
             yours = np.column_stack([1 - yours, yours])  # of two classes, the second one's says it all
@@ -65,6 +64,12 @@ def check_model(
             own = (m.misconception for m in mistakes if comparison.same(yours, getattr(m.computes, method)(X)))
             return failed(claim, str(error), next(own, None) or _constant(yours) or error.misconception)
     return passed(claim, "tested", f"It agrees to within {atol:g} on {len(yours)} rows.")
+
+
+def _scale(wanted: Any) -> float:
+    """At most 1. Small values are held to their own size, and so are differences between close ones."""
+    size, spread = float(np.abs(wanted).max()), float(np.ptp(wanted))
+    return min(1, size or 1, 10 * spread if spread > 1e-9 * size else 1)
 
 
 def _behaviour(model: object, method: str, X: Any, train: Sequence[Any]) -> Any:

@@ -73,9 +73,11 @@ class Tolerance:
         else:
             largest = size[np.isfinite(size)].max(initial=0) or 1
             of_a_zero = (1e-6 if is_short else NOISE) * largest
-            noise = np.where(size <= min(NOISE * largest, 1e-6), of_a_zero, 0)
+            noise = np.where(size <= min(NOISE * largest, 1e-6), of_a_zero, 0) * (self.atol != 0)
             allowed = rtol * size + (self.atol or 0) + noise
             near = error <= (np.minimum(allowed, 0.25) if whole and self.keeps_whole else allowed * (1 + 1e-9))
+            if self.keeps_whole and not is_short:  # counts, which pandas often keeps as floats
+                near &= ~((size < 1 / NOISE) & (yours == np.round(yours)) & (wanted == np.round(wanted)) & (error > 0))
         return np.asarray((near & np.isfinite(wanted)) | (yours == wanted) | (np.isnan(yours) & np.isnan(wanted)))
 
 

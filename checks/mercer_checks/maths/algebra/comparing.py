@@ -23,12 +23,14 @@ from mercer_checks.maths.parsing.evaluation import (
     tolerance,
     value_at,
 )
+from mercer_checks.readings import guess
 from mercer_checks.timing import attempt
 from mercer_checks.verdict import Misconception, Verdict, failed
 
 Target = Callable[[Point], list[Number]]
 
 _CLOSE_LOOKS, _SIDES = 4, 8
+_CANCELLED = 1e-9  # how far out floats may be after a subtraction, as in 1 - (1 - 1e-6)**10
 
 
 @dataclass(frozen=True)
@@ -223,6 +225,12 @@ def without_noise(yours: sp.Expr, wanted: sp.Expr, beside: Sequence[sp.Basic]) -
     if not largest:
         raise CannotTell(f"{float(abs(yours)):.3g} may be a rounding error or a small number. Give the exact value.")
     return wanted
+
+
+def weigh_rounding(yours: sp.Expr, found: Mismatch) -> None:
+    """A float that misses narrowly may have been worked out by the right formula."""
+    if rounding([yours]) and abs(found.yours - found.wanted) < _CANCELLED * abs(found.wanted):
+        guess("Its floats were taken to be right to 13 digits, though their arithmetic may have lost some.")
 
 
 def agrees(yours: Sequence[sp.Expr], target: Target, domain: Domain) -> bool:

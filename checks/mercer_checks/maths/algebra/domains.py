@@ -43,6 +43,7 @@ class Domain:
     conditions: tuple[Boolean, ...] = ()
     spans: Mapping[sp.Symbol, tuple[tuple[float, float], ...]] = field(default_factory=dict)  # where those hold
     functions: Mapping[str, sp.Lambda] = field(default_factory=dict)
+    _simple: dict[sp.Symbol, Sequence[Fraction]] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @property
     def names(self) -> dict[str, Any]:
@@ -81,8 +82,11 @@ class Domain:
         return all(_has_its_sign(symbol, value.real) for symbol, value in point.items()) and self.meets(point)
 
     def simple(self, symbol: sp.Symbol) -> Sequence[Fraction]:
-        inside = [value for span in self.spans.get(symbol, ()) for value in _inside(*span)]
-        return self.listed.get(symbol) or [v for v in dict.fromkeys((*_SIMPLE, *inside)) if self.allows(symbol, v)]
+        if symbol not in self._simple:
+            inside = [value for span in self.spans.get(symbol, ()) for value in _inside(*span)]
+            allowed = (value for value in dict.fromkeys((*_SIMPLE, *inside)) if self.allows(symbol, value))
+            self._simple[symbol] = self.listed.get(symbol) or tuple(allowed)
+        return self._simple[symbol]
 
 
 def _has_its_sign(symbol: sp.Symbol, value: Any) -> bool:
@@ -230,8 +234,10 @@ def _point_names(letter: str, coordinates: tuple[sp.Symbol, ...]) -> dict[str, A
 
 def to_point(values: Mapping[sp.Symbol, Fraction]) -> Point:
     point = {symbol: mp.mpf(value.numerator) / value.denominator for symbol, value in values.items()}
-    # A complex symbol gets an imaginary part that has no simple relation to its real part.
+    # A complex symbol gets an imaginary part that has no simple relation to its real part, and at times exceeds 2π.
     turned = {
-        s: mp.j * ((7 * v.numerator + 3 * n) % 11 - 6) / 2 for n, (s, v) in enumerate(values.items()) if not s.is_real
+        s: mp.j * ((7 * v.numerator + 3 * n) % 11 - 6) * (1.75 if v.denominator > 2 and abs(v) > 2 else 0.5)
+        for n, (s, v) in enumerate(values.items())
+        if not s.is_real
     }
     return point | {symbol: point[symbol] + part for symbol, part in turned.items()}

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -49,6 +49,17 @@ def some_edges(condition: Boolean, symbol: sp.Symbol) -> list[Number]:
             except (TooCostly, ValueError, ArithmeticError, TypeError):
                 continue  # a pole or a jump
     return found
+
+
+def switches(expressions: Iterable[sp.Basic]) -> list[sp.Expr]:
+    """The formulas at whose zeros the expressions jump or have a corner."""
+    found: set[sp.Expr] = set()
+    for node in (node for each in expressions for node in each.atoms(sp.Piecewise, sp.Max, sp.Min, sp.Abs, sp.sign)):
+        if isinstance(node, sp.Piecewise):
+            found.update(_differences(node))
+        else:
+            found.update([one - other for one, other in itertools.pairwise(node.args)] or node.args)
+    return sorted(found, key=sp.default_sort_key)
 
 
 def _value(formula: sp.Expr, symbol: sp.Symbol, at: Number) -> Number:

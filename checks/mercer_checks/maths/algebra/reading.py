@@ -21,7 +21,7 @@ from mercer_checks.maths.algebra import showing, texts
 from mercer_checks.maths.algebra.domains import Where, domain_of
 from mercer_checks.maths.parsing.arbitrary import Arbitrary
 from mercer_checks.maths.parsing.evaluation import TooCostly, real, rounding, value_at
-from mercer_checks.maths.parsing.trees import Names, from_float, plain_name, rebuild
+from mercer_checks.maths.parsing.trees import Names, from_decimal, from_float, plain_name, rebuild
 from mercer_checks.maths.parsing.values import Group, is_region
 from mercer_checks.verdict import Verdict
 
@@ -260,7 +260,9 @@ def _formula(value: Any, names: Names) -> sp.Expr:
         value = sp.Integer(int(value))
     elif isinstance(value, numbers.Rational) and not isinstance(value, sp.Basic):
         value = sp.Rational(int(value.numerator), int(value.denominator))
-    elif isinstance(value, numbers.Complex | Decimal) and not isinstance(value, sp.Basic):
+    elif isinstance(value, Decimal):
+        return from_decimal(value)
+    elif isinstance(value, numbers.Complex) and not isinstance(value, sp.Basic):
         number, bits = complex(value), 24 if isinstance(value, np.float32 | np.complex64) else 53
         return from_float(number.real, bits) + sp.I * from_float(number.imag, bits)
     is_solved = isinstance(value, sp.Eq) and isinstance(value.lhs, sp.Symbol | AppliedUndef | sp.Derivative)

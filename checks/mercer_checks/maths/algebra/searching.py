@@ -1,5 +1,6 @@
 """The search for a counterexample among the values that the symbols may take."""
 
+import contextlib
 import itertools
 import math
 import random
@@ -12,7 +13,8 @@ import sympy as sp
 
 from mercer_checks.checking import CannotTell
 from mercer_checks.maths.algebra.domains import FAR, Domain, Values, to_point
-from mercer_checks.maths.parsing.evaluation import Point, TooCostly, rounding
+from mercer_checks.maths.algebra.edges import edges_of, switches
+from mercer_checks.maths.parsing.evaluation import Point, TooCostly, mp, rounding
 
 T = TypeVar("T")
 
@@ -21,6 +23,7 @@ _EXTREME = tuple(sign * Fraction(size) for size in (101, 1000, 10**6, "1/1000", 
 _ROUGH = (sp.Piecewise, sp.Max, sp.Min, sp.Abs, sp.sign, sp.floor, sp.ceiling, sp.Mod, sp.Heaviside, sp.KroneckerDelta)
 _SMALL_POINTS, _DRAWN_POINTS, _ROUGH_FACTOR = 16, 40, 10
 _ENOUGH, _TOO_FEW, _FURTHER_POINTS = 30, 5, 800
+_MOST_SWITCHES, _LINES = 12, 2
 
 
 class Undefined(Exception):
@@ -87,12 +90,40 @@ def _samples(domain: Domain, expressions: Sequence[sp.Basic]) -> Iterator[Values
     rng = random.Random(0)
     for _ in range(_DRAWN_POINTS * effort):
         yield {s: _draw(rng, domain, s, own or plain) for s, own, plain in zip(symbols, allowed, simple, strict=True)}
+    for symbol in (each for each in symbols if each in domain.spans and each not in domain.listed):
+        for value in _near_the_ends(domain, symbol):
+            yield {s: _draw(rng, domain, s, (), plain=True) for s in symbols} | {symbol: value}
     if rough:
         near = [[m for m in marks if domain.allows(s, m)] or plain for s, plain in zip(symbols, simple, strict=True)]
         count = _DRAWN_POINTS * effort
         drawn = ([rng.choice(values) for values in near] for _ in range(count))
         for chosen in itertools.product(*near) if math.prod(map(len, near)) <= count else drawn:
             yield dict(zip(symbols, chosen, strict=True))
+
+
+def _near_the_ends(domain: Domain, symbol: sp.Symbol) -> Iterator[Fraction]:
+    for low, high in domain.spans[symbol]:
+        step = min(high - low, 8) / 1000
+        ends = (Fraction(f"{end:.12g}") for end in (low + step, high - step) if abs(end) < FAR - 1)
+        yield from (value for value in ends if domain.allows(symbol, value))
+
+
+def at_the_switches(domain: Domain, expressions: Sequence[sp.Basic]) -> Iterator[Point]:
+    """The points at which a formula changes its case, and one on each side. Drawn points seldom fall there."""
+    free = set(domain.symbols) - set(domain.listed)
+    if rounding(expressions) or not all(symbol.is_real for symbol in domain.symbols):
+        return  # a float does not say just where that is
+    for switch in [each for each in switches(expressions) if each.free_symbols <= set(domain.symbols)][:_MOST_SWITCHES]:
+        movable = sorted(switch.free_symbols & free, key=lambda symbol: (bool(symbol.is_integer), symbol.name))
+        if (symbol := next(filter(switch.is_rational_function, movable), None)) is None:
+            continue
+        for values in itertools.islice(generic_samples(domain), _LINES):
+            line = switch.xreplace({other: sp.Rational(at) for other, at in values.items() if other != symbol})
+            for edge in edges_of(sp.Eq(line, 0, evaluate=False), symbol) or ():
+                step = 1 if symbol.is_integer else mp.mpf("1e-5") * (abs(edge) or 1)
+                middle = mp.nint(edge) if symbol.is_integer else edge
+                points = ({**to_point(values), symbol: middle + side * step} for side in (0, 1, -1))
+                yield from filter(domain.has, points)
 
 
 def search(domain: Domain, expressions: Sequence[sp.Basic], fault: Callable[[Point], T | None]) -> tuple[T | None, int]:
@@ -116,6 +147,10 @@ def search(domain: Domain, expressions: Sequence[sp.Basic], fault: Callable[[Poi
         tried += 1
         if found is not None:
             return _shrink(domain, values, found, fault), tried
+    for point in at_the_switches(domain, expressions):
+        with contextlib.suppress(TooCostly, Undefined):
+            if (found := fault(point)) is not None:
+                return found, tried
     if costly > tried:
         raise CannotTell(f"The answer could be evaluated at only {tried} of {tried + costly} points.")
     if tried < (1 if few_exist or set(domain.symbols) <= set(domain.listed) else _TOO_FEW):

@@ -16,10 +16,10 @@ from mercer_checks.maths.parsing.arbitrary import Arbitrary
 from mercer_checks.maths.parsing.boolean_algebra import as_logic
 from mercer_checks.maths.parsing.notation import Token, tokens
 from mercer_checks.maths.parsing.reach import bracketed
-from mercer_checks.maths.parsing.trees import Names, build, from_float, rebuild, symbol_named
+from mercer_checks.maths.parsing.trees import Names, from_decimal, rebuild, symbol_named
 from mercer_checks.maths.parsing.values import CALLS, Group, Region, either_of, unwrap
 from mercer_checks.maths.parsing.vocabulary import ARRAYS, UNITS
-from mercer_checks.readings import choose, guess, overlook
+from mercer_checks.readings import choose, guess, is_the_tests, overlook
 
 # A product without * binds like one with it, so a/b c is (a/b)·c. Every function has brackets by now.
 _GRAMMAR = """
@@ -48,6 +48,7 @@ group: OPEN items CLOSE
 %declare COMMA COLON OR AND NOT RELATION SET_OPERATOR CHOOSE INDEXED_CHOOSE SIGN TIMES POWER BANG TRANSPOSE UNDER
 %declare NUMBER NAME CONSTANT UNIT IMPLIES CALL BINARY REPEAT OPEN CLOSE BAR_OPEN BAR_CLOSE IF ELSE
 """
+_OF_MATRICES = ("exp", "sqrt", "log", "ln", "sin", "cos")
 
 
 def parse(text: str, names: Names, *, about: str | None = None) -> Any:
@@ -116,7 +117,10 @@ def _joined(items: list[Any]) -> list[Any]:
         if not all(isinstance(item, _Case) for item in items):
             raise UnknownNotation("if")
         limited = values.cases(*items)
-        return [limited if others or choose("if", "if", "a remark", "all that is claimed") else first.value]
+        meant = 1 if others else choose("if", "if", "a remark", "all that is claimed", "0 elsewhere")
+        if meant == 2 and not is_the_tests():
+            return [values.cases(first, (sp.S.Zero, sp.true))]
+        return [limited if meant else first.value]
     if getattr(items[-1], "brackets", "") in ("or", "and") and others:
         return [either_of(items, items[-1].brackets)]  # "1, 2 or 3"
     if isinstance(first, sp.Ne) and others and all(isinstance(item, sp.Expr) for item in others):
@@ -146,6 +150,8 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
                 rows.append([])
         if len(rows) == 1 or any(isinstance(part, _Case) for part in parts):
             return tuple(_joined([item for row in rows for item in row]))
+        if all(len(row) == 2 and values.is_number(row[0]) and values.is_condition(row[1]) for row in rows):
+            return (values.cases(*map(tuple, rows)),)  # {-x, x < 0; x, x >= 0}
         return tuple(Group(tuple(row)) for row in rows if row)
 
     def case(self, value: Any, _word: str, when: Any) -> _Case:
@@ -163,6 +169,9 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
             return CALLS["floor" if left == "⌊" else "ceil"](*items)
         if brackets not in ("()", "[]", "{}", "⟨⟩") and not (brackets in ("(]", "[)") and len(items) == 2):
             raise Unreadable(f"opens a bracket with {left} and closes it with {right}.")
+        two_vectors = brackets == "⟨⟩" and len(items) == 2 and all(isinstance(item, Group) for item in items)
+        if two_vectors and not choose("⟨⟩", "⟨u, v⟩", "an inner product", "a list"):
+            return values.times(*items)
         return Group(items, brackets)
 
     def set_builder(self, _left: str, head: Any, _colon: str, conditions: tuple[Any, ...], _right: str) -> Region:
@@ -245,6 +254,8 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
             if isinstance(defined, sp.Lambda):
                 given = zip(map(str, defined.variables), map(values.scalar, argument.items), strict=True)
                 return rebuild(defined.expr, {**self.names, **dict(given)})
+            if word in _OF_MATRICES and not isinstance(self, _NumPyMeaning) and values.is_square(argument):
+                raise UnknownNotation(f"{word} of a matrix")  # of each entry, or of the whole?
             return CALLS[word](*argument.items)
         except (TypeError, ValueError, AttributeError, IndexError):
             guess(f"“{word}” was read as the function that the check knows by that name.")
@@ -273,13 +284,7 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
         return values.norm(value)
 
     def number(self, digits: str) -> Any:
-        mantissa, _, exponent = digits.lower().partition("e")
-        number = Decimal(mantissa)
-        scale = values.power(sp.Integer(10), sp.Integer(int(exponent or 0)))
-        exact = build(sp.Mul, sp.Rational(*number.as_integer_ratio()), scale)
-        # Only with as many digits as a float prints can it stand for another number, such as 1/3.
-        printed = len(number.normalize().as_tuple().digits) > 12 and not exact.is_Integer and 1e-300 < exact < 1e15
-        return from_float(float(digits)) if printed else exact
+        return sp.Integer(int(digits)) if digits.isdecimal() else from_decimal(Decimal(str(digits)))
 
     def name(self, word: str) -> Any:
         return symbol_named(str(word), self.names)

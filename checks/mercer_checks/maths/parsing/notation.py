@@ -105,17 +105,23 @@ def _set_notation(text: str) -> str:
 def _list_notation(text: str) -> str:
     """Put commas into an array as NumPy prints it, as MATLAB reads it, or with an entry on each line."""
     text = re.sub(r"^([1-9]\d*)\s*:\s*([1-9]\d*)$", r"\1/\2", text)  # a ratio
-    text = re.sub(r"^<(.*)>$", r"(\1)", text, flags=re.DOTALL)
+    text = re.sub(r"^<(.*)>$", r"(\1)", re.sub(r"^<(\s*\(.*\)\s*)>$", r"⟨\1⟩", text), flags=re.DOTALL)
     if "\n" in text and all(re.fullmatch(r"( *-?[\d.]+)( +-?[\d.]+)+ *", line) for line in text.splitlines()):
         text = f"[{';'.join(text.splitlines())}]"
     if re.fullmatch(r"[\[(][-+\d\s.eE;/\[\]]*[\])]\s*ᵀ?", text):
         return re.sub(r"(?<=[\d.\]])\s+(?=[-+]?[\d.]|\[)", ",", text)
-    gaps = re.finditer(r"(?<=[\w)}!.]) +(?=[-+]?[\w(.])", text) if re.fullmatch(r"\[[^,\[\]]*\]\s*[ᵀ']?", text) else ()
+    text = re.sub(r"\[[^,\[\]]*\]", lambda found: _with_commas(found[0]), text)
+    return text if re.search("[,;]", text) else re.sub(r"(?<=[\w)!]) *\n\s*(?=[\w(])", ",", text)
+
+
+def _with_commas(text: str) -> str:
+    """Of text in square brackets that has none."""
+    gaps = re.finditer(r"(?<=[\w)}!.]) +(?=[-+]?[\w(.])", text)
     ends = [gap.start() for gap in gaps if depth_at(text, gap.start()) == 1]
     between_numbers = bool(ends and re.search(r"[\[; ]-?\d+ +\d{1,2}[\]; ]", text))
     if between_numbers or (ends and choose("gaps", "a space", "a product", "the end of an entry", usual=True)):
         return "".join("," if place in ends else letter for place, letter in enumerate(text))
-    return text if re.search("[,;]", text) else re.sub(r"(?<=[\w)!]) *\n\s*(?=[\w(])", ",", text)
+    return text
 
 
 def _scan(text: str, names: Names) -> Iterator[Token]:

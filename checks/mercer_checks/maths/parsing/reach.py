@@ -137,14 +137,23 @@ class _Reader:
         if not (power := self.take("POWER")):
             return base
         exponent = self.take("SIGN") + self.factor()
-        sign, number = self.next, self.ahead(1)
-        goes_on = {"NUMBER": ("/",), "NAME": ("/", "+", "-")}.get(exponent[-1].kind if exponent else "", ())
-        touches = sign.text in goes_on and sign.tight and number.kind == "NUMBER" and number.tight  # x^1/2, x^n-1
-        if touches and _reaches(f"exponent {sign.kind}", "…^", exponent, [sign, number], usual=True):
-            exponent = _group(exponent + self.take() + self.take())
         if exponent and exponent[-1].kind in _SIMPLE:
             exponent = self.with_neighbours("exponent", f"{written(base)}^", exponent, ("NAME", "CONSTANT"))
-        return base + power + exponent
+        return base + power + self.past_a_sign(exponent)
+
+    def past_a_sign(self, exponent: Tokens) -> Tokens:
+        """Usually an exponent ends at a sign. But the writer of x^1/2, x^n-1, L^1-a or e^-t/RC may mean all of it."""
+        last, sign, after = self.tokens[self.at - 1], self.next, self.ahead(1)
+        goes_on = ("/",) if last.kind == "NUMBER" and last.text != "1" else ("/", "+", "-")
+        if not (sign.text in goes_on and sign.tight and after.tight and {last.kind, after.kind} <= set(_SIMPLE)):
+            return exponent
+        depth = sum(token.kind == "POWER" for token in exponent)  # the two of e^-x^2/2 are separate doubts
+        if not _reaches(f"exponent {sign.kind} {depth}", "…^", exponent, [sign, after], usual=True):
+            return exponent
+        self.take()
+        rest = self.factor()
+        rest = self.with_neighbours("slash", "…/", rest, _SIMPLE) if sign.text == "/" else rest
+        return _group([*exponent, sign, *rest])
 
     def atom(self) -> Tokens:
         if opening := self.take("OPEN", "BAR_OPEN"):

@@ -262,6 +262,10 @@ def _plain(text: str, names: Names) -> str:
     text = re.sub(f"([{_SUPERSCRIPTS}]+)([{_SUBSCRIPTS}]*)", r"\2^(\1)", re.sub("[º˚]", "°", text))
     text = re.sub(f"[{_SUBSCRIPTS}]+", r"_{\g<0>}", text)
     text = re.sub(r"\b(jnp|numpy|torch)\.", "np.", text)
+    if axis := re.search(r"\bnp\.m(ax|in)\(([^()\[\],]|\([^()]*\))*,", text):  # what follows is an axis
+        raise UnknownNotation(f"{axis[0]} …)")
+    if re.fullmatch(r"\( *[$€£][\d,.]+ *\)", text) and choose("loss", text, "that sum", "a loss", usual=True):
+        text = f"-{text[1:-1]}"
     is_numpy = any(f"{word}(" in text for word in ARRAYS)  # whose * is another product
     text = re.sub("[·⋅∙•]", "@", text) if is_numpy else text.replace("@", "*")
     text = re.sub("[¼-¾⅐-⅞]", rf"{JOIN}vulgar{{\g<0>}}", text)

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -19,7 +20,7 @@ from sympy.logic.boolalg import Boolean, BooleanFunction
 from mercer_checks.checking import CannotTell, Unreadable
 from mercer_checks.maths.parsing.arbitrary import Arbitrary
 from mercer_checks.maths.parsing.evaluation import TooCostly, mp, value_at
-from mercer_checks.readings import choose
+from mercer_checks.readings import choose, is_the_tests
 from mercer_checks.timing import attempt
 
 Names = Mapping[str, Any]  # the symbols that an answer may use, by plain name
@@ -82,6 +83,24 @@ def from_float(value: float, bits: int = 53) -> sp.Expr:
     if float(typed := f"{value:.12e}") == value:  # a computed float has more digits than this
         return sp.Rational(Fraction(typed))
     return sp.Float(value, precision=bits)
+
+
+def from_decimal(number: Decimal) -> sp.Expr:
+    """Only with as many digits as a float prints can a decimal stand for another number, such as 1/3."""
+    _, digits, exponent = number.as_tuple()
+    if not isinstance(exponent, int):
+        return from_float(math.nan if number.is_nan() else float(number))
+    mantissa = sp.Integer(int(Decimal((int(number < 0), digits, 0))))
+    exact = build(sp.Mul, mantissa, unit := build(sp.Pow, sp.Integer(10), sp.Integer(exponent)))
+    figures = len(bytes(digits).rstrip(b"\0"))
+    is_money = figures <= 15 and exponent >= -2
+    if figures <= 12 or is_money or exact.is_Integer or not 1e-300 < abs(exact) < 1e15:
+        return exact
+    near = from_float(float(number))
+    # 0.99999999999999999999 is not how any float prints, nor is it 1 rounded.
+    if figures > 17 and near.is_Rational and all(abs(sp.Rational(n) - exact) >= unit for n in (near, float(number))):
+        return exact if is_the_tests() or choose("digits", str(number), str(near), "just that number") else near
+    return near
 
 
 def build(function: Any, *arguments: Any) -> Any:

@@ -105,7 +105,7 @@ def region(value: Any) -> Region:
     if isinstance(value, Region):
         return value
     is_a_list = isinstance(value, Group) and value.brackets in ("or", "and", "()")
-    if is_a_list and not any(map(_is_number, value.items)):  # (-∞, 0), (1, ∞)
+    if is_a_list and not any(map(is_number, value.items)):  # (-∞, 0), (1, ∞)
         is_overlap = value.brackets == "and" and choose("and", "and", "a union", "an intersection", usual=True)
         return region(CALLS["Intersection" if is_overlap else "Union"](*value.items))
     if isinstance(value, Group) and value.is_set:
@@ -148,6 +148,10 @@ def _matrix(value: Any) -> sp.Matrix | None:
     return sp.Matrix([[scalar(entry) for entry in bare(row).items] for row in rows.items])
 
 
+def is_square(value: Any) -> bool:
+    return (matrix := _matrix(value)) is not None and matrix.is_square
+
+
 def _table(matrix: sp.Matrix) -> Group:
     return Group(tuple(Group(tuple(row), "[]") for row in matrix.tolist()), "[]")
 
@@ -162,7 +166,7 @@ def _matrix_product(left: Any, right: Any) -> Group:
 def cross(left: Any, right: Any) -> Any:
     """Between two vectors × is their cross product, and anywhere else an ordinary one."""
     factors = bare(left), bare(right)
-    if all(getattr(side, "brackets", "") == "{}" for side in (left, right)) and not all(map(_is_number, factors)):
+    if all(getattr(side, "brackets", "") == "{}" for side in (left, right)) and not all(map(is_number, factors)):
         raise UnknownNotation("× between sets")
     if not all(isinstance(factor, Group) and _matrix(factor) is None for factor in factors):
         return times(left, right)
@@ -174,10 +178,10 @@ def cross(left: Any, right: Any) -> Any:
 
 def _indicator(value: Any) -> Any:
     """As a factor, a condition is 1 or 0."""
-    return cases((sp.S.One, value), (sp.S.Zero, sp.true)) if is_condition(value) and not _is_number(value) else value
+    return cases((sp.S.One, value), (sp.S.Zero, sp.true)) if is_condition(value) and not is_number(value) else value
 
 
-def _is_number(value: Any) -> bool:
+def is_number(value: Any) -> bool:
     return isinstance(bare(value), sp.Expr)
 
 
@@ -208,6 +212,8 @@ def entrywise(operation: Callable[..., Any], *operands: Any) -> Any:
 
 
 def times(left: Any, right: Any) -> Any:
+    if left is sp.I and is_condition(right):
+        raise UnknownNotation("I(…)")  # likelier an indicator than the imaginary unit
     left, right = _indicator(left), _indicator(right)
     if isinstance(bare(left), Group) and isinstance(bare(right), Group):
         if _matrix(left) is not None or _matrix(right) is not None:
@@ -255,6 +261,8 @@ def _absolute(value: Any) -> Any:
 
 def _repeat(word: str, body: Any, *limits: Any) -> Any:
     """A sum or a product, whose limits are (k, 0, n) or k, 0, n or k = 0, n."""
+    if not limits and word == "sum" and _matrix(body) is None and not bare(body).is_set:
+        return functools.reduce(add, bare(body).items)
     parts = [bare(part) for part in (bare(limits[0]).items if len(limits) == 1 else limits)]
     index, first, last = (*parts[0].args, parts[1]) if isinstance(parts[0], sp.Eq) else parts
     counter = sp.Dummy(index.name, integer=True)
@@ -271,9 +279,11 @@ def _diagonal(*entries: Any) -> Group:
 def _of_numbers(word: str) -> Callable[..., Any]:
     def call(*arguments: Any) -> Any:
         if any(isinstance(bare(argument), Group) for argument in arguments):
-            if word in BINOMIALS and len(arguments) == 2 and _is_number(arguments[0]):  # a multinomial coefficient
+            if word in BINOMIALS and len(arguments) == 2 and is_number(arguments[0]):  # a multinomial coefficient
                 parts = (CALLS["factorial"](scalar(part)) for part in bare(arguments[1]).items)
                 return CALLS["factorial"](arguments[0]) / sp.Mul(*parts)
+            if word in ("maximum", "minimum") and len(arguments) == 2:
+                return entrywise(call, *arguments)
             if len(arguments) > 1 or bare(arguments[0]).is_set:
                 raise UnknownNotation(f"{word} of a list")
             if word.lower() in ("max", "min"):
@@ -293,7 +303,7 @@ def _derivative(formula: Any, symbol: Any, order: Any = sp.S.One) -> Any:
 
 
 def cases(*pairs: tuple[Any, ...]) -> Any:
-    if not all(_is_number(value) and is_condition(when) for value, when in pairs):
+    if not all(is_number(value) and is_condition(when) for value, when in pairs):
         raise UnknownNotation("if")
     return build(sp.Piecewise, *((scalar(value), condition(when)) for value, when in pairs))
 

@@ -10,6 +10,7 @@ from mercer_checks.readings import choose
 
 _CIRCULAR = ("sin", "cos", "tan", "cot", "sec", "csc")
 _OTHER_SPELLINGS = {"cosec": "csc", "cosech": "csch", "tg": "tan", "ctg": "cot"}
+_LOGARITHMS = ("the natural logarithm", "that to base 10", "that to base 2")
 BINOMIALS = ("binomial", "Binomial", "binom", "comb", "nCr", "nchoosek")
 ARRAYS = ("array", "np.eye", "np.diag")  # with one of these, text is NumPy's
 # What a number is multiplied by, unless this is just the unit that the exercise asks for
@@ -19,8 +20,8 @@ TRIGONOMETRIC = {name: name for base in _CIRCULAR for name in (base, f"{base}h")
 
 
 def _log(value: Any, base: Any = None) -> Any:
-    if base is None and choose("log", "log", "the natural logarithm", "that to base 10", usual=True):
-        base = sp.Integer(10)
+    if base is None and (other := choose("log", "log", *_LOGARITHMS, usual=True)):
+        base = sp.Integer(10 if other == 1 else 2)
     return build(sp.log, value) if base is None else build(sp.log, value, base)
 
 
@@ -92,6 +93,8 @@ OF_NUMBERS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["relu", "ReLU", "Relu"], lambda value: build(sp.Max, value, sp.S.Zero)),
     "softplus": lambda value: sp.log(1 + build(sp.exp, value)),
     "logaddexp": lambda one, other: sp.log(build(sp.exp, one) + build(sp.exp, other)),
+    "cis": lambda angle: build(sp.exp, sp.I * angle),
+    "heaviside": lambda value, at_0: build(sp.Piecewise, (0, value < 0), (1, value > 0), (at_0, sp.true)),
     "square": lambda value: build(sp.Pow, value, sp.Integer(2)),
     "logit": lambda value: sp.log(value / (1 - value)),
     "log": _log,

@@ -1,6 +1,7 @@
 """Formulas that must equal a target: identities, expansions and Taylor terms."""
 
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -13,7 +14,7 @@ from mercer_checks.answers import WRONG_SIGN
 from mercer_checks.checking import CannotTell, Mistake, check, from_the_test
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import named, reading, showing
-from mercer_checks.maths.algebra.comparing import Mismatch, Target, agrees, mismatch, refuted, values_of, without_noise
+from mercer_checks.maths.algebra.comparing import Target, agrees, mismatch, refuted, values_of, weigh_rounding, without_noise
 from mercer_checks.maths.algebra.domains import Domain, Where, domain_of
 from mercer_checks.maths.algebra.proving import confirmed, is_zero, rounded_constants
 from mercer_checks.maths.algebra.searching import search
@@ -67,8 +68,9 @@ def check_identity(
         return passed(claim, "tested", f"It holds at all {points} points tried.")
     if found is None:
         return confirmed(claim, [a - b for a, b in zip(yours, wanted or (), strict=True)], yours, points)
-    if wanted and len(wanted) == 1 and _differ_in_the_constant(yours[0], wanted[0], found, domain):
+    if wanted and len(wanted) == 1 and _differ_in_constants(yours[0], wanted[0], found.point, domain):
         raise CannotTell("It differs from the target by a constant. It is right if C stands for any constant.")
+    weigh_rounding(yours[found.entry], found)
     misconception, cause = _diagnose(yours, values, domain, mistakes)
     read = showing.as_read(answer, yours if len(yours) > 1 else yours[0])
     index = list(divmod(found.entry, columns)) if columns else [found.entry]
@@ -163,12 +165,22 @@ def _target(target: Any, domain: Domain) -> Target:
         return values_of(list(reading.formulas(target, domain.names).flat))
 
 
-def _differ_in_the_constant(yours: sp.Expr, wanted: sp.Expr, found: Mismatch, domain: Domain) -> bool:
-    """As the integrals ln|2x| + C and ln|x| + C do. But C may also be a cost or a capacitance."""
-    if not all(domain.names.get("C") in sp.Add.make_args(side) for side in (yours, wanted)):
+def _differ_in_constants(yours: sp.Expr, wanted: sp.Expr, at: Point, domain: Domain) -> bool:
+    """As ln|2x| - C and ln|x| + C do, or two solutions with C1 and C2 swapped. But C may also be a capacitance."""
+    constants = [s for s in wanted.free_symbols if re.fullmatch(r"C\d?|c\d", s.name) and s.is_positive is None]
+    if not constants or not set(constants) <= yours.free_symbols or set(constants) & set(domain.spans):
         return False
-    gap = real(found.yours - found.wanted)
-    return gap is not None and agrees([yours - sp.Float(float(gap))], values_of([wanted]), domain)
+    parts = [wanted.diff(constant) for constant in constants]
+    is_a_family = all(part == 1 or part.has(sp.exp, sp.sin, sp.cos) for part in parts)
+    if not is_a_family or sp.Tuple(*parts).has(*constants):
+        return False
+    if len(constants) > 1:
+        orders = itertools.islice(itertools.permutations(constants), 1, 6)
+        renamed = (yours.xreplace(dict(zip(constants, order, strict=True))) for order in orders)
+        return any(agrees([each], values_of([wanted]), domain) for each in renamed)
+    [constant] = constants
+    instead = (yours - wanted.subs(constant, 0)) / parts[0]  # what the answer has for C, which must depend on C alone
+    return agrees([instead], lambda point: [value_at(instead, {**at, constant: point[constant]})], domain)
 
 
 def _diagnose(

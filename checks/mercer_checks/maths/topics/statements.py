@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean, BooleanAtom
 from mercer_checks.answers import refuse_blank
 from mercer_checks.checking import CannotTell, Unreadable, Wrong, from_the_test
 from mercer_checks.maths.algebra import reading, showing, texts
-from mercer_checks.maths.algebra.comparing import mismatch, values_of, without_noise
+from mercer_checks.maths.algebra.comparing import mismatch, values_of, weigh_rounding, without_noise
 from mercer_checks.maths.algebra.conditions import parting
 from mercer_checks.maths.algebra.domains import Domain
 from mercer_checks.maths.parsing import values
@@ -32,6 +32,9 @@ def verdict_on(answer: object, target: object, domain: Domain, name: str, claim:
             return None
         label = texts.label_of(target, domain.names)
         said = spelled(answer, domain.names) if isinstance(answer, str) else str(answer)
+        jumps = isinstance(wanted, sp.Expr) and wanted.has(sp.Piecewise, sp.sign) and re.search("[<>]", said)
+        if jumps and values.is_condition(_meaning(answer, domain.names)):
+            guess("The condition was not read as 1 where it holds and 0 elsewhere.")
         own = texts.label_of(answer, domain.names) if isinstance(answer, str) else ""
         own = own or "".join(re.findall(r"=\s*([A-Za-z])$", said))  # 3 = x
         if label and own and _name_different_things(own, label, domain.names):
@@ -188,6 +191,7 @@ def _compare(yours: Any, wanted: Any, domain: Domain, name: str) -> None:
         reading.refuse_strays([yours], domain.names)
         used = domain.only(yours.free_symbols | wanted.free_symbols)
         if found := mismatch([yours], values_of([wanted]), used, holes=True)[0]:
+            weigh_rounding(yours, found)
             mine, theirs = showing.apart(found.yours, found.wanted)
             raise Wrong(f"{_at(found.point)}{name} is {mine}, and should be {theirs}.")
 
