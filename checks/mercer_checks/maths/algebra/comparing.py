@@ -227,6 +227,20 @@ def without_noise(yours: sp.Expr, wanted: sp.Expr, beside: Sequence[sp.Basic]) -
     return wanted
 
 
+def weigh_detours(yours: sp.Expr, wanted: sp.Expr, domain: Domain) -> None:
+    """ln x - ln y equals ln(x/y) for negative x and y only by way of complex numbers, which need not be allowed."""
+    logarithms = [each for each in yours.atoms(sp.log) if each.free_symbols and not wanted.has(each)]
+    if len(logarithms) < 2 or _is_complex(yours) or not all(symbol.is_real for symbol in domain.symbols):
+        return
+
+    def detour(point: Point) -> Point | None:
+        return point if all(steps_at(wanted, point)[1:]) and not steps_at(yours, point)[2] else None
+
+    if point := search(domain, [yours, wanted], detour)[0]:
+        at = showing.assignments(point, domain.symbols)
+        raise CannotTell(f"At {at} it is right only if a negative number may have a logarithm.")
+
+
 def weigh_rounding(yours: sp.Expr, found: Mismatch) -> None:
     """A float that misses narrowly may have been worked out by the right formula."""
     if rounding([yours]) and abs(found.yours - found.wanted) < _CANCELLED * abs(found.wanted):

@@ -13,8 +13,9 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from mercer_checks.checking import CannotTell
+from mercer_checks.maths.algebra.cells import lines_through
 from mercer_checks.maths.algebra.comparing import agrees, values_of
-from mercer_checks.maths.algebra.domains import Domain, to_point
+from mercer_checks.maths.algebra.domains import Domain, Values, to_point
 from mercer_checks.maths.algebra.edges import edges_of, some_edges
 from mercer_checks.maths.algebra.searching import generic_samples, samples
 from mercer_checks.maths.parsing.arbitrary import Applied
@@ -58,12 +59,12 @@ def parting(yours: Boolean, wanted: Boolean, domain: Domain) -> Parting | None:
         return parting(yours.xreplace(free), wanted.xreplace(free), domain.adding(free.values()))
     if set(domain.symbols) <= set(domain.listed):
         return comparison.first(map(to_point, samples(domain, [])), poles=True)
-    if found := comparison.first(_solved_points(yours, wanted, domain), poles=False):
+    if found := comparison.first(_solved_points(yours, wanted, domain, comparison.is_complex), poles=False):
         return found
     whole = []  # for each symbol, whether every line along it was solved in full
     for symbol in domain.symbols:
         solved = []
-        for fixed, is_generic in _lines(domain, symbol):
+        for fixed, is_generic in _lines(domain, symbol, comparison.differences):
             line = sp.Tuple(*(each.xreplace(_exact(fixed)) for each in comparison.differences))
             crossings = sp.Tuple(*(sp.Eq(side, 0, evaluate=False) for side in line))
             solved.append((edges := edges_of(crossings, symbol)) is not None)
@@ -74,6 +75,11 @@ def parting(yours: Boolean, wanted: Boolean, domain: Domain) -> Parting | None:
         whole.append(all(solved))
     both = sp.Tuple(yours, wanted)
     exact = not both.has(sp.I) and all(max(abs(n.p), n.q) < _LONGEST_NUMBER for n in both.atoms(sp.Rational))
+    if comparison.is_complex:  # the lines were real, and only an equation's solutions were sought off them
+        if found := comparison.first(map(to_point, samples(domain, [both])), poles=False):
+            return found
+        are_equations = all(isinstance(relation, sp.Eq) for relation in comparison.relations)
+        exact = exact and are_equations and all(each.is_rational_function() for each in comparison.differences)
     if not (exact and any(whole) and (comparison.held or sp.false in (yours, wanted))):
         raise CannotTell("No point tells the two apart, but the check could not find all their solutions.")
     return None
@@ -148,7 +154,7 @@ def _exact(values: Mapping[sp.Symbol, Fraction]) -> dict[sp.Symbol, sp.Rational]
     return {symbol: sp.Rational(value) for symbol, value in values.items()}
 
 
-def _lines(domain: Domain, symbol: sp.Symbol) -> Iterator[tuple[dict[sp.Symbol, Fraction], bool]]:
+def _lines(domain: Domain, symbol: sp.Symbol, differences: list[sp.Expr]) -> Iterator[tuple[Values, bool]]:
     """Values for the other symbols, and whether there is nothing special about them."""
     others = domain.only(set(domain.symbols) - {symbol})
     if not others.symbols:
@@ -156,6 +162,8 @@ def _lines(domain: Domain, symbol: sp.Symbol) -> Iterator[tuple[dict[sp.Symbol, 
         return
     yield from ((fixed, False) for fixed in itertools.islice(samples(others, []), _SMALL_LINES))
     yield from ((fixed, True) for fixed in itertools.islice(generic_samples(others), _GENERIC_LINES))
+    if symbol == domain.symbols[-1] and not any(each.is_integer for each in others.symbols):
+        yield from ((fixed, False) for fixed in lines_through(differences, symbol, others.symbols))
 
 
 def _probes(edges: list[Number], symbol: sp.Symbol, domain: Domain) -> Iterator[Number]:
@@ -167,12 +175,12 @@ def _probes(edges: list[Number], symbol: sp.Symbol, domain: Domain) -> Iterator[
     yield from ((low + high) / 2 for low, high in itertools.pairwise(ends))
 
 
-def _solved_points(yours: Boolean, wanted: Boolean, domain: Domain) -> Iterator[Point]:
+def _solved_points(yours: Boolean, wanted: Boolean, domain: Domain, is_complex: bool) -> Iterator[Point]:
     """Solutions that no line is likely to meet: those of a system of equations, and complex ones."""
     plain = {symbol: sp.Dummy() for symbol in domain.symbols}
     for case in (case for side in (yours, wanted) for case in sp.Or.make_args(side)):
         system = [(each.lhs - each.rhs).xreplace(plain) for each in sp.And.make_args(case) if isinstance(each, sp.Eq)]
-        if len(system) < 2 and not (system and (yours.has(sp.I) or wanted.has(sp.I))):
+        if len(system) < (1 if is_complex else 2):
             continue
         solutions = attempt(lambda: sp.solve(system, list(plain.values()), dict=True))  # noqa: B023
         if solutions is None:

@@ -12,6 +12,7 @@ from mercer_checks.maths.parsing.evaluation import Number, TooCostly, mp, real, 
 from mercer_checks.timing import attempt
 
 _CONTINUOUS = (sp.Abs, sp.exp, sp.log)
+_SWITCHING = (sp.Piecewise, sp.Max, sp.Min, sp.Abs, sp.sign, sp.floor, sp.ceiling)
 _MAX_DEGREE = 200
 _GRID = sorted({sign * size for sign in (1, -1) for size in (*(i / 4 + 0.01 for i in range(28)), 0.001, 9, 14, 22, 40)})
 
@@ -52,11 +53,13 @@ def some_edges(condition: Boolean, symbol: sp.Symbol) -> list[Number]:
 
 
 def switches(expressions: Iterable[sp.Basic]) -> list[sp.Expr]:
-    """The formulas at whose zeros the expressions jump or have a corner."""
+    """The formulas at whose zeros the expressions jump or have a corner; and their floors, which jump all along."""
     found: set[sp.Expr] = set()
-    for node in (node for each in expressions for node in each.atoms(sp.Piecewise, sp.Max, sp.Min, sp.Abs, sp.sign)):
+    for node in (node for each in expressions for node in each.atoms(*_SWITCHING)):
         if isinstance(node, sp.Piecewise):
             found.update(_differences(node))
+        elif isinstance(node, sp.floor | sp.ceiling):
+            found.add(sp.floor(node.args[0], evaluate=False))
         else:
             found.update([one - other for one, other in itertools.pairwise(node.args)] or node.args)
     return sorted(found, key=sp.default_sort_key)

@@ -1,5 +1,7 @@
 """Answers as students write them, turned into formulas, vectors, matrices and arrays."""
 
+import dis
+import functools
 import inspect
 import itertools
 import numbers
@@ -18,11 +20,12 @@ from mercer_checks.checking import CannotTell, UnknownNotation, Unreadable, guar
 from mercer_checks.display import settle
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import showing, texts
-from mercer_checks.maths.algebra.domains import Where, domain_of
+from mercer_checks.maths.algebra.domains import Domain, Where, domain_of
 from mercer_checks.maths.parsing.arbitrary import Arbitrary
-from mercer_checks.maths.parsing.evaluation import TooCostly, real, rounding, value_at
+from mercer_checks.maths.parsing.evaluation import TooCostly, mp, real, rounding, value_at
 from mercer_checks.maths.parsing.trees import Names, from_decimal, from_float, plain_name, rebuild
 from mercer_checks.maths.parsing.values import Group, is_region
+from mercer_checks.timing import attempt
 from mercer_checks.verdict import Verdict
 
 MAX_ENTRIES = 2500
@@ -131,13 +134,18 @@ def called(answer: object, names: Names) -> object:
     if not symbols or isinstance(answer, sp.Basic | type) or not callable(answer):
         return answer
     point = names["x"].items if isinstance(names.get("x"), Group) else symbols[:1]
-    own = beside(parameters_of, answer) if isinstance(answer, Handle) else parameters_of(answer)
+    own, special = beside(outline, answer) if isinstance(answer, Handle) else outline(answer)
     by_name = [names.get(plain_name(str(parameter))) for parameter in own]
     is_named = bool(by_name) and all(symbol in symbols for symbol in by_name)
     ways = [tuple(by_name if is_named else symbols), tuple(point), (np.array(point, dtype=object),)]
     for arguments in ways:
         [outcome] = call_each(answer, [arguments])
         if outcome.error is None:
+            for number in special:
+                if attempt(
+                    functools.partial(_hides_a_case, answer, arguments, outcome.value, sp.S(int(number)), names)
+                ):
+                    raise CannotTell(f"It treats {number} as a special case, which symbols miss. Give it as text.")
             return outcome.value
     trials = [(0.5,) * len(ways[0]), (np.full(len(point), 0.5),)]
     if any(call_each(answer, [arguments])[0].error is None for arguments in trials):
@@ -145,11 +153,26 @@ def called(answer: object, names: Names) -> object:
     raise Unreadable(f"is a {kind_of(answer)}. Give a formula in {', '.join(map(str, symbols))} instead.")
 
 
-def parameters_of(function: Callable[..., Any]) -> list[str]:
+def outline(function: Callable[..., Any]) -> tuple[list[str], list[int]]:
+    """Its parameters and, if it has an `if`, the whole numbers that this may test for."""
     try:
-        return list(inspect.signature(function).parameters)
+        parameters = list(inspect.signature(function).parameters)
     except (TypeError, ValueError):
-        return []
+        return [], []
+    steps = list(dis.get_instructions(function.__code__)) if hasattr(function, "__code__") else []
+    written = {step.argval for step in steps if "CONST" in step.opname and type(step.argval) is int}
+    return parameters, sorted({0, 1, *written})[:8] if any("JUMP_IF" in step.opname for step in steps) else []
+
+
+def _hides_a_case(function: Any, arguments: tuple[Any, ...], result: Any, number: sp.Integer, names: Names) -> bool:
+    """`x == 0` is simply false of a symbol, so the formula that a function gives may not hold at every number."""
+    point = {symbol: mp.mpf(int(number)) for symbol in np.ravel(arguments)}
+    if not Domain(tuple(point), {}).has(point):
+        return False
+    given = tuple(np.full(each.shape, number) if isinstance(each, np.ndarray) else number for each in arguments)
+    [outcome] = call_each(function, [given])
+    pairs = zip(entries(outcome.value, names).flat, entries(result, names).flat, strict=True)
+    return any(1e-9 * (1 + abs(value_at(a, point))) < abs(value_at(a - b, point)) for a, b in pairs)
 
 
 def is_labelled(value: object, names: Names) -> bool:

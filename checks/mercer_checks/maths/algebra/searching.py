@@ -1,6 +1,7 @@
 """The search for a counterexample among the values that the symbols may take."""
 
 import contextlib
+import functools
 import itertools
 import math
 import random
@@ -14,7 +15,7 @@ import sympy as sp
 from mercer_checks.checking import CannotTell
 from mercer_checks.maths.algebra.domains import FAR, Domain, Values, to_point
 from mercer_checks.maths.algebra.edges import edges_of, switches
-from mercer_checks.maths.parsing.evaluation import Point, TooCostly, mp, rounding
+from mercer_checks.maths.parsing.evaluation import Number, Point, TooCostly, mp, real_at, rounding
 
 T = TypeVar("T")
 
@@ -90,9 +91,7 @@ def _samples(domain: Domain, expressions: Sequence[sp.Basic]) -> Iterator[Values
     rng = random.Random(0)
     for _ in range(_DRAWN_POINTS * effort):
         yield {s: _draw(rng, domain, s, own or plain) for s, own, plain in zip(symbols, allowed, simple, strict=True)}
-    for symbol in (each for each in symbols if each in domain.spans and each not in domain.listed):
-        for value in _near_the_ends(domain, symbol):
-            yield {s: _draw(rng, domain, s, (), plain=True) for s in symbols} | {symbol: value}
+    yield from _near_the_ends(domain, rng)
     if rough:
         near = [[m for m in marks if domain.allows(s, m)] or plain for s, plain in zip(symbols, simple, strict=True)]
         count = _DRAWN_POINTS * effort
@@ -101,29 +100,44 @@ def _samples(domain: Domain, expressions: Sequence[sp.Basic]) -> Iterator[Values
             yield dict(zip(symbols, chosen, strict=True))
 
 
-def _near_the_ends(domain: Domain, symbol: sp.Symbol) -> Iterator[Fraction]:
-    for low, high in domain.spans[symbol]:
-        step = min(high - low, 8) / 1000
-        ends = (Fraction(f"{end:.12g}") for end in (low + step, high - step) if abs(end) < FAR - 1)
-        yield from (value for value in ends if domain.allows(symbol, value))
+def _near_the_ends(domain: Domain, rng: random.Random) -> Iterator[Values]:
+    """Each symbol just inside each end of its intervals; then all at their lowest, and all at their highest."""
+    ends: dict[sp.Symbol, list[Fraction]] = {}
+    for symbol in (each for each in domain.symbols if each in domain.spans and each not in domain.listed):
+        for low, high in domain.spans[symbol]:
+            step = min(high - low, 8) / 1000
+            near = (Fraction(f"{end:.12g}") for end in (low + step, high - step) if abs(end) < FAR - 1)
+            ends[symbol] = [*ends.get(symbol, ()), *(value for value in near if domain.allows(symbol, value))]
+    singly = [{symbol: value} for symbol, values in ends.items() for value in values]
+    together = [{symbol: values[at] for symbol, values in ends.items() if values} for at in (0, -1) if len(ends) > 1]
+    for fixed in (*singly, *together):
+        yield {symbol: _draw(rng, domain, symbol, (), plain=True) for symbol in domain.symbols} | fixed
 
 
-def at_the_switches(domain: Domain, expressions: Sequence[sp.Basic]) -> Iterator[Point]:
+def _at_the_switches(domain: Domain, expressions: Sequence[sp.Basic]) -> Iterator[Point]:
     """The points at which a formula changes its case, and one on each side. Drawn points seldom fall there."""
-    free = set(domain.symbols) - set(domain.listed)
-    if rounding(expressions) or not all(symbol.is_real for symbol in domain.symbols):
+    every = [each for each in switches(expressions) if each.free_symbols <= set(domain.symbols)]
+    if not every or rounding(expressions) or not all(symbol.is_real for symbol in domain.symbols):
         return  # a float does not say just where that is
-    for switch in [each for each in switches(expressions) if each.free_symbols <= set(domain.symbols)][:_MOST_SWITCHES]:
-        movable = sorted(switch.free_symbols & free, key=lambda symbol: (bool(symbol.is_integer), symbol.name))
-        if (symbol := next(filter(switch.is_rational_function, movable), None)) is None:
+    for switch, values in itertools.product(every[:_MOST_SWITCHES], itertools.islice(generic_samples(domain), _LINES)):
+        start, line = to_point(values), switch
+        if isinstance(switch, sp.floor) and (step := real_at(switch, start)) is not None:
+            line = switch.args[0] - int(step) - 1
+        movable = sorted(line.free_symbols - set(domain.listed), key=lambda each: (bool(each.is_integer), each.name))
+        easy = (each for each in movable if len(line.free_symbols) == 1 or line.is_rational_function(each))
+        if (symbol := next(easy, None)) is None:
             continue
-        for values in itertools.islice(generic_samples(domain), _LINES):
-            line = switch.xreplace({other: sp.Rational(at) for other, at in values.items() if other != symbol})
-            for edge in edges_of(sp.Eq(line, 0, evaluate=False), symbol) or ():
-                step = 1 if symbol.is_integer else mp.mpf("1e-5") * (abs(edge) or 1)
-                middle = mp.nint(edge) if symbol.is_integer else edge
-                points = ({**to_point(values), symbol: middle + side * step} for side in (0, 1, -1))
-                yield from filter(domain.has, points)
+        line = line.xreplace({other: sp.Rational(at) for other, at in values.items() if other != symbol})
+        for edge in _zeros_of(line, symbol):
+            middle, step = (mp.nint(edge), 1) if symbol.is_integer else (edge, mp.mpf("1e-5") * (abs(edge) or 1))
+            for point in filter(domain.has, ({**start, symbol: middle + side * step} for side in (0, 1, -1))):
+                if not any(0 < abs(real_at(each, point) or 0) < 1e-40 for each in every):  # rounding would decide
+                    yield point
+
+
+@functools.lru_cache(maxsize=256)
+def _zeros_of(line: sp.Expr, symbol: sp.Symbol) -> tuple[Number, ...]:
+    return tuple(edges_of(sp.Eq(line, 0, evaluate=False), symbol) or ())
 
 
 def search(domain: Domain, expressions: Sequence[sp.Basic], fault: Callable[[Point], T | None]) -> tuple[T | None, int]:
@@ -147,7 +161,7 @@ def search(domain: Domain, expressions: Sequence[sp.Basic], fault: Callable[[Poi
         tried += 1
         if found is not None:
             return _shrink(domain, values, found, fault), tried
-    for point in at_the_switches(domain, expressions):
+    for point in _at_the_switches(domain, expressions):
         with contextlib.suppress(TooCostly, Undefined):
             if (found := fault(point)) is not None:
                 return found, tried

@@ -16,6 +16,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from mercer_checks.maths.parsing.arbitrary import Applied
+from mercer_checks.readings import choose
 
 mp = mpmath.MPContext()  # our own, so that a notebook's `mp.dps = 5` changes nothing
 mp.dps = 60
@@ -317,7 +318,8 @@ class _Evaluation:
             raise TooCostly
         if not (mp.isint(first) and mp.isint(last)):
             return mp.nan
-        backwards = last < first  # sympy's convention: the inverse, over what lies between
+        meanings = "the inverse, over what lies between, as in sympy", "one with no terms"
+        backwards = last < first - 1 and not choose("backwards", "A sum that runs backwards", *meanings, usual=True)
         indices = range(int(last) + 1, int(first)) if backwards else range(int(first), int(last) + 1)
         terms = [self.repeat(node, limits[:-1], {**point, index: mp.mpf(i)}) for i in indices]
         if isinstance(node, sp.Sum):

@@ -55,9 +55,13 @@ def parse(text: str, names: Names, *, about: str | None = None) -> Any:
     """Spelled text as an expression, a condition, a Group or a Region. A name may stand for a Group: a vector."""
     try:
         guesses.weigh_strays(stream := tokens(text, names, about=about), names)
+        guesses.weigh_units(stream, names)
         meanings = [_meaning(each, names) for each in _with_each_sign(bracketed(as_logic(stream, names)))]
     except RecursionError:
         raise Unreadable("is nested too deeply to check.") from None
+    counters = {stream[at + 3].text for at, token in enumerate(stream[:-3]) if token.kind == "REPEAT"} - set(names)
+    if counters and counters & set(map(str, getattr(meanings[0], "free_symbols", ()))):
+        guess("The sum or product was read as ending at the next + or −.")
     if len(meanings) > 1 and all(isinstance(each, sp.Ne) for each in meanings):
         return sp.And(*meanings)  # x ≠ ±1
     if len(meanings) > 1 and any(map(values.is_condition, meanings)) and re.search("[<>]", text):
@@ -103,6 +107,12 @@ def _is_a_slip(kinds: list[str], at: int) -> bool:
         return True
     before, after = ["", *kinds][at], [*kinds, "CLOSE"][at]
     return before in ("SIGN", "TIMES", "POWER", "OPEN", "COMMA") and after in ("TIMES", "POWER", "CLOSE", "COMMA")
+
+
+def _is_a_ratio(value: Any) -> bool:
+    """Of symbols that are integers, as n/2."""
+    symbols = value.free_symbols if isinstance(value, sp.Expr) else ()
+    return bool(symbols) and all(symbol.is_integer for symbol in symbols) and value.as_numer_denom()[1] != 1
 
 
 class _Case(NamedTuple):
@@ -169,6 +179,9 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
             return CALLS["floor" if left == "⌊" else "ceil"](*items)
         if brackets not in ("()", "[]", "{}", "⟨⟩") and not (brackets in ("(]", "[)") and len(items) == 2):
             raise Unreadable(f"opens a bracket with {left} and closes it with {right}.")
+        is_a_ratio = brackets == "[]" and len(items) == 1 and _is_a_ratio(items[0])
+        if is_a_ratio and choose("[]", "[…]", "a bracket", "the integer part", usual=True):
+            return CALLS["floor"](*items)
         two_vectors = brackets == "⟨⟩" and len(items) == 2 and all(isinstance(item, Group) for item in items)
         if two_vectors and not choose("⟨⟩", "⟨u, v⟩", "an inner product", "a list"):
             return values.times(*items)

@@ -5,12 +5,16 @@ In "x 2", "v(0)", "0.5 (1/2)" and "5 m" it is a guess, and no answer fails on a 
 """
 
 import itertools
+import re
 from string import digits
 
 from mercer_checks.maths.parsing.notation import ENDS_OPERAND, Token, written
 from mercer_checks.maths.parsing.trees import Names, plain_name
 from mercer_checks.maths.parsing.vocabulary import WORDS
 from mercer_checks.readings import guess
+
+_PARAMETERS = ("k", "m", "n", "s", "t", "lambda", "mu")  # as in x = π/2 + kπ
+_PREFIXED = re.compile(r"[Mkcmn]?(m|g|s|L|J|W|N|V|A|Pa|Hz|mol)")
 
 
 def weigh_product(left: list[Token], right: list[Token], *, is_last: bool) -> None:
@@ -35,16 +39,27 @@ def weigh_spacing(signs: list[Token], stream: list[Token]) -> None:
         guess(f"The spaces in “{written(stream)}” were not read as brackets.")
 
 
+def weigh_units(stream: list[Token], names: Names) -> None:
+    """Where an exercise has both m and cm, they are two symbols, and 100 cm is not seen to be 1 m."""
+    for token in (token for token in stream if token.kind == "NAME"):
+        unit = _PREFIXED.fullmatch(token.text)
+        if unit and sum(bool((other := _PREFIXED.fullmatch(name)) and other[1] == unit[1]) for name in names) > 1:
+            guess(f"“{token.text}” was read as a symbol, and not converted to another unit.")
+
+
 def weigh_strays(stream: list[Token], names: Names) -> None:
     """A letter that the exercise lacks is a slip in x + y. It may also be a unit, or a symbol spelled another way."""
     if any(token.kind == "COLON" or WORDS.get(token.text) == "REPEAT" for token in stream):
         return  # these bind letters of their own
+    is_an_equation = any(token.text == "=" for token in stream)
+    has_constants = any(re.fullmatch(r"[Cc]\d?", name) for name in names)
     used = [at for at, token in enumerate(stream) if plain_name(token.text) in names]
     for at, (before, token) in enumerate(itertools.pairwise([Token("", ""), *stream])):
         if token.kind != "NAME" or at in used:
             continue
         may_be_a_unit = before.kind in ENDS_OPERAND and (not used or (at > used[-1] and not token.tight))
-        if may_be_a_unit or _resembles(plain_name(token.text), names):
+        may_be_free = (token.text in _PARAMETERS and is_an_equation) or (has_constants and token.text[0].isupper())
+        if may_be_a_unit or may_be_free or before.text == "∈" or _resembles(plain_name(token.text), names):
             guess(f"“{token.text}” was read as a symbol, which the exercise does not have.")
 
 

@@ -136,6 +136,8 @@ def _scan(text: str, names: Names) -> Iterator[Token]:
             if re.match("e[-+]", number[2] or "") and choose("2e-1", piece, "a power of 10", "e", usual=True):
                 piece = number[1]
             found = [("NUMBER", piece)]
+        elif re.match(r"[ij]\d", text[at : at + 2]) and not any(name[0] == text[at] for name in names):
+            found = [("CONSTANT", text[at])]  # 3 - j4
         elif word := _WORD.match(text, at):
             found = _split(word[0], text[word.end() :], words, names)
         elif mark := next((m for m in sorted(_MARKS, key=len, reverse=True) if text.startswith(m, at)), None):

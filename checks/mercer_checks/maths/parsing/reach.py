@@ -14,6 +14,8 @@ _OPEN, _CLOSE, _END = Token("OPEN", "("), Token("CLOSE", ")"), Token("", "")
 _SIMPLE = ("NUMBER", "NAME", "CONSTANT")
 _STARTS = (*_SIMPLE, "OPEN", "BAR_OPEN", "CALL", "BINARY", "FUNCTION", "ARBITRARY")
 _ROOTS = ("sqrt", "cbrt")
+_REMAINDERS = ("the remainder of the last term", "that of the whole sum")
+_POWERS_OF_TEN = ("a factor of the quotient", "a part of the divisor")
 _MIXED = re.compile(r"([1-9]\d*) (?:(\d+) / (\d+)(?![\d.]| [\^!])|(frac|vulgar) \{ (\d+) \} \{ (\d+) \})")
 
 
@@ -59,12 +61,18 @@ class _Reader:
         done: Tokens = []
         signs: Tokens = []
         previous: Tokens = []  # the factor that came just before, as it was typed
+        side, is_a_sum = 0, False  # where this side of a relation, or this item, starts; and whether it has terms
         while self.next.kind not in ("", "CLOSE", "BAR_CLOSE"):
             if self.next.kind not in _STARTS:
+                if self.next.text == "mod" and is_a_sum and choose("mod", "mod", *_REMAINDERS, usual=True):
+                    done[side:] = _group(done[side:])
+                is_a_sum = is_a_sum or (self.next.kind == "SIGN" and bool(previous))
+                if self.next.kind not in ("SIGN", "TIMES"):
+                    side, is_a_sum = len(done) + 1, False
                 signs, previous = signs + [self.next] * bool(previous), []
                 done += self.take()
                 continue
-            divides, start = bool(done) and done[-1].text == "/", self.at
+            divides, start = bool(done) and done[-1].text in ("/", "//", "mod"), self.at
             factor = (not divides and self.mixed_number()) or self.factor()
             if previous and all(token.kind != "REPEAT" for token in done):
                 guesses.weigh_product(previous, self.tokens[start : self.at], is_last=self.next is _END)
@@ -76,6 +84,9 @@ class _Reader:
             if divides:
                 is_a_coefficient = factor[0].kind == "NUMBER" and done[-1].tight  # 1/2 x
                 factor = self.with_neighbours("slash", "…/", factor, _STARTS, spaced=not is_a_coefficient)
+                scaled = re.match(r"[×*] ?10 ?\^", written(self.tokens[self.at : self.at + 3]))  # 6/2×10^3
+                if scaled and len(factor) == 1 and choose("scaled", "/…×10^…", *_POWERS_OF_TEN, usual=True):
+                    factor = _group(factor + self.take() + self.factor())
             done, previous = done + factor, self.tokens[start : self.at]
         guesses.weigh_spacing(signs, self.tokens)
         return done

@@ -153,6 +153,8 @@ def spelled(text: str, names: Names) -> str:
     if not any(name[0] in "xX" for name in names) and _LETTER_AS_TIMES.search(text):
         guess("The x between two numbers was read as times.")
         text = _LETTER_AS_TIMES.sub("*", text)
+    if lost := re.search(r"\d ?[×*] ?10-\d+$|\d [eE][-+]\d+$", text):  # 1.6×10-19 and 1.5 e-3
+        guess(f"“…{lost[0]}” was not read as having a power of 10.")
     if "P" not in names:
         text = re.sub(r"(?:(?:^|\{\})[\^_][({]?|\b)(\d+)[)}]?\s*P\s*(\d+)\b", r"perm(\1, \2)", text)
         text = re.sub(r"\bP(?=\(\d+, *\d+\)(?!\s*=))", "perm", text)

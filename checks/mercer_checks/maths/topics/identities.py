@@ -14,7 +14,16 @@ from mercer_checks.answers import WRONG_SIGN
 from mercer_checks.checking import CannotTell, Mistake, check, from_the_test
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import named, reading, showing
-from mercer_checks.maths.algebra.comparing import Target, agrees, mismatch, refuted, values_of, weigh_rounding, without_noise
+from mercer_checks.maths.algebra.comparing import (
+    Target,
+    agrees,
+    mismatch,
+    refuted,
+    values_of,
+    weigh_detours,
+    weigh_rounding,
+    without_noise,
+)
 from mercer_checks.maths.algebra.domains import Domain, Where, domain_of
 from mercer_checks.maths.algebra.proving import confirmed, is_zero, rounded_constants
 from mercer_checks.maths.algebra.searching import search
@@ -67,7 +76,10 @@ def check_identity(
     if found is None and wanted is None:
         return passed(claim, "tested", f"It holds at all {points} points tried.")
     if found is None:
-        return confirmed(claim, [a - b for a, b in zip(yours, wanted or (), strict=True)], yours, points)
+        pairs = list(zip(yours, wanted or (), strict=True))
+        for mine, theirs in pairs:
+            weigh_detours(mine, theirs, domain)
+        return confirmed(claim, [mine - theirs for mine, theirs in pairs], yours, points)
     if wanted and len(wanted) == 1 and _differ_in_constants(yours[0], wanted[0], found.point, domain):
         raise CannotTell("It differs from the target by a constant. It is right if C stands for any constant.")
     weigh_rounding(yours[found.entry], found)
