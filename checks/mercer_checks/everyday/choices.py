@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mercer_checks.answers import refuse_blank
-from mercer_checks.checking import CannotTell, Unreadable, check, from_the_test
+from mercer_checks.checking import Unreadable, check, from_the_test
 from mercer_checks.everyday.plain import is_number, listing, plain, shown
 from mercer_checks.everyday.seals import Sealed
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
@@ -60,8 +60,6 @@ def _named(text: str, keys: list[str]) -> list[str]:
     rest, are_letters = _key(text), all(len(key) == 1 for key in keys)
     if are_letters and re.match(r"\(?\w[).:] +(?!and\b|or\b)\w\w", rest):
         return re.findall(r"(?:^|[,;] *|\band +)\(?(\w)[).:](?= )", rest)
-    if are_letters and re.search(r"\b\w *(-|–|to) *\w\b", rest):
-        raise CannotTell(f"{shown(text)} may or may not include the options between. List each one.")
     options = "|".join(map(re.escape, sorted(filter(None, keys), key=len, reverse=True)))
     joints = r"\b(?:and|options?|answer)\b"
     parts = re.split(f"{joints}|({options})" if are_letters else rf"(?<!\w)({options})(?!\w)|{joints}", rest)

@@ -195,6 +195,8 @@ def test_a_model(expect, model, options, wanted):
 def test_a_small_prediction_is_held_to_its_own_size(expect):
     like = LinearRegression().fit(X, X.a / 1e4)
     expect("should be", check_model, LinearRegression().fit(X, X.b / 1e4), X, like=like)
+    like = LinearRegression().fit(X, 1 + X.a / 1e4)
+    expect("should be", check_model, LinearRegression().fit(X, 1 - X.a / 1e4), X, like=like)
 
 
 def test_whole_numbers_may_be_a_quantity(expect):

@@ -66,6 +66,8 @@ def parting(yours: Boolean, wanted: Boolean, domain: Domain) -> Parting | None:
         solved = []
         for fixed, is_generic in _lines(domain, symbol, comparison.differences):
             line = sp.Tuple(*(each.xreplace(_exact(fixed)) for each in comparison.differences))
+            if line.has(sp.nan):
+                continue  # 0/0 all along it
             crossings = sp.Tuple(*(sp.Eq(side, 0, evaluate=False) for side in line))
             solved.append((edges := edges_of(crossings, symbol)) is not None)
             probes = _probes(some_edges(crossings, symbol) if edges is None else edges, symbol, domain)
@@ -74,12 +76,13 @@ def parting(yours: Boolean, wanted: Boolean, domain: Domain) -> Parting | None:
                 return found
         whole.append(all(solved))
     both = sp.Tuple(yours, wanted)
-    exact = not both.has(sp.I) and all(max(abs(n.p), n.q) < _LONGEST_NUMBER for n in both.atoms(sp.Rational))
+    exact = all(max(abs(n.p), n.q) < _LONGEST_NUMBER for n in both.atoms(sp.Rational))
     if comparison.is_complex:  # the lines were real, and only an equation's solutions were sought off them
         if found := comparison.first(map(to_point, samples(domain, [both])), poles=False):
             return found
         are_equations = all(isinstance(relation, sp.Eq) for relation in comparison.relations)
         exact = exact and are_equations and all(each.is_rational_function() for each in comparison.differences)
+        whole = [len(domain.symbols) == 1 or (any(whole) and not both.has(sp.I))]
     if not (exact and any(whole) and (comparison.held or sp.false in (yours, wanted))):
         raise CannotTell("No point tells the two apart, but the check could not find all their solutions.")
     return None
@@ -163,7 +166,8 @@ def _lines(domain: Domain, symbol: sp.Symbol, differences: list[sp.Expr]) -> Ite
     yield from ((fixed, False) for fixed in itertools.islice(samples(others, []), _SMALL_LINES))
     yield from ((fixed, True) for fixed in itertools.islice(generic_samples(others), _GENERIC_LINES))
     if symbol == domain.symbols[-1] and not any(each.is_integer for each in others.symbols):
-        yield from ((fixed, False) for fixed in lines_through(differences, symbol, others.symbols))
+        crossing = lines_through(differences, symbol, others.symbols)
+        yield from ((fixed, False) for fixed in crossing if others.has(to_point(fixed)))
 
 
 def _probes(edges: list[Number], symbol: sp.Symbol, domain: Domain) -> Iterator[Number]:

@@ -142,9 +142,7 @@ def called(answer: object, names: Names) -> object:
         [outcome] = call_each(answer, [arguments])
         if outcome.error is None:
             for number in special:
-                if attempt(
-                    functools.partial(_hides_a_case, answer, arguments, outcome.value, sp.S(int(number)), names)
-                ):
+                if attempt(functools.partial(_hides_a_case, answer, arguments, outcome.value, int(number), names)):
                     raise CannotTell(f"It treats {number} as a special case, which symbols miss. Give it as text.")
             return outcome.value
     trials = [(0.5,) * len(ways[0]), (np.full(len(point), 0.5),)]
@@ -160,16 +158,17 @@ def outline(function: Callable[..., Any]) -> tuple[list[str], list[int]]:
     except (TypeError, ValueError):
         return [], []
     steps = list(dis.get_instructions(function.__code__)) if hasattr(function, "__code__") else []
-    written = {step.argval for step in steps if "CONST" in step.opname and type(step.argval) is int}
-    return parameters, sorted({0, 1, *written})[:8] if any("JUMP_IF" in step.opname for step in steps) else []
+    written = {step.argval for step in steps if "LOAD" in step.opname and type(step.argval) is int}
+    return parameters, sorted({0, 1, *written})[:8] if any("_IF_" in step.opname for step in steps) else []
 
 
-def _hides_a_case(function: Any, arguments: tuple[Any, ...], result: Any, number: sp.Integer, names: Names) -> bool:
+def _hides_a_case(function: Any, arguments: tuple[Any, ...], result: Any, number: int, names: Names) -> bool:
     """`x == 0` is simply false of a symbol, so the formula that a function gives may not hold at every number."""
-    point = {symbol: mp.mpf(int(number)) for symbol in np.ravel(arguments)}
+    point = {symbol: mp.mpf(number) for symbol in np.ravel(arguments)}
     if not Domain(tuple(point), {}).has(point):
         return False
-    given = tuple(np.full(each.shape, number) if isinstance(each, np.ndarray) else number for each in arguments)
+    exact = sp.Integer(number)
+    given = tuple(np.full(each.shape, exact) if isinstance(each, np.ndarray) else exact for each in arguments)
     [outcome] = call_each(function, [given])
     pairs = zip(entries(outcome.value, names).flat, entries(result, names).flat, strict=True)
     return any(1e-9 * (1 + abs(value_at(a, point))) < abs(value_at(a - b, point)) for a, b in pairs)

@@ -51,14 +51,15 @@ def weigh_strays(stream: list[Token], names: Names) -> None:
     """A letter that the exercise lacks is a slip in x + y. It may also be a unit, or a symbol spelled another way."""
     if any(token.kind == "COLON" or WORDS.get(token.text) == "REPEAT" for token in stream):
         return  # these bind letters of their own
-    is_an_equation = any(token.text == "=" for token in stream)
+    texts = {token.text for token in stream}
+    parameters = _PARAMETERS if "=" in texts else _PARAMETERS[:3] if "pi" in texts else ()
     has_constants = any(re.fullmatch(r"[Cc]\d?", name) for name in names)
     used = [at for at, token in enumerate(stream) if plain_name(token.text) in names]
     for at, (before, token) in enumerate(itertools.pairwise([Token("", ""), *stream])):
         if token.kind != "NAME" or at in used:
             continue
         may_be_a_unit = before.kind in ENDS_OPERAND and (not used or (at > used[-1] and not token.tight))
-        may_be_free = (token.text in _PARAMETERS and is_an_equation) or (has_constants and token.text[0].isupper())
+        may_be_free = token.text in parameters or (has_constants and token.text[0].isupper())
         if may_be_a_unit or may_be_free or before.text == "∈" or _resembles(plain_name(token.text), names):
             guess(f"“{token.text}” was read as a symbol, which the exercise does not have.")
 

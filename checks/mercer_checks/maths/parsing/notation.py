@@ -60,7 +60,9 @@ ENDS_OPERAND = {"NUMBER", "NAME", "CONSTANT", "CLOSE", "BAR_CLOSE", "BANG", "TRA
 _INSIDE_A_WORD = {"NUMBER", "NAME", "CONSTANT", "FUNCTION", "ARBITRARY", "CHOOSE"}
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _WORD = re.compile(r"(?:Interval|np)\.\w+|[^\W\d_ᵀ][^\W_ᵀ]*")
-_FOREIGN = re.compile(r"\\[A-Za-z]+|->|!!!|\^\s*(\{\s*)?\*|\^[({]?[-+][)}]?$|(?<=[A-Za-z])\*(?=$|\))|(?<=\d)\.\d*\.\d")
+_FOREIGN = re.compile(
+    r"[A-Z]°|\\[A-Za-z]+|->|!!!|\^\s*(\{\s*)?\*|\^[({]?[-+][)}]?$|(?<=[A-Za-z])\*(?=$|\))|(?<=\d)\.\d*\.\d"
+)
 _OF_SETS = re.compile(
     r"[<>][^|]*(\|\||\)\s*\|\s*\()[^|]*[<>]|∈\s*\]|^\]|\[$|^\{\s*\w+\s*(∈[^|:{}]*)?\|[^|]*[<>=≠]|,[^,]*[)\]}]\s*u\s*[(\[{][^,]*,"
 )

@@ -13,7 +13,7 @@ _PHRASES = {
     r"%\s*of\b": "% *",
     r"(?<=[\d)])\s*deg(rees?)?\b(?!\s*\()": "°",
     r"(?<=[\w)}])\s+(rad(ians?)?|dollars?|euros?)$": "",
-    r"(?<![^=:])\s*(\d+) (?:in|out of) (\d+)$": r" \1/\2",
+    r"(?<![^=:])\s*([\d,]*\d) (?:in|out of) ([\d,]*\d)$": r" \1/\2",
     r"(^|[=≈:(,]|\b(?:is|are|equals|or|and))\s*(?:approximately|about|roughly)\s+(?=[-\d])": r"\1 ",
     r"^(\w) is (?=[-\d])": r"\1 = ",
     r"\s#\s*[A-Za-z]{3}.*$": "",

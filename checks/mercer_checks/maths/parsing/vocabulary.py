@@ -34,15 +34,6 @@ def _arccot(value: Any) -> Any:
     return sp.pi / 2 - sp.atan(value) if from_0_to_pi else sp.acot(value)
 
 
-def _circular(function: Any) -> Callable[..., Any]:
-    def call(angle: Any) -> Any:
-        is_large = angle.is_Rational and abs(angle) > 7  # nobody writes more than a turn in radians
-        in_degrees = is_large and choose("degrees", str(angle), "radians", "degrees", usual=True)
-        return build(function, angle * UNITS["°"] if in_degrees else angle)
-
-    return call
-
-
 def _round(value: Any, places: Any = sp.S.Zero) -> Any:
     scale = build(sp.Pow, sp.Integer(10), places)
     size, half = abs(value) * scale, sp.S.Half
@@ -71,7 +62,7 @@ def _trigonometric() -> dict[str, Callable[..., Any]]:
         inverses = [f"{prefix}{spelling}" for prefix in ("a", "arc", "ar")[: 2 + name.endswith("h")]]
         table |= _named(getattr(sp, name), spelling)
         table |= dict.fromkeys(inverses, _arccot) if name == "cot" else _named(getattr(sp, f"a{name}"), *inverses)
-    return table | {name: _circular(getattr(sp, name)) for name in _CIRCULAR}
+    return table
 
 
 OF_NUMBERS: dict[str, Callable[..., Any]] = {

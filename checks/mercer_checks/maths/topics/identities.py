@@ -28,7 +28,7 @@ from mercer_checks.maths.algebra.domains import Domain, Where, domain_of
 from mercer_checks.maths.algebra.proving import confirmed, is_zero, rounded_constants
 from mercer_checks.maths.algebra.searching import search
 from mercer_checks.maths.parsing.arbitrary import Arbitrary
-from mercer_checks.maths.parsing.evaluation import Number, Point, mp, real, value_at
+from mercer_checks.maths.parsing.evaluation import Number, Point, mp, real, real_at, value_at
 from mercer_checks.maths.topics import statements
 from mercer_checks.timing import attempt
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
@@ -192,7 +192,12 @@ def _differ_in_constants(yours: sp.Expr, wanted: sp.Expr, at: Point, domain: Dom
         return any(agrees([each], values_of([wanted]), domain) for each in renamed)
     [constant] = constants
     instead = (yours - wanted.subs(constant, 0)) / parts[0]  # what the answer has for C, which must depend on C alone
-    return agrees([instead], lambda point: [value_at(instead, {**at, constant: point[constant]})], domain)
+
+    def elsewhere(point: Point) -> list[Number]:
+        is_defined = real_at(wanted, point) is not None
+        return [value_at(instead, {**at, constant: point[constant]}) if is_defined else mp.nan]
+
+    return agrees([instead], elsewhere, domain)
 
 
 def _diagnose(

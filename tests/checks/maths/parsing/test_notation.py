@@ -1,6 +1,7 @@
 """Text is read as it is meant, or the verdict is undecided. Each row is answer ¦ target ¦ where."""
 
 import math
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -288,6 +289,12 @@ def test_only_an_identity_may_have_a_hole():
         (2**128, "2^128 - 1", "failed"),
         (2**128 - 1, "2^128 - 1", "passed"),
         (math.inf, "oo", "passed"),
+        (Decimal("1e-400"), "0", "failed"),
+        (Decimal("12345678901234567890.01"), "12345678901234567890 + 2/100", "failed"),
+        (Decimal(1) / 3, "1/3", "passed"),
+        (1 - (1 - 1e-6) ** 10, "1 - (1 - 10^-6)^10", "undecided"),
+        (lambda x: 5 if x == 2 else x, "x", "undecided"),
+        (lambda x: 1 if x == 0 else sp.sin(x) / x, "sin(x)/x", "passed"),
         (1 + 2j, "1 + 2i", "passed"),
         (sp.Eq(2 * x + 2 * y, 2), sp.Eq(y, 1 - x), "passed"),
         (sp.Eq(2 * x + y, 2), "x + y = 2", "failed"),
