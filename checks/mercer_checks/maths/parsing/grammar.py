@@ -16,10 +16,10 @@ from mercer_checks.maths.parsing.arbitrary import Arbitrary
 from mercer_checks.maths.parsing.boolean_algebra import as_logic
 from mercer_checks.maths.parsing.notation import Token, tokens
 from mercer_checks.maths.parsing.reach import bracketed
-from mercer_checks.maths.parsing.trees import Names, build, from_float, rebuild, symbol_named
+from mercer_checks.maths.parsing.trees import Names, from_decimal, rebuild, symbol_named
 from mercer_checks.maths.parsing.values import CALLS, Group, Region, either_of, unwrap
 from mercer_checks.maths.parsing.vocabulary import ARRAYS, UNITS
-from mercer_checks.readings import choose, guess, overlook
+from mercer_checks.readings import choose, guess, is_the_tests, overlook
 
 # A product without * binds like one with it, so a/b c is (a/b)·c. Every function has brackets by now.
 _GRAMMAR = """
@@ -48,15 +48,20 @@ group: OPEN items CLOSE
 %declare COMMA COLON OR AND NOT RELATION SET_OPERATOR CHOOSE INDEXED_CHOOSE SIGN TIMES POWER BANG TRANSPOSE UNDER
 %declare NUMBER NAME CONSTANT UNIT IMPLIES CALL BINARY REPEAT OPEN CLOSE BAR_OPEN BAR_CLOSE IF ELSE
 """
+_OF_MATRICES = ("exp", "sqrt", "log", "ln", "sin", "cos")
 
 
 def parse(text: str, names: Names, *, about: str | None = None) -> Any:
     """Spelled text as an expression, a condition, a Group or a Region. A name may stand for a Group: a vector."""
     try:
         guesses.weigh_strays(stream := tokens(text, names, about=about), names)
+        guesses.weigh_units(stream, names)
         meanings = [_meaning(each, names) for each in _with_each_sign(bracketed(as_logic(stream, names)))]
     except RecursionError:
         raise Unreadable("is nested too deeply to check.") from None
+    counters = {stream[at + 3].text for at, token in enumerate(stream[:-3]) if token.kind == "REPEAT"} - set(names)
+    if counters and counters & set(map(str, getattr(meanings[0], "free_symbols", ()))):
+        guess("The sum or product was read as ending at the next + or −.")
     if len(meanings) > 1 and all(isinstance(each, sp.Ne) for each in meanings):
         return sp.And(*meanings)  # x ≠ ±1
     if len(meanings) > 1 and any(map(values.is_condition, meanings)) and re.search("[<>]", text):
@@ -104,6 +109,12 @@ def _is_a_slip(kinds: list[str], at: int) -> bool:
     return before in ("SIGN", "TIMES", "POWER", "OPEN", "COMMA") and after in ("TIMES", "POWER", "CLOSE", "COMMA")
 
 
+def _is_a_ratio(value: Any) -> bool:
+    """Of symbols that are integers, as n/2."""
+    symbols = value.free_symbols if isinstance(value, sp.Expr) else ()
+    return bool(symbols) and all(symbol.is_integer for symbol in symbols) and value.as_numer_denom()[1] != 1
+
+
 class _Case(NamedTuple):
     value: Any
     when: Any
@@ -116,7 +127,10 @@ def _joined(items: list[Any]) -> list[Any]:
         if not all(isinstance(item, _Case) for item in items):
             raise UnknownNotation("if")
         limited = values.cases(*items)
-        return [limited if others or choose("if", "if", "a remark", "all that is claimed") else first.value]
+        meant = 1 if others else choose("if", "if", "a remark", "all that is claimed", "0 elsewhere")
+        if meant == 2 and not is_the_tests():
+            return [values.cases(first, (sp.S.Zero, sp.true))]
+        return [limited if meant else first.value]
     if getattr(items[-1], "brackets", "") in ("or", "and") and others:
         return [either_of(items, items[-1].brackets)]  # "1, 2 or 3"
     if isinstance(first, sp.Ne) and others and all(isinstance(item, sp.Expr) for item in others):
@@ -146,6 +160,8 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
                 rows.append([])
         if len(rows) == 1 or any(isinstance(part, _Case) for part in parts):
             return tuple(_joined([item for row in rows for item in row]))
+        if all(len(row) == 2 and values.is_number(row[0]) and values.is_condition(row[1]) for row in rows):
+            return (values.cases(*map(tuple, rows)),)  # {-x, x < 0; x, x >= 0}
         return tuple(Group(tuple(row)) for row in rows if row)
 
     def case(self, value: Any, _word: str, when: Any) -> _Case:
@@ -163,6 +179,12 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
             return CALLS["floor" if left == "⌊" else "ceil"](*items)
         if brackets not in ("()", "[]", "{}", "⟨⟩") and not (brackets in ("(]", "[)") and len(items) == 2):
             raise Unreadable(f"opens a bracket with {left} and closes it with {right}.")
+        is_a_ratio = brackets == "[]" and len(items) == 1 and _is_a_ratio(items[0])
+        if is_a_ratio and choose("[]", "[…]", "a bracket", "the integer part", usual=True):
+            return CALLS["floor"](*items)
+        two_vectors = brackets == "⟨⟩" and len(items) == 2 and all(isinstance(item, Group) for item in items)
+        if two_vectors and not choose("⟨⟩", "⟨u, v⟩", "an inner product", "a list"):
+            return values.times(*items)
         return Group(items, brackets)
 
     def set_builder(self, _left: str, head: Any, _colon: str, conditions: tuple[Any, ...], _right: str) -> Region:
@@ -245,6 +267,8 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
             if isinstance(defined, sp.Lambda):
                 given = zip(map(str, defined.variables), map(values.scalar, argument.items), strict=True)
                 return rebuild(defined.expr, {**self.names, **dict(given)})
+            if word in _OF_MATRICES and not isinstance(self, _NumPyMeaning) and values.is_square(argument):
+                raise UnknownNotation(f"{word} of a matrix")  # of each entry, or of the whole?
             return CALLS[word](*argument.items)
         except (TypeError, ValueError, AttributeError, IndexError):
             guess(f"“{word}” was read as the function that the check knows by that name.")
@@ -273,13 +297,7 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
         return values.norm(value)
 
     def number(self, digits: str) -> Any:
-        mantissa, _, exponent = digits.lower().partition("e")
-        number = Decimal(mantissa)
-        scale = values.power(sp.Integer(10), sp.Integer(int(exponent or 0)))
-        exact = build(sp.Mul, sp.Rational(*number.as_integer_ratio()), scale)
-        # Only with as many digits as a float prints can it stand for another number, such as 1/3.
-        printed = len(number.normalize().as_tuple().digits) > 12 and not exact.is_Integer and 1e-300 < exact < 1e15
-        return from_float(float(digits)) if printed else exact
+        return sp.Integer(int(digits)) if digits.isdecimal() else from_decimal(Decimal(str(digits)))
 
     def name(self, word: str) -> Any:
         return symbol_named(str(word), self.names)

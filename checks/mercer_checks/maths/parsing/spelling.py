@@ -153,6 +153,8 @@ def spelled(text: str, names: Names) -> str:
     if not any(name[0] in "xX" for name in names) and _LETTER_AS_TIMES.search(text):
         guess("The x between two numbers was read as times.")
         text = _LETTER_AS_TIMES.sub("*", text)
+    if lost := re.search(r"\d ?[×*] ?10-\d+$|\d [eE][-+]\d+$", text):  # 1.6×10-19 and 1.5 e-3
+        guess(f"“…{lost[0]}” was not read as having a power of 10.")
     if "P" not in names:
         text = re.sub(r"(?:(?:^|\{\})[\^_][({]?|\b)(\d+)[)}]?\s*P\s*(\d+)\b", r"perm(\1, \2)", text)
         text = re.sub(r"\bP(?=\(\d+, *\d+\)(?!\s*=))", "perm", text)
@@ -262,6 +264,10 @@ def _plain(text: str, names: Names) -> str:
     text = re.sub(f"([{_SUPERSCRIPTS}]+)([{_SUBSCRIPTS}]*)", r"\2^(\1)", re.sub("[º˚]", "°", text))
     text = re.sub(f"[{_SUBSCRIPTS}]+", r"_{\g<0>}", text)
     text = re.sub(r"\b(jnp|numpy|torch)\.", "np.", text)
+    if axis := re.search(r"\bnp\.m(ax|in)\(([^()\[\],]|\([^()]*\))*,", text):  # what follows is an axis
+        raise UnknownNotation(f"{axis[0]} …)")
+    if re.fullmatch(r"\( *[$€£][\d,.]+ *\)", text) and choose("loss", text, "that sum", "a loss", usual=True):
+        text = f"-{text[1:-1]}"
     is_numpy = any(f"{word}(" in text for word in ARRAYS)  # whose * is another product
     text = re.sub("[·⋅∙•]", "@", text) if is_numpy else text.replace("@", "*")
     text = re.sub("[¼-¾⅐-⅞]", rf"{JOIN}vulgar{{\g<0>}}", text)
