@@ -1,5 +1,7 @@
 """The misconceptions that the checks can confirm. Their ids are stable: sample answers and reports use them."""
 
+from dataclasses import replace
+
 from mercer_checks.verdict import Misconception as _M
 
 # Any answer
@@ -67,9 +69,8 @@ GRAM_RETURNED = _M(
 OUTER_FACTOR_MISSING = _M(
     "outer-factor-missing", "Left out the factor that all terms share", "What must the feature be when n = 0?"
 )
-SIGN_LOST = _M(
-    "sign-lost", "Lost the alternating sign", "Check the sign at n = 0 and at n = 1. Beware: √(u²) is |u|, not u."
-)
+SIGN_LOST = _M("sign-lost", "Lost the alternating sign", "Check the sign at n = 0 and at n = 1.")
+ROOT_OF_SQUARE = replace(SIGN_LOST, hint="Check the sign at n = 1, where u is negative. Beware: √(u²) is |u|, not u.")
 FACTORIAL_MISSING = _M("factorial-missing", "Left out the factorial", "Write out the first four terms of the series.")
 FACTORIAL_NOT_ROOTED = _M(
     "factorial-not-rooted", "Gave each feature the whole of n!", "φₙ(x) and φₙ(z) share one n! between them."
@@ -106,6 +107,11 @@ ZERO_VECTOR = _M("zero-vector", "Gave the zero vector as a witness", "The zero v
 ZERO_FORM = _M("zero-form", "Took cᵀKc = 0 for a witness", "A PSD matrix can give 0 too. It must be below 0.")
 ONE_SIGN = _M(
     "one-sign", "Gave a witness whose entries share a sign", "K has no negative entry, so which products cᵢcⱼ can help?"
+)
+LOOSE_SYMMETRY = _M(
+    "loose-symmetry",
+    "Allowed too much asymmetry",
+    "Compare the greatest difference between K and Kᵀ with the greatest entry. A mean or a norm can hide one entry.",
 )
 SYMMETRY_UNCHECKED = _M(
     "symmetry-unchecked",

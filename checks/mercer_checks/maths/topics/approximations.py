@@ -14,7 +14,7 @@ from mercer_checks.checking import CALLING_SECONDS, Mistake, Unreadable, Wrong, 
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import reading, showing
 from mercer_checks.maths.topics.functions import Arguments
-from mercer_checks.maths.topics.results import Array, require_worked, result_of, shaped
+from mercer_checks.maths.topics.results import Array, require_shareable, require_worked, result_of, shaped
 from mercer_checks.verdict import Misconception, Verdict, passed
 
 _M = Misconception
@@ -89,7 +89,9 @@ def check_fourier_features(function: object, *, name: str = "the function") -> V
                     for error, D in zip(errors, _WIDTHS, strict=True)
                 ]
                 head = f"With X = {showing.rounded(X, 3)} and gamma = {gamma:g}, the greatest error of F Fᵀ is"
-                raise Wrong("\n".join([head, *lines]), _fourier_cause(grams[-1], X, gamma))
+                cause = _fourier_cause(grams[-1], X, gamma)
+                hint = "More waves do not cure it, so their mean is another kernel. Is each coordinate of ω normal?"
+                raise Wrong("\n".join([head, *lines]), cause, hint if not cause and errors[-1] > errors[0] / 4 else "")
     falling = ", ".join(f"{error:.2g} at D = {D}" for error, D in zip(errors, _WIDTHS, strict=True))
     return passed(claim, "tested", f"In the last trial, the greatest error was {falling}.")
 
@@ -141,10 +143,22 @@ def check_nystrom_features(function: object, *, name: str = "the function") -> V
                 raise Wrong(f"{wanted}\nThe number of rows in which it does is {exact}.", cause)
         # Three seeds all draw the same 15 rows of 30 with probability C(30, 15)⁻² < 1e-16.
         _require_seeded(lambda rows, seed: features(rows, train, 0.3, 15, seed), X)
+        require_shareable(
+            function, {"X": train, "X_train": train, "gamma": 0.3, "m": 4, "seed": 0}, "X", "X_train", name
+        )
         try:
             twice = np.tile(np.linspace(0, 2, 8)[:, None], (2, 1))
             if not (error := errors(twice, twice, 1.0, 16, 0).max()) <= _SINGULAR:
                 raise Wrong(f"With 8 points, each there twice, and all 16 as landmarks, F Fᵀ is off by {error:.3g}.")
+            # At the landmarks a small eigenvalue hardly shows. Away from them it can carry half of a point's features:
+            # two close landmarks span k(0, ·) and its slope, which hold exp(−2x²) (1 + 2x²) of k(x, x).
+            # They are far enough apart to leave room for a jitter of 1e-6.
+            length = np.sum(features(np.array([[0.7]]), np.array([[0.0], [2.5e-3]]), 1.0, 2, 0) ** 2)
+            if abs(length - (wanted_length := np.exp(-0.98) * 1.98)) > 0.1:
+                raise Wrong(
+                    "With gamma = 1, the landmarks 0 and 0.0025 give W the eigenvalue 6.2e-06, which is not rounding.\n"
+                    f"At x = 0.7, F(x)·F(x) is {length:.2g}, but the projection gives {wanted_length:.2g}."
+                )
         except Wrong as fault:
             is_known = fault.misconception in (None, known.NOT_FINITE, known.NOT_REAL)
             raise Wrong(str(fault), NEAR_ZERO if is_known else fault.misconception) from None

@@ -153,7 +153,9 @@ def _features(outcome: Outcome, gram: Array, width: int | None) -> Array:
     F, rows = reading.float_array(outcome.value), len(gram)
     if F.ndim != 2 or len(F) != rows or width not in (None, F.shape[1]):
         transposed = F.ndim == 2 and F.shape[1] == rows != len(F) and _wrong_entries(F.T, gram).size == 0
-        wanted = f"shape {(rows, width)}" if width else f"a matrix with {rows} rows, one for each point"
+        wanted = (
+            f"shape {(rows, width)}" if width else f"a matrix of shape ({rows}, any width), with a row for each point"
+        )
         cause, hint = known.TRANSPOSED if transposed else WRONG_SHAPE, ""
         if F.ndim > 2 and len(F) == rows and F.size and _wrong_entries(F.reshape(rows, -1), gram).size == 0:
             hint = "The numbers are right. Lay out each point's features in one row, with reshape."
@@ -176,20 +178,20 @@ def _wrong_entries(F: Array, K: Array) -> Array:
 
 
 def _pattern(cases: Sequence[_Case], right: Sequence[bool]) -> str:
-    """The setting that best tells the passing cases from the failing ones."""
+    """The settings that best tell the passing cases from the failing ones: all that tie, since any may be the cause."""
     traits = [
         {f"columns of {name}": rows.shape[1] for name, rows in case.data.items() if rows.ndim == 2}
         | {name: value for name, value in case.settings.items() if isinstance(value, int | float)}
         for case in cases
     ]
-    best, sentence = 0.8 * sum(right), ""
+    found: dict[int, list[str]] = {}
     for name in traits[0]:
         spoilt = {trait.get(name) for trait, fine in zip(traits, right, strict=True) if not fine}
         covered = [trait[name] for trait in traits if name in trait and trait[name] not in spoilt]
-        if len(covered) > max(best, 1):
+        if len(covered) > max(0.8 * sum(right), 1):
             values = sorted(set(covered))
             shown = [f"{value:g}" for value in values]
             run = len(values) > 4 and values == list(range(int(values[0]), int(values[0]) + len(values)))
             listed = f"{shown[0]} to {shown[-1]}" if run else ", ".join(shown[:8])
-            best, sentence = len(covered), f"Every case tried with {name} = {listed} is right."
-    return sentence
+            found.setdefault(len(covered), []).append(f"{name} = {listed}")
+    return f"Every case tried with {' or with '.join(found[max(found)])} is right." if found else ""

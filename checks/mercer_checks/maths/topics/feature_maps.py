@@ -221,7 +221,7 @@ def _series_cause(feature: sp.Expr, term: sp.Expr, space: Space, n: sp.Symbol) -
     (x,), (z,) = space.x, space.z
     wrong_terms = [
         (known.OUTER_FACTOR_MISSING, term / term.xreplace({n: sp.S.Zero})),
-        (known.SIGN_LOST, term.xreplace({x: sp.Abs(x), z: sp.Abs(z)})),
+        (known.ROOT_OF_SQUARE, term.xreplace({x: sp.Abs(x), z: sp.Abs(z)})),
         (known.FACTORIAL_NOT_ROOTED, term / sp.factorial(n)),
         (known.FACTORIAL_MISSING, term * sp.factorial(n)),
         (known.FACTOR_OF_TWO, term / 2**n),

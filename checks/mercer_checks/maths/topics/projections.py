@@ -7,7 +7,16 @@ import numpy as np
 
 from mercer_checks.checking import CALLING_SECONDS, Mistake, Wrong, check, claiming, inside_checks_only
 from mercer_checks.maths.algebra import reading, showing
-from mercer_checks.maths.topics.results import Array, close, named, pair, require_worked, result_of, shaped
+from mercer_checks.maths.topics.results import (
+    Array,
+    close,
+    named,
+    pair,
+    require_shareable,
+    require_worked,
+    result_of,
+    shaped,
+)
 from mercer_checks.verdict import Misconception, Verdict, passed
 
 _M = Misconception
@@ -49,6 +58,7 @@ def check_centring(function: object, *, name: str = "the function") -> Verdict:
     cases = [(np.array([[5.0], [-1.0]]), np.array([[1.0], [2.0], [6.0]]))]
     sizes = ((4, 4, 3), (1, 5, 2), (7, 3, 9), (3, 1, 2), (12, 30, 5))
     cases += [(rng.normal(2, 1, (m, width)), rng.normal(1, 1, (n, width))) for m, n, width in sizes]
+    refuted: set[tuple[str, int]] = set()
     with claiming(f"{name} gives the inner products of the centred features") as claim:
         for new, train in [*cases, (cases[1][1], cases[1][1])]:
             mean, theirs = train.mean(axis=0), new.mean(axis=0)
@@ -63,7 +73,9 @@ def check_centring(function: object, *, name: str = "the function") -> Verdict:
                 *(Mistake(MEAN_SQUARED, wanted - times * mean @ mean) for times in (1, 2)),
             ]
             with result_of(function, {"K_new": new @ train.T, "K": train @ train.T}, name) as value:
-                _require(value, wanted, "result", mistakes)
+                _require(value, wanted, "result", mistakes, refuted)
+        K = train @ train.T
+        require_shareable(function, {"K_new": K, "K": K}, "K_new", "K", name)
     return passed(claim, "tested", f"It is right on all {len(cases) + 1} examples.")
 
 
@@ -125,13 +137,14 @@ def check_gaussian_process(function: object, *, name: str = "the function") -> V
     cases = [(np.array([[1.0, 0], [1, 1]]), np.array([3.0, -1]), np.array([[2.0, 1], [0, 3], [1, 0]]), 4.0)]
     for n, m, width, noise in ((4, 4, 6, 0.3), (1, 2, 3, 1.0), (5, 1, 7, 2.5), (25, 40, 3, 0.01), (6, 5, 9, 1e-4)):
         cases.append((rng.normal(size=(n, width)), rng.normal(2, 1, n), rng.normal(size=(m, width)), noise))
+    refuted: set[tuple[str, int]] = set()
     with claiming(f"{name} returns the mean and the variance of f") as claim:
         for train, y, new, noise in cases:
             blocks = {"K": train @ train.T, "K_new": new @ train.T, "k_diag": np.sum(new**2, axis=1)}
             with result_of(function, blocks | {"y": y, "noise": noise}, name) as value:
                 yours, right = pair(value, "the means and the variances"), _predictions(train, y, new, noise)
                 for what, got, (wanted, mistakes) in zip(("mean", "variance"), yours, right, strict=True):
-                    _require(got, wanted, what, mistakes)
+                    _require(got, wanted, what, mistakes, refuted)
     return passed(claim, "tested", f"It is right on all {len(cases)} examples.")
 
 
@@ -159,11 +172,15 @@ def _predictions(train: Array, y: Array, new: Array, noise: float) -> list[tuple
     return [(mean, [Mistake(cause, values[0]) for cause, values in slips]), (variance, of_variance)]
 
 
-def _require(value: Any, wanted: Array, what: str, mistakes: Sequence[Mistake]) -> None:
+def _require(value: Any, wanted: Array, what: str, mistakes: Sequence[Mistake], refuted: set[tuple[str, int]]) -> None:
+    """`refuted` gathers the mistakes that a right result has ruled out, so that no coincidence names one later."""
     yours = shaped(value, wanted.shape, f"a {what}")
     # Solving with a nearly singular matrix costs float32 half of its digits.
     room = 2e-3 if reading.float_array(value).dtype == np.float32 else 1e-5
     # The floor leaves room for a jitter on the diagonal, and for a result that is 0 but for rounding.
     if not np.allclose(yours, wanted, rtol=0, atol=room * max(np.abs(wanted).max(), 1)):
         detail = f"the {what} is {showing.rounded(yours)}, but should be {showing.rounded(wanted)}."
-        raise Wrong(detail, named(yours, mistakes, 1e-4))
+        cause = named(yours, (each for i, each in enumerate(mistakes) if (what, i) not in refuted), 1e-4)
+        hint = "It is right on an earlier example. What does your code assume about its arguments?"
+        raise Wrong(detail, cause, hint if not cause and any(seen == what for seen, _ in refuted) else "")
+    refuted |= {(what, i) for i, each in enumerate(mistakes) if not close(each.computes, wanted, 1e-2)}

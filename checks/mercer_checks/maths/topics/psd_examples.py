@@ -153,8 +153,10 @@ def _asymmetric(rng: np.random.Generator) -> Iterator[Example]:
         yield _example(rows, False, "It is not symmetric.", known.SYMMETRY_UNCHECKED)
     for size, i, j in ((3, 0, 2), (3, 2, 1), (5, 4, 0), (6, 2, 3), (12, 10, 11), (30, 17, 5), (_LARGE, 127, 120)):
         K = _with_spectrum(rng, rng.uniform(4, 6, size))
-        K[i, j] += (0.0101 if size < 12 else 0.3) * K.max()
-        yield _example(K, False, f"Its entries ({i}, {j}) and ({j}, {i}) differ.", known.SYMMETRY_UNCHECKED)
+        K += 10 * (size >= 12)  # among many large entries, one that is off hardly shows in a norm or a mean
+        K[i, j] += 0.0101 * K.max()
+        why = f"Its entries ({i}, {j}) and ({j}, {i}) differ by 1% of its largest entry."
+        yield _example(K, False, why, known.LOOSE_SYMMETRY)
 
 
 def _within_rounding(example: Example) -> bool:

@@ -17,6 +17,9 @@ from mercer_checks.verdict import Misconception
 Array = NDArray[Any]
 
 ROUNDED = Misconception("rounded-value", "Rounded an exact value", 'It is close. Keep fractions exact: 1 / 3 or "1/3".')
+OVERWRITTEN = Misconception(
+    "argument-overwritten", "Changed an argument in place", "-= and shuffle change the caller's array. Work on a copy."
+)
 
 
 @contextmanager
@@ -71,6 +74,18 @@ def result_of(function: object, arguments: Arguments, name: str) -> Iterator[Any
     except Wrong as error:
         text = f"{name} {error}" if isinstance(error, Unreadable) else str(error)
         raise Wrong(f"With {describe(arguments)},\n{text}", error.misconception, error.hint) from None
+
+
+def require_shareable(function: object, arguments: Arguments, first: str, second: str, name: str) -> None:
+    """The result is the same when two equal arguments are one array, as in the call that the exercise is there for."""
+    results = []
+    for shared in (arguments[second].copy(), arguments[second]):
+        with result_of(function, {**arguments, first: shared}, name) as value:
+            results.append(reading.float_array(value))
+    if results[0].shape != results[1].shape or not np.allclose(results[0], results[1], atol=1e-5, equal_nan=True):
+        raise Wrong(
+            f"When {first} is the very array {second}, {name} gives another result than for a copy.", OVERWRITTEN
+        )
 
 
 def shaped(value: Any, shape: tuple[int, ...], what: str) -> Array:

@@ -1,6 +1,7 @@
 """Training a kernel machine: the risk that it minimises, the perceptron, and sequential minimal optimisation."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ STALE = _M("stale-values", "Updated once for each pass", "A mistake changes f at
 PASSES = _M("passes-miscounted", "Made the wrong number of passes", "Go through all the points `epochs` times.")
 COUNTED_ONCE = _M("counted-once", "Counted one mistake for a point at most", "A point can be wrong in every epoch.")
 WITH_INTERCEPT = _M("intercept-added", "Gave the perceptron an intercept", "Here f(x) is w·φ(x), with no b.")
+NEAR_TIE = _M("near-tie", "Took a small decision value for 0", "Compare y f(x) with 0 itself, with no tolerance.")
 CURVATURE = _M("curvature", "Got ‖φ(xᵢ) − φ(xⱼ)‖² wrong", "Multiply out η. There are two cross terms, with a sign.")
 CUT_SHORT = _M("peak-cut-short", "Gave the step taken, not the peak", "t_peak takes no notice of the box.")
 OTHER_PAIR = _M("other-pair", "Counted the points from 0", "The pair is the first point and the second.")
@@ -91,11 +93,12 @@ def check_risk(
 def check_perceptron(function: object, *, name: str = "the function") -> Verdict:
     """`function(K, y, epochs)` counts each point's mistakes, as the perceptron does on the features behind K."""
     rng = np.random.default_rng(0)
-    # Whole numbers and quarters, so that a decision value of 0 is exactly 0 however it is summed.
+    # Whole numbers over powers of 2, so that a decision value of 0 is exactly 0 however it is summed.
     cases = [(np.array([[1.0, 0], [1, 1], [0, 2]]), np.array([1.0, -1, -1]), epochs) for epochs in (1, 3)]
     cases.append((cases[0][0] / 4, cases[0][1], 4))
     for n, width, epochs in ((1, 2, 2), (6, 2, 4), (9, 12, 30), (14, 3, 1), (40, 5, 7)):
         cases.append((rng.integers(-3, 4, (n, width)).astype(float), rng.choice([-1.0, 1.0], n), epochs))
+    cases.append((cases[0][0] / 4096, cases[0][1], 4))
     calls = [{"K": F @ F.T, "y": y, "epochs": epochs} for F, y, epochs in cases]
     features = {id(arguments["K"]): F for arguments, (F, _, _) in zip(calls, cases, strict=True)}
 
@@ -124,6 +127,7 @@ def check_perceptron(function: object, *, name: str = "the function") -> Verdict
         Mistake(PASSES, lambda K, y, epochs: primal(K, y, epochs + 1)),
     ]
     examples = [Example(arguments, primal(*arguments.values())) for arguments in calls]
+    examples[-1] = replace(examples[-1], why="Scaling K down changes no sign.", misconception=NEAR_TIE)
     claim = f"{name} makes the mistakes that the perceptron makes in feature space"
     return verdict_of(check_function, function, examples, name=name, claim=claim, mistakes=mistakes)
 
@@ -223,4 +227,7 @@ def _require_solved(alpha: Array, b: float, K: Array, y: Array, C: float, tol: f
         found = f"the point at index {i} has α = {alpha[i] + 0.0:.6g} and y f(x) = {signed:.8g}, with b = {b:.6g}."
         rule = "y f(x) ≥ 1 wherever α < C" if signed < 1 else "y f(x) ≤ 1 wherever α > 0"
         cause = WRONG_B if any(gaps(other).max() <= _ROOM * tol for other in y - scores) else UNFINISHED
+        twins = np.flatnonzero(np.equal(K, K[i]).all(axis=1) & (y != y[i]))
+        if cause is UNFINISHED and twins.size:
+            found += f" It coincides with the point at index {twins[0]}, so that pair has η = 0."
         raise Wrong(f"{found}\nThe KKT conditions ask for {rule}.", cause)

@@ -3,6 +3,7 @@
 import itertools
 import math
 import numbers
+import string
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -29,7 +30,7 @@ TAILS = _M(
 PADDED = _M("padded", "Padded the string", "The kernel adds nothing before or after the text.")
 REPEATS = _M("repeats-miscounted", "Miscounted repeated n-grams", "Every occurrence counts, overlapping ones too.")
 SHORT = _M("short-strings", "Mishandled strings with no n-gram", "A string shorter than n has the zero vector.")
-SIZE_IGNORED = _M("n-ignored", "Wrote it for one n only", "Use the argument n throughout.")
+SIZE_IGNORED = _M("n-ignored", "Wrote it for some n only", "Follow this n through each slice and range.")
 SPACES = _M(
     "spaces-mishandled", "Mishandled spaces or punctuation", "The kernel counts spaces and marks, at the ends too."
 )
@@ -41,7 +42,9 @@ MARKS = _M(
     "marks-mishandled", "Dropped vowel signs, or joined them to their letters", "Each code point is a character."
 )
 NORMAL_FORM = _M(
-    "normal-form", "Used another normal form of Unicode, or none", "The same text can be stored in several ways."
+    "normal-form",
+    "Used another normal form of Unicode, or none",
+    "Cleaning can change a text's characters and its length. Use the text as the kernel cleans it, and no other.",
 )
 NOT_NORMALISED = _M("not-normalised", "Returned the raw kernel", "Divide by the lengths of both feature vectors.")
 NO_ROOT = _M("length-not-rooted", "Divided by the squared lengths", "k(s, s) is the square of a length.")
@@ -53,7 +56,7 @@ PSD_SAMPLE = _M(
 _MAX_LENGTH, _MAX_STRINGS = 200, 12
 _PLAIN = ("tea", "steam", "team", "pear")
 _REPEATING = ("aaaa", "banana", "ananas")
-# Each row brings in one new difficulty, so a first failure there names it.
+# Each row brings in one new difficulty, so a failure there names it, unless it also occurs without that difficulty.
 _TRAPS: tuple[tuple[Misconception | None, Sequence[str]], ...] = (
     (REPEATS, _REPEATING),
     (SHORT, ("ab", "a", "", "abc")),
@@ -70,7 +73,7 @@ _TRAPS: tuple[tuple[Misconception | None, Sequence[str]], ...] = (
 
 @check(CALLING_SECONDS)
 def check_string_features(
-    function: object, kernel: Kernel, sizes: Sequence[int] = (3, 1, 2, 5), *, name: str = "the function"
+    function: object, kernel: Kernel, sizes: Sequence[int] = (3, 1, 2, 4, 5, 9, 20), *, name: str = "the function"
 ) -> Verdict:
     """`function(text, n)` returns a dict of features, whose inner products are `kernel(s, t, n)`. Any keys will do."""
     claim, usual = f"the features from {name} reproduce the kernel", sizes[0]
@@ -94,9 +97,14 @@ def check_string_features(
             detail = showing.paragraphs(
                 f"At s = {_show(s)}, t = {_show(t)}, n = {n}:",
                 showing.equations(("φ(s)·φ(t)", yours), ("k(s, t)", wanted)),
-                *(f"Your features of {_show(text)} are {str(features[text])[:200]}" for text in dict.fromkeys(wrong)),
+                *(f"Your features of {_show(text)} are {_listed(features[text])}" for text in dict.fromkeys(wrong)),
+                "" if n == usual else f"Every string tried with n = {usual} is right.",
             )
-            return failed(claim, detail, _edge_cause(products, kernel, n) if texts is _PLAIN else trap)
+            if texts is _PLAIN:
+                trap = _edge_cause(products, kernel, n)
+            elif trap and not _is_to_blame(trap, function, kernel, wrong, n):
+                trap = None
+            return failed(claim, detail, trap).or_hint("List the n-grams by hand, and compare them with your features.")
         pairs += len(products)
     return passed(claim, "tested", f"It is right on {pairs} pairs of strings, in Latin, Cyrillic and Bengali script.")
 
@@ -136,7 +144,8 @@ def check_normalised_gram(function: object, kernel: Kernel, *, name: str = "the 
             detail += showing.equations(*((label, showing.number(value)) for label, value in values))
             causes = ((ZERO_LENGTH, not squares[i, j]), (NOT_NORMALISED, np.allclose(gram, raw)))
             fitting = (cause for cause, fits in (*causes, (NO_ROOT, np.allclose(gram * squares, raw))) if fits)
-            return failed(claim, detail, next(fitting, None))
+            hint = "Which of those three differs in yours? A length counts all of a string's n-grams, shared or not."
+            return failed(claim, detail, next(fitting, None)).or_hint(hint)
     return passed(claim, "tested", f"It is right on {len(lists)} pairs of lists.")
 
 
@@ -198,6 +207,11 @@ def _show(text: str) -> str:
     return repr(text) if unicodedata.is_normalized("NFC", text) else ascii(text)
 
 
+def _listed(features: Mapping[Any, Any]) -> str:
+    pairs = (f"{_show(key) if isinstance(key, str) else repr(key)}: {count}" for key, count in features.items())
+    return f"{{{', '.join(pairs)}}}"[:200]
+
+
 def _strings(answer: Any) -> list[str]:
     refuse_blank(answer)
     if isinstance(answer, np.ndarray) or type(answer).__name__ == "Series":
@@ -229,6 +243,24 @@ def _inner(first: Mapping[Any, Any], second: Mapping[Any, Any]) -> float:
 
 def _differences(products: Mapping[tuple[str, str], float], kernel: Kernel, n: int) -> Iterator[tuple[str, str]]:
     return (pair for pair, yours in products.items() if not math.isclose(yours, kernel(*pair, n), abs_tol=1e-9))
+
+
+def _is_to_blame(trap: Misconception, function: object, kernel: Kernel, pair: tuple[str, str], n: int) -> bool:
+    """Whether the pair has the trap's difficulty and, if that lies in its letters, is right once they are plain."""
+    texts = [unicodedata.normalize("NFC", text.lower()) for text in pair]
+    if trap is SIZE_IGNORED:
+        return True
+    if trap is SHORT:
+        return any(len(text) < n for text in texts)
+    if trap is REPEATS:
+        return any(kernel(text, text, n) > len(text) - n + 1 for text in texts)
+    letters = dict(zip(dict.fromkeys("".join(texts)), itertools.cycle(string.ascii_lowercase), strict=False))
+    s, t = ("".join(letters[each] for each in text) for text in texts)
+    outcomes = call(function, [{"text": text, "n": n} for text in (s, t)])
+    if outcomes[-1].error:
+        return False
+    product = _inner(_features(outcomes[0].value, s), _features(outcomes[1].value, t))
+    return not any(_differences({(s, t): product}, kernel, n))
 
 
 def _edge_cause(products: Mapping[tuple[str, str], float], kernel: Kernel, n: int) -> Misconception | None:

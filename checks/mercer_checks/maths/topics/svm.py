@@ -106,7 +106,8 @@ def check_decision_function(function: object, *, name: str = "the function") -> 
         Mistake(LABELS_RETURNED, lambda X, *_: np.sign(right[id(X)])),
     ]
     claim = f"{name} agrees with SVC.decision_function"
-    return _in_stages(function, traps, drawn, name=name, claim=claim, rtol=1e-7, mistakes=mistakes)
+    hint = "For one row of X, add up dual_coef times the kernel over every support vector. Distances use every column."
+    return _in_stages(function, traps, drawn, name=name, claim=claim, rtol=1e-7, mistakes=mistakes, hint=hint)
 
 
 @check(CALLING_SECONDS)
@@ -139,8 +140,9 @@ def check_precomputed_svm(function: object, *, name: str = "the function") -> Ve
     mistakes.append(Mistake(ROWS_REORDERED, lambda K, y, train, test, C: right[id(K)][np.argsort(test)]))
     claim = f"{name} predicts as an SVM with the kernel K does"
     verdict = verdict_of(check_function, function, examples, name=name, claim=claim, mistakes=mistakes)
+    usual = "Keep train and test in the order given, and set nothing in the SVC but its kernel and C."
     hint = "Print the shapes of the blocks that you cut from K. With two arrays, K[rows, columns] picks single entries."
-    return replace(verdict, hint=hint) if "raised" in verdict.detail else verdict
+    return replace(verdict, hint=hint) if "raised" in verdict.detail else verdict.or_hint(usual)
 
 
 @check(CALLING_SECONDS)
