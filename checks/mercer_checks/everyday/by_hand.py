@@ -26,8 +26,9 @@ _FILLERS = ("append", "extend", "insert", "update")
 def check_by_hand(*names: str, forbidden: str | Sequence[str]) -> Verdict:
     """The statements that give these variables their values use nothing that is forbidden.
 
-    Each is a package ("sklearn"), a name ("numpy.exp"), any function or method of a name (".expand"), or "bracket":
-    a product or a power of a sum. A statement that only checks or prints a value does not count.
+    Each is a package ("sklearn"), a name ("numpy.exp"), any function or method of a name (".expand"); "bracket", a
+    product or a power of a sum; or "extreme", an exponential with a huge or tiny number in place of a limit. A
+    statement that only checks or prints a value does not count.
     """
     rules = [forbidden] if isinstance(forbidden, str) else list(forbidden)
     statements = [statement for source in _cells() for statement in _statements(source)]
@@ -41,6 +42,8 @@ def check_by_hand(*names: str, forbidden: str | Sequence[str]) -> Verdict:
                 return failed(claim, f"{name} comes from {written}.", NOT_BY_HAND)
         if "bracket" in rules and (bracket := next(_brackets(nodes), None)):
             return failed(claim, f"{name} is written with a bracket left to open: {bracket[:200]}", BRACKET_LEFT)
+        if "extreme" in rules and any(map(_is_exponential, nodes)) and (number := next(_extremes(nodes), None)):
+            return failed(claim, f"{name} is computed with the number {number}, which is no limit.", NOT_BY_HAND)
     return passed(claim, "tested")
 
 
@@ -110,9 +113,32 @@ def _library_names(nodes: Sequence[ast.AST], imports: dict[str, str]) -> Iterato
             case ast.Attribute(attr=attribute):
                 yield f".{attribute}", f".{attribute}"
             case ast.Name(id=name) if name in imports:
-                yield name, imports[name]
+                yield name if imports[name].endswith(f".{name}") else imports[name], imports[name]
             case ast.Call(func=ast.Name(id=name)) if "*" in imports:
                 yield name, imports["*"].replace("*", name)
+
+
+def _is_exponential(node: ast.AST) -> bool:
+    match node:
+        case ast.BinOp(_, ast.Pow(), exponent):
+            return any(isinstance(inner, ast.Name) for inner in ast.walk(exponent))
+    return getattr(node, "attr", getattr(node, "id", "")) in ("exp", "exp2", "power", "pow")
+
+
+def _extremes(nodes: Sequence[ast.AST]) -> Iterator[str]:
+    """But for tolerances, which something is compared with, and for a student's id."""
+    innocent = (node for node in nodes if isinstance(node, ast.Compare) or _defines_id(node))
+    spared = {id(inner) for node in innocent for inner in ast.walk(node)}
+    for node in (node for node in nodes if id(node) not in spared):
+        match node:
+            case ast.Constant(int(value) | float(value)) if value >= 100 or 0 < value <= 1e-3:
+                yield ast.unparse(node)
+            case ast.BinOp(ast.Constant(10), ast.Pow(), ast.Constant() | ast.UnaryOp()):
+                yield ast.unparse(node)
+
+
+def _defines_id(node: ast.AST) -> bool:
+    return isinstance(node, ast.Assign) and _root(node.targets[0]) == "student_id"
 
 
 def _brackets(nodes: Sequence[ast.AST]) -> Iterator[str]:

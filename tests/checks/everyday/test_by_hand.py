@@ -3,7 +3,7 @@ import pytest
 from mercer_checks import host
 from mercer_checks.everyday import check_by_hand, verdict_of
 
-RULES = [".expand", "numpy.exp", "sklearn", "bracket"]
+RULES = [".expand", "numpy.exp", "sklearn", "bracket", "extreme"]
 
 
 @pytest.mark.parametrize(
@@ -24,9 +24,20 @@ RULES = [".expand", "numpy.exp", "sklearn", "bracket"]
         (["v = []\nv.append(np.exp(1))\nv += [1]"], "failed"),
         (["v = np.eye(2)\nv[0, 0] = np.exp(0)\nv[1, 1] = 2"], "failed"),
         (["v = 2 * (x + 1)"], "failed"),
+        (["g = 1e9", "v = 2.718281828 ** (-g * D)"], "failed"),
+        (["v = sp.exp(-D / 10**12)"], "failed"),
+        (["v = 0 ** int(abs(d) > 1e-12)"], "passed"),
+        (["student_id = 204517", "d = pick(student_id)", "v = sp.limit(sp.exp(-g * d), g, sp.oo)"], "passed"),
         (["globals()['v'] = 1"], "undecided"),
     ],
 )
 def test_only_the_statements_that_lead_to_the_value_count(cells, status, monkeypatch):
     monkeypatch.setattr(host, "current", host.Host(print, None, lambda: list(enumerate(cells))))
     assert verdict_of(check_by_hand, "v", forbidden=RULES).status == status
+
+
+def test_an_alias_is_named_by_what_it_stands_for(monkeypatch):
+    monkeypatch.setattr(
+        host, "current", host.Host(print, None, lambda: [(1, "from sympy import expand as e\nv = e(k)")])
+    )
+    assert "v comes from sympy.expand." in verdict_of(check_by_hand, "v", forbidden=RULES).detail
