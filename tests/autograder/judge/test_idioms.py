@@ -12,6 +12,16 @@ IDIOMS = {
     "an import in a free cell": (NP, "v = np.ones(3)", "assert np.allclose(v, 1)", "v = 0", "v = [1, 1, 1]"),
     "an import in the answer": ("", "import math\nr = math.sqrt(2)", "assert math.isclose(r**2, 2)", "r = 1"),
     "the import is the answer": ("", "from math import sqrt as root", "assert root(9) == 3", "root = abs"),
+    "NaN by identity": (
+        NP, "f = lambda v: v or np.nan", "assert f(2) == 2 and f(0) is np.nan", "f = lambda v: v or float('nan')",
+    ),
+    "NaN in a list": ("import math", "v = [1, math.nan]", "assert v == [1, math.nan]", "v = [1, 2]"),
+    "no NaN in a list": (NP, "v = [1.5]", "assert np.nan not in v", "v = [1.5, np.nan]"),
+    "NaN as an argument": (
+        NP, "gap = lambda v: v != v", "assert gap(np.nan) > gap(1.5)", "gap = bool", "gap = lambda v: v is np.nan",
+    ),
+    "two NaNs": ("", "v = [1, 1]", "assert v[:1] == v[1:]", "v = [float('nan'), float('nan')]"),
+    "infinity by identity": (NP, "far = np.inf", "assert far is np.inf", "far = 1e9"),
     "the answer changes given data": (
         "basket = []", "basket.append(1)", "assert basket == [1]", "pass", "basket = [1]",
     ),

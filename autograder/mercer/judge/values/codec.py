@@ -24,7 +24,7 @@ from typing import Any
 
 import numpy as np
 
-from mercer.judge.values.wire import CannotCross, Malformed, expect, read_integer, write_integer
+from mercer.judge.values.wire import NAMED_FLOATS, CannotCross, Malformed, expect, read_integer, write_integer
 
 MAX_VALUES = 2_000_000
 MAX_DEPTH = 150
@@ -43,7 +43,7 @@ _CONSTANTS: dict[str, Any] = {
         ..., NotImplemented, type(None), bool, int, float, complex, str, bytes, list, tuple, set, frozenset, dict,
         range, np.ndarray, *np.sctypeDict.values(),
     )
-}  # fmt: skip
+} | NAMED_FLOATS  # fmt: skip
 _CONSTANT_NAMES = {id(value): name for name, value in _CONSTANTS.items()}
 _VIEWS = {type(view): name for name in ("keys", "values", "items") for view in [getattr({}, name)()]}
 _BASES = (dict, list, tuple, set)
@@ -67,7 +67,7 @@ def encode(value: Any, keep: Walk, classes: Collection[str] | None = None, met: 
             raise CannotCross(f"a value of over {MAX_VALUES} parts or {MAX_DEPTH} levels")
         kind: Any = type(item)
         if item is None or kind in (bool, float, str):
-            return item
+            return ["constant", _CONSTANT_NAMES[id(item)]] if kind is float and id(item) in _CONSTANT_NAMES else item
         inner = functools.partial(walk, depth=depth + 1)
         if classes is not None and id(item) in met:
             return ["again", met[id(item)][0]]
@@ -92,9 +92,15 @@ def is_exact(value: Any) -> bool:
     """Whether a value that crosses as data arrives as just what it was."""
     if (kind := type(value)) in (list, tuple, set, frozenset, dict):
         return all(map(is_exact, value)) and (kind is not dict or all(map(is_exact, value.values())))
+    if (kind in (float, complex, decimal.Decimal) or isinstance(value, np.generic)) and _is_nan(value):
+        return id(value) in _CONSTANT_NAMES  # any other has lost the identity by which a collection compares it
     if kind is np.ndarray or isinstance(value, np.generic):
         return bool(_DTYPE.fullmatch(value.dtype.str))
     return kind in _EXACT or (kind.__module__ or "").startswith(("sympy.core", "sympy.functions"))
+
+
+def _is_nan(value: Any) -> bool:
+    return value.is_nan() if isinstance(value, decimal.Decimal) else bool(value != value)
 
 
 def _is_from(item: Any, library: str, *names: str) -> bool:

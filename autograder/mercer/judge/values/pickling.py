@@ -14,9 +14,10 @@ from typing import Any
 
 import cloudpickle
 
-from mercer.judge.values.wire import CannotCross
+from mercer.judge.values.wire import NAMED_FLOATS, CannotCross
 
 _POOLS = {"ThreadPool": "_processes", "ThreadPoolExecutor": "_max_workers"}
+_FLOAT_NAMES = {id(value): name for name, value in NAMED_FLOATS.items()}
 
 
 def dumps(
@@ -35,8 +36,10 @@ def dumps(
                 return _in_notebook, (item.__name__,)
             return _made_anew(item) or super().reducer_override(item)
 
-    if key_of:
-        Outward.persistent_id = staticmethod(key_of)
+        def persistent_id(self, item: Any) -> Any:
+            if type(item) is float:
+                return _FLOAT_NAMES.get(id(item))
+            return key_of(item) if key_of else None
 
     try:
         Outward(stream := io.BytesIO()).dump(value)
@@ -48,7 +51,7 @@ def dumps(
 def loads(text: str, resolver: Callable[[Any], Any]) -> Any:
     class Inward(pickle.Unpickler):
         def persistent_load(self, key: str) -> Any:
-            return resolver(["linked", key])
+            return NAMED_FLOATS[key] if key in NAMED_FLOATS else resolver(["linked", key])
 
         def find_class(self, module: str, name: str) -> Any:
             return resolver if (module, name) == (__name__, "resolve") else super().find_class(module, name)

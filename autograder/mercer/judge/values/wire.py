@@ -1,9 +1,14 @@
 """What both halves of the codec share: its errors, and checked reading of JSON values."""
 
+import math
 from typing import Any, TypeVar
+
+import numpy as np
 
 T = TypeVar("T")
 MAX_BITS = 200_000
+# They cross by name, both ways: code asks `x is np.nan`, and a list finds a NaN only by its identity.
+NAMED_FLOATS = {"np.nan": np.nan, "np.inf": np.inf, "math.nan": math.nan, "math.inf": math.inf}
 
 
 class CannotCross(Exception):
