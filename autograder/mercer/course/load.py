@@ -22,6 +22,7 @@ from mercer.course.samples import solutions_of, with_answers
 from mercer.course.versions import with_id_cell
 
 _QUIET = logging.Logger("nbgrader", logging.ERROR)
+_SILENT = logging.Logger("nbgrader", logging.CRITICAL)
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,9 @@ def prepare(course: Course, name: str) -> list[Prepared]:
         except MercerError:
             raise
         except Exception as error:  # nbgrader and nbformat report a faulty master with many kinds of error
-            cause = str(error).partition("\n")[0] or type(error).__name__
+            # nbgrader raises a vaguer error of the same kind in place of the one that names the cell.
+            first = error.__context__ if type(error.__context__) is type(error) else error
+            cause = str(first).partition("\n")[0] or type(error).__name__
             raise MercerError(f"The master {path} cannot be used: {cause}") from error
     return prepared
 
@@ -70,7 +73,7 @@ def _prepare(course: Course, assignment: str, path: Path) -> Prepared:
     from nbgrader.converters import GenerateAssignment
     from nbgrader.coursedir import CourseDirectory
     from nbgrader.nbgraderformat import SCHEMA_VERSION, MetadataValidator
-    from nbgrader.preprocessors import ClearSolutions, InstantiateTests, SaveCells
+    from nbgrader.preprocessors import CheckCellMetadata, ClearSolutions, InstantiateTests, SaveCells
 
     solution = nbformat.read(path, as_version=4)
     for cell in solution.cells:  # what `nbgrader update` would do to the file, which stays as it is
@@ -95,7 +98,8 @@ def _prepare(course: Course, assignment: str, path: Path) -> Prepared:
         if step is SaveCells:
             graded = copy.deepcopy(notebook)
         elif step is not InstantiateTests or any("AUTOTEST" in cell.source for cell in notebook.cells):
-            notebook, resources = step(parent=converter, log=_QUIET)(notebook, resources)
+            log = _SILENT if step is CheckCellMetadata else _QUIET  # it logs the traceback of what it raises
+            notebook, resources = step(parent=converter, log=log)(notebook, resources)
     if graded is None or len(graded.cells) != len(notebook.cells):
         raise MercerError("GenerateAssignment.preprocessors must hold SaveCells, and add or remove no cell after it.")
     solutions = {grade_id_of(cell): cell.source for cell in solution.cells}

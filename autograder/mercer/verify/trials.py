@@ -47,7 +47,7 @@ def solution_problems(assignment: Assignment, graded: Graded) -> Iterator[str]:
 
 def unprotected(assignment: Assignment) -> Iterator[str]:
     for test in (test for master in assignment.masters for test in master.tests):
-        if test.trust.weakness and not test.trust.solution_fails:
+        if test.trust.weakness:
             yield f"{test.grade_id}: {test.trust.weakness}"
 
 

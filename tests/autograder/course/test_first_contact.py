@@ -24,6 +24,16 @@ def test_masters_of_older_schemas_are_read(mark, version):
     assert mark(cells, a="x = 1")["a-1"].score == 2
 
 
+@pytest.mark.parametrize(("grade_id", "cause"), [("a", "Duplicate grade id: a"), ("", "grade_id is empty")])
+def test_a_master_with_faulty_metadata_is_refused_with_the_cause_alone(tmp_path, capsys, grade_id, cause):
+    faulty = answer("b", "y = 2")
+    faulty["metadata"]["nbgrader"]["grade_id"] = grade_id
+    course = load_course(make_course(tmp_path, answer("a", "x = 1"), faulty))
+    with pytest.raises(MercerError, match=cause):
+        prepare(course, "hw")
+    assert capsys.readouterr().err == ""
+
+
 def test_a_picture_in_a_solution_is_not_released(tmp_path):
     secret, given = (base64.b64encode(each).decode() for each in (b"the model answer", b"the question"))
     source = "![](attachment:the%20task.png)\n### BEGIN SOLUTION\n![](attachment:key.png)\n### END SOLUTION"

@@ -82,6 +82,11 @@ def test_an_answer_may_take_the_name_of_a_setup_value(problems):
     assert problems([locked("symbols", "y = 0"), *SOUND], sample("y = 3", "failed", exercise="b", says="y == 2")) == ""
 
 
+def test_a_test_that_the_solution_breaks_is_not_called_protected(problems):
+    found = problems([*SOUND, plain_test("b-2", "assert y[0] == 2")])
+    assert "b-2: The master's solution does not pass it" in found
+
+
 def test_a_fault_is_said_once_and_no_unrelated_import_is_blamed(problems):
     found = problems([locked("tools", "import not_installed"), *SOUND, plain_test("b-2", "assert y == 3")])
     assert (found.count("b-2"), found.count("not_installed")) == (1, 1)
