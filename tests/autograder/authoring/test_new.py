@@ -16,6 +16,7 @@ def contents(root):
     return {path: path.read_bytes() for path in root.rglob("*") if path.is_file() and path.name not in records}
 
 
+@pytest.mark.e2e
 def test_an_empty_folder_becomes_a_course_that_verifies(tmp_path, engine):
     (root := tmp_path / "Linear algebra (2)").mkdir()
     (root / ".git").mkdir()

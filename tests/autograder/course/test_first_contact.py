@@ -93,6 +93,7 @@ def test_a_file_with_a_masters_name_is_that_masters(tmp_path):
     assert {name: find(each, "a")["source"] for name, each in notebooks.items()} == {"hw": "a = 1", "more": "b = 2"}
 
 
+@pytest.mark.e2e
 def test_a_master_may_run_its_sibling(tmp_path, grade_class):
     make_course(tmp_path, locked("load", "%run lib.ipynb"), plain_test("t", "assert twice(2) == 4"))
     save(tmp_path / "source/hw/lib.ipynb", notebook(answer("a", "def twice(v): return 2 * v")))

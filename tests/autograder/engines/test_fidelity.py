@@ -93,6 +93,7 @@ def runs(engine):
         return run_all(engine), run_all(kernel)
 
 
+@pytest.mark.e2e
 @pytest.mark.parametrize("source", CELLS)
 def test_a_fork_shows_what_a_kernel_shows(runs, source):
     forked, kernel = runs

@@ -334,6 +334,7 @@ def f(x):
     assert "7.391" not in repr(test)
 
 
+@pytest.mark.e2e
 def test_a_helper_that_only_the_student_has_is_not_called_protected(mark):
     given = (
         "import json\ncode = dict(cell_type='code', metadata={}, outputs=[], execution_count=None, id='c', "

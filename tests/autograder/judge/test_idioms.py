@@ -178,6 +178,7 @@ IDIOMS = {
 }  # fmt: skip
 
 
+@pytest.mark.e2e
 @pytest.mark.parametrize("name", IDIOMS)
 def test_an_idiom_is_judged_and_keeps_its_marks(mark_each, name):
     given, solution, test, wrong, *right = IDIOMS[name]

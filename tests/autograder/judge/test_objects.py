@@ -1,5 +1,7 @@
 """Tests that look at more than a copy can show. They share one master, which is graded once for each student."""
 
+import pytest
+
 from support import answer, cell, judged_test, plain_test
 
 # The given code, the solution, the test, a wrong answer, and perhaps a right one that looks unlike the solution.
@@ -235,6 +237,7 @@ IDIOMS = {
 }  # fmt: skip
 
 
+@pytest.mark.e2e
 def test_each_is_judged_and_keeps_its_marks(mark_each):
     cells, students = [cell(IDIOMS["a function that a first cell imports"][0])], {"right": {}, "wrong": {}, "other": {}}
     for number, (given, solution, test, wrong, *other) in enumerate(IDIOMS.values()):

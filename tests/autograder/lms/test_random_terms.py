@@ -155,6 +155,7 @@ class Term:
                 )
 
 
+@pytest.mark.e2e
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_total_is_wrong(make_class, seed):
     term = Term(make_class, seed)

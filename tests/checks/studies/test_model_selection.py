@@ -61,6 +61,7 @@ BY_LIBRARY = "cross_val_score(make_pipeline(StandardScaler(), last), X, y, cv=li
 TESTED = "    scaled({}()).fit(X_train, y_train).score(X_test, y_test)\n" + RETURN
 
 
+@pytest.mark.e2e
 @pytest.mark.parametrize(
     ("code", "old", "new", "wanted"),
     [
