@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # The tests run in two processes, so each keeps its linear algebra to one thread.
 PYTEST := PATH="$(abspath $(BIN)):$$PATH" OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile
 
-.PHONY: demo test e2e lint lowest benchmark
+.PHONY: demo test e2e verify lint lowest benchmark
 
 demo: $(VENV)/.runtime
 	$(BIN)/mercer demo
@@ -14,6 +14,9 @@ test: $(VENV)/.dev
 
 e2e: $(VENV)/.dev
 	$(PYTEST) -m e2e
+
+verify: $(VENV)/.runtime
+	$(BIN)/mercer verify --mutate
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

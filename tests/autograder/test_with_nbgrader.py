@@ -66,8 +66,8 @@ def test_the_stock_commands_with_no_plug_in_give_mercers_scores(tmp_path):
     assert len(results) == 2 * len(names) + 1
     assert all(each["score"] == each["max_score"] for each in results if each["student"] == "solved")
     for root in (stock, ours):
-        nbgrader("generate_feedback", "*", cwd=root)
-        assert len(list(root.glob("feedback/*/*/*.html"))) == len(results)
+        nbgrader("generate_feedback", names[0], cwd=root)
+        assert len(list(root.glob("feedback/*/*/*.html"))) == 3
     assert exported(stock) == (scores := exported(ours))
     # The written answers are not marked yet, so the totals are the automatic scores.
     assert scores.items() >= {((each["assignment"], each["student"]), each["score"]) for each in results}

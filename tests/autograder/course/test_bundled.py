@@ -10,7 +10,8 @@ pytestmark = pytest.mark.e2e
 
 @pytest.mark.parametrize("name", load_course(ROOT).assignments())
 def test_the_bundled_course_verifies(name):
-    assert "FAILED" not in mercer("verify", name, "--mutate", cwd=ROOT).stdout
+    mutate = ["--mutate"] if name == "03_closure" else []  # `make verify` has the time for all
+    assert "FAILED" not in mercer("verify", name, "--versions", "1", *mutate, cwd=ROOT).stdout
 
 
 def test_the_demo_shows_feedback_and_writes_the_report(tmp_path):
