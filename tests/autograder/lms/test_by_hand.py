@@ -6,6 +6,8 @@ from instructor import gradebook
 from support import fill, locked, notebook, save, text, written
 from teacher import CELLS
 
+pytestmark = pytest.mark.e2e
+
 WHY, HOW = [text("Why?"), written("why", "Because.", 10)], [text("And how?"), written("how", "So.", 5)]
 ENTERED = (
     "select manual_score, extra_credit from grade where manual_score is not null order by 1",

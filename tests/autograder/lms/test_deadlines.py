@@ -7,6 +7,8 @@ from instructor import LATE_IS_ZERO, command, gradebook, rows
 from support import ROOT, answer, notebook, plain_test, save, submit
 from teacher import CANVAS, DUE, ONE, TWO, moodle_file, worksheet
 
+pytestmark = pytest.mark.e2e
+
 PER_DAY = "c.Mercer.late_percent_per_day = 10\n"
 LATE, ON_TIME = ["ashone_LATE_101_900_hw.ipynb"], ["ashone_101_900_hw.ipynb"]
 EXTENSION = " - Extension granted until: Friday, 8 February 2030, 11:59 PM"

@@ -3,6 +3,8 @@ import pytest
 from support import written
 from teacher import CANVAS, CELLS, DUE, ONE, THREE, TWO, moodle_file, worksheet
 
+pytestmark = pytest.mark.e2e
+
 TEAMS = worksheet(
     ONE | {"group": "Team B"}, THREE | {"group": "Team B"}, TWO | {"group": "Team A", "status": "No submission"}
 )
