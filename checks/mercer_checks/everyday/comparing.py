@@ -112,7 +112,7 @@ class Comparison:
         if unordered:
             self._members(list(yours), list(wanted), name, once=isinstance(wanted, set))
         elif (mine := numbers_of(yours)) is not None and (theirs := numbers_of(wanted)) is not None:
-            self._arrays(mine, theirs, name)
+            self._arrays(mine, theirs, name, is_array=isinstance(wanted, np.ndarray))
             self._whole_entries(yours, wanted, theirs, name)
         elif len(yours) != len(wanted):
             raise Wrong(f"{name} has {len(yours)} entries, and should have {len(wanted)}.", WRONG_SHAPE)
@@ -150,7 +150,9 @@ class Comparison:
             if not (type(one) is type(other) and isinstance(one, str | datetime.date) and one == other):
                 self._inner.require(one, other, f"{name}[{shown(labels[index]) if labels else index}]")
 
-    def _arrays(self, yours: Array, wanted: Array, name: str, labels: list[Any] | None = None) -> None:
+    def _arrays(
+        self, yours: Array, wanted: Array, name: str, labels: list[Any] | None = None, *, is_array: bool = False
+    ) -> None:
         if yours.shape != wanted.shape:
             if yours.ndim == wanted.ndim or yours.squeeze().shape != wanted.squeeze().shape:
                 turned = yours.T.shape == wanted.shape and self.tolerance.close(yours.T, wanted).all()
@@ -161,7 +163,7 @@ class Comparison:
             yours = yours.reshape(wanted.shape)
         wrong = ~self.tolerance.close(yours, wanted)
         if not wrong.any():
-            if (doubts := self.tolerance.doubtful(yours, wanted)).any():
+            if (doubts := self.tolerance.doubtful(yours, wanted, is_array=is_array)).any():
                 first, place = _first(doubts, labels)
                 raise CannotTell(
                     f"{name}{place} is {shown(yours[first])}. It differs from the test's, but both are so small beside "

@@ -152,7 +152,7 @@ def _is_doubtful(strict: Comparison, case: _Case, outcome: Outcome) -> bool:
     mine, theirs = (numbers_of(each) for each in (plain(outcome.value), case.expected))
     if mine is None or theirs is None or mine.shape != theirs.shape:
         return False
-    return bool(strict.tolerance.doubtful(mine, theirs).any())
+    return bool(strict.tolerance.doubtful(mine, theirs, is_array=isinstance(case.expected, np.ndarray)).any())
 
 
 def _largest(value: Any) -> float:

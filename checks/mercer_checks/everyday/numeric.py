@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mercer_checks.answers import WRONG_SIGN
 from mercer_checks.everyday import misconceptions as known
-from mercer_checks.everyday.residues import are_rounding
+from mercer_checks.everyday.residues import SMALL, are_rounding
 from mercer_checks.verdict import Misconception
 
 Array = NDArray[Any]
@@ -63,18 +63,19 @@ class Tolerance:
         unit: Array = 10.0 ** (np.floor(np.log10(np.where(size > 0, size, NOISE)) + NOISE) + 1 - self.figures)
         return unit
 
-    def close(self, yours: Array, wanted: Array) -> Array:
+    def close(self, yours: Array, wanted: Array, *, up_to_rounding: bool = True) -> Array:
         """Entry by entry. A missing value equals a missing one, and an infinity itself."""
         whole = wanted.dtype.kind in "biu"
         if whole and self.keeps_whole and yours.dtype.kind in "biu":
             return np.asarray(yours == wanted)
         is_short = np.float32 in (yours.dtype, wanted.dtype)
-        rtol, noise = self._rtol(yours, wanted), _noise(yours, wanted) * (self.atol != 0)
+        rtol, noise = self._rtol(yours, wanted), _noise(yours, wanted) * (up_to_rounding and self.atol != 0)
         yours, wanted = yours + np.float64(0), wanted + np.float64(0)
         size, error = np.abs(wanted), np.abs(yours - wanted)
         if self.figures is not None or self.decimals is not None:
             unit = self.unit(wanted)
             near = (error <= unit * (0.5 + 1e-9)) | (np.round(yours / unit) == np.round(wanted / unit))
+            near |= error <= noise * (self.decimals is None)
         else:
             allowed = rtol * size + (self.atol or 0) + noise
             near = error <= (np.minimum(allowed, 0.25) if whole and self.keeps_whole else allowed * (1 + 1e-9))
@@ -82,16 +83,15 @@ class Tolerance:
                 near &= ~((size < 1 / NOISE) & (yours == np.round(yours)) & (wanted == np.round(wanted)) & (error > 0))
         return np.asarray((near & np.isfinite(wanted)) | (yours == wanted) | (np.isnan(yours) & np.isnan(wanted)))
 
-    def doubtful(self, yours: Array, wanted: Array) -> Array:
+    def doubtful(self, yours: Array, wanted: Array, *, is_array: bool) -> Array:
         """For arrays that are close: the entries that are so only if taken for 0, and do not look like rounding."""
-        doubts = np.zeros(wanted.shape, dtype=bool)
-        if (self.atol, self.figures, self.decimals) != (None, None, None) or wanted.dtype.kind not in "fc":
-            return doubts
-        tiny = (_noise(yours, wanted) > 0) & (wanted != 0)
-        apart = np.abs(yours[tiny] - wanted[tiny]) > self._rtol(yours, wanted) * np.abs(wanted[tiny])
-        if apart.any():
-            mine, theirs = (each[tiny].real + each[tiny].imag * (each.dtype.kind == "c") for each in (yours, wanted))
-            doubts[tiny] = apart & ~are_rounding(mine, theirs, _largest(wanted))
+        tiny = _noise(yours, wanted) > 0
+        doubts = tiny & ~self.close(yours, wanted, up_to_rounding=False)
+        if self.atol is not None or not doubts.any():
+            return np.zeros(wanted.shape, dtype=bool)
+        mine, theirs = (each[tiny].real + each[tiny].imag * (each.dtype.kind == "c") for each in (yours, wanted))
+        doubts = np.array(doubts)
+        doubts[tiny] &= ~are_rounding(mine, theirs, _largest(wanted), is_array=is_array)
         return doubts
 
     def _rtol(self, yours: Array, wanted: Array) -> float:
@@ -104,11 +104,16 @@ def _largest(values: Array) -> float:
     return float(size[np.isfinite(size)].max(initial=0)) or 1
 
 
+def noise_in(numbers: Any) -> float:
+    """What rounding leaves of a 0 in an array or a number, as a share of the numbers beside it."""
+    return 1e-6 if getattr(numbers, "dtype", None) == np.float32 else NOISE
+
+
 def _noise(yours: Array, wanted: Array) -> Array:
     """How far rounding may have moved each expected entry that is small enough to be a 0."""
-    mine, theirs = (1e-6 if each.dtype == np.float32 else NOISE for each in (yours, wanted))
+    mine, theirs = noise_in(yours), noise_in(wanted)
     largest = _largest(wanted)
-    return np.where(np.abs(wanted + np.float64(0)) <= min(theirs * largest, 1e-6), max(mine, theirs) * largest, 0)
+    return np.where(np.abs(wanted + np.float64(0)) <= min(theirs * largest, SMALL), max(mine, theirs) * largest, 0)
 
 
 def cause_of(yours: Array, wanted: Array, tolerance: Tolerance) -> Cause:

@@ -1,4 +1,7 @@
-"""Whether a number that is tiny beside its neighbours is what rounding left of a 0, or is meant."""
+"""Whether a number that is tiny beside its neighbours is what rounding left of a 0, or may be meant.
+
+Its size alone cannot tell: a p-value beside its statistic is as small as a residue. So rounding must leave a mark.
+"""
 
 from fractions import Fraction
 from typing import Any
@@ -8,40 +11,49 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-# In units of the largest entry's last digit: the least that rounding leaves, and the most in one step and in many.
-_LEAST, _ONE_STEP, _MANY_STEPS = 1e-3, 1, 100
+SMALL = 1e-6  # no larger number is taken for 0 because an unrelated one is huge
+_LEAST, _MOST = 1e-3, 1e3  # what rounding leaves, in units of the largest entry's last digit
+_MANY = 8  # more numbers than this are of one kind, where fewer may be a record of anything
 
 
-def are_rounding(yours: Array, wanted: Array, largest: float) -> Array:
-    """Entry by entry, for the tiny entries of a real array whose largest is given. No expected entry is 0."""
-    precision = np.finfo(np.float32 if np.float32 in (yours.dtype, wanted.dtype) else np.float64)
-    yours, wanted = yours + np.float64(0), wanted + np.float64(0)
-    size, eps = np.abs(wanted) / largest, float(precision.eps)
-
-    def is_left_by(steps: float, size: Array) -> Array:
-        return np.asarray((size >= _LEAST * eps) & (size <= steps * eps))
-
-    # A difference of two near numbers has few binary digits, and 0 has none.
-    cancelled = (np.frexp([yours, wanted])[0] * 2.0 ** (precision.nmant // 2) % 1 == 0).any(axis=0)
-    cancelled |= _is_whole(wanted / np.cos(np.pi / 2), 1e-9) & (size <= _MANY_STEPS * eps)  # π's own rounding
-    # Rounding falls on both sides of 0, and probabilities do not.
-    scattered = (np.sign(yours) != np.sign(wanted)) | (wanted.min() < 0 < wanted.max())
-    # A variance is the square of a residue. A mistake often gives a whole multiple, and rounding only in a mean.
-    gathered = is_left_by(_MANY_STEPS, size) | is_left_by(_MANY_STEPS, np.sqrt(size))
-    ratio = np.maximum(np.abs(yours / wanted), np.abs(wanted / yours))
-    for index in np.flatnonzero(gathered & ~cancelled & ~scattered & (ratio < 1001) & _is_whole(ratio, 1e-9)):
-        gathered[index] = ratio[index] < 1.5 or _is_a_mean(wanted[index], eps)
-    # A number of four digits was typed: it is meant, unless it could be a residue that was pasted.
-    is_typed = _is_whole(wanted / 10 ** (np.floor(np.log10(np.abs(wanted))) - 3), 4 * eps)
-    rounding = np.where(is_typed, is_left_by(_ONE_STEP, size), cancelled | scattered | gathered)
-    return np.asarray(rounding | (rounding.mean() > 0.5))
+def are_rounding(yours: Array, wanted: Array, largest: float, *, is_array: bool) -> Array:
+    """Entry by entry, for the tiny entries of a real array or list whose largest is given."""
+    rounding = (np.abs(yours) <= SMALL) | (wanted.size > _MANY)
+    if (unsure := wanted != 0).any():
+        eps = float(np.finfo(np.float32 if np.float32 in (yours.dtype, wanted.dtype) else np.float64).eps)
+        mine, theirs = yours[unsure] + np.float64(0), wanted[unsure] + np.float64(0)
+        size = np.abs(theirs) / largest
+        fits = size >= _LEAST * eps
+        if theirs.size > _MANY:  # Numbers that are meant spread over many sizes. A power or a variance is a square.
+            marked = fits | ((size >= (_LEAST * eps) ** 2) & (size <= (_MOST * eps) ** 2))
+            marked &= ~_is_slip(mine, theirs) & (np.subtract(*np.percentile(np.log10(size), [75, 25])) < 3)
+        else:
+            marked = fits & [_has_cancelled(each, eps) for each in theirs]
+            # Rounding falls on both sides of 0, and probabilities do not.
+            is_scattered = is_array and min(mine.min(), theirs.min()) < 0
+            marked |= fits & is_scattered & ~_is_slip(mine, theirs)
+        marked &= ~_is_typed(theirs, eps)
+        rounding[unsure] = marked | (marked.mean() > 0.5)
+    return np.asarray(rounding)
 
 
-def _is_whole(values: Array, rtol: float) -> Array:
+def _is_whole(values: Any, rtol: float) -> Array:
     return np.asarray(np.abs(values - np.round(values)) <= rtol * np.abs(values))
 
 
-def _is_a_mean(value: float, eps: float) -> bool:
-    """Whether it is a number of few binary digits, divided by a count."""
+def _is_slip(yours: Array, wanted: Array) -> Array:
+    """A wrong sign or factor keeps all the digits, which rounding does only where there are few."""
+    ratio = np.maximum(np.abs(yours / wanted), np.abs(wanted / yours))
+    has_many_digits = np.frexp(wanted)[0] * 2**12 % 1 != 0
+    return np.asarray((ratio < 1001) & _is_whole(ratio, 1e-9) & (yours != wanted) & has_many_digits)
+
+
+def _is_typed(values: Array, eps: float) -> Array:
+    return _is_whole(values / 10 ** (np.floor(np.log10(np.abs(values))) - 3), 4 * eps)
+
+
+def _has_cancelled(value: float, eps: float) -> bool:
+    """A difference of near numbers has few binary digits, but for a count that divides it, or π's own rounding."""
     digits = float(np.frexp(value)[0])
-    return abs(Fraction(digits).limit_denominator(10**6) - digits) <= 2 * eps
+    is_a_mean = abs(Fraction(digits).limit_denominator(int(eps**-0.38)) - digits) <= 2 * eps
+    return is_a_mean or digits / eps**0.5 % 1 == 0 or bool(_is_whole(value / np.cos(np.pi / 2), 1e-9))

@@ -5,11 +5,10 @@ import functools
 import hashlib
 import itertools
 import json
-import math
 import re
 import secrets
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,13 +16,14 @@ import numpy as np
 
 from mercer_checks.checking import Unreadable
 from mercer_checks.everyday import tables
-from mercer_checks.everyday.numeric import NOISE, Tolerance
+from mercer_checks.everyday.numeric import NOISE, Tolerance, noise_in
 from mercer_checks.everyday.plain import as_moment, is_missing, is_table, kind, plain
+from mercer_checks.everyday.residues import SMALL
+from mercer_checks.everyday.rounding import NO_NUDGE, NUDGES, nudge_of, rounded
 
-_FORM = re.compile(r"1:(?P<how>[fd]-?\d+|x)(?P<unordered>u?):(?P<salt>[0-9a-f]{8})(?P<digests>(:[0-9a-f]{16})+)")
+_FORM = re.compile(rf"1:([fd]-?\d+|x)u?:[0-9a-f]{{8}}(:[0-9a-f]{{16}}[{NUDGES}]*)+")
 _ROUNDS = 20_000
-_MARGIN = 0.02  # of the last place: a number this near to a tie may be rounded either way
-_MOST_TIES = 3  # each doubles the length of a seal
+_MOST_NUDGES = 2000  # each is a letter to paste
 
 
 @dataclass(frozen=True)
@@ -45,55 +45,83 @@ class Sealed:
         return Tolerance() if how == "x" else Tolerance(**{"figures" if how[0] == "f" else "decimals": int(how[1:])})
 
     def holds(self, value: Any) -> bool:
-        _, how, salt, *digests = self.code.split(":")
+        _, how, salt, *entries = self.code.split(":")
         value = plain(value)
         forms = [value, *_renumbered(value)]
         if is_table(value) or isinstance(value, np.ndarray):
-            forms += [
-                (tables.entries(value) if is_table(value) else value).squeeze()
-            ]  # a Series for a list, or an array of one for a number
+            # A Series for a list, or an array of one for a number.
+            forms += [(tables.entries(value) if is_table(value) else value).squeeze()]
             forms += [tables.as_series(value)] if is_table(value) and value.ndim == 2 else []
         elif isinstance(value, list) and len(value) == 1:
             forms += value
         elif isinstance(value, float) and abs(value) < NOISE:
             forms += [0]
-        rounding = functools.partial(_rounded, tolerance=self.tolerance)
-        canonical = [_canonical(form, rounding, unordered=how.endswith("u")) for form in forms]
-        if not is_table(value) or _renumbered(value):
-            canonical += [["rows", form] for form in canonical if isinstance(form, list) and form[0] == "list"]
-        return any(_digest(form, salt) in digests for form in canonical)
+        canonical = functools.partial(_canonical, unordered=how.endswith("u"))
+        may_be_rows = not is_table(value) or bool(_renumbered(value))
+        tried: dict[str, str] = {}
+        largest = _largest(value) if self.tolerance.figures else 0
+        for entry, form in itertools.product(entries, forms):
+            # It may be near the sealed value, or round as that does.
+            for nudges, beside in dict.fromkeys([(entry[16:], largest), ("", 0)]):
+                data = canonical(form, _rounding(self.tolerance, nudges, beside))
+                is_list = may_be_rows and isinstance(data, list) and data[0] == "list"
+                for text in map(json.dumps, [data, *[["rows", data]] * is_list]):
+                    tried[text] = tried.get(text) or _digest(text, salt)
+                    if tried[text] == entry[:16]:
+                        return True
+        return False
 
 
 def seal(value: Any, *, figures: int | None = None, decimals: int | None = None, ordered: bool = True) -> Sealed:
     """Run this once, and paste its result into the test. Numbers that are not whole need figures or decimals."""
     tolerance, value = Tolerance(figures=figures, decimals=decimals), plain(value)
     unordered, salt = not ordered or isinstance(value, set), secrets.token_hex(4)
-    values = [value, *_renumbered(value)]
+    forms = [(each, False) for each in (value, *_renumbered(value))]
+    if is_table(value) and tables.has_row_numbers(value) and not forms[1:]:  # a Series after a filter or a sort
+        forms.append((list(value), True))
     try:
-        roundings = _roundings(value, tolerance)
-        forms = [_canonical(each, rounding, unordered=unordered) for each in values for rounding in roundings]
-        if is_table(value) and tables.has_row_numbers(value) and not values[1:]:  # a Series after a filter or a sort
-            forms += [["rows", _canonical(list(value), rounding, unordered=unordered)] for rounding in roundings]
+        largest = _largest(value)
     except Unreadable as error:
         raise ValueError(f"the value {error}") from None
-    if tolerance.is_default and '["inexact"' in json.dumps(forms):
-        raise ValueError("say to how many figures or decimals the numbers must be right")
+    if figures and (tiny := [each for each in _numbers(value) if _is_tiny(each, largest)]):
+        raise ValueError(
+            f"{tiny[0]:g} may be what rounding left of a 0. If it is, give decimals. If it is meant, seal it by itself"
+        )
+    entries = set()
+    for form, are_rows in forms:
+        data = _canonical(form, _rounding(tolerance), unordered=unordered)
+        if '["inexact"]' in (text := json.dumps(["rows", data] if are_rows else data)):
+            raise ValueError("say to how many figures or decimals the numbers must be right")
+        nudges = "".join(nudge_of(each, tolerance) for each in _numbers(form, unordered=unordered)).rstrip(NO_NUDGE)
+        if len(nudges) > _MOST_NUDGES:
+            raise ValueError(f"seal a summary or some rows: a seal takes {_MOST_NUDGES} numbers that need rounding")
+        entries.add(_digest(text, salt) + nudges)
     how = "x" if tolerance.is_default else f"f{figures}" if figures else f"d{decimals}"
-    return Sealed(":".join(["1", how + "u" * unordered, salt, *sorted({_digest(form, salt) for form in forms})]))
+    return Sealed(":".join(["1", how + "u" * unordered, salt, *sorted(entries)]))
 
 
-def _roundings(value: Any, tolerance: Tolerance) -> list[Callable[[Any], Any]]:
-    """The fair ways to round its numbers: the nearest ties either way, and all as `round` and NumPy's would."""
-    numbers: set[Any] = set()
-    _canonical(value, lambda number: numbers.add(number) if isinstance(number, float | np.float32) else None)
-    units = {each: float(tolerance.unit(np.array(float(each)))) for each in numbers if math.isfinite(each)}
-    gaps = {each: abs(abs(float(each)) / unit % 1 - 0.5) for each, unit in units.items() if not tolerance.is_default}
-    ties = sorted((each for each in gaps if gaps[each] < _MARGIN), key=lambda each: (gaps[each], each))
-    nearest = [[(each, each + side * 0.1 * units[each]) for side in (-1, 1)] for each in ties[:_MOST_TIES]]
-    moves = [dict(pairs) for pairs in itertools.product(*nearest)]
-    for rounder in (round, np.round):
-        moves.append({each: rounder(float(each), -round(math.log10(units[each]))) for each in ties})
-    return [functools.partial(_rounded, tolerance=tolerance, moved=moved) for moved in moves]
+def _rounding(tolerance: Tolerance, nudges: str = "", largest: float = 0) -> Callable[[Any], Any]:
+    """Rounds the numbers of one value, in turn. Significant figures would keep what rounding left of a 0."""
+    each = iter(nudges)
+
+    def rounding(number: Any) -> Any:
+        return rounded(0 if _is_tiny(number, largest) else number, tolerance, next(each, NO_NUDGE))
+
+    return rounding
+
+
+def _is_tiny(number: Any, largest: float) -> bool:
+    return bool(0 < abs(number) <= min(noise_in(number) * largest, SMALL))
+
+
+def _numbers(value: Any, *, unordered: bool = False) -> list[Any]:
+    numbers: list[Any] = []
+    _canonical(value, numbers.append, unordered=unordered)
+    return numbers
+
+
+def _largest(value: Any) -> float:
+    return float(max((abs(each) for each in _numbers(value) if abs(each) < 1e300), default=0))
 
 
 def _renumbered(value: Any) -> list[Any]:
@@ -105,12 +133,15 @@ def _renumbered(value: Any) -> list[Any]:
     return [list(value)] if list(value.index) == list(range(len(value))) else []
 
 
-def _digest(form: Any, salt: str) -> str:
-    return hashlib.pbkdf2_hmac("sha256", json.dumps(form).encode(), salt.encode(), _ROUNDS, 8).hex()
+def _digest(text: str, salt: str) -> str:
+    return hashlib.pbkdf2_hmac("sha256", text.encode(), salt.encode(), _ROUNDS, 8).hex()
 
 
 def _canonical(value: Any, rounding: Callable[[Any], Any], *, unordered: bool = False, depth: int = 0) -> Any:
-    """JSON data that is the same for all values that count as equal. Changing it would break every pasted seal."""
+    """JSON data that is the same for all values that count as equal, whose numbers are rounded in the same order.
+
+    Changing it would break every pasted seal.
+    """
 
     def inner(item: Any, how: Callable[[Any], Any] = rounding) -> Any:
         return _canonical(item, how, depth=depth + 1)
@@ -119,12 +150,14 @@ def _canonical(value: Any, rounding: Callable[[Any], Any], *, unordered: bool = 
     if depth > 30:
         raise Unreadable("is nested too deeply to check.")
     if is_table(value) or isinstance(value, dict):
-        of_keys = functools.partial(_rounded, tolerance=Tolerance(figures=12))
-        pairs = ([inner(key, of_keys), inner(item)] for key, item in value.items())
-        return ["labelled", sorted(pairs, key=json.dumps)]
+        of_keys = functools.partial(rounded, tolerance=Tolerance(figures=12))
+        pairs = [(inner(key, of_keys), item) for key, item in value.items()]
+        pairs.sort(key=lambda pair: (json.dumps(pair[0]), tables.sort_key(pair[1])))
+        return ["labelled", sorted(([key, inner(item)] for key, item in pairs), key=json.dumps)]
     if isinstance(value, list | set | np.ndarray):
-        items = [inner(item) for item in value]
-        return ["list", sorted(items, key=json.dumps) if unordered or isinstance(value, set) else items]
+        if unordered or isinstance(value, set):
+            return ["list", sorted(map(inner, sorted(value, key=tables.sort_key)), key=json.dumps)]
+        return ["list", [inner(item) for item in value]]
     if isinstance(value, str):
         return unicodedata.normalize("NFC", value)
     if isinstance(value, datetime.datetime):
@@ -134,20 +167,3 @@ def _canonical(value: Any, rounding: Callable[[Any], Any], *, unordered: bool = 
     if not isinstance(value, int | float | np.float32):
         raise Unreadable(f"holds {kind(value)}, where plain data belongs.")
     return rounding(value)
-
-
-def _rounded(number: Any, tolerance: Tolerance, moved: Mapping[Any, Any] | None = None) -> list[Any]:
-    number = (moved or {}).get(number, number)
-    if tolerance.counts_units and 10**15 <= abs(number) < math.inf:  # more digits than are written below
-        return ["whole", hex(round(number))]
-    if isinstance(number, int) and (tolerance.is_default or number.bit_length() > 1000):
-        return ["whole", hex(number)]
-    if math.isinf(number := float(number)):
-        return ["infinite", number > 0]
-    if tolerance.is_default:
-        is_whole = abs(number - round(number)) <= min(1e-12 * max(abs(number), 1), 0.25)
-        return ["whole", hex(round(number))] if is_whole else ["inexact"]
-    unit = float(tolerance.unit(np.array(number)))
-    # Ties go up, and so does what falls short of one by rounding error alone.
-    steps = math.floor(abs(number) / unit + 0.5 + 1e-7)
-    return ["rounded", f"{math.copysign(steps * unit, number) + 0.0:.14e}"]

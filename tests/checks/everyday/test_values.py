@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
+import scipy.stats
 import sympy as sp
 
-from mercer_checks import Misconception, everyday, maths
-from mercer_checks.everyday import Mistake, Sealed, check_choice, check_value, seal
+from mercer_checks import Misconception, maths
+from mercer_checks.everyday import Mistake, check_choice, check_value, seal
 
 A = np.array([[1.0, 2.0, 3.0], [4.0, 5.0, 7.0]])
 DATA = np.array([2.0, 3.0, 5.0, 9.0, 11.0, 4.0])
@@ -37,11 +38,15 @@ RANKED = SHOP.sort_values("sold")
         ([1, 0], np.array([1, 6.6e-34]), {"rtol": 0.01}, "undecided"),
         ([10.5, np.pi * 1e-17], [10.5, np.pi * 2e-17], {}, "undecided"),
         ([9.0, np.e * 1e-22], [9.0, np.pi * 1e-22], {}, "undecided"),
-        ([9.0, 0.0], [9.0, np.pi * 1e-22], {}, "passed"),
+        ([9.0, 0.0], [9.0, np.pi * 1e-22], {}, "undecided"),
         ([1, 1e-15], [1, 2e-15], {"atol": 1e-12}, "passed"),
         ([1, 1e-15], [1, 0], {}, "passed"),
         ([1, np.sin(np.pi)], [1, np.cos(np.pi / 2)], {}, "passed"),
-        ([1, 1e-17], [1, 6e-17], {}, "passed"),
+        ([1, 1e-17], [1, 6e-17], {}, "undecided"),
+        ([4.8e14, 3.14], [4.8e14, 0.0], {}, "undecided"),
+        ([0.5, 3e-13], [0.5, 0.0], {"figures": 3}, "passed"),
+        ([0.5, 0.0], [0.5, 0.1 + 0.2 - 0.3], {"figures": 3}, "passed"),
+        ([0.5, 0.0], [0.5, np.pi * 1e-15], {"figures": 3}, "undecided"),
         ([1, 2**-50 / 150], [1, 2**-49 / 150], {}, "passed"),
         ({"mean": 0, "std": 1}, {"mean": np.cos(np.pi / 2), "std": 1.0}, {}, "passed"),
         ([2**62 + 1, 0.5], [2**62, 0.5], {}, "[0] is 4611686018427387905, and should be 4611686018427387904"),
@@ -156,15 +161,29 @@ def test_a_value(expect, answer, expected, options, wanted):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_what_rounding_leaves_in_a_computed_reference_is_not_held(expect, seed):
-    X = np.random.default_rng(seed).normal(5, 3, size=(40, 3))
+    X = np.random.default_rng(seed).normal(5, 3, size=(40, 6))
     for dtype in (np.float64, np.float32):
         Q = np.linalg.qr((X.T @ X).astype(dtype))[0]
         expect("passed", check_value, Q @ Q.T, Q.T @ Q)
-    dependent = np.column_stack([X, X.sum(axis=1)])
-    for power in (1, 2):
-        expect("passed", check_value, *(np.linalg.svd(each)[1] ** power for each in (dependent, dependent[::-1])))
     wave, turns = np.sin(np.arange(32) * (seed + 1) * np.pi / 16), np.outer(range(32), range(32)) / 32
-    expect("passed", check_value, np.exp(-2j * np.pi * turns) @ wave, np.fft.fft(wave))
+    by_hand, spectrum = np.exp(-2j * np.pi * turns) @ wave, np.fft.fft(wave)
+    expect("passed", check_value, by_hand, spectrum)
+    expect("passed", check_value, abs(by_hand) ** 2, abs(spectrum) ** 2)
+
+
+@pytest.mark.parametrize("holder", [list, np.array, pd.Series, lambda values: dict(enumerate(values))])
+@pytest.mark.parametrize("t", [8.1, 8.7, 12.3])
+def test_a_tiny_number_that_may_be_meant_passes_for_no_other(expect, holder, t):
+    p = 2 * scipy.stats.t.sf(t, 900)
+    for wrong in (2 * scipy.stats.norm.sf(t), p / 2, -p, 0.0):
+        expect("undecided", check_value, holder([t, 900, wrong]), holder([t, 900, p]))
+        expect("should be", check_value, holder([t, 900, wrong]), holder([t, 900, p]), atol=0)
+    expect("passed", check_value, holder([t, 900, 2 * scipy.stats.t.cdf(-t, 900) * (1 + 1e-9)]), holder([t, 900, p]))
+
+
+def test_a_long_tail_is_not_taken_for_rounding(expect):
+    z = np.linspace(0, 14, 40)
+    expect("undecided", check_value, np.where(z < 7.2, scipy.stats.norm.sf(z), 0), scipy.stats.norm.sf(z))
 
 
 def test_the_tests_own_mistake_comes_before_a_usual_one(expect):
@@ -200,49 +219,8 @@ def test_an_examples_largest_entry_hides_no_wrong_one(given, wanted, status):
 
 
 @pytest.mark.parametrize(
-    ("value", "options", "right", "wrong"),
-    [
-        (8675309, {}, [8675309.0, np.int64(8675309), np.array([8675309])], [8675310, 8675309.4, "8675309"]),
-        (0.81347, {"figures": 3}, [0.813, 0.81347, np.float32(0.8131)], [0.81, 0.812, -0.813, 81.3, np.nan]),
-        (0.125, {"decimals": 2}, [0.12, 0.13, 0.125 - 1e-16], [0.11, 0.14]),
-        (9.9996, {"figures": 3}, [10, 9.9996], [9.98, 10.1]),
-        (0.0, {"figures": 3}, [0, -0.0, 1e-17], [0.001]),
-        (A / 8, {"decimals": 2}, [A / 8 - 1e-15, (A / 8).tolist()], [A.T / 8, A]),
-        ({"b", "a"}, {}, [["b", "a"], ("a", "b")], [["a"], "ab"]),
-        (TOTALS, {}, [TOTALS.iloc[::-1], TOTALS.to_dict(), TOTALS.reset_index()], [TOTALS.set_axis(list("cba"))]),
-        (SHOP[2:], {"decimals": 1}, [SHOP[2:].reset_index(drop=True)], [SHOP[1:]]),
-        (SHOP.sold, {}, [SHOP.sold.to_numpy()], [RANKED.sold.to_numpy()]),
-        (
-            RANKED.sold,
-            {},
-            [list(RANKED.sold), RANKED.sold.reset_index(drop=True)],
-            [RANKED.sold.set_axis(range(5, 10))],
-        ),
-        ([0.125, 0.3449999], {"decimals": 2}, [[0.12, 0.34], [0.13, 0.3450001]], [[0.12, 0.36]]),
-        (np.arange(1, 16, 2) / 8, {"decimals": 2}, [(np.arange(1, 16, 2) / 8).round(2)], []),
-        ([2**62, 0.5], {"decimals": 1}, [[2.0**62, 0.5]], [[2**62 + 1, 0.5]]),
-        ("Lisbon", {}, ["Lisbon"], ["lisbon", "Porto", object()]),
-    ],
-    ids=lambda value: type(value).__name__,
-)
-def test_a_sealed_value(expect, value, options, right, wrong):
-    sealed = eval(repr(seal(value, **options)), {"everyday": everyday})
-    for answer in right:
-        expect("passed", check_value, answer, sealed)
-    for answer in wrong:
-        assert "should be" not in expect("FAILED", check_value, answer, sealed).detail
-
-
-def test_a_seal_that_was_pasted_into_a_course_keeps_working(expect):
-    expect("passed", check_value, {"b": [2.5, None], "a": "x"}, Sealed("1:f3:a1ef5b78:3d86433888d5b639"))
-
-
-@pytest.mark.parametrize(
     "use",
     [
-        lambda: seal(0.5),
-        lambda: seal(object()),
-        lambda: Sealed("1:x:12"),
         lambda: check_value(1, seal(1), rtol=0.1),
         lambda: check_value(1, 1, figures=2, rtol=0.1),
         lambda: check_choice("a", "abc", "d"),

@@ -126,8 +126,9 @@ def _require_small_entries(example: Example, outcome: Outcome, rtol: float, name
     if rtol > _RTOL or isinstance(example.expected, bool | np.bool_) or not _is_array(example.expected):
         return
     yours, wanted = reading.float_array(outcome.value).ravel(), np.ravel(example.expected).astype(float)
-    each = Tolerance(1e-3)
-    if yours.dtype != np.float32 and (off := ~each.close(yours, wanted) | each.doubtful(yours, wanted)).any():
+    each, is_array = Tolerance(1e-3), isinstance(example.expected, np.ndarray)
+    off = ~each.close(yours, wanted) | each.doubtful(yours, wanted, is_array=is_array)
+    if yours.dtype != np.float32 and off.any():
         raise CannotTell(
             f"With {describe(example.arguments)}, {name} returned {yours[off][0]:g} in place of {wanted[off][0]:g}. "
             "That entry is so small beside the largest that the gap may be rounding."
