@@ -17,7 +17,20 @@ from mercer_checks.checking import CannotTell, Wrong
 from mercer_checks.everyday import misconceptions as known
 from mercer_checks.everyday import tables
 from mercer_checks.everyday.numeric import NOISE, Array, Tolerance, cause_of
-from mercer_checks.everyday.plain import apart, as_moment, is_missing, is_number, is_table, kind, listing, plain, shown
+from mercer_checks.everyday.ordering import Ordered, pairings, require_order
+from mercer_checks.everyday.plain import (
+    apart,
+    as_moment,
+    is_dtype,
+    is_exact,
+    is_missing,
+    is_number,
+    is_table,
+    kind,
+    listing,
+    plain,
+    shown,
+)
 
 _MAX_DEPTH = 30
 
@@ -25,7 +38,7 @@ _MAX_DEPTH = 30
 @dataclass(frozen=True)
 class Comparison:
     tolerance: Tolerance = Tolerance()  # noqa: RUF009
-    ordered: bool | None = None  # None: order counts in a list, and not in a table
+    ordered: Ordered = None  # None: order counts in a list, and not in a table
     depth: int = 0
 
     def same(self, yours: Any, wanted: Any) -> bool:
@@ -45,7 +58,8 @@ class Comparison:
         elif isinstance(wanted, dict):
             if is_table(yours) and yours.ndim == 2 and not set(yours.columns) & set(wanted):
                 yours = tables.as_series(yours)
-            self._dict(yours.to_dict() if is_table(yours) and yours.index.is_unique else yours, wanted, name)
+            is_labelled = is_table(yours) and yours.axes[-1].is_unique
+            self._dict(dict(yours.items()) if is_labelled else yours, wanted, name)
         elif isinstance(wanted, list | set | np.ndarray):
             self._collection(tables.entries(yours) if is_table(yours) else yours, wanted, name)
         else:
@@ -63,6 +77,9 @@ class Comparison:
             if is_missing(wanted) != is_missing(yours):
                 cause = known.MISSING_VALUES if yours is not None and is_missing(yours) else None
                 raise Wrong(f"{name} is {shown(yours)}, and should be {shown(wanted)}.", cause)
+        elif is_dtype(yours) or is_dtype(wanted):
+            if not _same_dtype(yours, wanted):
+                raise Wrong(f"{name} is {shown(yours)}, and should be {shown(wanted)}.")
         elif is_number(wanted) or isinstance(wanted, str):
             if not (is_number(yours) if is_number(wanted) else isinstance(yours, str)):
                 raise _other_kind(yours, wanted, name)
@@ -78,6 +95,8 @@ class Comparison:
         elif isinstance(yours, list | set | dict | np.ndarray) or is_table(yours):
             raise _other_kind(yours, wanted, name)
         elif as_moment(yours) != as_moment(wanted):
+            if not (is_exact(yours) or is_exact(wanted)):  # `==` may go by identity, or by the form of a formula
+                raise CannotTell(f"{name} is {kind(yours)}, which the check cannot compare.")
             raise Wrong(f"{name} is {shown(yours)}, and should be {shown(wanted)}.")
 
     def _same_long(self, yours: Any, wanted: Any) -> bool:
@@ -153,6 +172,8 @@ class Comparison:
     def _arrays(
         self, yours: Array, wanted: Array, name: str, labels: list[Any] | None = None, *, is_array: bool = False
     ) -> None:
+        if yours.shape == (0,) and not wanted.size:  # a list without rows cannot say how long they are
+            return
         if yours.shape != wanted.shape:
             if yours.ndim == wanted.ndim or yours.squeeze().shape != wanted.squeeze().shape:
                 turned = yours.T.shape == wanted.shape and self.tolerance.close(yours.T, wanted).all()
@@ -196,16 +217,15 @@ class Comparison:
     def _table(self, yours: Any, wanted: Any, name: str) -> None:
         if (table := tables.like(yours, wanted)) is None:
             raise _other_kind(yours, wanted, name)
-        faults = []
-        for mine, theirs in tables.alignments(table, wanted, name, any_order=self.ordered is False):
+        table, faults = tables.with_columns_of(table, wanted, name), []
+        for pairing in pairings(table, wanted, name, any_order=self.ordered is False):
             try:
-                self._cells(mine, theirs, name)
+                self._cells(table.iloc[pairing.rows], wanted, name)
             except Wrong as error:
                 faults.append(error)
-                continue
-            if not (mine.index.equals(table.index) and theirs is wanted):  # else they were paired as they stand
-                tables.require_order(table, wanted, name, self.ordered)
-            return
+            else:
+                require_order(wanted, pairing, name, self.ordered)
+                return
         raise faults[0]
 
     def _cells(self, yours: Any, wanted: Any, name: str) -> None:
@@ -258,6 +278,12 @@ def numbers_of(value: Any) -> Array | None:
     elif not is_number(value):
         return None
     return array if (array := np.array(value)).dtype.kind in "biufc" else None
+
+
+def _same_dtype(yours: Any, wanted: Any) -> bool:
+    """A dtype also equals its name and its class."""
+    dtype, other = (wanted, yours) if is_dtype(wanted) else (yours, wanted)
+    return (is_dtype(other) or isinstance(other, str | type)) and (str(dtype) == str(other) or bool(dtype == other))
 
 
 def _text(yours: str, wanted: str, name: str) -> None:

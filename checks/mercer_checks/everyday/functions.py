@@ -15,6 +15,7 @@ from mercer_checks.checking import CALLING_SECONDS, CannotTell, Mistake, Unreada
 from mercer_checks.everyday.comparing import Comparison, numbers_of
 from mercer_checks.everyday.drawing import Draw, simpler
 from mercer_checks.everyday.numeric import NOISE, Tolerance
+from mercer_checks.everyday.ordering import Ordered
 from mercer_checks.everyday.plain import PASTEABLE, is_table, plain, shown
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
@@ -43,7 +44,7 @@ def check_against(
     tries: int = 100,
     rtol: float | None = None,
     atol: float | None = None,
-    ordered: bool | None = None,
+    ordered: Ordered = None,
     mistakes: Sequence[Mistake] = (),
 ) -> Verdict:
     """The function returns what `reference` does. `inputs(draw)` gives the arguments of one call, by name."""

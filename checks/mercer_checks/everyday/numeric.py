@@ -151,7 +151,8 @@ def _factor(yours: Array, wanted: Array, tolerance: Tolerance) -> Cause:
     if not usable.any():
         return None, ""
     largest = np.argmax(np.abs(wanted[usable] + 0.0))
-    ratio = float(yours[usable][largest] / wanted[usable][largest])
+    if not 1e-100 < abs(ratio := float(yours[usable][largest] / wanted[usable][largest])) < 1e100:
+        return None, ""
     candidates = [(100.0, known.PER_CENT), (180 / math.pi, known.DEGREES)]
     if wanted.dtype.kind == "f":
         # A variance is out by n/(n - 1), and a standard deviation by its root.

@@ -1,9 +1,11 @@
 """Values reduced to a few kinds, so that one verdict fits them whether or not they have crossed to a judge."""
 
 import datetime
+import enum
 import itertools
 import numbers
 import sys
+from array import ArrayType
 from collections import deque
 from collections.abc import Iterator, Mapping, MappingView, Set
 from decimal import Decimal
@@ -26,10 +28,12 @@ def plain(value: Any) -> Any:
         return value
     if isinstance(value, np.datetime64):
         return value.astype("datetime64[us]").item() or np.nan
+    if isinstance(value, np.timedelta64):
+        return np.nan if np.isnat(value) else value.astype("timedelta64[us]").item()
     if isinstance(value, np.ndarray) and np.any(mask := getattr(value, "mask", False)):  # what is masked is missing
         value = np.where(mask, np.nan, np.asarray(value, dtype=None if value.dtype.kind in "bfc" else object))
     if isinstance(value, np.generic):
-        return value if isinstance(value, np.float32 | np.timedelta64) else value.item()
+        return value if isinstance(value, np.float32) else plain(value.item()) if value.dtype.names else value.item()
     if (pandas := sys.modules.get("pandas")) and (value is pandas.NA or value is pandas.NaT):
         return np.nan
     if _package(value) == "sympy":
@@ -39,7 +43,7 @@ def plain(value: Any) -> Any:
         return int(exact) if 2**53 < abs(float(exact)) < np.inf and int(exact) == exact else float(exact)
     if isinstance(value, Mapping):
         return dict(value)
-    if isinstance(value, list | tuple | range | deque | MappingView | Iterator):
+    if isinstance(value, list | tuple | range | deque | ArrayType | MappingView | Iterator):
         items: list[Any] = list(itertools.islice(value, _MOST_ITERATED + 1))  # type: ignore[arg-type]
         if len(items) > _MOST_ITERATED:
             raise Unreadable("is too long to check.")
@@ -77,6 +81,23 @@ def is_number(value: object) -> bool:
 
 def is_missing(value: object) -> bool:
     return value is None or (isinstance(value, float | np.float32) and value != value)
+
+
+def is_dtype(value: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return isinstance(value, (np.dtype, pandas.api.extensions.ExtensionDtype) if pandas else np.dtype)
+
+
+def is_span(value: object) -> bool:
+    """A time of day, a period or an interval: what tables are grouped by, beside numbers, text and dates."""
+    pandas = sys.modules.get("pandas")
+    return isinstance(value, (datetime.time, pandas.Period, pandas.Interval) if pandas else datetime.time)
+
+
+def is_exact(value: object) -> bool:
+    """Whether `==` can be trusted to say that another value is not this one."""
+    kinds = str | bytes | type | enum.Enum | datetime.date | datetime.timedelta
+    return isinstance(value, kinds) or is_number(value) or is_span(value)
 
 
 def as_moment(value: Any) -> Any:
@@ -119,8 +140,10 @@ def shown(value: Any, digits: int = 6) -> str:
     elif isinstance(value, dict):
         pairs = itertools.islice(value.items(), 40)
         text = "{" + ", ".join(f"{shown(key)}: {shown(item, digits)}" for key, item in pairs) + "}"
+    elif isinstance(value, type):
+        text = value.__name__
     else:
-        printable = isinstance(value, datetime.date) or _package(value) == "pandas"
+        printable = is_exact(value) or is_dtype(value)
         text = repr(value) if isinstance(value, int | str | bytes | None) else str(value) if printable else kind(value)
     return text if len(text) <= _WIDTH else f"{text[:_WIDTH]}…"
 

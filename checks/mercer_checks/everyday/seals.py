@@ -17,7 +17,8 @@ import numpy as np
 from mercer_checks.checking import Unreadable
 from mercer_checks.everyday import tables
 from mercer_checks.everyday.numeric import NOISE, Tolerance, noise_in
-from mercer_checks.everyday.plain import as_moment, is_missing, is_table, kind, plain
+from mercer_checks.everyday.ordering import may_be_sorted
+from mercer_checks.everyday.plain import as_moment, is_dtype, is_missing, is_span, is_table, kind, plain
 from mercer_checks.everyday.residues import SMALL
 from mercer_checks.everyday.rounding import NO_NUDGE, NUDGES, nudge_of, rounded
 
@@ -47,7 +48,8 @@ class Sealed:
     def holds(self, value: Any) -> bool:
         _, how, salt, *entries = self.code.split(":")
         value = plain(value)
-        forms = [value, *_renumbered(value)]
+        unordered = how.endswith("u")
+        forms = [value, *_renumbered(value, unordered=unordered)]
         if is_table(value) or isinstance(value, np.ndarray):
             # A Series for a list, or an array of one for a number.
             forms += [(tables.entries(value) if is_table(value) else value).squeeze()]
@@ -56,14 +58,13 @@ class Sealed:
             forms += value
         elif isinstance(value, float) and abs(value) < NOISE:
             forms += [0]
-        canonical = functools.partial(_canonical, unordered=how.endswith("u"))
         may_be_rows = not is_table(value) or bool(_renumbered(value))
         tried: dict[str, str] = {}
         largest = _largest(value) if self.tolerance.figures else 0
         for entry, form in itertools.product(entries, forms):
             # It may be near the sealed value, or round as that does.
             for nudges, beside in dict.fromkeys([(entry[16:], largest), ("", 0)]):
-                data = canonical(form, _rounding(self.tolerance, nudges, beside))
+                data = _canonical(form, _rounding(self.tolerance, nudges, beside), unordered=unordered)
                 is_list = may_be_rows and isinstance(data, list) and data[0] == "list"
                 for text in map(json.dumps, [data, *[["rows", data]] * is_list]):
                     tried[text] = tried.get(text) or _digest(text, salt)
@@ -72,11 +73,17 @@ class Sealed:
         return False
 
 
-def seal(value: Any, *, figures: int | None = None, decimals: int | None = None, ordered: bool = True) -> Sealed:
+def seal(value: Any, *, figures: int | None = None, decimals: int | None = None, ordered: bool | None = None) -> Sealed:
     """Run this once, and paste its result into the test. Numbers that are not whole need figures or decimals."""
     tolerance, value = Tolerance(figures=figures, decimals=decimals), plain(value)
-    unordered, salt = not ordered or isinstance(value, set), secrets.token_hex(4)
-    forms = [(each, False) for each in (value, *_renumbered(value))]
+    unordered, salt = ordered is False or isinstance(value, set), secrets.token_hex(4)
+    is_sorted = is_table(value) and not unordered and may_be_sorted(value, numbered=value.ndim == 2)
+    if is_sorted or (ordered and (is_table(value) or isinstance(value, dict))):
+        raise ValueError(
+            "a seal does not hold a table's order. Give ordered=False, and if the order matters, "
+            "also seal the column that it is sorted by, as a list"
+        )
+    forms = [(each, False) for each in (value, *_renumbered(value, unordered=unordered))]
     if is_table(value) and tables.has_row_numbers(value) and not forms[1:]:  # a Series after a filter or a sort
         forms.append((list(value), True))
     try:
@@ -124,12 +131,12 @@ def _largest(value: Any) -> float:
     return float(max((abs(each) for each in _numbers(value) if abs(each) < 1e300), default=0))
 
 
-def _renumbered(value: Any) -> list[Any]:
+def _renumbered(value: Any, *, unordered: bool = False) -> list[Any]:
     """Row numbers are only positions: a DataFrame's after a filter, and those of a Series that start at 0."""
     if not (is_table(value) and tables.has_row_numbers(value)):
         return []
     if value.ndim == 2:
-        return [value.reset_index(drop=True)]
+        return [value.to_dict("records") if unordered else value.reset_index(drop=True)]
     return [list(value)] if list(value.index) == list(range(len(value))) else []
 
 
@@ -162,6 +169,15 @@ def _canonical(value: Any, rounding: Callable[[Any], Any], *, unordered: bool = 
         return unicodedata.normalize("NFC", value)
     if isinstance(value, datetime.datetime):
         return ["time", value.isoformat()]
+    if isinstance(value, datetime.timedelta):
+        return ["duration", value // datetime.timedelta(microseconds=1)]
+    if isinstance(value, complex):
+        return ["complex", inner(value.real), inner(value.imag)]
+    if is_span(value):
+        is_interval = hasattr(value, "closed")
+        return ["span", *([inner(value.left), inner(value.right), value.closed] if is_interval else [str(value)])]
+    if is_dtype(value):
+        return str(value)
     if is_missing(value):
         return None
     if not isinstance(value, int | float | np.float32):

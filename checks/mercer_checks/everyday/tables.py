@@ -3,7 +3,7 @@
 import sys
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,8 @@ def sort_key(value: Any) -> tuple[int, Any]:
     value = plain(value)
     if isinstance(value, list | np.ndarray):
         return 2, [sort_key(item) for item in value]
+    if isinstance(value, dict):
+        return 3, sorted((sort_key(key), sort_key(item)) for key, item in value.items())
     if is_number(value) and not isinstance(value, complex) and not is_missing(value):
         return 0, value if isinstance(value, int) else float(f"{value:.9g}")
     return 1, "" if is_missing(value) else value if isinstance(value, str) else shown(value)
@@ -75,6 +77,8 @@ def like(yours: Any, wanted: Any) -> Any:
         yours = pandas.Series(list(yours), wanted.index if len(yours) == len(wanted) else None, dtype=object)
     if not is_table(yours):
         return None
+    if (yours.ndim, wanted.ndim, len(wanted)) == (1, 2, 1) and same_labels(yours.index, wanted.columns):  # one row
+        return yours.to_frame().T.set_axis(wanted.index)
     keys, own_keys = list(wanted.index.names), list(yours.index.names)
     own_columns = list(yours.columns) if yours.ndim == 2 else []
     if None not in keys and own_keys == [None] and all(own_columns.count(key) == 1 for key in keys):
@@ -82,7 +86,7 @@ def like(yours: Any, wanted: Any) -> Any:
     elif wanted.ndim == 2 and keys == [None] and set(own_keys) <= set(wanted.columns):
         yours = yours.to_frame() if yours.ndim == 1 else yours
         yours = yours if set(own_keys) & set(yours.columns) else yours.reset_index()
-    elif len(keys) > 1 and None not in keys and Counter(keys) == Counter(own_keys):
+    elif len(set(keys)) == len(keys) > 1 and None not in keys and Counter(keys) == Counter(own_keys):
         yours = yours.reorder_levels(keys)
     if yours.ndim == wanted.ndim:
         return yours
@@ -100,83 +104,38 @@ def as_series(frame: Any) -> Any:
     return frame.astype(object).iloc[0] if len(frame) == 1 else frame
 
 
-def alignments(yours: Any, wanted: Any, name: str, *, any_order: bool) -> Iterator[tuple[Any, Any]]:
-    """The fair ways to pair their rows, with the columns in one order. Raises Wrong if there is none."""
-    if wanted.ndim == 2:
-        if not _same_labels(yours.columns, wanted.columns) and _same_labels(yours.index, wanted.columns):
-            raise Wrong(f"The rows of {name} should be its columns.", known.TRANSPOSED)
-        require_labels(list(yours.columns), list(wanted.columns), name, "column")
-        yours = yours.iloc[:, _positions(yours.columns, wanted.columns)]
-    if by_label := _same_labels(yours.index, wanted.index):
-        yield yours.iloc[_positions(yours.index, wanted.index)], wanted
-    # Row numbers that a filter or a sort left behind say nothing, so `reset_index` makes no difference.
-    left_over = has_row_numbers(wanted) and has_row_numbers(yours)
-    if left_over and (_is_numbered(wanted) or _is_numbered(yours)):
-        if len(yours) != len(wanted):
-            raise Wrong(f"{name} has {len(yours)} rows, and should have {len(wanted)}.", known.WRONG_LABELS)
-        # The same numbers on other rows are a fault, unless a sort explains it.
-        if not by_label or (len(wanted) > 2 and _sorted_by(wanted) and not yours.index.equals(wanted.index)):
-            yield yours, wanted
-        has_ties = len(wanted) > 2 and not any(_columns(wanted)[key].is_unique for key in _sorted_by(wanted))
-        if any_order or (has_ties and _sorted_alike(yours, wanted)):
-            yield _sorted(yours), _sorted(wanted)
-    elif not by_label:
-        require_labels(list(yours.index), list(wanted.index), name, "row")
-    elif not wanted.index.is_unique:
-        yield _sorted(yours, by_label=True), _sorted(wanted, by_label=True)
-
-
-def require_order(yours: Any, wanted: Any, name: str, ordered: bool | None) -> None:
-    """For a table whose rows are right."""
-    in_order = list(map(label, yours.index)) == list(map(label, wanted.index))
-    if ordered is False or in_order or not _same_labels(yours.index, wanted.index) or _sorted_alike(yours, wanted):
-        return
-    if ordered:
-        raise Wrong(f"{name} has the right rows, but not in the right order.", known.WRONG_ORDER)
-    if len(wanted) > 3 and _sorted_by(wanted) and not _is_sorted(wanted.index):
-        raise CannotTell("Its rows are right, but not sorted as the test's are. The test must say if that matters.")
-
-
-def _columns(table: Any) -> dict[Any, Any]:
-    return {None: table} if table.ndim == 1 else {label(key): column for key, column in table.items()}
-
-
-def _sorted_by(table: Any) -> list[Any]:
-    return [key for key, column in _columns(table).items() if _is_sorted(column)]
-
-
-def _sorted_alike(yours: Any, wanted: Any) -> bool:
-    """If the expected rows are sorted by a column, those that tie in it may come in any order."""
-    mine, theirs, keys = _columns(yours), _columns(wanted), _sorted_by(wanted)
-    return bool(keys) and all(sort_key(cells(mine[key])) == sort_key(cells(theirs[key])) for key in keys)
-
-
-def _is_sorted(values: Any) -> bool:
-    return bool(values.is_monotonic_increasing != values.is_monotonic_decreasing)
+def with_columns_of(yours: Any, wanted: Any, name: str) -> Any:
+    """The answer with its columns in the expected order. Raises Wrong if it has others."""
+    if wanted.ndim == 1:
+        return yours
+    if not same_labels(yours.columns, wanted.columns) and same_labels(yours.index, wanted.columns):
+        raise Wrong(f"The rows of {name} should be its columns.", known.TRANSPOSED)
+    columns = [each.columns for each in (yours, wanted)]
+    # Selecting [["age"]] for ["age"] before `agg` or a pivot adds a level that only repeats the name.
+    if abs(columns[0].nlevels - columns[1].nlevels) == 1:
+        deeper = int(columns[1].nlevels > columns[0].nlevels)
+        if columns[deeper].get_level_values(0).nunique() == 1:
+            columns[deeper] = columns[deeper].droplevel(0)
+    require_labels(list(columns[0]), list(columns[1]), name, "column")
+    return yours.iloc[:, positions(*columns)]
 
 
 def has_row_numbers(table: Any) -> bool:
     return list(table.index.names) == [None] and (table.index.dtype.kind in "iu" or not len(table))
 
 
-def _is_numbered(table: Any) -> bool:
+def is_numbered(table: Any) -> bool:
     return has_row_numbers(table) and np.array_equal(table.index, np.arange(len(table)))
 
 
-def _same_labels(one: Any, other: Any) -> bool:
+def same_labels(one: Any, other: Any) -> bool:
     return one.equals(other) or (len(one) == len(other) and Counter(map(label, one)) == Counter(map(label, other)))
 
 
-def _positions(yours: Any, wanted: Any) -> list[int]:
+def positions(yours: Any, wanted: Any) -> list[int]:
     if yours.equals(wanted):
         return list(range(len(yours)))
     places = defaultdict(list)
     for place, each in reversed(list(enumerate(yours))):
         places[label(each)].append(place)
     return [places[label(each)].pop() for each in wanted]
-
-
-def _sorted(table: Any, *, by_label: bool = False) -> Any:
-    rows = (table.to_frame() if table.ndim == 1 else table).itertuples(index=by_label, name=None)
-    keys = [sort_key(row) for row in rows]
-    return table.iloc[sorted(range(len(keys)), key=keys.__getitem__)]

@@ -10,6 +10,7 @@ from mercer_checks.checking import CannotTell, Mistake, Unreadable, Wrong, check
 from mercer_checks.everyday import misconceptions as known
 from mercer_checks.everyday.comparing import Comparison
 from mercer_checks.everyday.numeric import Tolerance
+from mercer_checks.everyday.ordering import Ordered
 from mercer_checks.everyday.plain import is_number, plain, shown
 from mercer_checks.everyday.seals import Sealed
 from mercer_checks.verdict import Verdict, failed, passed
@@ -26,7 +27,7 @@ def check_value(
     atol: float | None = None,
     figures: int | None = None,
     decimals: int | None = None,
-    ordered: bool | None = None,
+    ordered: Ordered = None,
     mistakes: Sequence[Mistake] = (),
 ) -> Verdict:
     """The answer equals `expected`, which may be sealed. Tables and dicts are compared by their labels."""

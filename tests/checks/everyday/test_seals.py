@@ -11,6 +11,7 @@ A = np.array([[1.0, 2.0, 3.0], [4.0, 5.0, 7.0]])
 SHOP = pd.DataFrame({"town": list("bacab"), "sold": [5, 3, 9, 1, 5], "price": [1.5, np.nan, 2.5, 3.0, 4.0]})
 TOTALS = SHOP.groupby("town")["sold"].sum()
 RANKED = SHOP.sort_values("sold")
+BANDS = pd.cut(SHOP.sold, [0, 4, 9]).value_counts()
 
 
 @pytest.mark.parametrize(
@@ -26,12 +27,13 @@ RANKED = SHOP.sort_values("sold")
         (TOTALS, {}, [TOTALS.iloc[::-1], TOTALS.to_dict(), TOTALS.reset_index()], [TOTALS.set_axis(list("cba"))]),
         (SHOP[2:], {"decimals": 1}, [SHOP[2:].reset_index(drop=True)], [SHOP[1:]]),
         (SHOP.sold, {}, [SHOP.sold.to_numpy()], [RANKED.sold.to_numpy()]),
-        (
-            RANKED.sold,
-            {},
-            [list(RANKED.sold), RANKED.sold.reset_index(drop=True)],
-            [RANKED.sold.set_axis(range(5, 10))],
-        ),
+        (SHOP.sold[2:], {}, [[9, 1, 5], SHOP.sold[2:].reset_index(drop=True)], [SHOP.sold[2:].set_axis([7, 8, 9])]),
+        (RANKED, {"decimals": 1, "ordered": False}, [SHOP, SHOP[::-1].reset_index(drop=True)], [SHOP.fillna(0)]),
+        (list(RANKED.sold), {}, [RANKED.sold], [SHOP.sold]),
+        (BANDS, {}, [BANDS[::-1]], [BANDS.set_axis(pd.IntervalIndex.from_breaks([0, 4, 9], closed="left"))]),
+        (pd.period_range("2024-01", periods=2, freq="M"), {}, [[pd.Period("2024-01"), pd.Period("2024-02")]], [[]]),
+        (pd.Timedelta("1 day"), {}, [np.timedelta64(24, "h")], [1, pd.Timedelta("1h")]),
+        (1 + 2j / 3, {"decimals": 2}, [1 + 0.67j], [1 - 0.67j, 1]),
         ([0.125, 0.3449999], {"decimals": 2}, [[0.12, 0.34], [0.13, 0.3450001]], [[0.12, 0.36]]),
         (np.arange(1, 16, 2) / 8, {"decimals": 2}, [(np.arange(1, 16, 2) / 8).round(2)], []),
         ([2**62, 0.5], {"decimals": 1}, [[2.0**62, 0.5]], [[2**62 + 1, 0.5]]),
@@ -94,6 +96,8 @@ def test_another_solver_gives_the_sealed_probabilities(expect):
         (lambda: seal(object()), "plain data"),
         (lambda: seal([1, np.sin(np.pi)], figures=3), "left of a 0"),
         (lambda: seal(np.arange(3000) / 7, decimals=2), "summary"),
+        (lambda: seal(RANKED, decimals=1), "order"),
+        (lambda: seal(TOTALS, ordered=True), "order"),
         (lambda: Sealed("1:x:12"), "Paste all"),
     ],
 )

@@ -133,11 +133,12 @@ RANKED = SHOP.sort_values("sold")
         (SHOP.dropna().reset_index(drop=True), SHOP.dropna(), {}, "passed"),
         (SHOP.dropna(), SHOP.dropna().reset_index(drop=True), {}, "passed"),
         (SHOP, RANKED, {}, "undecided"),
-        (SHOP, RANKED.reset_index(drop=True), {}, "should be"),
+        (SHOP, RANKED.reset_index(drop=True), {}, "undecided"),
         (SHOP, RANKED, {"ordered": True}, "[wrong-order]"),
         (SHOP, RANKED.reset_index(drop=True), {"ordered": False}, "passed"),
         (SHOP.iloc[[3, 1, 4, 0, 2]], RANKED, {"ordered": True}, "passed"),
-        (SHOP.iloc[[3, 1, 4, 0, 2]], RANKED.reset_index(drop=True), {"ordered": True}, "passed"),
+        (SHOP.iloc[[3, 1, 4, 0, 2]], RANKED.reset_index(drop=True), {"ordered": True}, "undecided"),
+        (SHOP.iloc[[3, 1, 4, 0, 2]], RANKED.reset_index(drop=True), {"ordered": "sold"}, "passed"),
         (SHOP.iloc[[3, 1, 4, 0, 2]].reset_index(drop=True), RANKED, {"ordered": True}, "passed"),
         (SHOP.iloc[::-1], SHOP, {"ordered": True}, "[wrong-order]"),
         (SHOP.set_index("town").iloc[::-1], SHOP.set_index("town"), {}, "passed"),
@@ -151,6 +152,35 @@ RANKED = SHOP.sort_values("sold")
         (TOTALS.iloc[::-1], TOTALS.reset_index(), {"ordered": False}, "passed"),
         (TOTALS.set_axis(list("cba")), TOTALS, {}, "[labels-swapped]"),
         (TOTALS.to_numpy(), TOTALS, {}, "[wrong-kind]"),
+        (
+            SHOP.groupby("town")[["sold"]].agg(["min", "max"]),
+            SHOP.groupby("town").sold.agg(["min", "max"]),
+            {},
+            "passed",
+        ),
+        (
+            SHOP.groupby("town").sold.agg(["min", "max"]),
+            SHOP.groupby("town")[["sold"]].agg(["min", "max"]),
+            {},
+            "passed",
+        ),
+        (SHOP.groupby(["town", "town"]).size(), SHOP.groupby(["town", "town"]).size(), {}, "passed"),
+        (SHOP.loc[SHOP.sold.idxmax()], SHOP.nlargest(1, "sold"), {}, "passed"),
+        (SHOP.loc[SHOP.sold.idxmin()], SHOP.nlargest(1, "sold"), {}, "should be"),
+        (SHOP, SHOP.to_dict("list"), {}, "passed"),
+        (SHOP, SHOP.to_dict(), {}, "passed"),
+        (SHOP.price.dtype, "float64", {}, "passed"),
+        (SHOP.price.dtype, np.float64, {}, "passed"),
+        ("a float", SHOP.price.dtype, {}, "should be float64"),
+        (SHOP.convert_dtypes().dtypes, SHOP.dtypes, {}, "should be"),
+        (552, np.timedelta64(552, "D"), {}, "should be 552 days"),
+        (np.array([1, "NaT"], "m8[D]"), [datetime.timedelta(hours=24), None], {}, "passed"),
+        (SHOP[["sold", "price"]].to_records(index=False)[:1], [(5, 1.5)], {}, "passed"),
+        ([], np.empty((0, 3)), {}, "passed"),
+        ([1.0, 1e-320], [0.0, 1e300], {}, "should be"),
+        (SHOP.groupby("town"), SHOP.groupby("town"), {}, "undecided"),
+        ((sp.Symbol("x") + 1) ** 2, sp.expand((sp.Symbol("x") + 1) ** 2), {}, "undecided"),
+        (3, SHOP.groupby("town"), {}, "should be a DataFrameGroupBy"),
         (SHOP.groupby(["sold", "town"]).size(), SHOP.groupby(["town", "sold"]).size(), {}, "passed"),
     ],
     ids=lambda value: type(value).__name__,
@@ -194,6 +224,9 @@ def test_the_tests_own_mistake_comes_before_a_usual_one(expect):
 def test_examples_are_compared_by_their_labels(expect):
     for given, wanted in (TOTALS.iloc[::-1], "passed"), (TOTALS.set_axis(list("cba")), "[labels-swapped]"):
         expect(wanted, maths.check_function, lambda given=given: given, [maths.Example({}, TOTALS)])
+    for ordered, wanted in (None, "undecided"), ("sold", "[wrong-order]"), (False, "passed"):
+        expect(wanted, maths.check_function, lambda: SHOP, [maths.Example({}, RANKED)], ordered=ordered)
+    expect("passed", maths.check_function, lambda: [2, 1], [maths.Example({}, [1, 2])], ordered=False)
     expect("should be", maths.check_function, lambda: 2**70 + 1, [maths.Example({}, 2**70)])
     expect("passed", maths.check_function, lambda: {"a": "x"}, [maths.Example({}, {"a": "x"})])
 
@@ -222,6 +255,7 @@ def test_an_examples_largest_entry_hides_no_wrong_one(given, wanted, status):
     "use",
     [
         lambda: check_value(1, seal(1), rtol=0.1),
+        lambda: check_value(SHOP, SHOP, ordered="cost"),
         lambda: check_value(1, 1, figures=2, rtol=0.1),
         lambda: check_choice("a", "abc", "d"),
     ],

@@ -1,5 +1,6 @@
 """Functions, tested on examples."""
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from mercer_checks.calls import Outcome, call_each, kind_of
 from mercer_checks.checking import CALLING_SECONDS, CannotTell, Mistake, Unreadable, Wrong, check
 from mercer_checks.everyday.comparing import Comparison
 from mercer_checks.everyday.numeric import Tolerance
+from mercer_checks.everyday.ordering import Ordered
 from mercer_checks.everyday.plain import is_table
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import reading, showing
@@ -45,6 +47,7 @@ def check_function(
     name: str = "the function",
     claim: str = "",
     rtol: float = _RTOL,
+    ordered: Ordered = None,
     mistakes: Sequence[Mistake] = (),
     hint: str = "",
 ) -> Verdict:
@@ -55,17 +58,18 @@ def check_function(
     claim = claim or f"{name} returns the right values"
     examples = list(examples)
     outcomes = call(function, [example.arguments for example in examples])
-    faults = [_fault(outcome, example.expected, rtol) for example, outcome in zip(examples, outcomes, strict=False)]
+    fault_of = functools.partial(_fault, rtol=rtol, ordered=ordered)
+    faults = [fault_of(outcome, example.expected) for example, outcome in zip(examples, outcomes, strict=False)]
     wrong = [(example, fault) for example, fault in zip(examples, faults, strict=False) if fault]
     if not wrong:
-        for example, outcome in zip(examples, outcomes, strict=True):
+        for example, outcome in zip(examples, outcomes, strict=True) if ordered is not False else ():
             _require_small_entries(example, outcome, rtol, name)
         tried = "the example" if len(examples) == 1 else f"all {len(examples)} examples"
         return passed(claim, "tested", f"It is right on {tried}.")
     example, (happened, cause) = wrong[0]
     for mistake in mistakes if cause is None and outcomes[-1].error is None else ():
         calls = zip(examples, outcomes, strict=True)
-        if not any(_fault(outcome, mistake.computes(*case.arguments.values()), rtol) for case, outcome in calls):
+        if not any(fault_of(outcome, mistake.computes(*case.arguments.values())) for case, outcome in calls):
             cause = mistake.misconception
     if cause is None and all(missed.misconception for missed, _ in wrong) and not happened.startswith("raised"):
         cause = example.misconception
@@ -87,7 +91,7 @@ def describe(arguments: Arguments) -> str:
     return ", ".join(f"{name} = {showing.argument(value)}" for name, value in arguments.items())
 
 
-def _fault(outcome: Outcome, expected: Any, rtol: float) -> tuple[str, Misconception | None] | None:
+def _fault(outcome: Outcome, expected: Any, rtol: float, ordered: Ordered) -> tuple[str, Misconception | None] | None:
     """What the function did wrong, as the end of a sentence."""
     if outcome.error:
         return f"raised {outcome.error}", known.behind(outcome.error)
@@ -98,13 +102,13 @@ def _fault(outcome: Outcome, expected: Any, rtol: float) -> tuple[str, Misconcep
             return f"returned {what}, but should return True or False.", known.NOT_A_BOOL
         shown, cause = ("None", NO_RETURN) if outcome.value is None else (str(truth), None)
         return None if truth == expected else (f"returned {shown}, but should return {bool(expected)}.", cause)
-    if not _is_array(expected):
+    if ordered is False or not _is_array(expected):
         if outcome.value is None and expected is not None:
             return "returned None.", NO_RETURN
         try:
             if rtol <= _RTOL and (type(expected) is int or _has_long_integer(expected)):
-                Comparison(Tolerance()).require(outcome.value, expected, "its result")  # integers are exact
-            Comparison(Tolerance(rtol)).require(outcome.value, expected, "its result")
+                Comparison(ordered=ordered).require(outcome.value, expected, "its result")  # integers are exact
+            Comparison(Tolerance(rtol), ordered).require(outcome.value, expected, "its result")
         except Wrong as error:
             return f"is wrong: {error}", error.misconception
         return None
