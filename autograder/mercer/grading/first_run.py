@@ -102,9 +102,7 @@ def run_first(
             _run_test(master, moment, student)
             job = replace(job, source="") if moment.cell.trust.route == "judge" else job
         else:
-            runner = (
-                functools.partial(_run_given, master, moment, student, cells[number:], run) if moment else student.run
-            )
+            runner = functools.partial(pictures.run_cell, master, place, student, cells[number:], run.pictures)
             ended = _run_cell(master, moment, job, student, runner, settings)
             cell["outputs"] = ended.outputs
             own_code += [(number, cell["source"])] if not known or known.role != "locked" else []
@@ -115,21 +113,6 @@ def run_first(
         runs_hidden = known and known.has_hidden and known.trust.route != "judge"
         run.whole_jobs.append(replace(job, source=known.source) if known and runs_hidden else job)
     run.moments.sort(key=lambda moment: moment.place)
-    return run
-
-
-def _run_given(
-    master: Master, moment: Moment, student: StudentProcess, below: list[Cell], first: FirstRun, job: Job
-) -> CellRun:
-    if job.source != moment.cell.released or student.may_inherit(job):
-        return student.run(job)
-    if picture := master.pictures.get(moment.place):
-        code = [cell["source"] for cell in below if cell["cell_type"] == "code" and has_code(cell["source"])]
-        return pictures.run_or_reuse(job, student, picture, code)
-    if master.trial != "pictures" or not pictures.may_only_draw(master, moment.cell):
-        return student.run(job)
-    run, picture = pictures.run_and_learn(job, student)
-    first.pictures.update({moment.place: picture} if picture else {})
     return run
 
 

@@ -10,8 +10,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from mercer.base.names import bound_names, read_names
-from mercer.course.master import Master, MasterCell, Picture
+from mercer.base.names import bound_names, has_code, read_names
+from mercer.course.master import Cell, Master, MasterCell, Picture
 from mercer.grading.student_process import StudentProcess
 from mercer.process.interface import CellRun, Job, Stopped
 from mercer_checks.cell_source import lines_of, parse
@@ -24,6 +24,22 @@ _REACHES_OUT = re.compile(
 )
 _PAST_RESULT = re.compile(r"(?<![\w.])(_{1,3}|_\d+|_oh|Out)\b")
 _PLAIN = (ast.Assign, ast.AugAssign, ast.Expr, ast.For)
+
+
+def run_cell(
+    master: Master, place: int | None, student: StudentProcess, below: list[Cell], learnt: dict[int, Picture], job: Job
+) -> CellRun:
+    """Runs any cell but a test. `place` is that of the master's cell for which it stands."""
+    if place is None or job.source != master.cells[place].released or student.may_inherit(job):
+        return student.run(job)
+    if picture := master.pictures.get(place):
+        code = [cell["source"] for cell in below if cell["cell_type"] == "code" and has_code(cell["source"])]
+        return _run_or_reuse(job, student, picture, code)
+    if master.trial != "pictures" or not may_only_draw(master, master.cells[place]):
+        return student.run(job)
+    run, picture = _run_and_learn(job, student)
+    learnt.update({place: picture} if picture else {})
+    return run
 
 
 def may_only_draw(master: Master, cell: MasterCell) -> bool:
@@ -48,7 +64,7 @@ def _is_plain_drawing(source: str) -> bool:
     )
 
 
-def run_and_learn(job: Job, student: StudentProcess) -> tuple[CellRun, Picture | None]:
+def _run_and_learn(job: Job, student: StudentProcess) -> tuple[CellRun, Picture | None]:
     """In the blank notebook. It gives a picture only if the cell has left all as it was, but for its own names."""
     before = _state(job, student, is_before=True) | _ask(student, {"op": "side-effects"})
     run = student.run(job)
@@ -59,7 +75,7 @@ def run_and_learn(job: Job, student: StudentProcess) -> tuple[CellRun, Picture |
     return run, Picture(before["inputs"], copy.deepcopy(run.outputs)) if is_same else None
 
 
-def run_or_reuse(job: Job, student: StudentProcess, picture: Picture, below: list[str]) -> CellRun:
+def _run_or_reuse(job: Job, student: StudentProcess, picture: Picture, below: list[str]) -> CellRun:
     """The cell is spared if it would draw the same, and leaves nothing that the code `below` it could miss."""
     has_result = any(output["output_type"] == "execute_result" for output in picture.outputs)
     is_missed = (below and bound_names(job.source)) or (has_result and any(map(_PAST_RESULT.search, below)))

@@ -140,8 +140,8 @@ def _fitted(mime: str, value: str) -> str:
 
 class _Compiler(XCachingCompiler):
     def get_code_name(self, raw_code: str, code: str, number: int) -> str:
-        number = zlib.crc32(raw_code.encode("utf-8", "replace"))  # ipykernel's own hash is written in Python
-        name = f"{get_tmp_directory()}/{number}.py"
+        digest = zlib.crc32(raw_code.encode("utf-8", "replace"))  # ipykernel's own hash is written in Python
+        name = f"{get_tmp_directory()}/{digest}.py"
         inspect.modulesbyfile[name] = ""  # or each line of a traceback searches all modules for the cell's, in vain
         return name
 
