@@ -82,11 +82,13 @@ class Draw:
 
 def simpler(choices: list[int]) -> Iterator[list[int]]:
     """Lists of choices that are simpler than this one, the boldest first."""
+    yield from ([min(choice, most) for choice in choices] for most in (1, 2) if max(choices, default=0) > most)
     lowered = [(place, [*choices[:place], choice - 1]) for place, choice in enumerate(choices) if choice]
     for place, head in lowered[:4]:  # a size comes early, and what it counts after it
         yield [*choices[:place], 0, *choices[place + 1 :]]
-        for start in range(place + 1, min(len(choices), place + 14)):
-            yield [*head, *choices[place + 1 : start], *choices[start + 1 :]]
+        if choices[place] < len(choices):  # else it counts nothing, and would only be lowered one step at a time
+            for start in range(place + 1, min(len(choices), place + 14)):
+                yield [*head, *choices[place + 1 : start], *choices[start + 1 :]]
     for place, choice in enumerate(choices):
         for lower in sorted(
             each for each in {0, 1, 2, 3, choice // 2, choice * 7 // 8, choice - 1} if 0 <= each < choice

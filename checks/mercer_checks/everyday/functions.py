@@ -3,6 +3,7 @@
 import copy
 import itertools
 import random
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -23,6 +24,7 @@ Inputs = Callable[[Draw], Mapping[str, Any]]
 
 _BATCH, _SHRINKING_CALLS = 25, 600
 _MOST_TRIES = 2000
+_SEARCHES = 30  # more calls of the reference for each try, to find inputs with a rare result
 _ATOL, _LEAST_RESIDUE = 1e-9, 1e-17
 
 
@@ -58,6 +60,7 @@ def check_against(
     cases = trial.cases([Draw(), *draws])
     if len(cases) < tries / 4:
         raise ValueError("the test's reference gives NaN or infinity for most of its inputs")
+    cases += trial.rare_cases(cases, rng)
     largest, strict = max(_largest(case.expected) for case in cases), trial.comparison
     # Enough for a 0 that rounding missed, and still small if all the results are, unless they may all be such zeros.
     if atol is None and not _LEAST_RESIDUE < largest < NOISE:
@@ -100,6 +103,19 @@ class _Trial:
             if _is_finite(expected) or not all(map(_is_finite, arguments.values())):
                 cases.append(_Case(draw.choices, arguments, expected))
         return cases
+
+    def rare_cases(self, cases: Sequence[_Case], rng: random.Random) -> list[_Case]:
+        """Random words are hardly ever anagrams, so `return False` would pass. These inputs give another result."""
+        [(usual, count)] = Counter(_simple(case.expected) for case in cases).most_common(1)
+        if usual is None or count < 0.7 * len(cases):
+            return []
+        rare: dict[tuple[int, ...], _Case] = {}
+        for _ in range(_SEARCHES * len(cases)):
+            drawn = self.cases([Draw(rng=rng, growth=rng.random())])
+            rare |= {tuple(case.choices): case for case in drawn if _simple(case.expected) != usual}
+            if len(rare) >= len(cases) / 2:
+                break
+        return list(rare.values())
 
     def outcomes(self, cases: Sequence[_Case]) -> list[Outcome]:
         return call_each(self.function, [tuple(case.arguments.values()) for case in cases])
@@ -154,6 +170,12 @@ def _is_doubtful(strict: Comparison, case: _Case, outcome: Outcome) -> bool:
     if mine is None or theirs is None or mine.shape != theirs.shape:
         return False
     return bool(strict.tolerance.doubtful(mine, theirs, is_array=isinstance(case.expected, np.ndarray)).any())
+
+
+def _simple(value: Any) -> str | None:
+    """A name for a result that many inputs may share, such as False, -1 or an empty list."""
+    is_empty = isinstance(value, list | set | dict | np.ndarray) and not len(value)
+    return shown(value) if is_empty or isinstance(value, int | str | None) else None
 
 
 def _largest(value: Any) -> float:

@@ -140,7 +140,7 @@ def shown(value: Any, digits: int = 6) -> str:
     elif isinstance(value, dict):
         pairs = itertools.islice(value.items(), 40)
         text = "{" + ", ".join(f"{shown(key)}: {shown(item, digits)}" for key, item in pairs) + "}"
-    elif isinstance(value, type):
+    elif not isinstance(value, Handle) and callable(value) and getattr(value, "__name__", "").isidentifier():
         text = value.__name__
     else:
         printable = is_exact(value) or is_dtype(value)

@@ -1,6 +1,7 @@
 import math
 import re
 import statistics
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,24 @@ def test_shrinking_keeps_to_the_inputs_that_the_test_allows(expect):
         return min(n, 70)
 
     expect("With p = 0.5, n = 71, word = 'x',", check_against, wrong, lambda p, n, word: n, inputs)
+
+
+def test_inputs_with_a_rare_result_are_looked_for(expect):
+    def inputs(draw):
+        return {"m": draw.integer(10, 999), "n": draw.integer(10, 999)}
+
+    def same_digits(m, n):
+        return sorted(str(m)) == sorted(str(n))
+
+    expect("passed", check_against, lambda m, n: Counter(str(m)) == Counter(str(n)), same_digits, inputs)
+    expect("is False, and should be True", check_against, lambda m, n: m == n, same_digits, inputs)
+
+
+def test_a_number_is_shrunk_to_a_round_one_and_a_function_is_named(expect):
+    def inputs(draw):
+        return {"f": draw.choice([np.cos, np.sin]), "c": draw.number(0.1, 9), "a": draw.number()}
+
+    expect("With f = cos, c = 2.0, a = 0.0,", check_against, lambda f, c, a: f(a), lambda f, c, a: c * f(a), inputs)
 
 
 def test_no_answer_is_wrong_where_the_reference_has_none(expect):
