@@ -10,6 +10,9 @@ from mercer_checks.calls import call_each, kind_of
 
 Panel = dict[str, Any]
 
+_MOST_COLOURS = 20  # more are a scale, and not classes
+_MOST_COMPARED = 2000
+
 
 def read(answer: Any) -> tuple[list[Panel] | None, str | None]:
     """Each pair of axes of a figure, of an artist, or of what a function draws; and the function's error."""
@@ -33,10 +36,13 @@ def _drawing(function: Any) -> list[Panel]:
     import matplotlib.pyplot as plt
 
     earlier = set(plt.get_fignums()) - {plt.gcf().number}
-    with mock.patch.object(plt, "show", lambda *_, **__: None):  # in a notebook, showing a figure closes it
+    # In a notebook, showing a figure closes it, and what follows goes on another.
+    with mock.patch.multiple(plt, show=lambda *_, **__: plt.figure() and None, close=lambda *_, **__: None):
         returned = function()()
-    new = [plt.figure(number) for number in plt.get_fignums() if number not in earlier]
-    return [_panel(axes) for axes in _axes_of(returned) or _axes_of(new)]
+    panels = [_panel(axes) for axes in _axes_of(returned)]
+    if any(panel["series"] for panel in panels):
+        return panels
+    return [_panel(axes) for axes in _axes_of([plt.figure(n) for n in plt.get_fignums() if n not in earlier])]
 
 
 def _axes_of(thing: Any) -> list[Any]:
@@ -75,7 +81,8 @@ def _panel(axes: Any) -> Panel:
     panel: Panel = {
         "title": " ".join([*titles, figure.get_suptitle()]).strip(),
         "legend": " ".join(text.get_text() for legend in legends for text in legend.get_texts()),
-        "series": list(_series(axes)),
+        "series": list(_series(axes)) if axes.get_visible() else [],
+        "in view": not np.isfinite(axes.dataLim.extents).all() or axes.viewLim.overlaps(axes.dataLim),
     }
     for name, shared in (("x", axes.get_shared_x_axes()), ("y", axes.get_shared_y_axes())):
         axis = getattr(axes, f"{name}axis")
@@ -83,52 +90,136 @@ def _panel(axes: Any) -> Panel:
         places = [float(place) for place in axis.get_majorticklocs()]
         panel[f"{name}label"] = next(filter(None, labels), getattr(figure, f"get_sup{name}label")())
         panel[f"{name}scale"] = axis.get_scale()
+        panel[f"{name}span"] = float(np.ptp(axis.get_view_interval()))
+        panel[f"{name}holds"] = _holds(axis)
         panel[f"{name}ticks"] = list(zip(axis.get_major_formatter().format_ticks(places), places, strict=True))
     return panel
 
 
-def _series(axes: Any) -> Iterator[tuple[str, Any]]:
-    """Each thing that is drawn, as its kind and its data. A bar is (middle, height, width)."""
-    from matplotlib.collections import PathCollection, QuadMesh
-    from matplotlib.container import BarContainer, ErrorbarContainer
-    from matplotlib.patches import StepPatch
+def _holds(axis: Any) -> str:
+    converter = kind_of(axis.get_converter() if hasattr(axis, "get_converter") else axis.converter)
+    return "text" if "Category" in converter else "dates" if "Date" in converter or "Period" in converter else "numbers"
 
+
+def _series(axes: Any) -> Iterator[tuple[str, Any]]:
+    """Each thing that can be seen, as its kind and its data. A bar is (middle, height, width)."""
     if axes.name == "3d":
         yield "other", None
         return
-    lines = [(line, points) for line in axes.lines if line.get_visible() for points in _dated(axes, line)]
-    for line, points in lines:
-        if line.get_transform() != axes.transData:  # axhline and its like
-            yield "other" if kind_of(line) == "AxLine" else "guide", points
+    axes.get_xlim()  # settles the limits, on which the transforms depend
+    for parts in (_lines, _collections, _bars, _patches):
+        yield from parts(axes)
+    for image in filter(_is_seen, axes.images):
+        yield "image", _filled(image.get_array())
+
+
+def _is_seen(artist: Any) -> bool:
+    return bool(artist.get_visible() and (artist.get_alpha() is None or np.any(artist.get_alpha())))
+
+
+def _filled(values: Any) -> Any:
+    return np.ma.filled(np.ma.asarray(values).astype(float), np.nan)
+
+
+def _lines(axes: Any) -> Iterator[tuple[str, Any]]:
+    for line in filter(_is_seen, axes.lines):
+        if line.get_transform() != axes.transData:  # axhline and its like have no ends
+            points = axes.transData.inverted().transform(line.get_transform().transform(line.get_xydata()))
+            yield ("guide", points) if len(points) == 2 else ("other", None)
             continue
-        if joined := line.get_linestyle() != "None" and len(points) > 1:
-            yield ("line", points) if line.get_drawstyle() == "default" else ("steps", _corners(points, line))
-        if str(line.get_marker()) not in ("None", "none", "", " "):
-            yield "marked line" if joined else "scatter", points
+        for points in _dated(axes, line):
+            if joined := line.get_linestyle() != "None" and line.get_linewidth() > 0 and len(points) > 1:
+                yield ("line", points) if line.get_drawstyle() == "default" else ("steps", _corners(points, line))
+            if str(line.get_marker()) not in ("None", "none", "", " ") and line.get_markersize() > 0:
+                yield "marked line" if joined else "scatter", points
+
+
+def _collections(axes: Any) -> Iterator[tuple[str, Any]]:
+    from matplotlib.collections import LineCollection, PathCollection, PolyQuadMesh, QuadMesh
+    from matplotlib.container import ErrorbarContainer
+
     whiskers = [part for each in axes.containers if isinstance(each, ErrorbarContainer) for part in each.lines[2]]
-    for collection in (each for each in axes.collections if each.get_visible() and each not in whiskers):
+    for collection in (each for each in axes.collections if _is_seen(each) and each not in whiskers):
         if isinstance(collection, PathCollection):
-            yield "scatter", np.ma.filled(np.ma.asarray(collection.get_offsets(), dtype=float), np.nan)
-        elif isinstance(collection, QuadMesh) and (values := collection.get_array()) is not None:
-            yield "image", np.ma.filled(values.astype(float), np.nan)
+            yield from _points(collection)
+        elif isinstance(collection, QuadMesh | PolyQuadMesh) and (values := collection.get_array()) is not None:
+            yield "image", _filled(values)
+        elif isinstance(collection, LineCollection):
+            if collection.get_transform() == axes.transData:  # or it is a rug
+                yield from (("segment", points) for points in collection.get_segments())
+        elif (
+            kind_of(collection) in ("FillBetweenPolyCollection", "PolyCollection") and len(collection.get_offsets()) < 2
+        ):
+            yield from (_shape(path.vertices, "band") for path in collection.get_paths())
         else:
-            yield "band" if kind_of(collection).startswith("FillBetween") else "other", None
-    for image in axes.images:
-        yield "image", np.ma.filled(image.get_array().astype(float), np.nan)
-    bars = [container for container in axes.containers if isinstance(container, BarContainer)]
-    for container in bars:
-        upright = container.orientation != "horizontal"
-        boxes = [(bar.get_x(), bar.get_y(), bar.get_width(), bar.get_height()) for bar in container]
-        rows = [(x + w / 2, h, w) if upright else (y + h / 2, w, h) for x, y, w, h in boxes]
-        yield "bar" if upright else "barh", np.array(rows, dtype=float).reshape(-1, 3)
-    stairs = [patch for patch in axes.patches if isinstance(patch, StepPatch)]
-    for patch in (patch for patch in stairs if patch.get_visible()):
-        heights, edges, _ = patch.get_data()
-        corners = np.column_stack([np.repeat(edges, 2)[1:-1], np.repeat(heights, 2)]).astype(float)
-        yield "steps", corners if patch.orientation == "vertical" else corners[:, ::-1]
-    known = {*stairs, *(bar for each in bars for bar in each)}
-    if any(any(patch.get_window_extent().size) for patch in axes.patches if patch not in known):
-        yield "other", None
+            yield "other", None
+
+
+def _points(collection: Any) -> Iterator[tuple[str, Any]]:
+    """One call may draw several classes, each in its colour."""
+    points, sizes = _filled(collection.get_offsets()), collection.get_sizes()
+    if len(sizes) and not np.any(sizes > 0):
+        return
+    yield "scatter", points
+    colours = collection.get_facecolor() if collection.get_array() is None else _filled(collection.get_array())
+    if len(colours) == len(points) > 1:
+        distinct, which = np.unique(colours, axis=0, return_inverse=True)
+        if 1 < len(distinct) <= min(_MOST_COLOURS, len(points) / 2):
+            yield from (("class", points[which.ravel() == n]) for n in range(len(distinct)))
+
+
+def _shape(corners: Any, otherwise: str) -> tuple[str, Any]:
+    """A shape with only level and upright sides is the outline of a histogram."""
+    is_square = len(corners) > 5 and bool((np.diff(corners, axis=0) == 0).any(axis=1).all())
+    return ("outline", np.array(corners, dtype=float)) if is_square else (otherwise, None)
+
+
+def _bars(axes: Any) -> Iterator[tuple[str, Any]]:
+    from matplotlib.container import BarContainer
+
+    present = set(axes.patches)  # a container outlives bars that were removed
+    containers = [each for each in axes.containers if isinstance(each, BarContainer)]
+    groups = [[bar for bar in each if bar in present and _is_seen(bar)] for each in containers]
+    for n, (container, bars) in enumerate(zip(containers, groups, strict=True)):
+        if bars and not _are_covered(bars, [bar for later in groups[n + 1 :] for bar in later]):
+            upright = container.orientation != "horizontal"
+            boxes = [(bar.get_x(), bar.get_y(), bar.get_width(), bar.get_height()) for bar in bars]
+            rows = [(x + w / 2, h, w) if upright else (y + h / 2, w, h) for x, y, w, h in boxes]
+            yield "bar" if upright else "barh", np.array(rows, dtype=float)
+
+
+def _are_covered(bars: list[Any], later: list[Any]) -> bool:
+    """Whether solid bars that were drawn afterwards hide them all, as when a stack lacks its `bottom`."""
+
+    def boxes(some: list[Any]) -> Any:
+        return np.sort([bar.get_bbox().get_points() for bar in some], axis=1)
+
+    if len(bars) + len(later) > _MOST_COMPARED:
+        return False
+    solid = [bar for bar in later if bar.get_facecolor()[3] == 1 and bar.get_zorder() >= bars[0].get_zorder()]
+    if not solid or not all(bar.get_height() and bar.get_width() for bar in bars):
+        return False
+    under, over = boxes(bars)[:, None], boxes(solid)[None]
+    inside = (over[:, :, 0] <= under[:, :, 0]).all(axis=2) & (under[:, :, 1] <= over[:, :, 1]).all(axis=2)
+    return bool((inside & (under != over).any(axis=(2, 3))).any(axis=1).all())
+
+
+def _patches(axes: Any) -> Iterator[tuple[str, Any]]:
+    from matplotlib.container import BarContainer
+    from matplotlib.patches import Polygon, StepPatch, Wedge
+
+    bars = {bar for each in axes.containers if isinstance(each, BarContainer) for bar in each}
+    for patch in (each for each in axes.patches if each not in bars and _is_seen(each)):
+        if isinstance(patch, StepPatch):
+            heights, edges, _ = patch.get_data()
+            corners = np.column_stack([np.repeat(edges, 2)[1:-1], np.repeat(heights, 2)]).astype(float)
+            yield "steps", corners if patch.orientation == "vertical" else corners[:, ::-1]
+        elif isinstance(patch, Wedge) or patch.get_data_transform() != axes.transData:  # a pie, or a shaded span
+            yield "no data", None
+        elif isinstance(patch, Polygon):
+            yield _shape(patch.get_xy(), "other")
+        elif any(patch.get_window_extent().size):
+            yield "other", None
 
 
 def _dated(axes: Any, line: Any) -> list[Any]:

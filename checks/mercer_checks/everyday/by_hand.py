@@ -3,16 +3,16 @@
 import ast
 import builtins
 import importlib.util
-import symtable
 import sys
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from mercer_checks import host
-from mercer_checks.cell_source import parse_cell, symbols
+from mercer_checks.cell_source import parse_cell
 from mercer_checks.checking import CannotTell, check
 from mercer_checks.everyday.uses import TAKE_NAMES, covers
+from mercer_checks.everyday.working import leading_to, root_of
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
 NOT_BY_HAND = Misconception(
@@ -22,9 +22,8 @@ NOT_BY_HAND = Misconception(
 )
 BRACKET_LEFT = Misconception("not-expanded", "Did not multiply out", "Open it, and write each product on its own.")
 
-_USUAL_IMPORTS = {"np": "numpy", "sp": "sympy"}  # a locked cell makes these, and it is not among the student's
-_GIVERS = ("mercer_checks.versions.", "mercer_checks.datasets.")
-_FILLERS = ("append", "extend", "insert", "update")
+_USUAL_IMPORTS = {"np": "numpy", "sp": "sympy", "pd": "pandas"}  # a locked cell makes these, unseen by the check
+_GIVERS = ("mercer_checks.versions.", "mercer_checks.datasets.", "sklearn.datasets.")
 
 
 @check()
@@ -42,19 +41,28 @@ def check_by_hand(*names: str, forbidden: str | Sequence[str]) -> Verdict:
             raise ValueError(f"{rule!r} is not a rule of check_by_hand. Write a name in full, as numpy.mean")
     statements = [statement for _, source in host.student_cells() or () for statement in _statements(source)]
     claim, imports = f"{' and '.join(names)} {'are' if names[1:] else 'is'} worked out by hand", _imports(statements)
+    doubts = []
     for name in names:
-        if not (working := _working(name, statements, imports)):
+        if not (working := leading_to(name, statements, lambda each: _sets_the_problem(each, imports))):
             raise CannotTell(f"The check cannot find the statement that defines {name}.")
+        # Loading the data is no part of the working, unless it is the exercise.
+        working = working[:1] + [each for each in working[1:] if not _sets_the_problem(each, imports)]
         nodes = [node for statement in working for node in ast.walk(statement)]
         for written, full in _library_names(nodes, imports):
             if any(covers(rule, full) for rule in rules):
                 return failed(claim, f"{name} comes from {written}.", NOT_BY_HAND)
-        if method := next((each for each in _array_methods(nodes, imports) if f"numpy.{each}" in rules), None):
-            return failed(claim, f"{name} comes from .{method}.", NOT_BY_HAND)
+        for method in _methods(nodes, imports):
+            if any(f"{owner}.{method}" in rules for owner in _owners(method)):
+                return failed(claim, f"{name} comes from .{method}.", NOT_BY_HAND)
         if "bracket" in rules and (bracket := next(_brackets(nodes), None)):
             return failed(claim, f"{name} is written with a bracket left to open: {bracket[:200]}", BRACKET_LEFT)
         if "extreme" in rules and any(map(_is_exponential, nodes)) and (number := next(_extremes(nodes), None)):
             return failed(claim, f"{name} is computed with the number {number}, which is no limit.", NOT_BY_HAND)
+        doubts += [(name, each) for each in _unexplained(nodes, imports) if any(_offers(rule, each) for rule in rules)]
+    if doubts:
+        raise CannotTell(
+            "{} comes from {}, which the notebook gives, and which may be the library's.".format(*doubts[0])
+        )
     return passed(claim, "tested")
 
 
@@ -65,71 +73,80 @@ def _statements(source: str) -> list[ast.stmt]:
         return []
 
 
-def _working(name: str, statements: Sequence[ast.stmt], imports: dict[str, str]) -> list[ast.stmt]:
-    """From the last back, so that an earlier attempt which has been replaced does not count."""
-    needed, kept = {name}, []
-    for statement in reversed(statements):
-        table = symbols(statement)
-        bound = {each.get_name() for each in table.get_symbols() if each.is_assigned() or each.is_imported()}
-        changed = set(_changed(statement))
-        if needed & (bound | changed):
-            kept.append(statement)
-            own = bound - needed if hasattr(statement, "body") else set()  # a loop's counter, or its temporaries
-            reads = set() if _sets_the_problem(statement, imports) else set(_reads(table))
-            needed = (needed - bound) | (needed & changed) | (reads - own)
-    return kept
-
-
 def _sets_the_problem(statement: ast.stmt, imports: dict[str, str]) -> bool:
     """A version or a data set is given, so its arguments are no part of the working.
 
     Mercer leaves given cells out, but Jupyter's history does not mark them.
     """
-    match statement:
-        case ast.Assign(value=ast.Call(func=function)):
-            root, dot, rest = ast.unparse(function).partition(".")
-            return (imports.get(root, root) + dot + rest).startswith(_GIVERS)
-    return False
+    value = statement.value if isinstance(statement, ast.Assign) else None
+    while isinstance(value, ast.Attribute | ast.Subscript):  # load_iris().data
+        value = value.value
+    return isinstance(value, ast.Call) and any(
+        each.startswith(_GIVERS) for each in _in_full(ast.unparse(value.func), imports)
+    )
 
 
-def _reads(table: symtable.SymbolTable) -> Iterator[str]:
-    yield from (each.get_name() for each in table.get_symbols() if each.is_referenced() and each.is_global())
-    yield from (name for child in table.get_children() for name in _reads(child))
-
-
-def _changed(statement: ast.stmt) -> Iterator[str]:
-    for node in () if isinstance(statement, ast.FunctionDef | ast.ClassDef) else ast.walk(statement):
-        match node:
-            case ast.AugAssign(target=target) | ast.Subscript(value=target, ctx=ast.Store()):
-                yield _root(target)
-            case ast.Call(func=ast.Attribute(value=target, attr=method)) if method in _FILLERS:
-                yield _root(target)
-
-
-def _root(node: ast.expr) -> str:
-    return _root(node.value) if isinstance(node, ast.Attribute | ast.Subscript) else getattr(node, "id", "")
+def _in_full(written: str, imports: dict[str, str]) -> list[str]:
+    """What a dotted name may stand for."""
+    root, dot, rest = written.partition(".")
+    if root in imports:
+        return [imports[root] + dot + rest]
+    wholes = [full.removesuffix(".*") for full in imports.values() if full.endswith(".*")]
+    has_it = (
+        each
+        for each in wholes
+        if (hasattr(sys.modules[each], root) if each in sys.modules else root not in dir(builtins))
+    )
+    return [f"{each}.{written}" for each in has_it] or [written]
 
 
 def _imports(statements: Sequence[ast.stmt]) -> dict[str, str]:
-    """The full name behind each imported one. That of "*" is the last module to be imported whole."""
+    """The full name behind each imported one. A module that is imported whole is "numpy.*"."""
     found = dict(_USUAL_IMPORTS)
     for node in (node for statement in statements for node in ast.walk(statement)):
         if isinstance(node, ast.Import):
             found |= {each.asname or each.name: each.name for each in node.names}
         elif isinstance(node, ast.ImportFrom):
-            found |= {each.asname or each.name: f"{node.module}.{each.name}" for each in node.names}
+            fulls = {each.asname or each.name: f"{node.module}.{each.name}" for each in node.names}
+            found |= {full if name == "*" else name: full for name, full in fulls.items()}
     return found
 
 
 def _own_names(nodes: Sequence[ast.AST]) -> set[str]:
-    functions = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+    functions = {node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    functions |= {node.arg for node in nodes if isinstance(node, ast.arg)}
     return functions | {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+
+
+def _own_attributes(nodes: Sequence[ast.AST]) -> set[ast.AST]:
+    """Those of the student's own objects, such as `self.mean`."""
+    classes = [node for node in nodes if isinstance(node, ast.ClassDef)]
+    inner = [node for each in classes for node in ast.walk(each)]
+    members = {node.name for node in inner if isinstance(node, ast.FunctionDef)}
+    members |= {node.attr for node in inner if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)}
+    objects = {each.name for each in classes}
+    objects |= {
+        arg.arg
+        for node in inner
+        if isinstance(node, ast.FunctionDef) and not node.decorator_list
+        for arg in node.args.args[:1]
+    }
+
+    def is_own(node: ast.expr) -> bool:
+        return getattr(node.func if isinstance(node, ast.Call) else node, "id", "") in objects
+
+    objects |= {
+        root_of(node.targets[0])
+        for node in nodes
+        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Call) and is_own(node.value)
+    }
+    return {node for node in nodes if isinstance(node, ast.Attribute) and node.attr in members and is_own(node.value)}
 
 
 def _library_names(nodes: Sequence[ast.AST], imports: dict[str, str]) -> Iterator[tuple[str, str]]:
     """Each as it is written, and in full."""
-    own = _own_names(nodes)
-    for node in nodes:
+    own, their_attributes = _own_names(nodes), _own_attributes(nodes)
+    for node in (node for node in nodes if node not in their_attributes):
         match node:
             case ast.Call(func=ast.Attribute(attr=method)) if method in TAKE_NAMES:
                 given = (inner for part in (*node.args, *node.keywords) for inner in ast.walk(part))
@@ -137,24 +154,42 @@ def _library_names(nodes: Sequence[ast.AST], imports: dict[str, str]) -> Iterato
                 yield from ((f".{text}", f"pandas.{text}") for text in texts)
             case ast.Name(id=name) if hasattr(builtins, name) and name not in own and name not in imports:
                 yield name, f"builtins.{name}"
-            case ast.Attribute(attr=attribute) if root := _root(node):
-                yield ast.unparse(node), f"{imports.get(root, root)}.{attribute}"
+            case ast.Attribute(attr=attribute) if root := root_of(node):
+                yield ast.unparse(node), f"{imports.get(root, '' if root in own else root)}.{attribute}"
             case ast.Attribute(attr=attribute):
                 yield f".{attribute}", f".{attribute}"
-            case ast.Name(id=name) if name in imports:
+            case ast.Name(id=name) if name in imports and name not in own:
                 yield name if imports[name].endswith(f".{name}") else imports[name], imports[name]
-            case ast.Call(func=ast.Name(id=name)) if "*" in imports:
-                yield name, imports["*"].replace("*", name)
+            case ast.Call(func=ast.Name(id=name)) if name not in own and name not in imports:
+                yield from ((name, full) for full in _in_full(name, imports) if full != name)
 
 
-def _array_methods(nodes: Sequence[ast.AST], imports: dict[str, str]) -> Iterator[str]:
-    """The methods that are called on a value, not on a module, and that an array has and a list does not."""
-    modules = {*imports, *sys.stdlib_module_names, *sys.modules} - _own_names(nodes)
+def _methods(nodes: Sequence[ast.AST], imports: dict[str, str]) -> Iterator[str]:
+    """Those that are called on a value, not on a module or an object of the student's own."""
+    modules, theirs = {*imports, *sys.stdlib_module_names, *sys.modules} - _own_names(nodes), _own_attributes(nodes)
     for node in nodes:
         match node:
-            case ast.Call(func=ast.Attribute(value=owner, attr=method)) if hasattr(np.ndarray, method):
-                if not (_root(owner) in modules or hasattr(list, method)):
+            case ast.Call(func=ast.Attribute(value=owner, attr=method) as function):
+                if root_of(owner) not in modules and function not in theirs:
                     yield method
+
+
+def _owners(method: str) -> list[str]:
+    """Whose method it may be, as a rule names them. One that a list has too is not taken for an array's."""
+    owners = [each.__name__ for each in (list, str, dict, set) if hasattr(each, method)]
+    return owners + ["numpy"] * (hasattr(np.ndarray, method) and "list" not in owners)
+
+
+def _unexplained(nodes: Sequence[ast.AST], imports: dict[str, str]) -> list[str]:
+    """Functions that the student neither wrote nor imported, so a locked cell did."""
+    known = {*_own_names(nodes), *imports, *dir(builtins)}
+    called = [node.func.id for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)]
+    return [name for name in called if name not in known]
+
+
+def _offers(rule: str, name: str) -> bool:
+    modules = [module for key, module in list(sys.modules.items()) if f"{key}.".startswith(f"{rule}.")]
+    return rule.endswith(f".{name}") or any(name in vars(module).get("__all__", ()) for module in modules if module)
 
 
 def _is_exponential(node: ast.AST) -> bool:
@@ -180,7 +215,7 @@ def _brackets(nodes: Sequence[ast.AST]) -> Iterator[str]:
         has_symbols = any(isinstance(inner, ast.Name) for inner in ast.walk(node))
         return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub) and has_symbols
 
-    sums = {_root(node.targets[0]) for node in nodes if isinstance(node, ast.Assign) and is_sum(node.value)}
+    sums = {root_of(node.targets[0]) for node in nodes if isinstance(node, ast.Assign) and is_sum(node.value)}
     for node in nodes:
         match node:
             case ast.BinOp(left, ast.Mult(), right) if is_sum(left) or is_sum(right):

@@ -54,6 +54,7 @@ def _key(option: Any) -> str:
     if is_number(option) and not isinstance(option, int):
         return shown(float(option.real), 14)
     text = " ".join(unicodedata.normalize("NFKC", str(option)).casefold().split())
+    text = re.sub(r"(?<![\w.)])\.(?=\d)", "0.", text)  # .5
     return re.sub(r"^[(\[]?(\w)[)\]]$", r"\1", text.removesuffix("."))  # (b), b) and b.
 
 
@@ -77,6 +78,8 @@ def _named(text: str, keys: list[str]) -> list[str]:
     rest = re.sub(r"\b(?:to|through)\b", lambda word: word[0] if word[0] in options else "..", rest)
     parts = re.split(f"{joints}|({options})" if are_letters else rf"(?<!\w)({options})(?!\w)|{joints}", rest)
     gaps, named = parts[::2], parts[1::2]
+    if any(number not in " ".join(keys) for number in re.findall(r"\d+\.\d+", rest)):  # 1.2 is not 1 and 2
+        return [text]
     if "".join(gaps).strip(" ,;&/+.:()[]{}'\"-–—") or re.search(
         r"(?:^|[,;]|\band) *[-–—]", "|".join(gaps)
     ):  # -1 is not 1

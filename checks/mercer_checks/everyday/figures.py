@@ -1,8 +1,8 @@
 """A plot, by the data that it shows and by its labels. Colours, sizes and the library that drew it do not count."""
 
-import datetime
 import functools
 import itertools
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
@@ -13,9 +13,10 @@ import numpy as np
 from mercer_checks.answers import refuse_blank, refuse_stub
 from mercer_checks.calls import beside
 from mercer_checks.checking import CALLING_SECONDS, CannotTell, Unreadable, Wrong, check, claiming
-from mercer_checks.everyday import artists, geometry
+from mercer_checks.everyday import artists, geometry, places
 from mercer_checks.everyday import misconceptions as known
 from mercer_checks.everyday.artists import Panel
+from mercer_checks.everyday.geometry import Miss, View
 from mercer_checks.everyday.numeric import Array
 from mercer_checks.everyday.plain import is_number, plain, shown
 from mercer_checks.everyday.plain import kind as kind_of
@@ -31,6 +32,8 @@ _KINDS = {
     "histogram": "a histogram",
     "image": "an image",
 }
+_AS_TEXT = "Its numbers or dates are drawn as text, so their places do not show their sizes. Convert them first."
+_MOST_SEGMENTS = 50
 _PARTS = {"xlabel": "label on its x-axis", "ylabel": "label on its y-axis", "title": "title", "legend": "legend"}
 
 
@@ -68,6 +71,8 @@ def check_plot(
         if not (panels := [panel for panel in panels or () if panel["series"]]):
             raise Wrong("Nothing is drawn on it.", known.EMPTY_PLOT)
         panels = _showing(panels, kind, x, y, rtol) if kind else panels
+        if not (panels := [panel for panel in panels if panel["in view"]]):
+            raise Wrong("The data lies outside the limits of its axes, so none of it can be seen.")
     labels = {"xlabel": xlabel, "ylabel": ylabel, "title": title, "legend": legend}
     with claiming(f"{name} is labelled as asked") as labelled:
         faults = [next(_label_faults(panel, labels, {"x": xscale, "y": yscale}), None) for panel in panels]
@@ -109,83 +114,162 @@ def _starts_a_word(word: str, text: str) -> bool:
 def _showing(panels: list[Panel], kind: str, x: Any, y: Any, rtol: float) -> list[Panel]:
     """The panels that show the data. If none does, raises what is wrong with the nearest."""
 
-    def misses(kind: str, x: Any, y: Any) -> list[tuple[geometry.Miss | None, Panel]]:
+    def misses(kind: str, x: Any, y: Any) -> list[tuple[Miss | None, Panel]]:
         return [(miss, panel) for panel in panels for miss in _misses(panel, kind, x, y, rtol)]
 
-    def shows(kind: str, x: Any, y: Any) -> bool:
-        return any(miss is None for miss, _ in misses(kind, x, y))
+    def showing(kind: str, x: Any, y: Any) -> list[Panel]:
+        return [panel for miss, panel in misses(kind, x, y) if miss is None]
 
     found = misses(kind, x, y)
     if right := [panel for miss, panel in found if miss is None]:
         return right
-    if kind == "scatter" and shows("joined points", x, y):
+    for rounded in _roundings(x if kind == "image" else y, rtol):
+        if right := showing(kind, *((rounded, y) if kind == "image" else (x, rounded))):
+            return right
+    nearest = min((miss for miss, _ in found if miss), key=lambda miss: miss.share, default=None)
+    if nearest and nearest.in_doubt:
+        raise CannotTell(nearest.detail)
+    if kind == "scatter" and showing("joined points", x, y):
         raise CannotTell("The points are right, but a line runs to and fro between them, which may not be wanted.")
+    if kind == "image" and np.ndim(x) == 2 and showing(kind, np.transpose(x), y):
+        raise Wrong("Its rows should be its columns.", known.TRANSPOSED)
     if y is not None and not callable(y):
-        if kind != "bar" and shows(kind, y, x):
+        if nearest and nearest.detail == _AS_TEXT:
+            raise Wrong(_AS_TEXT)
+        if kind != "bar" and showing(kind, y, x):
             raise Wrong("It has x on the y-axis, and y on the x-axis.", known.AXES_SWAPPED)
-        if kind == "line" and shows("vertices", x, y):
+        if kind == "line" and showing("vertices", x, y):
             raise Wrong("The points are right, but the line joins them in another order.", known.UNSORTED_LINE)
         for other in ("step", "line", "scatter", "bar"):
-            if shows(other, x, y):
+            if showing(other, x, y):
                 raise Wrong(f"It shows the data as {_KINDS[other]}, not as {_KINDS[kind]}.", known.WRONG_PLOT)
-    if y is not None and not callable(y) and any(_under_other_names(each, x, y) for each in panels):
-        raise CannotTell("It shows the right values, but the check cannot match its tick labels to the test's.")
+        if any(_under_other_names(each, x, y) for each in panels):
+            raise CannotTell("It shows the right values, but the check cannot match its tick labels to the test's.")
     drawn = {each for panel in panels for each, _ in panel["series"]}
-    could_be_it = {"band", {"line": "guide", "histogram": "steps"}.get(kind)}
+    could_be_it = {
+        "band",
+        *{"bar": ["segment", "outline"], "step": ["outline"], "histogram": ["segment"]}.get(kind, ()),
+    }
     if "other" in drawn or (not found and drawn & could_be_it):
         raise CannotTell("The data was not found, but part of the plot is drawn in a way that the check cannot read.")
-    if not found:
+    if not nearest:
         raise Wrong(f"It should show {_KINDS[kind]}, and shows none that could be the data.", known.WRONG_PLOT)
-    raise Wrong(min(miss for miss, _ in found if miss).detail)
+    raise Wrong(nearest.detail)
+
+
+def _roundings(values: Any, rtol: float) -> Iterator[Any]:
+    """Values are often rounded to be written on a plot. That does no harm while it can hardly be seen."""
+    if np.asarray(values).dtype.kind == "f":
+        numbers = np.asarray(values)
+        first = -math.floor(math.log10(20 * rtol * np.abs(numbers[np.isfinite(numbers)]).max(initial=0) or 1e-300))
+        yield from (np.round(values, decimals) for decimals in range(max(first, 0), first + 3))
 
 
 def _under_other_names(panel: Panel, x: Any, y: Any) -> bool:
     """Whether the values stand at ticks with names of the student's own, such as "Died" for 0 or "Jan" for a date."""
-    names, heights = {str(plain(each)).casefold() for each in x}, [plain(each) for each in y]
+    names, heights = set(map(places.key, x)), [plain(each) for each in y]
     for kind, data in panel["series"]:
-        ticks = {str(text).casefold() for text, _ in panel["yticks" if kind == "barh" else "xticks"]}
-        own = "".join(ticks - names).replace("mathdefault", "")  # as a log scale writes its numbers
-        is_named = any(map(str.isalpha, own)) or kind in ("bar", "barh")
+        axis = "y" if kind == "barh" else "x"
+        ticks = set(places.ticks(panel, axis))
+        # A log scale writes its numbers with letters.
+        own = [each for each in ticks - names if not isinstance(each, float) and "mathdefault" not in str(each)]
         comparable = kind in ("bar", "barh", "line", "scatter") and len(data) == len(heights)
-        if not (comparable and is_named and not names <= ticks and all(map(is_number, heights))):
+        if not (comparable and (any(own) or kind in ("bar", "barh")) and not names <= ticks):
             continue
-        if np.allclose(np.sort(np.asarray(data)[:, 1]), np.sort(heights), rtol=1e-3):
+        if panel[f"{axis}holds"] == "dates" and kind != "bar" and not _in_the_same_periods(np.asarray(data), x, y):
+            continue
+        drawn = np.sort(np.asarray(data)[:, 1])
+        if all(map(is_number, heights)) and np.allclose(drawn, np.sort(heights), rtol=1e-3, equal_nan=True):
             return True
     return False
 
 
-def _misses(panel: Panel, kind: str, x: Any, y: Any, rtol: float) -> Iterator[geometry.Miss | None]:
+def _in_the_same_periods(drawn: Array, x: Any, y: Any) -> bool:
+    """A month may be drawn at its start or at its end, but not a whole step away."""
+    for dates, heights in itertools.product(places.sized(x), places.sized(y)):
+        yours, wanted = np.sort(drawn[np.isfinite(drawn[:, 1]), 0]), np.sort(dates.places[np.isfinite(heights.places)])
+        if dates.say is not shown and len(yours) == len(wanted) > 1:
+            return bool(np.abs(yours - wanted).max() < np.diff(wanted).max())
+    return True
+
+
+def _drawn(panel: Panel, *kinds: str) -> list[Array]:
+    return [np.asarray(data, dtype=float) for each, data in panel["series"] if each in kinds and len(data)]
+
+
+def _misses(panel: Panel, kind: str, x: Any, y: Any, rtol: float) -> Iterator[Miss | None]:
     """How each thing of that kind misses the data; None for one that shows it."""
-
-    def drawn(*kinds: str) -> list[Array]:
-        return [np.asarray(data, dtype=float) for each, data in panel["series"] if each in kinds and len(data)]
-
-    logs = np.array([panel["xscale"], panel["yscale"]]) == "log"
+    view = View(rtol, np.array([panel["xscale"], panel["yscale"]]) == "log")
+    if y is not None and not callable(y) and len(x) != len(y):
+        raise ValueError(f"the test's x has {len(x)} values, and its y {len(y)}")
     if kind == "image":
-        yield from (geometry.image_miss(image, np.asarray(x, dtype=float), rtol) for image in drawn("image"))
+        yield from (geometry.image_miss(each, places.in_drawn_order(x, panel), rtol) for each in _drawn(panel, "image"))
     elif kind == "histogram":
-        yield from (
-            geometry.histogram_miss(bars, _positions(x, [])[0]) for bars in _alone_and_stacked(drawn("bar", "barh"))
-        )
+        yield from _histogram_misses(panel, x)
     elif callable(y):
-        curve = functools.partial(_heights, y)
-        lines = [*drawn("line"), *map(geometry.along_treads, drawn("steps"))]
-        yield from (geometry.curve_miss(line, curve, (min(x), max(x)), rtol, logs) for line in lines)
+        curve, ends = functools.partial(_heights, y), (min(x), max(x))
+        lines = [*_lines(panel, np.column_stack([ends, ends])), *map(geometry.along_treads, _drawn(panel, "steps"))]
+        yield from (geometry.curve_miss(line, curve, ends, view) for line in lines)
     elif kind == "bar":
-        for each, ticks in (("bar", panel["xticks"]), ("barh", panel["yticks"])):
-            for wanted in _points(x, y, ticks, []):
-                for bars in _alone_and_together(drawn(each)):
-                    yield geometry.bars_miss(bars, wanted, [place for _, place in ticks], list(x), rtol)
+        yield from _bar_misses(panel, x, y, view)
     else:
-        for wanted in _points(x, y, panel["xticks"], panel["yticks"]):
-            if kind in ("line", "step"):
-                miss = geometry.line_miss if kind == "line" else geometry.steps_miss
-                yield from (miss(line, wanted, rtol, logs) for line in drawn("line", "steps"))
-                continue
-            groups = drawn("line" if kind == "vertices" else "marked line")
-            if kind == "scatter":
-                groups = _alone_and_together(drawn("scatter")) + [each for each in groups if _runs_one_way(each)]
-            yield from (geometry.points_miss(points, wanted, rtol, logs) for points in groups)
+        for across, up in itertools.product(places.ways(x, panel, "x"), places.ways(y, panel, "y")):
+            for miss in _path_misses(panel, kind, across, up, view._replace(names=(across.say, up.say))):
+                yield Miss(0, _AS_TEXT) if miss is None and (across.distorts or up.distorts) else miss
+
+
+def _path_misses(panel: Panel, kind: str, across: places.Way, up: places.Way, view: View) -> Iterator[Miss | None]:
+    wanted = np.column_stack([across.places, up.places])
+    if kind == "line":
+        yield from (geometry.line_miss(line, wanted, view) for line in _lines(panel, wanted) + _drawn(panel, "steps"))
+    elif kind == "step":
+        lines = _drawn(panel, "line", "steps") + geometry.end_to_end(_drawn(panel, "segment"))
+        yield from (geometry.steps_miss(line, wanted, view) for line in lines)
+    else:
+        groups = _drawn(panel, "line" if kind == "vertices" else "marked line")
+        if kind == "scatter":
+            calls = _alone_and_together(_drawn(panel, "scatter"))
+            groups = [*calls, *_drawn(panel, "class"), *filter(_runs_one_way, groups)]
+        for points in groups:
+            gathered = np.where([across.by_name, up.by_name], points.round(), points)
+            yield geometry.points_miss(points, wanted, view) and geometry.points_miss(gathered, wanted, view)
+
+
+def _lines(panel: Panel, wanted: Array) -> list[Array]:
+    whole, segments = _drawn(panel, "line"), _drawn(panel, "segment")
+    guides = [geometry.stretched(guide, wanted) for guide in _drawn(panel, "guide")]
+    return [*whole, *geometry.end_to_end(whole), *geometry.end_to_end(segments), *segments[:_MOST_SEGMENTS], *guides]
+
+
+def _bar_misses(panel: Panel, x: Any, y: Any, view: View) -> Iterator[Miss | None]:
+    for kind, along, up in (("bar", "x", "y"), ("barh", "y", "x")):
+        ticks, logs = [place for _, place in panel[f"{along}ticks"]], np.array([False, panel[f"{up}scale"] == "log"])
+        for labels, heights in itertools.product(places.ways(x, panel, along), places.sized(y)):
+            wanted, seen = np.column_stack([labels.places, heights.places]), View(view.rtol, logs, [labels.say])
+            for bars in _alone_and_together(_drawn(panel, kind)):
+                yield geometry.bars_miss(bars, wanted, ticks, seen, panel[f"{up}span"])
+
+
+def _histogram_misses(panel: Panel, values: Any) -> Iterator[Miss | None]:
+    if not (ways := places.sized(values)):
+        raise ValueError("a histogram's data must be numbers or dates. Check counts of categories as bars")
+    data, outlines, bars = ways[0].places, _drawn(panel, "outline", "steps"), _drawn(panel, "bar", "barh")
+    upright = _alone_and_stacked(bars) + _alone_and_stacked([geometry.bars_under(each) for each in outlines])
+    yield from (geometry.histogram_miss(each, data) for each in upright)
+    # These readings are guesses, so only a match counts.
+    sideways = _alone_and_stacked([geometry.bars_under(each[:, ::-1]) for each in outlines])
+    numbered = [each for some in _alone_and_stacked(bars) for each in _at_their_labels(some, panel)]
+    if any(geometry.histogram_miss(each, data) is None for each in sideways + numbered):
+        yield None
+
+
+def _at_their_labels(bars: Array, panel: Panel) -> Iterator[Array]:
+    """Counts of whole numbers may be drawn as categories, in order."""
+    for axis in "xy":
+        labels = {place: places.key(text) for text, place in panel[f"{axis}ticks"]}
+        sizes = [labels.get(place) for place in np.sort(bars[:, 0]).round(6)]
+        if len(sizes) > 1 and all(map(is_number, sizes)) and (steps := np.diff(np.array(sizes))).min() > 0:
+            yield np.column_stack([np.array(sizes), bars[np.argsort(bars[:, 0]), 1], np.full(len(bars), steps.min())])
 
 
 def _runs_one_way(line: Array) -> bool:
@@ -215,29 +299,3 @@ def _alone_and_together(groups: list[Array]) -> list[Array]:
     """A class may have a colour, and so a call, of its own; and one more call may mark something else."""
     but_one = [groups[:n] + groups[n + 1 :] for n in range(len(groups))] if 2 < len(groups) < 12 else []
     return groups + [np.concatenate(some) for some in (groups, *but_one) if len(some) > 1]
-
-
-def _points(x: Any, y: Any, xticks: Any, yticks: Any) -> list[Array]:
-    if len(x) != len(y):
-        raise ValueError(f"the test's x has {len(x)} values, and its y {len(y)}")
-    return [np.column_stack([across, up]) for across in _positions(x, xticks) for up in _positions(y, yticks)]
-
-
-def _positions(values: Any, ticks: Sequence[tuple[str, float]]) -> list[Array]:
-    """Where values may stand along an axis: at their own size, or at the ticks that name them."""
-    items = [plain(value) for value in values]
-    moments = [getattr(item, "start_time", item) for item in items]  # a period of pandas's
-    ways = []
-    if all(map(is_number, items)):
-        ways.append(np.array(items, dtype=float))
-    elif all(isinstance(item, datetime.date) for item in moments):
-        ways.append(artists.days(moments))
-    named: dict[str, list[float]] = {}
-    for text, place in ticks:
-        named.setdefault(str(text).strip().casefold(), []).append(place)
-    turns = {text: itertools.cycle(places) for text, places in named.items()}  # pandas repeats a repeated label
-    found = [next(turns[text]) if (text := str(item).casefold()) in turns else None for item in items]
-    if None not in found or (not ways and any(place is not None for place in found)):
-        nowhere = itertools.count(max((place for _, place in ticks), default=0) + 1)
-        ways.append(np.array([next(nowhere) if place is None else place for place in found], dtype=float))
-    return ways

@@ -1,8 +1,9 @@
 """How drawn points, lines and bars miss the data that they should show."""
 
 import itertools
+import operator
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,15 @@ _FEWEST_ON_A_CURVE = 10
 class Miss(NamedTuple):
     share: float  # of the data that is wrong, so that the nearest of several things drawn can be reported
     detail: str
+    in_doubt: bool = False  # it may have been meant
+
+
+class View(NamedTuple):
+    """How a pair of axes shows data, and how near it must be."""
+
+    rtol: float
+    logs: Array  # whether each axis has a log scale
+    names: Sequence[Callable[[float], str]] = (shown, shown)  # of a place along each
 
 
 def _finite(points: Array) -> Array:
@@ -30,21 +40,21 @@ def _spread(points: Array) -> Array:
     return np.where(spread > 1e-9 * size, spread, np.where(size > 0, size, 1.0))
 
 
-def _as_seen(drawn: Array, wanted: Array, logs: Array) -> tuple[Array, Array, Callable[[Array], str]]:
+def _as_seen(drawn: Array, wanted: Array, view: View) -> tuple[Array, Array, Callable[[Array], str]]:
     """The points as far apart as they look, which on a log scale is by their ratios; and a way to name one."""
-    logs = logs & (_finite(wanted) > 0).all(axis=0)
+    logs = view.logs & (_finite(wanted) > 0).all(axis=0)
 
     def at(point: Array) -> str:
-        return "({}, {})".format(*map(shown, np.where(logs, np.exp(point), point)))
+        return "({}, {})".format(*map(operator.call, view.names, np.where(logs, np.exp(point), point)))
 
     return _finite(np.where(logs, np.log(drawn), drawn)), _finite(np.where(logs, np.log(wanted), wanted)), at
 
 
-def points_miss(drawn: Array, wanted: Array, rtol: float, logs: Array) -> Miss | None:
+def points_miss(drawn: Array, wanted: Array, view: View) -> Miss | None:
     from scipy.spatial import KDTree
 
-    drawn, wanted, at = _as_seen(drawn, wanted, logs)
-    scale = _spread(wanted)
+    drawn, wanted, at = _as_seen(drawn, wanted, view)
+    scale, rtol = _spread(wanted), view.rtol
     lacking = KDTree(drawn / scale).query(wanted / scale)[0] > rtol
     surplus = KDTree(wanted / scale).query(drawn / scale)[0] > rtol
     lines = [f"It has {len(drawn)} points, and should have {len(wanted)}."] * (len(drawn) != len(wanted))
@@ -55,10 +65,10 @@ def points_miss(drawn: Array, wanted: Array, rtol: float, logs: Array) -> Miss |
     return Miss(lacking.mean() + surplus.mean(), "\n".join(lines)) if lacking.any() or surplus.any() else None
 
 
-def line_miss(drawn: Array, wanted: Array, rtol: float, logs: Array) -> Miss | None:
+def line_miss(drawn: Array, wanted: Array, view: View) -> Miss | None:
     """Two lines are the same if each lies along the other, however many points make them."""
-    drawn, wanted, at = _as_seen(drawn, wanted, logs)
-    scale = _spread(wanted)
+    drawn, wanted, at = _as_seen(drawn, wanted, view)
+    scale, rtol = _spread(wanted), view.rtol
     if not len(drawn):
         return Miss(2, "The line has no finite point.")
     if drawn.shape == wanted.shape and (np.abs(drawn - wanted) <= rtol * scale).all():
@@ -73,10 +83,10 @@ def line_miss(drawn: Array, wanted: Array, rtol: float, logs: Array) -> Miss | N
     return None
 
 
-def steps_miss(drawn: Array, wanted: Array, rtol: float, logs: Array) -> Miss | None:
+def steps_miss(drawn: Array, wanted: Array, view: View) -> Miss | None:
     """Level runs and upright jumps through the points. A jump may come anywhere between two of them."""
-    drawn, wanted, at = _as_seen(drawn, wanted, logs)
-    scale = _spread(wanted)
+    drawn, wanted, at = _as_seen(drawn, wanted, view)
+    scale, rtol = _spread(wanted), view.rtol
     if not len(drawn):
         return Miss(2, "The line has no finite point.")
     path, stride = drawn / scale, 1 + len(wanted) * len(drawn) // 10_000_000
@@ -102,17 +112,33 @@ def along_treads(corners: Array) -> Array:
     return points
 
 
+def stretched(guide: Array, wanted: Array) -> Array:
+    """The part of an endless line, through two points, that lies beside the data."""
+    wanted = _finite(wanted)
+    step = guide[1] - guide[0]
+    axis = 0 if step[0] and np.ptp(wanted[:, 0]) else 1
+    places = np.linspace(wanted[:, axis].min(), wanted[:, axis].max(), 101)
+    points: Array = guide[0] + ((places - guide[0, axis]) / step[axis])[:, None] * step
+    return points
+
+
+def end_to_end(lines: list[Array]) -> list[Array]:
+    """A line may be drawn piece by piece, as a function with cases is."""
+    pieces = [line if line[0, 0] <= line[-1, 0] else line[::-1] for line in map(_finite, lines) if len(line)]
+    pieces.sort(key=lambda line: line[0, 0])
+    follow = all(one[-1, 0] <= other[0, 0] for one, other in itertools.pairwise(pieces))
+    return [np.concatenate(pieces)] if len(pieces) > 1 and follow else []
+
+
 def _distance(point: Array, line: Array) -> float:
     starts, steps = (line[:-1], np.diff(line, axis=0)) if len(line) > 1 else (line, np.zeros((1, 2)))
     along = np.clip(((point - starts) * steps).sum(axis=1) / np.maximum((steps**2).sum(axis=1), 1e-300), 0, 1)
     return float(np.hypot(*(starts + along[:, None] * steps - point).T).min())
 
 
-def curve_miss(
-    drawn: Array, curve: Callable[[Array], Array], ends: tuple[float, float], rtol: float, logs: Array
-) -> Miss | None:
+def curve_miss(drawn: Array, curve: Callable[[Array], Array], ends: tuple[float, float], view: View) -> Miss | None:
     """The student chooses where to evaluate the function."""
-    drawn, (low, high) = _finite(drawn), ends
+    drawn, (low, high), (rtol, logs, _) = _finite(drawn), ends, view
     grid = np.linspace(low, high, 101)
     height = _spread(_finite(np.column_stack([grid, curve(grid)])))[1]
     if not len(drawn):
@@ -130,44 +156,58 @@ def curve_miss(
                 shown(x[first]), *apart(y[first], wanted[first])
             ),
         )
-    # np.arange(0, 10) stops a step short of its end.
-    slack = max(0.02 * (high - low), min(1.001 * np.abs(np.diff(x)).max(initial=0), 0.1 * (high - low)))
-    if x.min() > low + slack or x.max() < high - slack:
+    scaled = np.log if logs[0] and low > 0 and x.min() > 0 else np.asarray
+    shares = (scaled(x) - scaled(low)) / (scaled(high) - scaled(low))
+    strides = np.abs(np.diff(shares))
+    slack = max(0.02, min(1.001 * strides.max(initial=0), 0.1))  # np.arange(0, 10) stops a step short of its end
+    if shares.min() > slack or shares.max() < 1 - slack:
         return Miss(0, f"The line runs from x = {shown(x.min())} to {shown(x.max())}, not from {low:g} to {high:g}.")
     middles = (drawn[1:] + drawn[:-1]) / 2
     gaps = np.abs(middles[:, 1] - curve(middles[:, 0])) > 0.1 * height
     jumbled = (np.diff(x) > 0).any() and (np.diff(x) < 0).any()
-    if gaps.any() and (jumbled or len(x) < _FEWEST_ON_A_CURVE):
+    leaps = gaps & (strides > 0.25) & (low < middles[:, 0]) & (middles[:, 0] < high)
+    if leaps.any() or (gaps.any() and (jumbled or len(x) < _FEWEST_ON_A_CURVE)):
         return Miss(
             0, f"Its points are on the curve, but are {'joined out of order' if jumbled else 'too few to show it'}."
         )
     return None
 
 
-def bars_miss(bars: Array, wanted: Array, ticks: Sequence[float], names: Sequence[Any], rtol: float) -> Miss | None:
-    """Bars of several groups stand side by side, so a bar belongs to the nearest place."""
+def bars_miss(bars: Array, wanted: Array, ticks: Sequence[float], view: View, span: float) -> Miss | None:
+    """Bars of several groups stand side by side, so a bar belongs to the nearest place. Their axis shows `span`."""
     bars, wanted_places = _finite(bars), np.unique(wanted[:, 0])
     places = np.unique([*wanted_places, *(ticks if set(wanted_places) <= set(ticks) else ())])
     reach = np.diff(places).min() / 2 if len(places) > 1 else 0.5
-    allowed, used = rtol * np.nanmax(np.abs(wanted[:, 1])), np.zeros(len(bars), dtype=bool)
-    faults = []
-    for (place, height), name in zip(wanted, names, strict=True):
-        here = np.abs(bars[:, 0] - place) <= reach * (1 + 1e-9)
-        if (match := here & ~used & (np.abs(bars[:, 1] - height) <= allowed)).any():
+    sizes = np.abs(wanted[:, 1])
+    allowed = view.rtol * (sizes if view.logs[1] else np.full(len(sizes), min(np.nanmax(sizes), span)))
+    faults, used = [], np.zeros(len(bars), dtype=bool)
+    for (place, height), slack in zip(wanted, allowed, strict=True):
+        here, name = np.abs(bars[:, 0] - place) <= reach * (1 + 1e-9), view.names[0](place)
+        if (match := here & ~used & (np.abs(bars[:, 1] - height) <= slack)).any():
             used[np.argmax(match)] = True
         elif here.any():
-            faults.append(
-                "The bar for {} is {} long, and should be {}.".format(shown(name), *apart(bars[here][0, 1], height))
-            )
+            faults.append("The bar for {} is {} long, and should be {}.".format(name, *apart(bars[here][0, 1], height)))
         elif abs(height) > 0:
-            faults.append(f"There is no bar for {shown(name)}.")
+            faults.append(f"There is no bar for {name}.")
     if not faults and (bars[~used, 1] != 0).any():
         faults.append(f"It has {len(bars)} bars, and should have {len(wanted)}.")
     return Miss(len(faults) / len(wanted), faults[0]) if faults else None
 
 
+def bars_under(outline: Array) -> Array:
+    """The bars that an outline in steps encloses. One that is open stands on 0."""
+    outline = _finite(outline)
+    edges = np.unique(outline[:, 0])
+    starts, ends, levels = outline[:-1, 0], outline[1:, 0], outline[1:, 1]
+    middles, heights = (edges[1:] + edges[:-1]) / 2, []
+    for middle in middles:
+        crossed = levels[(starts < middle) != (ends < middle)]
+        heights.append(np.ptp(crossed) if len(crossed) > 1 else crossed.sum())
+    return np.column_stack([middles, heights, np.diff(edges)])
+
+
 def histogram_miss(bars: Array, data: Array) -> Miss | None:
-    """With any bins, and as counts, shares, percentages or a density."""
+    """With any bins, and as counts or in proportion to them: shares, a density, or a class's part of either."""
     data, (middles, heights, widths) = data[np.isfinite(data)], bars[np.argsort(bars[:, 0])].T
     if len(bars) < 2 or not heights.sum() > 0:
         return Miss(2, "A histogram needs at least two bars.")
@@ -176,23 +216,25 @@ def histogram_miss(bars: Array, data: Array) -> Miss | None:
     blur = 1e-6 * widths.min()  # a value on an edge may have fallen to either side
     below, up_to = (np.searchsorted(np.sort(data), edges + side * blur) for side in (-1, 1))
     inside = up_to[-1] - below[0]
-    for counts in (heights, *(sizes * inside / sizes.sum() for sizes in (heights, heights * widths))):
-        total = below[0] + np.cumsum(counts)
-        scaled = counts is heights or np.isclose([heights.sum(), heights.sum() / 100, heights @ widths], 1).any()
-        if (
-            scaled
-            and (total >= below[1:] - 1e-3).all()
-            and (total <= up_to[1:] + 1e-3).all()
-            and inside >= 0.9 * len(data)
-        ):
-            return None
+    wholes = np.array([heights.sum(), heights.sum() / 100, heights @ widths, heights @ widths / max(inside, 1)])
+    is_scaled = np.isclose(wholes, 1).any() or not np.allclose(heights, heights.round(), rtol=0, atol=1e-12)
+    proportions = [sizes * inside / sizes.sum() for sizes in (heights, heights * widths)] if is_scaled else []
+    totals = (below[0] + np.cumsum(counts) for counts in (heights, *proportions))
+    if inside >= 0.9 * len(data) and any(
+        (total >= below[1:] - 1e-3).all() and (total <= up_to[1:] + 1e-3).all() for total in totals
+    ):
+        # A range may be chosen to leave outliers out. Bins that stop at one of the values were fitted to less data.
+        if 0 < below[0] < up_to[0] or below[-1] < up_to[-1] < len(data):
+            return Miss(0, f"Its bars are right, but leave out {len(data) - inside} of the values.", in_doubt=True)
+        return None
     if inside < 0.9 * len(data):
         return Miss(
             1,
             f"Its bars run from {shown(edges[0])} to {shown(edges[-1])}, and miss {len(data) - inside} of the values.",
         )
     true = np.histogram(data, np.concatenate([[edges[0] - blur], edges[1:-1], [edges[-1] + blur]]))[0]
-    first = int(np.argmax(true != heights))
+    counts = proportions[int(np.isclose(wholes[2], 1))] if proportions else heights
+    first = int(np.argmax(~np.isclose(true, counts)))
     span = f"from {shown(edges[first])} to {shown(edges[first + 1])}"
     return Miss(0.5, f"The bar {span} is {shown(heights[first])} high, but {true[first]} of the values lie there.")
 
@@ -200,9 +242,9 @@ def histogram_miss(bars: Array, data: Array) -> Miss | None:
 def image_miss(drawn: Array, wanted: Array, rtol: float) -> Miss | None:
     if drawn.shape != wanted.shape:
         return Miss(1, f"The image has shape {drawn.shape}, and should have shape {wanted.shape}.")
-    if wanted.ndim == 2 and wanted.shape == wanted.T.shape and np.allclose(wanted, wanted.T):
+    if wanted.ndim == 2 and wanted.shape == wanted.T.shape and np.allclose(wanted, wanted.T, equal_nan=True):
         drawn = np.where(np.isnan(drawn), np.where(np.eye(len(drawn)), wanted, drawn.T), drawn)  # half may be masked
-    off = ~np.isclose(drawn, wanted, rtol=0, atol=rtol * (np.nanmax(np.abs(wanted)) or 1), equal_nan=True)
+    off = ~np.isclose(drawn, wanted, rtol=0, atol=rtol * _spread(_finite(wanted.reshape(-1, 1)))[0], equal_nan=True)
     if not off.any():
         return None
     first = tuple(int(index) for index in np.argwhere(off)[0])

@@ -4,15 +4,16 @@ import builtins
 import io
 import itertools
 import re
+import sys
 import unicodedata
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
+from contextlib import ExitStack, redirect_stdout, suppress
 from typing import Any
 from unittest import mock
 
 from mercer_checks.answers import refuse_stub, require_function
 from mercer_checks.calls import beside, call_each
-from mercer_checks.checking import CALLING_SECONDS, Wrong, check, claiming
+from mercer_checks.checking import CALLING_SECONDS, CannotTell, Wrong, check, claiming
 from mercer_checks.everyday import misconceptions as known
 from mercer_checks.everyday.comparing import Comparison
 from mercer_checks.everyday.plain import shown
@@ -31,7 +32,7 @@ def check_printed(
 ) -> Verdict:
     """Called with the arguments, it prints `expected`, or something that holds that pattern. `typed` feeds `input`."""
     require_function(function)
-    text, returned, error = beside(capture, function, arguments, list(typed))
+    text, prompts, returned, error = beside(capture, function, arguments, list(typed))
     refuse_stub(error)
     called = f"{name}({', '.join(map(shown, arguments))})" if name.isidentifier() else name
     with claiming(f"{called} prints what it should") as claim:
@@ -40,6 +41,12 @@ def check_printed(
         try:
             _compare(str(text), expected)
         except Wrong:
+            if _matches(_without(str(text), [(a, b) for a, b in prompts if not text[a:b].endswith("\n")]), expected):
+                return passed(claim, "tested")
+            if _matches(_without(str(text), prompts), expected):
+                raise CannotTell(
+                    "It is right but for lines that it prints before `input`, which may be prompts."
+                ) from None
             if str(text).strip():
                 raise
             raise Wrong("It printed nothing.", known.NOT_PRINTED if returned else None) from None
@@ -48,12 +55,25 @@ def check_printed(
 
 def _lines(text: str) -> list[str]:
     """Nobody can see spaces at the end of a line, or blank lines around the output."""
-    return [line.rstrip() for line in unicodedata.normalize("NFC", text).rstrip().lstrip("\r\n").splitlines()]
+    lines = unicodedata.normalize("NFC", text).rstrip().splitlines()
+    return list(itertools.dropwhile(lambda line: not line, map(str.rstrip, lines)))
+
+
+def _without(text: str, spans: Sequence[Sequence[int]]) -> str:
+    for start, end in reversed(spans):
+        text = text[:start] + text[end:]
+    return text
+
+
+def _matches(text: str, expected: str | re.Pattern[str]) -> bool:
+    if isinstance(expected, re.Pattern):
+        return bool(expected.search(text) or expected.search("\n".join(_lines(text))))
+    return _lines(text) == _lines(expected)
 
 
 def _compare(text: str, expected: str | re.Pattern[str]) -> None:
     if isinstance(expected, re.Pattern):
-        if not expected.search(text):
+        if not _matches(text, expected):
             raise Wrong(f"It printed {shown(text)}, which lacks what was asked for.")
         return
     for number, (yours, wanted) in enumerate(itertools.zip_longest(_lines(text), _lines(expected)), 1):
@@ -71,26 +91,43 @@ class _Page(io.StringIO):
         return super().write(text)
 
 
-def capture(function: Callable[..., Any], arguments: Sequence[Any], typed: list[str]) -> tuple[str, bool, str | None]:
-    """In the student's process: what the call printed, whether it returned something, and its error."""
-    page, lines = _Page(), iter(typed)
+def capture(
+    function: Callable[..., Any], arguments: Sequence[Any], typed: list[str]
+) -> tuple[str, list[tuple[int, int]], bool, str | None]:
+    """In the student's process: what the call printed, its possible prompts, whether it returned, and its error."""
+    page, keyboard, screen = _Page(), io.StringIO("".join(f"{line}\n" for line in typed)), sys.stdout
+    prompts: list[tuple[int, int]] = []
 
-    def read(_prompt: object = "") -> str:
-        if (line := next(lines, None)) is None:
+    def read(prompt: object = "") -> str:
+        if not (line := keyboard.readline()):
             raise EOFError("it asked for more input than was typed")
-        return str(line)
+        if not prompt:  # it may have been printed instead
+            text = page.getvalue()
+            prompts.append((max([text.rfind("\n", 0, -1) + 1, *(end for _, end in prompts[-1:])]), len(text)))
+        return line.removesuffix("\n")
 
     def printing(*args: Any) -> bool:
-        # Some kernels put their own `input` among the notebook's names.
-        names = getattr(function, "__globals__", {})
-        theirs = {"input": read} if callable(names.get("input")) else {}
-        with redirect_stdout(page), mock.patch.object(builtins, "input", read):
-            before = {key: names[key] for key in theirs}
-            names.update(theirs)
+        # A kernel puts its own among the notebook's names, and its `exit` would end the kernel.
+        names, ours = getattr(function, "__globals__", {}), {"input": read, "exit": sys.exit, "quit": sys.exit}
+        kernels = {key: names[key] for key in ours if callable(names.get(key)) and not _is_theirs(names[key], names)}
+        with ExitStack() as stack:
+            stack.enter_context(redirect_stdout(page))
+            stack.enter_context(mock.patch.multiple(builtins, create=True, input=read, exit=sys.exit, quit=sys.exit))
+            stack.enter_context(mock.patch.object(sys, "stdin", keyboard))
+            with suppress(AttributeError):  # the function may have kept the stream, as a default or by import
+                stack.enter_context(mock.patch.object(screen, "write", page.write))
+            stack.callback(names.update, kernels)
+            names.update({key: ours[key] for key in kernels})
             try:
                 return function(*args) is not None
-            finally:
-                names.update(before)
+            except SystemExit as end:
+                if not isinstance(end.code, int | None):
+                    raise
+                return False
 
     [outcome] = call_each(printing, [tuple(arguments)])
-    return page.getvalue(), bool(outcome.value), outcome.error
+    return page.getvalue(), prompts, bool(outcome.value), outcome.error
+
+
+def _is_theirs(function: Any, names: dict[str, Any]) -> bool:
+    return getattr(function, "__globals__", None) is names

@@ -2,7 +2,10 @@
 
 import builtins
 import dis
+import functools
 import inspect
+import itertools
+import operator
 import pkgutil
 import sys
 from collections import defaultdict
@@ -10,13 +13,17 @@ from collections.abc import Callable, Iterator, Sequence
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
+import numpy as np
+
 from mercer_checks.answers import refuse_stub, require_function
 from mercer_checks.calls import beside, call_each
-from mercer_checks.checking import CALLING_SECONDS, check
+from mercer_checks.checking import CALLING_SECONDS, CannotTell, check
 from mercer_checks.verdict import Verdict, failed, passed
 
 _CONSTRUCTS = {"loop": "a loop", "recursion": "recursion", "@": "the operator @"}
 _BY_HAND = {"loop", "recursion", *(f"builtins.{name}" for name in ("sum", "min", "max", "map", "sorted"))}
+_DISGUISED_LOOPS = ("numpy.vectorize", "numpy.apply_along_axis", "numpy.frompyfunc")
+_MOST_YIELDED = 10_000  # a generator may have no end
 TAKE_NAMES = ("agg", "aggregate", "apply", "transform", "pivot_table", "crosstab")  # of pandas, as in agg("mean")
 _LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_FAST", "STORE_FAST_LOAD_FAST")
 
@@ -40,7 +47,7 @@ def check_uses(
     for rule in (*required, *forbidden):
         _require_known(rule)
     require_function(function)
-    used, result_from, error = beside(watch, function, arguments)
+    used, unreached, result_from, error = beside(watch, function, arguments)
     refuse_stub(error)
     parts = [f"uses {' and '.join(map(_worded, required))}"] * bool(required)
     parts += [f"does without {' and '.join(map(_worded, forbidden))}"] * bool(forbidden)
@@ -50,11 +57,22 @@ def check_uses(
     for rule in forbidden:
         if found := sorted((use for use in used if covers(rule, use)), key=lambda use: (len(use), use)):
             return failed(claim, f"It uses {_worded(found[0].removeprefix('builtins.'))}.")
+    doubts = []
     for rule in required:
         # a * b calls nothing, but is NumPy's work. sum(a) is not.
         by_operators = rule == result_from and not _BY_HAND & set(used)
         if not by_operators and not any(covers(rule, use) for use in used):
-            return failed(claim, f"It does not use {_worded(rule)}.")
+            if not any(covers(rule, use) for use in unreached):
+                return failed(claim, f"It does not use {_worded(rule)}.")
+            doubts.append(f"It has {_worded(rule)}, but this call did not reach it.")
+    if "recursion" in forbidden and "recursion" in unreached:
+        doubts.append("It can call itself, but this call did not come to that.")
+    # Where NumPy is not asked for, `map` may be just what is.
+    disguises = [*_DISGUISED_LOOPS, *["map"] * ("numpy" in required)] if "loop" in forbidden else []
+    for rule in (rule for rule in disguises if rule not in required and any(covers(rule, use) for use in used)):
+        doubts.append(f"It has no loop of its own, but {rule} runs one for it, which may not be wanted.")
+    if doubts:
+        raise CannotTell(doubts[0])
     return passed(claim, "tested")
 
 
@@ -78,18 +96,31 @@ def covers(rule: str, use: str) -> bool:
     if hasattr(builtins, rule.partition(".")[0]):
         return use == f"builtins.{rule}"
     asked, path = rule.split("."), use.split(".")
+    if asked[0] == path[0] == "numpy":
+        asked, path = ([*each[:-1], _numpys_own_name(each[-1])] for each in (asked, path))
     # numpy.mean covers an array's own .mean(), and the place where a library happens to define a name does not count.
     return path[: len(asked)] == asked or (len(asked) > 1 and asked[0] in ("", path[0]) and asked[-1] == path[-1])
 
 
-def watch(function: Callable[..., Any], arguments: Sequence[Any]) -> tuple[list[str], str, str | None]:
-    """In the student's process: what their code used in one call, the package of its result, and its error."""
+def _numpys_own_name(name: str) -> str:
+    """`abs` is `absolute`, `concat` is `concatenate`, and `amax` is `max`."""
+    own = getattr(value, "__name__", name) if callable(value := vars(np).get(name)) else name
+    return {"amax": "max", "amin": "min", "around": "round"}.get(own, own)
+
+
+def watch(function: Callable[..., Any], arguments: Sequence[Any]) -> tuple[list[str], list[str], str, str | None]:
+    """In the student's process: what one call used, what its other lines name, its result's package, and its error."""
     inner = inspect.unwrap(getattr(function, "func", function))
     own = getattr(inner, "__globals__", vars(sys.modules["__main__"]))
     watcher = _Watcher(own)
     if "site-packages" in str(own.get("__file__")) or not hasattr(inner, "__code__"):  # mean = np.mean
         watcher = _Watcher(vars(sys.modules["__main__"]))
-        watcher.used.update(watcher.names_of(inner))
+        watcher.used.update(watcher.names_of(inner), watcher.names_of(getattr(function, "func", function)))
+    if isinstance(function, np.vectorize):
+        watcher.used.add("numpy.vectorize")
+    for each in (function, *watcher.own.values()):  # an earlier call may have left the result in a cache
+        if isinstance(each, functools._lru_cache_wrapper):
+            each.cache_clear()
 
     def watched(*args: Any) -> str:
         before = sys.gettrace(), sys.getprofile()
@@ -97,14 +128,14 @@ def watch(function: Callable[..., Any], arguments: Sequence[Any]) -> tuple[list[
         sys.setprofile(watcher.profile)
         try:
             result = function(*args)
-            result = list(result) if inspect.isgenerator(result) else result
+            result = list(itertools.islice(result, _MOST_YIELDED)) if isinstance(result, Iterator) else result
         finally:
             sys.setprofile(before[1])
             sys.settrace(before[0])
         return type(result).__module__.partition(".")[0]
 
     [outcome] = call_each(watched, [tuple(arguments)])
-    return sorted(watcher.used), outcome.value or "", outcome.error
+    return sorted(watcher.used), sorted(watcher.named - watcher.used), outcome.value or "", outcome.error
 
 
 class _Watcher:
@@ -113,6 +144,7 @@ class _Watcher:
     def __init__(self, own: dict[str, Any]) -> None:
         self.own = own
         self.used: set[str] = set()
+        self.named: set[str] = set()  # in lines that had not run when their function returned
         self.ran: dict[CodeType, set[int]] = defaultdict(set)
         self.read: dict[CodeType, int] = {}
 
@@ -140,28 +172,32 @@ class _Watcher:
             self.used.add("recursion")
         elif event == "return" and self.read.get(code) != len(self.ran[code]):
             self.read[code] = len(self.ran[code])
-            self.used.update(self.mentioned(frame))
+            for line, name in self.mentioned(frame):
+                is_used = line in self.ran[code] and name != "recursion"  # a function may name itself and make no call
+                (self.used if is_used else self.named).add(name)
         return self.trace
 
-    def mentioned(self, frame: FrameType) -> Iterator[str]:
+    def mentioned(self, frame: FrameType) -> Iterator[tuple[int | None, str]]:
+        """What each line of the frame's function names."""
         scope = {**vars(builtins), **frame.f_globals, **frame.f_locals}
         value: Any = None
         for step in dis.get_instructions(frame.f_code):
-            if not step.positions or step.positions.lineno not in self.ran[frame.f_code]:
-                continue
+            line = step.positions.lineno if step.positions else None
             if step.opname.startswith(_LOADS):
                 value = scope.get(step.argval[-1] if isinstance(step.argval, tuple) else step.argval)
             elif step.opname in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(module := value, ModuleType):
                 if callable(value := getattr(module, step.argval, None)):
-                    yield f"{module.__name__}.{step.argval}"
+                    yield line, f"{module.__name__}.{step.argval}"
             elif step.opname != "EXTENDED_ARG":
                 value = None
             if callable(value):
-                yield from self.names_of(value)
+                yield from ((line, name) for name in self.names_of(value))
+            if inspect.isfunction(value) and getattr(inspect.unwrap(value), "__code__", None) is frame.f_code:
+                yield line, "recursion"
             if step.opname == "FOR_ITER" or ("JUMP_BACKWARD" in step.opname and "NO_INTERRUPT" not in step.opname):
-                yield "loop"
-            elif step.opname == "BINARY_OP" and step.argrepr.startswith("@"):
-                yield "@"
+                yield line, "loop"
+            elif value is operator.matmul or (step.opname == "BINARY_OP" and step.argrepr.startswith("@")):
+                yield line, "@"
 
     def names_of(self, function: Any) -> list[str]:
         """Its full name, unless it is the student's own."""
