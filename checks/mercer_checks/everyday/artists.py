@@ -84,7 +84,7 @@ def _panel(axes: Any) -> Panel:
         "series": list(_series(axes)) if axes.get_visible() else [],
         "in view": not np.isfinite(axes.dataLim.extents).all() or axes.viewLim.overlaps(axes.dataLim),
     }
-    for name, shared in (("x", axes.get_shared_x_axes()), ("y", axes.get_shared_y_axes())):
+    for name, shared, bars in (("x", axes.get_shared_x_axes(), "bar"), ("y", axes.get_shared_y_axes(), "barh")):
         axis = getattr(axes, f"{name}axis")
         labels = (getattr(each, f"get_{name}label")() for each in (axes, *shared.get_siblings(axes)))
         places = [float(place) for place in axis.get_majorticklocs()]
@@ -93,7 +93,18 @@ def _panel(axes: Any) -> Panel:
         panel[f"{name}span"] = float(np.ptp(axis.get_view_interval()))
         panel[f"{name}holds"] = _holds(axis)
         panel[f"{name}ticks"] = list(zip(axis.get_major_formatter().format_ticks(places), places, strict=True))
+        panel[f"{name}ticks"] += _periods(axis, [data for kind, data in panel["series"] if kind == bars])
     return panel
+
+
+def _periods(axis: Any, groups: list[Any]) -> list[tuple[str, float]]:
+    """pandas may stand bars at the numbers of their periods, and label only a few. These are the names of all."""
+    if not (groups and (frequency := getattr(axis, "freq", None))):
+        return []
+    numbers = np.unique(np.concatenate(groups)[:, 0].round())
+    periods = [sys.modules["pandas"].Period(ordinal=int(at), freq=frequency) for at in numbers]
+    names = ((each, each.start_time, max(each.start_time, each.end_time.normalize())) for each in periods)
+    return [(str(name), float(at)) for at, some in zip(numbers, names, strict=True) for name in some]
 
 
 def _holds(axis: Any) -> str:
@@ -206,7 +217,7 @@ def _are_covered(bars: list[Any], later: list[Any]) -> bool:
 
 def _patches(axes: Any) -> Iterator[tuple[str, Any]]:
     from matplotlib.container import BarContainer
-    from matplotlib.patches import Polygon, StepPatch, Wedge
+    from matplotlib.patches import Arrow, FancyArrow, FancyArrowPatch, Polygon, StepPatch, Wedge
 
     bars = {bar for each in axes.containers if isinstance(each, BarContainer) for bar in each}
     for patch in (each for each in axes.patches if each not in bars and _is_seen(each)):
@@ -214,7 +225,10 @@ def _patches(axes: Any) -> Iterator[tuple[str, Any]]:
             heights, edges, _ = patch.get_data()
             corners = np.column_stack([np.repeat(edges, 2)[1:-1], np.repeat(heights, 2)]).astype(float)
             yield "steps", corners if patch.orientation == "vertical" else corners[:, ::-1]
-        elif isinstance(patch, Wedge) or patch.get_data_transform() != axes.transData:  # a pie, or a shaded span
+        elif (
+            isinstance(patch, Wedge | Arrow | FancyArrow | FancyArrowPatch)
+            or patch.get_data_transform() != axes.transData
+        ):
             yield "no data", None
         elif isinstance(patch, Polygon):
             yield _shape(patch.get_xy(), "other")

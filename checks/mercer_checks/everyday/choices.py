@@ -15,6 +15,8 @@ from mercer_checks.everyday.plain import is_number, listing, plain, shown
 from mercer_checks.everyday.seals import Sealed
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
+_DECIMAL = r"-?\d+(\.\d+)?"
+
 
 @check()
 def check_choice(
@@ -69,17 +71,17 @@ def _named(text: str, keys: list[str]) -> list[str]:
     if whole := re.fullmatch(r"(all|none)(?: of (?:them|these|the above))?", rest):
         own = [key for key in keys if key.startswith(f"{whole[1]} of ")]  # it may be an option itself
         return own or (keys if whole[1] == "all" else [])
+    if re.fullmatch(_DECIMAL, rest) and "." in rest:  # 0.50 is 0.5, and 1.2 is not 1 and 2
+        return [key for key in keys if re.fullmatch(_DECIMAL, key) and float(key) == float(rest)] or [text]
     if not are_letters and (alike := [key for key in keys if _joined(key) == _joined(rest)]):
         return alike
-    if are_letters and re.match(r"\(?\w(?:[).:]| [-–—]) +(?!(?:and|or|to|through)\b(?: \(?\w\b))\w\w", rest):
+    if are_letters and re.match(r"\(?\w(?:[).:]| [-–—]) +(?!(?:and|or|to|through)\b(?: \(?\w\b))\w(?:\w| \w\w)", rest):
         return re.findall(r"(?:^|[,;] *|\band +)\(?(\w)(?:[).:]| [-–—])(?= )", rest)
     options = "|".join(map(re.escape, sorted(filter(None, keys), key=len, reverse=True)))
     joints = r"\b(?:(?:the |my )?(?:right |correct )?(?:answer|option|choice)s?(?: is| are)?|and|both)\b"
     rest = re.sub(r"\b(?:to|through)\b", lambda word: word[0] if word[0] in options else "..", rest)
     parts = re.split(f"{joints}|({options})" if are_letters else rf"(?<!\w)({options})(?!\w)|{joints}", rest)
     gaps, named = parts[::2], parts[1::2]
-    if any(number not in " ".join(keys) for number in re.findall(r"\d+\.\d+", rest)):  # 1.2 is not 1 and 2
-        return [text]
     if "".join(gaps).strip(" ,;&/+.:()[]{}'\"-–—") or re.search(
         r"(?:^|[,;]|\band) *[-–—]", "|".join(gaps)
     ):  # -1 is not 1

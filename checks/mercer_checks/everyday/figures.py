@@ -123,7 +123,7 @@ def _showing(panels: list[Panel], kind: str, x: Any, y: Any, rtol: float) -> lis
     found = misses(kind, x, y)
     if right := [panel for miss, panel in found if miss is None]:
         return right
-    for rounded in _roundings(x if kind == "image" else y, rtol):
+    for rounded in _roundings(x if kind == "image" else y, rtol, from_zero=kind == "bar"):
         if right := showing(kind, *((rounded, y) if kind == "image" else (x, rounded))):
             return right
     nearest = min((miss for miss, _ in found if miss), key=lambda miss: miss.share, default=None)
@@ -133,6 +133,8 @@ def _showing(panels: list[Panel], kind: str, x: Any, y: Any, rtol: float) -> lis
         raise CannotTell("The points are right, but a line runs to and fro between them, which may not be wanted.")
     if kind == "image" and np.ndim(x) == 2 and showing(kind, np.transpose(x), y):
         raise Wrong("Its rows should be its columns.", known.TRANSPOSED)
+    if kind == "image" and showing(kind, np.flipud(x), y):
+        raise CannotTell("Its rows are in reverse order, which may be meant, to put the first at the other end.")
     if y is not None and not callable(y):
         if nearest and nearest.detail == _AS_TEXT:
             raise Wrong(_AS_TEXT)
@@ -143,6 +145,8 @@ def _showing(panels: list[Panel], kind: str, x: Any, y: Any, rtol: float) -> lis
         for other in ("step", "line", "scatter", "bar"):
             if showing(other, x, y):
                 raise Wrong(f"It shows the data as {_KINDS[other]}, not as {_KINDS[kind]}.", known.WRONG_PLOT)
+        if any(showing(kind, *data) for data in _logarithms(panels, x, y)):
+            raise CannotTell("It shows logarithms of the data, and says so. A log scale would show the data itself.")
         if any(_under_other_names(each, x, y) for each in panels):
             raise CannotTell("It shows the right values, but the check cannot match its tick labels to the test's.")
     drawn = {each for panel in panels for each, _ in panel["series"]}
@@ -157,18 +161,30 @@ def _showing(panels: list[Panel], kind: str, x: Any, y: Any, rtol: float) -> lis
     raise Wrong(nearest.detail)
 
 
-def _roundings(values: Any, rtol: float) -> Iterator[Any]:
+def _roundings(values: Any, rtol: float, *, from_zero: bool) -> Iterator[Any]:
     """Values are often rounded to be written on a plot. That does no harm while it can hardly be seen."""
-    if np.asarray(values).dtype.kind == "f":
-        numbers = np.asarray(values)
-        first = -math.floor(math.log10(20 * rtol * np.abs(numbers[np.isfinite(numbers)]).max(initial=0) or 1e-300))
+    if (numbers := np.asarray(values)).dtype.kind == "f" and np.isfinite(numbers).any():
+        spread = np.ptp([*numbers[np.isfinite(numbers)], *[0] * from_zero])
+        first = -math.floor(math.log10(20 * rtol * spread or 1e-15))
         yield from (np.round(values, decimals) for decimals in range(max(first, 0), first + 3))
+
+
+def _logarithms(panels: list[Panel], x: Any, y: Any) -> Iterator[tuple[Any, Any]]:
+    """The data with logarithms along each axis whose label names them."""
+    said = [any(re.search(r"(?i)(?<![a-z])(log|ln)", panel[f"{axis}label"]) for panel in panels) for axis in "xy"]
+    for log in (np.log10, np.log, np.log2) if any(said) else ():
+        across, up = (
+            log(np.asarray(values)) if is_log and np.asarray(values).dtype.kind in "iuf" and min(values) > 0 else values
+            for is_log, values in zip(said, (x, y), strict=True)
+        )
+        yield across, up
 
 
 def _under_other_names(panel: Panel, x: Any, y: Any) -> bool:
     """Whether the values stand at ticks with names of the student's own, such as "Died" for 0 or "Jan" for a date."""
     names, heights = set(map(places.key, x)), [plain(each) for each in y]
-    for kind, data in panel["series"]:
+    every_bar = [(kind, np.concatenate(some)) for kind in ("bar", "barh") if (some := _drawn(panel, kind))]
+    for kind, data in (*panel["series"], *every_bar):
         axis = "y" if kind == "barh" else "x"
         ticks = set(places.ticks(panel, axis))
         # A log scale writes its numbers with letters.
@@ -231,8 +247,7 @@ def _path_misses(panel: Panel, kind: str, across: places.Way, up: places.Way, vi
             calls = _alone_and_together(_drawn(panel, "scatter"))
             groups = [*calls, *_drawn(panel, "class"), *filter(_runs_one_way, groups)]
         for points in groups:
-            gathered = np.where([across.by_name, up.by_name], points.round(), points)
-            yield geometry.points_miss(points, wanted, view) and geometry.points_miss(gathered, wanted, view)
+            yield geometry.points_miss(np.where([across.by_name, up.by_name], points.round(), points), wanted, view)
 
 
 def _lines(panel: Panel, wanted: Array) -> list[Array]:
@@ -259,17 +274,28 @@ def _histogram_misses(panel: Panel, values: Any) -> Iterator[Miss | None]:
     # These readings are guesses, so only a match counts.
     sideways = _alone_and_stacked([geometry.bars_under(each[:, ::-1]) for each in outlines])
     numbered = [each for some in _alone_and_stacked(bars) for each in _at_their_labels(some, panel)]
-    if any(geometry.histogram_miss(each, data) is None for each in sideways + numbered):
+    spaced = [each for some in bars for each in geometry.with_gaps(some)]
+    if any(geometry.histogram_miss(each, data) is None for each in sideways + numbered + spaced):
         yield None
+    moved = (each + np.outer(each[:, 2], [0.5, 0, 0]) for each in bars)
+    if any(geometry.histogram_miss(each, data) is None for some in moved for each in (some, *geometry.with_gaps(some))):
+        yield Miss(
+            0, "Its counts are right, but each bar stands on the left edge of its bin, not over it.", in_doubt=True
+        )
 
 
 def _at_their_labels(bars: Array, panel: Panel) -> Iterator[Array]:
-    """Counts of whole numbers may be drawn as categories, in order."""
-    for axis in "xy":
-        labels = {place: places.key(text) for text, place in panel[f"{axis}ticks"]}
-        sizes = [labels.get(place) for place in np.sort(bars[:, 0]).round(6)]
-        if len(sizes) > 1 and all(map(is_number, sizes)) and (steps := np.diff(np.array(sizes))).min() > 0:
-            yield np.column_stack([np.array(sizes), bars[np.argsort(bars[:, 0]), 1], np.full(len(bars), steps.min())])
+    """Counts of whole numbers, or of the intervals from `pd.cut`, may be drawn as categories, in order."""
+    middles, heights, _ = bars[np.argsort(bars[:, 0])].T
+    for axis in "xy" if len(bars) > 1 else "":
+        labels = {place: text for text, place in panel[f"{axis}ticks"]}
+        texts = [str(labels.get(place, "")).strip("([])").split(", ") for place in middles.round(6)]
+        ends = [[places.key(end) for end in each] for each in texts]
+        if len(set(map(len, ends))) == 1 and all(is_number(end) for each in ends for end in each):
+            sizes, spans = np.mean(ends, axis=1), np.ptp(ends, axis=1)
+            if (step := np.diff(sizes).min()) > 0:
+                counted = np.column_stack([sizes, heights, np.where(spans > 0, spans, step)])
+                yield from geometry.with_gaps(counted)
 
 
 def _runs_one_way(line: Array) -> bool:
@@ -296,6 +322,7 @@ def _alone_and_stacked(groups: list[Array]) -> list[Array]:
 
 
 def _alone_and_together(groups: list[Array]) -> list[Array]:
-    """A class may have a colour, and so a call, of its own; and one more call may mark something else."""
+    """A class may have a call of its own; and one more call, or single marks, may show something else."""
     but_one = [groups[:n] + groups[n + 1 :] for n in range(len(groups))] if 2 < len(groups) < 12 else []
-    return groups + [np.concatenate(some) for some in (groups, *but_one) if len(some) > 1]
+    large = [each for each in groups if len(each) > 1] if len(groups) > 3 else []
+    return groups + [np.concatenate(some) for some in (groups, *but_one, large) if len(some) > 1]

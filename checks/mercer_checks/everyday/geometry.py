@@ -62,7 +62,8 @@ def points_miss(drawn: Array, wanted: Array, view: View) -> Miss | None:
         lines.append(f"There is no point at {at(wanted[lacking][0])}.")
     if surplus.any():
         lines.append(f"There should be none at {at(drawn[surplus][0])}.")
-    return Miss(lacking.mean() + surplus.mean(), "\n".join(lines)) if lacking.any() or surplus.any() else None
+    share = lacking.mean() + surplus.mean() + abs(len(drawn) - len(wanted)) / max(len(drawn), len(wanted))
+    return Miss(share, "\n".join(lines)) if lacking.any() or surplus.any() else None
 
 
 def line_miss(drawn: Array, wanted: Array, view: View) -> Miss | None:
@@ -204,6 +205,16 @@ def bars_under(outline: Array) -> Array:
         crossed = levels[(starts < middle) != (ends < middle)]
         heights.append(np.ptp(crossed) if len(crossed) > 1 else crossed.sum())
     return np.column_stack([middles, heights, np.diff(edges)])
+
+
+def with_gaps(bars: Array) -> list[Array]:
+    """Bars that were made from counts have none where there are no values."""
+    middles, heights, widths = bars[np.argsort(bars[:, 0])].T
+    edges = np.column_stack([middles - widths / 2, middles + widths / 2]).ravel()
+    spans, filled = np.diff(edges), np.column_stack([heights, 0 * heights]).ravel()[:-1]
+    if spans.min() < -1e-9 * widths.min():  # they overlap
+        return []
+    return [np.column_stack([edges[:-1] + spans / 2, filled, spans])[spans > 1e-9 * widths.min()]]
 
 
 def histogram_miss(bars: Array, data: Array) -> Miss | None:

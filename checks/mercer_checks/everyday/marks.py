@@ -36,7 +36,7 @@ class Marks:
         except CheckFailed as error:
             if (cause := error.verdict.misconception) and cause.id in (partly or {}):
                 earned, reason = (partly or {})[cause.id], f"One mistake explains it. {cause.summary}."
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if _is_the_tests_fault(error):
                 raise
             # Only an assert's message was written for students. Another error's text may quote a hidden test.
@@ -51,12 +51,12 @@ class Marks:
         show(failed(claim or "this part earns all its marks", f"{reason}\nIt earns {earned:g} of {points:g}.".strip()))
 
 
-def _files(error: Exception) -> list[str]:
+def _files(error: BaseException) -> list[str]:
     """That of each call between the test and the error."""
     files = (frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__))
     return [file for file in files if file != __file__]
 
 
-def _is_the_tests_fault(error: Exception) -> bool:
+def _is_the_tests_fault(error: BaseException) -> bool:
     in_checks = any(file.startswith(_CHECKS) for file in _files(error))
     return in_checks or isinstance(error, ImportError | MemoryError | OSError)

@@ -176,8 +176,10 @@ def _scored(
             yours = _renamed(yours, truth) if nature.role == "clusters" else _spelled_as(yours, truth)
             mine, theirs = nature.classes or list(dict.fromkeys(yours.tolist())), list(dict.fromkeys(truth.tolist()))
             are_classes = nature.classes or (truth.dtype.kind not in "iuf" and len(theirs) <= _MOST_CLASSES)
-            if are_classes and _are_coded(mine, theirs) and True in reached(scores(_renamed(yours, truth))):
-                raise _other_names(mine, theirs)
+            if are_classes and _are_coded(mine, theirs):
+                matched = _renamed(yours, truth)
+                if matched.tolist() != yours.tolist() and True in reached(scores(matched)):
+                    raise _other_names(mine, theirs)
         found = scores(yours)
     except (ValueError, TypeError) as error:
         if metric:

@@ -27,7 +27,7 @@ def key(label: Any) -> Any:
     value = as_moment(plain(label))
     if isinstance(value, list):  # the levels of an index
         value = f"({', '.join(map(str, value))})"
-    if isinstance(value, datetime.datetime):
+    if isinstance(value, datetime.datetime | float):
         return value
     text = str(value).strip().replace("−", "-")
     readers: list[Callable[[str], Any]] = [float, datetime.datetime.fromisoformat]
@@ -47,6 +47,8 @@ def ticks(panel: Panel, axis: str) -> dict[Any, list[float]]:
 
 def sized(values: Iterable[Any]) -> list[Way]:
     """At their own size, if they have one."""
+    if isinstance(dtype := getattr(values, "dtype", None), np.dtype) and dtype.kind in "iuf":
+        return [Way(np.ma.filled(np.ma.asarray(values, dtype=float), np.nan))]
     items = [plain(value) for value in values]
     if all(is_number(item) or item is None for item in items):
         return [Way(np.array(items, dtype=float))]
@@ -57,14 +59,15 @@ def sized(values: Iterable[Any]) -> list[Way]:
 def ways(values: Iterable[Any], panel: Panel, axis: str) -> list[Way]:
     """At their own size, or at the ticks that name them."""
     items, named, holds_text = list(values), ticks(panel, axis), panel[f"{axis}holds"] == "text"
-    own = sized(items)
+    if (own := sized(values)) and any(key(item) not in named for item in items):
+        return own
     turns = {text: itertools.cycle(places) for text, places in named.items()}  # pandas repeats a repeated label
     found = [next(turns[text]) if (text := key(item)) in turns else None for item in items]
-    if None in found and (own or all(place is None for place in found)):
-        return own
+    if all(place is None for place in found):
+        return []
     nowhere = itertools.count(max(map(max, named.values()), default=0) + 1)
     places = np.array([next(nowhere) if place is None else place for place in found], dtype=float)
-    names = dict(zip(places, items, strict=True))
+    names = {place: str(item) if isinstance(item, str) else item for place, item in zip(places, items, strict=True)}
 
     def say(place: float) -> str:
         return shown(names.get(place, place))

@@ -23,6 +23,7 @@ from mercer_checks.verdict import Verdict, failed, passed
 _CONSTRUCTS = {"loop": "a loop", "recursion": "recursion", "@": "the operator @"}
 _BY_HAND = {"loop", "recursion", *(f"builtins.{name}" for name in ("sum", "min", "max", "map", "sorted"))}
 _DISGUISED_LOOPS = ("numpy.vectorize", "numpy.apply_along_axis", "numpy.frompyfunc")
+_CONVERSIONS = ("@", "math.", *(f"builtins.{name}" for name in ("float", "int", "bool", "len", "round", "abs")))
 _MOST_YIELDED = 10_000  # a generator may have no end
 TAKE_NAMES = ("agg", "aggregate", "apply", "transform", "pivot_table", "crosstab")  # of pandas, as in agg("mean")
 _LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_FAST", "STORE_FAST_LOAD_FAST")
@@ -47,7 +48,7 @@ def check_uses(
     for rule in (*required, *forbidden):
         _require_known(rule)
     require_function(function)
-    used, unreached, result_from, error = beside(watch, function, arguments)
+    used, unreached, worked_on, error = beside(watch, function, arguments)
     refuse_stub(error)
     parts = [f"uses {' and '.join(map(_worded, required))}"] * bool(required)
     parts += [f"does without {' and '.join(map(_worded, forbidden))}"] * bool(forbidden)
@@ -60,7 +61,7 @@ def check_uses(
     doubts = []
     for rule in required:
         # a * b calls nothing, but is NumPy's work. sum(a) is not.
-        by_operators = rule == result_from and not _BY_HAND & set(used)
+        by_operators = rule in worked_on and not _BY_HAND & set(used)
         if not by_operators and not any(covers(rule, use) for use in used):
             if not any(covers(rule, use) for use in unreached):
                 return failed(claim, f"It does not use {_worded(rule)}.")
@@ -108,8 +109,8 @@ def _numpys_own_name(name: str) -> str:
     return {"amax": "max", "amin": "min", "around": "round"}.get(own, own)
 
 
-def watch(function: Callable[..., Any], arguments: Sequence[Any]) -> tuple[list[str], list[str], str, str | None]:
-    """In the student's process: what one call used, what its other lines name, its result's package, and its error."""
+def watch(function: Callable[..., Any], arguments: Sequence[Any]) -> tuple[list[str], list[str], list[str], str | None]:
+    """In the student's process: what one call used, what its other lines name, whose values it made, and its error."""
     inner = inspect.unwrap(getattr(function, "func", function))
     own = getattr(inner, "__globals__", vars(sys.modules["__main__"]))
     watcher = _Watcher(own)
@@ -122,7 +123,7 @@ def watch(function: Callable[..., Any], arguments: Sequence[Any]) -> tuple[list[
         if isinstance(each, functools._lru_cache_wrapper):
             each.cache_clear()
 
-    def watched(*args: Any) -> str:
+    def watched(*args: Any) -> list[str]:
         before = sys.gettrace(), sys.getprofile()
         sys.settrace(watcher.trace)
         sys.setprofile(watcher.profile)
@@ -132,10 +133,13 @@ def watch(function: Callable[..., Any], arguments: Sequence[Any]) -> tuple[list[
         finally:
             sys.setprofile(before[1])
             sys.settrace(before[0])
-        return type(result).__module__.partition(".")[0]
+        # float(x @ x) is NumPy's work too, though its result does not show it.
+        only_converts = watcher.computes and all(use.startswith(_CONVERSIONS) for use in watcher.used)
+        values = [*(result if isinstance(result, tuple) else [result]), *(args if only_converts else ())]
+        return [type(value).__module__.partition(".")[0] for value in values]
 
     [outcome] = call_each(watched, [tuple(arguments)])
-    return sorted(watcher.used), sorted(watcher.named - watcher.used), outcome.value or "", outcome.error
+    return sorted(watcher.used), sorted(watcher.named - watcher.used), outcome.value or [], outcome.error
 
 
 class _Watcher:
@@ -144,6 +148,7 @@ class _Watcher:
     def __init__(self, own: dict[str, Any]) -> None:
         self.own = own
         self.used: set[str] = set()
+        self.computes = False  # whether a line that ran has arithmetic
         self.named: set[str] = set()  # in lines that had not run when their function returned
         self.ran: dict[CodeType, set[int]] = defaultdict(set)
         self.read: dict[CodeType, int] = {}
@@ -181,16 +186,21 @@ class _Watcher:
         """What each line of the frame's function names."""
         scope = {**vars(builtins), **frame.f_globals, **frame.f_locals}
         value: Any = None
+        asks_type = False  # isinstance(x, np.ndarray) makes no use of NumPy
         for step in dis.get_instructions(frame.f_code):
             line = step.positions.lineno if step.positions else None
+            self.computes |= step.opname == "BINARY_OP" and step.argrepr != "[]" and line in self.ran[frame.f_code]
+            asks_type = (asks_type or value is isinstance) and step.opname != "CALL"
             if step.opname.startswith(_LOADS):
                 value = scope.get(step.argval[-1] if isinstance(step.argval, tuple) else step.argval)
             elif step.opname in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(module := value, ModuleType):
-                if callable(value := getattr(module, step.argval, None)):
+                if callable(value := getattr(module, step.argval, None)) and not (
+                    asks_type and isinstance(value, type)
+                ):
                     yield line, f"{module.__name__}.{step.argval}"
             elif step.opname != "EXTENDED_ARG":
                 value = None
-            if callable(value):
+            if callable(value) and not (asks_type and isinstance(value, type)):
                 yield from ((line, name) for name in self.names_of(value))
             if inspect.isfunction(value) and getattr(inspect.unwrap(value), "__code__", None) is frame.f_code:
                 yield line, "recursion"

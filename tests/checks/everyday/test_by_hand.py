@@ -3,7 +3,7 @@ import pytest
 from mercer_checks import host
 from mercer_checks.everyday import check_by_hand, verdict_of
 
-RULES = [".expand", "numpy.exp", "sklearn", "bracket", "extreme", "numpy.mean", ".median", "sorted"]
+RULES = [".expand", "numpy.exp", "sklearn", "bracket", "extreme", "numpy.mean", ".median", "sorted", "list.sort"]
 GIVEN = "from mercer_checks.versions import Version\nversion = Version(number, salt='s')\nd = version.pick('d', 1, [2])"
 
 
@@ -38,6 +38,28 @@ GIVEN = "from mercer_checks.versions import Version\nversion = Version(number, s
         (["v = table.agg({'age': 'median'})"], "failed"),
         (["v = sorted(x)[0]"], "failed"),
         (["def sorted(x):\n    return x", "v = sorted(x)[0]"], "passed"),
+        (["v, peek = x.sum(), np.mean(x)"], "passed"),
+        (["a, b = 1, np.exp(1)", "a, v = b, a"], "failed"),
+        (
+            ["def f(x):\n    peek = np.mean(x)\n    print(peek)\n    assert sorted(x)\n    return 1", "v = f(x)"],
+            "passed",
+        ),
+        (["for x in xs:\n    peek = np.mean(x)\n    v = x[0]"], "passed"),
+        (["for x in xs:\n    peek = np.mean(x)\n    v = peek"], "failed"),
+        (["def f(x):\n    return g(x)", "def g(x):\n    return sorted(x)", "v = f(x)"], "failed"),
+        (["def f():\n    return a", "a = np.exp(1)", "v = f()", "a = 1"], "failed"),
+        (["from sklearn.svm import *", "def f():\n    return 1", "v = f()"], "passed"),
+        (["from numpy import *", "from os import *", "v = exp(1)"], "failed"),
+        (["from numpy import exp as e", "def f(e):\n    return e", "v = f(1)"], "passed"),
+        (["class Own:\n    def median(self):\n        return 1", "own = Own()\nv = own.median()"], "passed"),
+        (["class Own:\n    def median(self):\n        return self.x.median()", "v = Own().median()"], "failed"),
+        (["from sklearn.datasets import load_iris", "x = load_iris().data", "v = x.sum()"], "passed"),
+        (["t = read()\nt['z'] = t.a.median()", "v = t.a + t['b']"], "passed"),
+        (["t = read()\nt['z'] = t.a.median()", "v = t.z"], "failed"),
+        (["t = read()\nt['z'] = t.a.median()", "v = t.sum()"], "failed"),
+        (["v = read()\nv.fillna(v.median(), inplace=True)"], "failed"),
+        (["v = list(x)\nv.sort()"], "failed"),
+        (["v = exp(1)"], "undecided"),
         (["globals()['v'] = 1"], "undecided"),
     ],
 )

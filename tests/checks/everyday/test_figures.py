@@ -23,6 +23,10 @@ GRID = np.arange(6.0).reshape(2, 3)
 GRAM, STEPS = GRID @ GRID.T, [1e-4, 1e-3, 1e-2, 100]
 LINE, POINTS, CURVE = ("line", X, Y), ("scatter", X, Y), ("line", (0, 3), lambda x: np.sin(2 * x))
 STAIRS, ECDF = ("step", X, Y), ("step", np.sort(DATA), np.arange(1, 201) / 200)
+KINDS = np.array(["tea", "jam", "oil"] * 10)
+TABLE = pd.DataFrame(GRID, ["b", "a"], ["x", "y", "z"])
+DICE = pd.Series([1, 1, 2, 4, 4, 4, 5, 6, 6, 6, 6, 9] * 2 + [12])
+TWO_LEVELS = SOLD.set_axis(pd.MultiIndex.from_tuples([("a", 1), ("a", 2), ("b", 1)]))
 BARS, HISTOGRAM = ("bar", SOLD.index, SOLD), ("histogram", DATA)
 
 
@@ -63,7 +67,7 @@ BARS, HISTOGRAM = ("bar", SOLD.index, SOLD), ("histogram", DATA)
         (lambda ax: ax.hist(DATA, bins=[-4, -1, 0, 0.5, 4], density=True), HISTOGRAM, "passed"),
         (lambda ax: ax.hist(DATA[:150]), HISTOGRAM, "of the values lie there"),
         (lambda ax: ax.hist(DATA * 2), HISTOGRAM, "FAILED"),
-        (lambda ax: ax.hist(DATA, histtype="step"), HISTOGRAM, "undecided"),
+        (lambda ax: ax.hist(DATA, histtype="step"), HISTOGRAM, "passed"),
         (lambda ax: ax.figure.colorbar(ax.imshow(GRID)), ("image", GRID), "passed"),
         (lambda ax: ax.pcolormesh(GRID + 1), ("image", GRID), "entry [0, 0]"),
         (lambda ax: sns.histplot(x=DATA, hue=DATA > 0, multiple="stack", ax=ax), HISTOGRAM, "passed"),
@@ -90,7 +94,7 @@ BARS, HISTOGRAM = ("bar", SOLD.index, SOLD), ("histogram", DATA)
         (lambda ax: ax.step([0, 1], [0, 1], where="post"), ("line", [0, 1, 1], [0, 0, 1]), "passed"),
         (lambda ax: ax.step([0, 1], [0, 2]), ("line", [0, 1, 1], [0, 0, 2]), "does not pass"),
         (lambda ax: ax.step(range(4), range(4), where="post"), ("line", (0, 3), np.floor), "passed"),
-        (lambda ax: ax.stairs(*np.histogram(DATA)), HISTOGRAM, "undecided"),
+        (lambda ax: ax.stairs(*np.histogram(DATA)), HISTOGRAM, "passed"),
         (lambda ax: ax.hist([DATA, DATA[:50]]), HISTOGRAM, "passed"),
         (lambda ax: ax.hist([DATA[50:], DATA[:50]]), HISTOGRAM, "passed"),
         (lambda ax: ax.plot(X, Y, "o-"), POINTS, "passed"),
@@ -99,6 +103,76 @@ BARS, HISTOGRAM = ("bar", SOLD.index, SOLD), ("histogram", DATA)
         (lambda ax: WEEKLY.plot(ax=ax), ("line", WEEKLY.index, WEEKLY), "passed"),
         (lambda ax: DAILY.to_period().plot(ax=ax), ("line", DAILY.to_period().index, DAILY), "passed"),
         (lambda ax: None, LINE, "[empty-plot]"),
+        # What cannot be seen
+        (lambda ax: ax.bar(SOLD.index, SOLD, alpha=0), BARS, "[empty-plot]"),
+        (lambda ax: [bar.remove() for bar in ax.bar(SOLD.index, SOLD)], BARS, "[empty-plot]"),
+        (lambda ax: ax.scatter(X, Y, s=0), POINTS, "[empty-plot]"),
+        (lambda ax: ax.plot(X, Y, "o-", lw=0), LINE, "[wrong-plot]"),
+        (lambda ax: (ax.plot(X, Y), ax.set_xlim(10, 20)), LINE, "outside the limits"),
+        (lambda ax: (ax.plot(X, Y), ax.set_xlim(2, 1)), LINE, "passed"),
+        (lambda ax: (ax.bar(SOLD.index, SOLD), ax.bar(SOLD.index, SOLD + 1)), BARS, "is 4 long"),
+        (lambda ax: (ax.bar(SOLD.index, SOLD + 1), ax.bar(SOLD.index, SOLD)), BARS, "passed"),
+        (lambda ax: (ax.bar(SOLD.index, SOLD), ax.bar(SOLD.index, SOLD + 1, alpha=0.5)), BARS, "passed"),
+        # As near as it looks
+        (lambda ax: ax.bar([1, 2, 3], [1e5, 3, 20], log=True), ("bar", [1, 2, 3], [1e5, 20, 3]), "is 3 long"),
+        (lambda ax: (ax.bar([1, 2], [5001, 5002]), ax.set_ylim(5000)), ("bar", [1, 2], [5002, 5001]), "5001 long"),
+        (lambda ax: ax.imshow(GRID[::-1, ::-1] + 1e4), ("image", GRID + 1e4), "entry [0, 0]"),
+        (lambda ax: ax.bar(SOLD.index, (SOLD / 7).round(2)), ("bar", SOLD.index, SOLD / 7), "passed"),
+        (lambda ax: ax.bar(SOLD.index, (SOLD / 7).round(1)), ("bar", SOLD.index, SOLD / 7), "0.4 long"),
+        (lambda ax: ax.plot(X, (Y + 1e3).round()), ("line", X, Y + 1e3), "does not pass"),
+        (lambda ax: ax.semilogx([1, 10, 100], [0, 1, 2]), ("line", (0.01, 100), np.log10), "not from 0.01"),
+        (lambda ax: ax.plot(t := [*X[:12], 3], np.sin(2 * np.array(t))), CURVE, "too few"),
+        # Categories, classes and dates
+        (lambda ax: sns.stripplot(x=KINDS, y=Y, ax=ax), ("scatter", KINDS, Y), "passed"),
+        (lambda ax: sns.stripplot(x=KINDS[::-1], y=Y, ax=ax), ("scatter", KINDS, Y), "no point at ('tea', 0)"),
+        (lambda ax: ax.scatter([0.2, 1.2], [0, 1]), ("scatter", [0, 1], [0, 1]), "no point at"),
+        (lambda ax: sns.scatterplot(x=X, y=Y, hue=KINDS, ax=ax), ("scatter", X[::3], Y[::3]), "passed"),
+        (lambda ax: ax.scatter(X, Y, c=X > 1), ("scatter", X[::3], Y[::3]), "FAILED"),
+        (lambda ax: [ax.scatter(*at) for at in ((X[:9], Y[:9]), (X[9:], Y[9:]), (1, 5), (2, 5))], POINTS, "passed"),
+        (lambda ax: ax.plot([0, 1, 2], ["3", "1", "7"]), ("line", [0, 1, 2], [3, 1, 7]), "drawn as text"),
+        (lambda ax: ax.plot(list(map(str, STEPS)), [4, 1, 2, 3]), ("line", STEPS, [4, 1, 2, 3]), "passed"),
+        (lambda ax: ax.plot(DAILY.index.strftime("%Y-%m-%d"), DAILY), ("line", DAILY.index, DAILY), "passed"),
+        (lambda ax: ax.plot(DAILY), ("line", DAILY.index.strftime("%Y-%m-%d"), DAILY), "passed"),
+        (lambda ax: DAILY.plot.bar(ax=ax), ("bar", DAILY.index, DAILY), "passed"),
+        (lambda ax: WEEKLY.plot.bar(ax=ax), ("bar", WEEKLY.index, WEEKLY), "passed"),
+        (lambda ax: ax.plot(WEEKLY.shift(freq="W")), ("line", WEEKLY.index, WEEKLY), "through (2024-01-07, 1)"),
+        (lambda ax: TWO_LEVELS.plot.bar(ax=ax), ("bar", TWO_LEVELS.index, TWO_LEVELS), "passed"),
+        (lambda ax: SOLD.to_frame().T.plot.bar(ax=ax), BARS, "undecided"),
+        (lambda ax: SOLD.plot.pie(ax=ax), BARS, "[wrong-plot]"),
+        # Other ways to a line
+        (lambda ax: ax.axhline(4), ("line", (0, 3), lambda x: 4), "passed"),
+        (lambda ax: ax.axvline(2), ("line", [2, 2], [0, 9]), "passed"),
+        (lambda ax: ax.hlines(4, 0, 3), ("line", [0, 3], [4, 4]), "passed"),
+        (lambda ax: ax.axline((0, 1), slope=2), ("line", X, 2 * X + 1), "passed"),
+        (lambda ax: ax.axline((0, 1), slope=3), ("line", X, 2 * X + 1), "does not pass"),
+        (lambda ax: (ax.plot(X[9:], Y[9:]), ax.plot(X[:10], Y[:10])), LINE, "passed"),
+        (lambda ax: (ax.plot(X, -Y), ax.axvspan(1, 2), ax.arrow(0, 0, 1, 1)), LINE, "does not pass"),
+        (lambda ax: (ax.plot(X, Y), ax.set_xlabel("log size")), ("line", 10**X, Y), "undecided"),
+        (lambda ax: (ax.plot(X, Y), ax.set_xlabel("size")), ("line", 10**X, Y), "does not pass"),
+        # To a histogram
+        (lambda ax: ax.hist(DATA, histtype="stepfilled", density=True), HISTOGRAM, "passed"),
+        (lambda ax: ax.hist(DATA, histtype="step", orientation="horizontal"), HISTOGRAM, "passed"),
+        (lambda ax: ax.hist(DATA[:150], histtype="step"), HISTOGRAM, "of the values lie there"),
+        (lambda ax: sns.histplot(DATA, element="step", stat="frequency", ax=ax), HISTOGRAM, "passed"),
+        (lambda ax: sns.histplot(x=DATA, hue=DATA > 0, stat="density", ax=ax), ("histogram", DATA[DATA > 0]), "passed"),
+        (lambda ax: ax.hist([*DATA, *DATA]), HISTOGRAM, "of the values lie there"),
+        (lambda ax: ax.hist(DATA, range=(-2.05, 1.85)), HISTOGRAM, "passed"),
+        (lambda ax: ax.hist(DATA[DATA > -2]), HISTOGRAM, "undecided"),
+        (lambda ax: ax.bar(*np.unique(DICE, return_counts=True)), ("histogram", DICE), "passed"),
+        (lambda ax: sns.countplot(x=DICE, ax=ax), ("histogram", DICE), "passed"),
+        (lambda ax: sns.countplot(x=DICE + 1, ax=ax), ("histogram", DICE), "FAILED"),
+        (
+            lambda ax: pd.cut(DICE, [0, 3, 5, 20]).value_counts(sort=False).plot.bar(ax=ax),
+            ("histogram", DICE),
+            "passed",
+        ),
+        (lambda ax: ax.hist(DATA, align="left"), HISTOGRAM, "undecided"),
+        # To an image
+        (lambda ax: ax.pcolor(GRID), ("image", GRID), "passed"),
+        (lambda ax: ax.imshow(GRID.T), ("image", GRID), "[transposed]"),
+        (lambda ax: ax.imshow(GRID[::-1], origin="lower"), ("image", GRID), "undecided"),
+        (lambda ax: sns.heatmap(TABLE.sort_index(), ax=ax), ("image", TABLE), "passed"),
+        (lambda ax: sns.heatmap(GRID, xticklabels=list("zyx"), ax=ax), ("image", TABLE), "entry [0, 0]"),
     ],
 )
 def test_a_plots_data(expect, draw, asked, wanted):
@@ -130,6 +204,16 @@ def test_a_function_that_draws_leaves_no_figure_open(expect):
     expect("passed", check_plot, draw, *LINE)
     expect("ZeroDivisionError", check_plot, lambda: 1 / 0, *LINE)
     assert plt.get_fignums() == before
+
+
+def test_a_function_may_show_clear_and_close_its_figures(expect):
+    def draw():
+        plt.scatter(X[:9], Y[:9]), plt.show(), plt.clf()
+        plt.scatter(X[9:], Y[9:]), plt.close()
+
+    expect("passed", check_plot, draw, "scatter", X[:9], Y[:9])
+    expect("passed", check_plot, draw, "scatter", X[9:], Y[9:])
+    expect("no point at", check_plot, draw, *POINTS)
 
 
 def test_a_whole_figure_of_seaborns(expect):
