@@ -67,7 +67,7 @@ def ways(values: Iterable[Any], panel: Panel, axis: str) -> list[Way]:
         return []
     nowhere = itertools.count(max(map(max, named.values()), default=0) + 1)
     places = np.array([next(nowhere) if place is None else place for place in found], dtype=float)
-    names = {place: str(item) if isinstance(item, str) else item for place, item in zip(places, items, strict=True)}
+    names = dict(zip(places, items, strict=True))
 
     def say(place: float) -> str:
         return shown(names.get(place, place))

@@ -24,6 +24,8 @@ PASTEABLE = 15  # digits for an input, at which a float also keeps its point
 
 def plain(value: Any) -> Any:
     """A number, text, a time, a list, a set, a dict, an array, a Series or a DataFrame; or else the value itself."""
+    if isinstance(value, np.str_):
+        return str(value)
     if isinstance(value, Handle | str | bytes | type) or is_table(value):
         return value
     if isinstance(value, np.datetime64):

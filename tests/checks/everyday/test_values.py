@@ -94,6 +94,8 @@ RANKED = SHOP.sort_values("sold")
         (DATA.mean, 5.0, {}, "[not-called]"),
         (None, 1, {}, "[no-answer]"),
         (None, None, {}, "passed"),
+        (np.array(["tea"]), ["tee"], {}, "[0] is 'tea', and"),
+        (np.str_("tea"), 1, {}, "the text 'tea'"),
         ("Paris.", "paris", {}, "[spelling]"),
         ("e\u0301", "é", {}, "passed"),
         (pd.Timestamp("2024-03-01"), datetime.date(2024, 3, 1), {}, "passed"),
