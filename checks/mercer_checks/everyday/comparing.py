@@ -16,7 +16,7 @@ from mercer_checks.calls import Handle
 from mercer_checks.checking import CannotTell, Wrong
 from mercer_checks.everyday import misconceptions as known
 from mercer_checks.everyday import tables
-from mercer_checks.everyday.numeric import NOISE, Array, Tolerance, cause_of
+from mercer_checks.everyday.numeric import NOISE, Array, Tolerance, are_nearly_zero, cause_of
 from mercer_checks.everyday.ordering import Ordered, pairings, require_order
 from mercer_checks.everyday.plain import (
     apart,
@@ -40,6 +40,12 @@ class Comparison:
     tolerance: Tolerance = Tolerance()  # noqa: RUF009
     ordered: Ordered = None  # None: order counts in a list, and not in a table
     depth: int = 0
+
+    def __post_init__(self) -> None:
+        if not (
+            isinstance(self.ordered, bool | None) or (isinstance(self.ordered, str | list | tuple) and self.ordered)
+        ):
+            raise ValueError("ordered is True, False, or the names of columns")
 
     def same(self, yours: Any, wanted: Any) -> bool:
         try:
@@ -119,7 +125,9 @@ class Comparison:
         for key, value in wanted.items():
             with suppress(*[CannotTell] * together):  # its neighbours have shown whether a tiny one is rounding
                 self._inner.require(mine[tables.label(key)], value, f"{name}[{shown(key)}]")
-        if self.ordered and list(mine) != list(map(tables.label, wanted)):
+        keys = [[tables.sort_key(value) for value in each.values()] for each in (yours, wanted) if self.ordered]
+        only_ties = together and keys and keys[0] == keys[1] in (sorted(keys[1]), sorted(keys[1], reverse=True))
+        if self.ordered and list(mine) != list(map(tables.label, wanted)) and not (only_ties and len(set(keys[1])) > 1):
             raise Wrong(f"{name} has the right entries, but not in the right order.", known.WRONG_ORDER)
 
     def _collection(self, yours: Any, wanted: Any, name: str) -> None:
@@ -158,7 +166,7 @@ class Comparison:
         if left:
             raise Wrong(f"{name} lacks {listing(left)}.")
 
-    def column(self, yours: Any, wanted: Any, name: str, labels: list[Any] | None = None) -> None:
+    def column(self, yours: Any, wanted: Any, name: str, labels: Any = None) -> None:
         """Two sequences of one length, whose entries go by those labels."""
         mine, theirs = numbers_of(yours), numbers_of(wanted)
         if mine is not None and theirs is not None and mine.shape == theirs.shape:
@@ -167,11 +175,9 @@ class Comparison:
             return
         for index, (one, other) in enumerate(zip(yours, wanted, strict=True)):
             if not (type(one) is type(other) and isinstance(one, str | datetime.date) and one == other):
-                self._inner.require(one, other, f"{name}[{shown(labels[index]) if labels else index}]")
+                self._inner.require(one, other, f"{name}[{shown(labels[index]) if labels is not None else index}]")
 
-    def _arrays(
-        self, yours: Array, wanted: Array, name: str, labels: list[Any] | None = None, *, is_array: bool = False
-    ) -> None:
+    def _arrays(self, yours: Array, wanted: Array, name: str, labels: Any = None, *, is_array: bool = False) -> None:
         if yours.shape == (0,) and not wanted.size:  # a list without rows cannot say how long they are
             return
         if yours.shape != wanted.shape:
@@ -194,16 +200,19 @@ class Comparison:
         if self.tolerance.is_default and max(np.abs(yours + 0.0).max(), np.abs(wanted + 0.0).max()) < NOISE:
             raise CannotTell("Both are below 1e-12, so the gap may be rounding. The test must give atol or rtol.")
         first, place = _first(wrong, labels)
+        if self.tolerance.is_default and are_nearly_zero(yours, wanted)[wrong].all():
+            near = "{}{} is {}, and the test's is {}.".format(name, place, *apart(yours[first], wanted[first]))
+            raise CannotTell(f"{near} A solver leaves such a number for a 0, so the test must give atol.")
         lines = ["{}{} is {}, and should be {}.".format(name, place, *apart(yours[first], wanted[first]))]
         lines += [f"{wrong.sum()} of its {wrong.size} entries {'is' if wrong.sum() == 1 else 'are'} wrong."] * (
             wrong.size > 1
         )
         misconception, cause = cause_of(yours, wanted, self.tolerance)
-        if labels and misconception is known.WRONG_ORDER:
+        if labels is not None and misconception is known.WRONG_ORDER:
             misconception, cause = known.LABELS_SWAPPED, "The values are right, but stand under the wrong labels."
         raise Wrong("\n".join([*lines, cause]).strip(), misconception)
 
-    def _whole_entries(self, yours: Any, wanted: Any, array: Array, name: str, labels: list[Any] | None = None) -> None:
+    def _whole_entries(self, yours: Any, wanted: Any, array: Array, name: str, labels: Any = None) -> None:
         """For values that agree as arrays, in which one float makes floats of the integers too."""
         is_large = np.abs(array + 0.0) > (1e14 if array.dtype.kind in "iu" else 1e4)
         is_floats = isinstance(wanted, np.ndarray) and wanted.dtype.kind in "fc"
@@ -229,28 +238,31 @@ class Comparison:
         raise faults[0]
 
     def _cells(self, yours: Any, wanted: Any, name: str) -> None:
-        rows = list(wanted.index)
         if wanted.ndim == 1:
-            self.column(tables.cells(yours), tables.cells(wanted), name, rows)
+            if yours.dtype == object or not yours.set_axis(wanted.index).equals(wanted):
+                self.column(tables.cells(yours), tables.cells(wanted), name, wanted.index)
             return
-        mine, theirs = ([tables.cells(table.iloc[:, n]) for n in range(table.shape[1])] for table in (yours, wanted))
-        for column, one, other in zip(wanted.columns, mine, theirs, strict=True):
+        for (column, other), (_, one) in zip(wanted.items(), yours.items(), strict=True):
             try:
-                self.column(one, other, f"{name}[{shown(column)}]", rows)
-            except Wrong as error:
-                twins = [
-                    label for label, cells in zip(wanted.columns, theirs, strict=True) if self._inner.same(one, cells)
-                ]
-                if twins and len(rows) > 1:
+                self._cells(one, other, f"{name}[{shown(column)}]")
+            except Wrong:
+                if twins := [label for label, cells in wanted.items() if len(one) > 1 and self._is_twin(one, cells)]:
                     detail = f"{name}[{shown(column)}] holds what belongs in the column {shown(twins[0])}."
                     raise Wrong(detail, known.LABELS_SWAPPED) from None
-                raise error
+                raise
+
+    def _is_twin(self, yours: Any, wanted: Any) -> bool:
+        try:
+            self._cells(yours, wanted, "")
+        except (Wrong, CannotTell):
+            return False
+        return True
 
 
-def _first(marked: Array, labels: list[Any] | None) -> tuple[tuple[int, ...], str]:
+def _first(marked: Array, labels: Any) -> tuple[tuple[int, ...], str]:
     """The first marked entry's index, and how to write it after a name."""
     first = tuple(int(index) for index in np.argwhere(marked)[0])
-    return first, f"[{shown(labels[first[0]])}]" if labels else str(list(first)) if first else ""
+    return first, f"[{shown(labels[first[0]])}]" if labels is not None else str(list(first)) if first else ""
 
 
 def _leaves(value: Any) -> Iterator[Any]:
@@ -283,7 +295,9 @@ def numbers_of(value: Any) -> Array | None:
 def _same_dtype(yours: Any, wanted: Any) -> bool:
     """A dtype also equals its name and its class."""
     dtype, other = (wanted, yours) if is_dtype(wanted) else (yours, wanted)
-    return (is_dtype(other) or isinstance(other, str | type)) and (str(dtype) == str(other) or bool(dtype == other))
+    if isinstance(other, str) and str(dtype) == other:
+        return True
+    return (is_dtype(other) or isinstance(other, str | type)) and bool(dtype == other)
 
 
 def _text(yours: str, wanted: str, name: str) -> None:

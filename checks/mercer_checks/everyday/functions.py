@@ -5,7 +5,7 @@ import itertools
 import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -64,12 +64,14 @@ def check_against(
     largest, strict = max(_largest(case.expected) for case in cases), trial.comparison
     # Enough for a 0 that rounding missed, and still small if all the results are, unless they may all be such zeros.
     if atol is None and not _LEAST_RESIDUE < largest < NOISE:
-        trial = replace(trial, comparison=Comparison(Tolerance(rtol, _ATOL * min(largest or 1, 1)), ordered))
+        trial = replace(trial, comparison=Comparison(Tolerance(rtol, floor=_ATOL * min(largest or 1, 1)), ordered))
     outcomes = trial.outcomes(cases)
     refuse_stub(outcomes[0].error)
     pairs = list(zip(cases, outcomes, strict=False))
     faults = (found for case, outcome in pairs if (found := trial.fault(case, outcome)))
     if (fault := next(faults, None)) is None:
+        if trial.doubts:
+            raise trial.doubts[0]
         if atol is None and sum(_is_doubtful(strict, *pair) for pair in pairs) > 0.5 * len(pairs):
             raise CannotTell("A tiny part of most results differs, which may be rounding. The test must give atol.")
         return passed(claim, "tested", f"It is right on {len(cases)} generated inputs.")
@@ -89,6 +91,7 @@ class _Trial:
     reference: Callable[..., Any]
     inputs: Inputs
     comparison: Comparison
+    doubts: list[CannotTell] = field(default_factory=list)  # they count only if no other input shows a fault
 
     def cases(self, draws: Iterable[Draw]) -> list[_Case]:
         """Where the reference has no finite value, as at 0/0, no answer is wrong."""
@@ -113,7 +116,7 @@ class _Trial:
         for _ in range(_SEARCHES * len(cases)):
             drawn = self.cases([Draw(rng=rng, growth=rng.random())])
             rare |= {tuple(case.choices): case for case in drawn if _simple(case.expected) != usual}
-            if len(rare) >= len(cases) / 2:
+            if len(rare) >= len(cases) / 3:
                 break
         return list(rare.values())
 
@@ -129,6 +132,8 @@ class _Trial:
             self.comparison.require(outcome.value, case.expected, "the result")
         except Wrong as error:
             return case, Wrong(f"the result {error}") if isinstance(error, Unreadable) else error
+        except CannotTell as doubt:
+            self.doubts.append(doubt)
         return None
 
     def shrunk(self, case: _Case, error: Wrong) -> tuple[_Case, Wrong]:

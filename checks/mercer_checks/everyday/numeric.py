@@ -27,6 +27,7 @@ class Tolerance:
     atol: float | None = None
     figures: int | None = None
     decimals: int | None = None
+    floor: float = 0  # an `atol` that the check chose, and not the test
 
     def __post_init__(self) -> None:
         if (self.figures is not None) + (self.decimals is not None) + ((self.rtol, self.atol) != (None, None)) > 1:
@@ -69,7 +70,7 @@ class Tolerance:
         if whole and self.keeps_whole and yours.dtype.kind in "biu":
             return np.asarray(yours == wanted)
         is_short = np.float32 in (yours.dtype, wanted.dtype)
-        rtol, noise = self._rtol(yours, wanted), _noise(yours, wanted) * (up_to_rounding and self.atol != 0)
+        rtol, noise = self._rtol(yours, wanted), _noise(yours, wanted) * (up_to_rounding and self.atol is None)
         yours, wanted = yours + np.float64(0), wanted + np.float64(0)
         size, error = np.abs(wanted), np.abs(yours - wanted)
         if self.figures is not None or self.decimals is not None:
@@ -77,7 +78,7 @@ class Tolerance:
             near = (error <= unit * (0.5 + 1e-9)) | (np.round(yours / unit) == np.round(wanted / unit))
             near |= error <= noise * (self.decimals is None)
         else:
-            allowed = rtol * size + (self.atol or 0) + noise
+            allowed = rtol * size + (self.atol or self.floor) + noise
             near = error <= (np.minimum(allowed, 0.25) if whole and self.keeps_whole else allowed * (1 + 1e-9))
             if self.keeps_whole and not is_short:  # counts, which pandas often keeps as floats
                 near &= ~((size < 1 / NOISE) & (yours == np.round(yours)) & (wanted == np.round(wanted)) & (error > 0))
@@ -91,12 +92,21 @@ class Tolerance:
             return np.zeros(wanted.shape, dtype=bool)
         mine, theirs = (each[tiny].real + each[tiny].imag * (each.dtype.kind == "c") for each in (yours, wanted))
         doubts = np.array(doubts)
-        doubts[tiny] &= ~are_rounding(mine, theirs, _largest(wanted), is_array=is_array)
+        # A column that is all tiny is a quantity of its own, of which the other columns say nothing.
+        lines = [tiny.all(axis=axis, keepdims=True) for axis in range(wanted.ndim) if wanted.shape[axis] > 3]
+        is_own = (sum(lines) > 0) & (wanted != 0)
+        doubts[tiny] &= is_own[tiny] | ~are_rounding(mine, theirs, _largest(wanted), is_array=is_array)
         return doubts
 
     def _rtol(self, yours: Array, wanted: Array) -> float:
         rtol = (NOISE if wanted.dtype.kind in "biu" else _RTOL) if self.rtol is None else self.rtol
         return max(rtol, _RTOL_FLOAT32 * (np.float32 in (yours.dtype, wanted.dtype)))
+
+
+def are_nearly_zero(yours: Array, wanted: Array) -> Array:
+    """Where one of the two is 0, and the other is within the usual tolerance of the largest entry."""
+    is_small = np.abs(yours + 0.0 - wanted) <= min(_RTOL * _largest(wanted), SMALL)
+    return np.asarray(((yours == 0) | (wanted == 0)) & is_small & (wanted.size > 1))
 
 
 def _largest(values: Array) -> float:

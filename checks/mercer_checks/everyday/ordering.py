@@ -20,6 +20,7 @@ Ordered = bool | str | Sequence[str] | None  # whether order counts, or the colu
 class Pairing:
     rows: list[int]  # for each expected row, where the answer has it
     is_by_label: bool = False
+    is_doubtful: bool = False  # what `value_counts` counted looks like row numbers, if it has no name
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,6 @@ class _Key:
 
     name: Any
     ranks: Array  # -1 where the value is missing
-    is_label: bool
 
     def is_sorted(self, ties: Any = slice(None)) -> bool:
         """Either way up, with missing values at either end. With `ties`, only among the rows that tie with the next."""
@@ -50,8 +50,9 @@ def pairings(yours: Any, wanted: Any, name: str, *, any_order: bool) -> Iterator
             raise Wrong(f"{name} has {len(yours)} rows, and should have {len(wanted)}.", known.WRONG_LABELS)
         # The same numbers on other rows are a fault, unless a sort explains it.
         is_explained = not by_label or yours.index.equals(wanted.index) or may_be_sorted(wanted, numbered=True)
-        if is_explained:
-            yield Pairing(list(range(len(yours))))
+        if is_explained and not yours.index.equals(wanted.index):
+            are_counts = by_label and wanted.ndim == 1 and wanted.name in ("count", "proportion")
+            yield Pairing(list(range(len(yours))), is_doubtful=are_counts)
         if any_order or (is_explained and wanted.ndim == 2 and wanted.shape[1] > 1):  # one numbered column is a list
             yield Pairing(_by_content(yours, wanted, with_labels=False))
     elif not by_label:
@@ -61,16 +62,20 @@ def pairings(yours: Any, wanted: Any, name: str, *, any_order: bool) -> Iterator
 
 
 def _by_content(yours: Any, wanted: Any, *, with_labels: bool) -> list[int]:
-    def order(table: Any) -> list[int]:
-        rows = (table.to_frame() if table.ndim == 1 else table).itertuples(index=with_labels, name=None)
-        keys = [tables.sort_key(row) for row in rows]
-        return sorted(range(len(keys)), key=keys.__getitem__)
-
-    return [mine for _, mine in sorted(zip(order(wanted), order(yours), strict=True))]
+    """Both are sorted by all that they hold: floats last, since rounding can change their order."""
+    pandas, count = sys.modules["pandas"], len(wanted)
+    sides = [[*_columns(table), *(_levels(table) if with_labels else ())] for table in (yours, wanted)]
+    pairs = sorted(zip(*sides, strict=False), key=lambda pair: pair[1].dtype.kind != "f")
+    ranks = np.array([_ranks(pandas.concat(map(pandas.Series, pair))) for pair in pairs]).reshape(len(pairs), -1)
+    rows = np.arange(count)
+    rows[np.lexsort(ranks[:, count:])] = np.lexsort(ranks[:, :count])
+    return list(rows)
 
 
 def require_order(wanted: Any, pairing: Pairing, name: str, ordered: Ordered) -> None:
     """For a table whose rows are right, when they are paired so."""
+    if pairing.is_doubtful:
+        raise CannotTell("Its values are right in turn, but stand under other numbers, which may be what was counted.")
     given = np.argsort(pairing.rows)
     if ordered is False or (isinstance(ordered, bool | None) and np.array_equal(given, np.arange(len(given)))):
         return
@@ -93,28 +98,24 @@ def require_order(wanted: Any, pairing: Pairing, name: str, ordered: Ordered) ->
 
 
 def may_be_sorted(table: Any, *, numbered: bool = False) -> bool:
-    """Whether its order may be the exercise. Labels rise by themselves, and a few values rise by chance.
+    """Whether its order may be the exercise. Labels rise by themselves, and any two values are sorted.
 
     With `numbered`, rows that are numbered from 0 may have been sorted first.
     """
+    if len(table) < 3:
+        return False
     if table.index.is_monotonic_increasing and not (numbered and tables.is_numbered(table)):
-        return len(table) > 3 and table.index.inferred_type in ("datetime64", "date", "period")
-    has_sorted_key = any(key.is_sorted() for key in _keys(table))
-    if tables.has_row_numbers(table):
-        return len(table) > 2 if has_sorted_key else len(table) > 3 and not tables.is_numbered(table)
-    return len(table) > 3 and has_sorted_key
+        return table.index.inferred_type in ("datetime64", "date", "period")
+    is_shuffled = tables.has_row_numbers(table) and not tables.is_numbered(table)
+    return is_shuffled or any(key.is_sorted() for key in _keys(table))
 
 
 def _require_ties(wanted: Any, keys: list[_Key], first: _Key, given: Array) -> None:
     """Rows that tie may come in any order, unless the expected ones were sorted by a second column."""
     ties = np.diff(first.ranks) == 0
-    if tables.has_row_numbers(wanted):
-        steps = np.diff(wanted.index.to_numpy(dtype=float))
-        if (steps[ties] > 0).all() and (steps < 0).any():  # a sort left them as they stood
-            return
     for key in keys:
-        # Tied labels rise if a `groupby` came before the sort.
-        is_sorted = key.is_sorted() if key.is_label and wanted.index.nlevels == 1 else key.is_sorted(ties)
+        # Tied counts have rising labels from `groupby`, and not from `value_counts`.
+        is_sorted = key.is_sorted() if wanted.ndim == wanted.index.nlevels == 1 else key.is_sorted(ties)
         if is_sorted and not key.is_kept(given):
             raise CannotTell(
                 f"Its rows are right, but those that tie in {shown(first.name)} are not in the test's order. "
@@ -130,9 +131,16 @@ def _named(keys: list[_Key], names: str | Sequence[str]) -> list[_Key]:
 
 
 def _keys(table: Any) -> list[_Key]:
-    columns = [table] if table.ndim == 1 else [column for _, column in table.items()]
-    levels = [table.index.get_level_values(n) for n in range(table.index.nlevels) if not tables.has_row_numbers(table)]
-    return [_Key(each.name, _ranks(each), number >= len(columns)) for number, each in enumerate(columns + levels)]
+    levels = [] if tables.has_row_numbers(table) else _levels(table)
+    return [_Key(each.name, _ranks(each)) for each in _columns(table) + levels]
+
+
+def _columns(table: Any) -> list[Any]:
+    return [table] if table.ndim == 1 else [column for _, column in table.items()]
+
+
+def _levels(table: Any) -> list[Any]:
+    return [table.index.get_level_values(level) for level in range(table.index.nlevels)]
 
 
 def _ranks(values: Any) -> Array:

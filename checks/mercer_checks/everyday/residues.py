@@ -18,9 +18,9 @@ _MANY = 8  # more numbers than this are of one kind, where fewer may be a record
 
 def are_rounding(yours: Array, wanted: Array, largest: float, *, is_array: bool) -> Array:
     """Entry by entry, for the tiny entries of a real array or list whose largest is given."""
-    rounding = (np.abs(yours) <= SMALL) | (wanted.size > _MANY)
+    eps = float(np.finfo(np.float32 if np.float32 in (yours.dtype, wanted.dtype) else np.float64).eps)
+    rounding = np.abs(yours) <= max(SMALL, _MOST * eps)
     if (unsure := wanted != 0).any():
-        eps = float(np.finfo(np.float32 if np.float32 in (yours.dtype, wanted.dtype) else np.float64).eps)
         mine, theirs = yours[unsure] + np.float64(0), wanted[unsure] + np.float64(0)
         size = np.abs(theirs) / largest
         fits = size >= _LEAST * eps
@@ -33,7 +33,7 @@ def are_rounding(yours: Array, wanted: Array, largest: float, *, is_array: bool)
             is_scattered = is_array and min(mine.min(), theirs.min()) < 0
             marked |= fits & is_scattered & ~_is_slip(mine, theirs)
         marked &= ~_is_typed(theirs, eps)
-        rounding[unsure] = marked | (marked.mean() > 0.5)
+        rounding[unsure] &= marked | (marked.mean() > 0.5)
     return np.asarray(rounding)
 
 

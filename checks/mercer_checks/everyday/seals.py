@@ -24,6 +24,7 @@ from mercer_checks.everyday.rounding import NO_NUDGE, NUDGES, nudge_of, rounded
 
 _FORM = re.compile(rf"1:([fd]-?\d+|x)u?:[0-9a-f]{{8}}(:[0-9a-f]{{16}}[{NUDGES}]*)+")
 _ROUNDS = 20_000
+_MOST_ENTRIES = 20_000
 _MOST_NUDGES = 2000  # each is a letter to paste
 
 
@@ -48,8 +49,10 @@ class Sealed:
     def holds(self, value: Any) -> bool:
         _, how, salt, *entries = self.code.split(":")
         value = plain(value)
+        if _size(value) > 2 * _MOST_ENTRIES:  # keys may be a column of their own
+            return False
         unordered = how.endswith("u")
-        forms = [value, *_renumbered(value, unordered=unordered)]
+        forms = _forms(value, unordered=unordered)
         if is_table(value) or isinstance(value, np.ndarray):
             # A Series for a list, or an array of one for a number.
             forms += [(tables.entries(value) if is_table(value) else value).squeeze()]
@@ -83,7 +86,9 @@ def seal(value: Any, *, figures: int | None = None, decimals: int | None = None,
             "a seal does not hold a table's order. Give ordered=False, and if the order matters, "
             "also seal the column that it is sorted by, as a list"
         )
-    forms = [(each, False) for each in (value, *_renumbered(value, unordered=unordered))]
+    if _size(value) > _MOST_ENTRIES:
+        raise ValueError(f"seal a summary or some rows: a seal takes {_MOST_ENTRIES:,} entries")
+    forms = [(each, False) for each in _forms(value, unordered=unordered)]
     if is_table(value) and tables.has_row_numbers(value) and not forms[1:]:  # a Series after a filter or a sort
         forms.append((list(value), True))
     try:
@@ -92,7 +97,7 @@ def seal(value: Any, *, figures: int | None = None, decimals: int | None = None,
         raise ValueError(f"the value {error}") from None
     if figures and (tiny := [each for each in _numbers(value) if _is_tiny(each, largest)]):
         raise ValueError(
-            f"{tiny[0]:g} may be what rounding left of a 0. If it is, give decimals. If it is meant, seal it by itself"
+            f"{tiny[0]:g} may be what rounding left of a 0. Give decimals, or seal it by itself if it is meant"
         )
     entries = set()
     for form, are_rows in forms:
@@ -101,7 +106,7 @@ def seal(value: Any, *, figures: int | None = None, decimals: int | None = None,
             raise ValueError("say to how many figures or decimals the numbers must be right")
         nudges = "".join(nudge_of(each, tolerance) for each in _numbers(form, unordered=unordered)).rstrip(NO_NUDGE)
         if len(nudges) > _MOST_NUDGES:
-            raise ValueError(f"seal a summary or some rows: a seal takes {_MOST_NUDGES} numbers that need rounding")
+            raise ValueError(f"seal a summary or some rows: a seal takes {_MOST_NUDGES:,} numbers that need rounding")
         entries.add(_digest(text, salt) + nudges)
     how = "x" if tolerance.is_default else f"f{figures}" if figures else f"d{decimals}"
     return Sealed(":".join(["1", how + "u" * unordered, salt, *sorted(entries)]))
@@ -129,6 +134,24 @@ def _numbers(value: Any, *, unordered: bool = False) -> list[Any]:
 
 def _largest(value: Any) -> float:
     return float(max((abs(each) for each in _numbers(value) if abs(each) < 1e300), default=0))
+
+
+def _size(value: Any) -> int:
+    if is_table(value) or isinstance(value, np.ndarray):
+        return int(value.size)
+    return len(value) if isinstance(value, list | set | dict) else 1
+
+
+def _forms(value: Any, *, unordered: bool) -> list[Any]:
+    """The value, and the tables that say the same."""
+    forms = [value]
+    if is_table(value) and value.ndim == 2:
+        if value.columns.nlevels > 1 and value.columns.get_level_values(0).nunique() == 1:
+            forms.append(value.droplevel(0, axis=1))
+        keys = list(value.index.names)
+        if len({None, *keys, *value.columns}) == 1 + len(keys) + value.shape[1]:  # it has named keys
+            forms.append(value.reset_index())
+    return [each for form in forms for each in (form, *_renumbered(form, unordered=unordered))]
 
 
 def _renumbered(value: Any, *, unordered: bool = False) -> list[Any]:
@@ -172,7 +195,9 @@ def _canonical(value: Any, rounding: Callable[[Any], Any], *, unordered: bool = 
     if isinstance(value, datetime.timedelta):
         return ["duration", value // datetime.timedelta(microseconds=1)]
     if isinstance(value, complex):
-        return ["complex", inner(value.real), inner(value.imag)]
+        if abs(value.imag) > NOISE * max(abs(value.real), 1):
+            raise Unreadable("holds a complex number, where real ones belong.")
+        return inner(value.real)
     if is_span(value):
         is_interval = hasattr(value, "closed")
         return ["span", *([inner(value.left), inner(value.right), value.closed] if is_interval else [str(value)])]

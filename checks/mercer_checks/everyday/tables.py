@@ -78,7 +78,7 @@ def like(yours: Any, wanted: Any) -> Any:
     if not is_table(yours):
         return None
     if (yours.ndim, wanted.ndim, len(wanted)) == (1, 2, 1) and same_labels(yours.index, wanted.columns):  # one row
-        return yours.to_frame().T.set_axis(wanted.index)
+        return yours.to_frame().T.set_axis(wanted.index if yours.name is None else [yours.name])
     keys, own_keys = list(wanted.index.names), list(yours.index.names)
     own_columns = list(yours.columns) if yours.ndim == 2 else []
     if None not in keys and own_keys == [None] and all(own_columns.count(key) == 1 for key in keys):
@@ -129,12 +129,24 @@ def is_numbered(table: Any) -> bool:
 
 
 def same_labels(one: Any, other: Any) -> bool:
-    return one.equals(other) or (len(one) == len(other) and Counter(map(label, one)) == Counter(map(label, other)))
+    if len(one) != len(other):
+        return False
+    return _identical(one, other) is not None or Counter(map(label, one)) == Counter(map(label, other))
+
+
+def _identical(yours: Any, wanted: Any) -> list[int] | None:
+    """The quick way to `positions`, for as many labels that are the very same."""
+    if yours.equals(wanted):
+        return list(range(len(yours)))
+    if yours.dtype != wanted.dtype or yours.dtype.kind not in "iuM":
+        return None
+    mine, theirs = yours.argsort(kind="stable"), wanted.argsort(kind="stable")
+    return mine[np.argsort(theirs)].tolist() if yours[mine].equals(wanted[theirs]) else None
 
 
 def positions(yours: Any, wanted: Any) -> list[int]:
-    if yours.equals(wanted):
-        return list(range(len(yours)))
+    if (found := _identical(yours, wanted)) is not None:
+        return found
     places = defaultdict(list)
     for place, each in reversed(list(enumerate(yours))):
         places[label(each)].append(place)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mercer_checks.everyday import check_value
+from mercer_checks.everyday import check_against, check_value
 
 rng = np.random.default_rng(0)
 TRIPS = pd.DataFrame(
@@ -45,6 +45,7 @@ def test_a_second_column_to_sort_by(expect, renumber):
 
 def test_ties_that_no_column_decides_come_in_any_order(expect):
     expect("passed", check_value, TRIPS[::-1].sort_values("seat"), TRIPS.sort_values("seat"), ordered=True)
+    expect("passed", check_value, TRIPS.sort_values("size"), TRIPS.sort_values("size", kind="stable"), ordered=True)
     counts = pd.Series([4, 2, 2, 2, 1], pd.Index(list("eabcd"), name="word"))
     expect("passed", check_value, counts.iloc[[0, 3, 1, 2, 4]], counts, ordered=True)
     expect("[wrong-order]", check_value, counts.iloc[[0, 3, 1, 2, 4]], counts, ordered="word")
@@ -54,6 +55,8 @@ def test_ties_that_no_column_decides_come_in_any_order(expect):
     ("answer", "wanted"),
     [
         (DAYS[::-1], DAYS),
+        (MEANS.nlargest(3)[::-1], MEANS.nlargest(3)),
+        (TRIPS.sort_values("seat").set_index("fare"), TRIPS.sort_values(["seat", "fare"]).set_index("fare")),
         (TRIPS, TRIPS.sample(frac=1, random_state=0)),
         (MEANS, MEANS.sort_index(ascending=False)),
         (MEANS, MEANS.sort_values().sort_index(level=0, sort_remaining=False, kind="stable")),
@@ -66,3 +69,11 @@ def test_other_orders_that_may_be_the_exercise(expect, answer, wanted):
 def test_the_order_that_rows_have_by_themselves_does_not_count(expect):
     expect("passed", check_value, TRIPS.sort_values("fare"), TRIPS)
     expect("passed", check_value, MEANS.sort_values(), MEANS)
+
+
+def test_an_input_that_leaves_doubt_does_not_hide_one_that_shows_a_fault(expect):
+    def inputs(draw):
+        n = draw.size(2, 6)
+        return {"table": pd.DataFrame({"key": draw.array(n, 0, 1, whole=True), "value": draw.array(n)})}
+
+    expect("order", check_against, lambda table: table, lambda table: table.sort_values("value"), inputs, ordered=True)

@@ -19,6 +19,7 @@ A = np.array([[1.0, 2.0, 3.0], [4.0, 5.0, 7.0]])
 DATA = np.array([2.0, 3.0, 5.0, 9.0, 11.0, 4.0])
 SHOP = pd.DataFrame({"town": list("bacab"), "sold": [5, 3, 9, 1, 5], "price": [1.5, np.nan, 2.5, 3.0, 4.0]})
 TOTALS = SHOP.groupby("town")["sold"].sum()
+HERTZ = np.linspace(4e14, 7e14, 10)
 IDS = pd.DataFrame({"id": [2**62], "share": [0.5]})
 RANKED = SHOP.sort_values("sold")
 
@@ -43,6 +44,17 @@ RANKED = SHOP.sort_values("sold")
         ([1, 1e-15], [1, 0], {}, "passed"),
         ([1, np.sin(np.pi)], [1, np.cos(np.pi / 2)], {}, "passed"),
         ([1, 1e-17], [1, 6e-17], {}, "undecided"),
+        (np.c_[HERTZ, 4.136e-15 * HERTZ], np.c_[HERTZ, 6.626e-34 * HERTZ], {"figures": 3}, "undecided"),
+        (np.c_[DATA, 1e-17 / DATA], np.c_[DATA, -1e-17 / DATA**2], {}, "undecided"),
+        (np.r_[2e30, [6e17] * 9], np.r_[2e30, [0.0] * 9], {"figures": 3}, "undecided"),
+        ([6e14, 400.0], [6e14, 5e-7], {"atol": 1e-12}, "should be"),
+        ([1, 0], [1 - 2e-8, -1.3e-8], {}, "undecided"),
+        ([1, 0], [1 - 2e-8, -1.3e-8], {"atol": 1e-6}, "passed"),
+        (pd.CategoricalDtype(["a", "b"], True), pd.CategoricalDtype(["b", "a"], True), {}, "should be"),
+        (pd.Series({"n": 2}, name="x"), pd.DataFrame({"n": [2]}, ["y"]), {}, "[wrong-labels]"),
+        (pd.Series([0, 1, 1, 1, 2, 2]).value_counts(), pd.Series([0, 0, 0, 1, 1, 2]).value_counts(), {}, "undecided"),
+        ({"b": 2, "a": 2, "c": 1}, {"a": 2, "b": 2, "c": 1}, {"ordered": True}, "passed"),
+        ({"c": 1, "a": 2, "b": 2}, {"a": 2, "b": 2, "c": 1}, {"ordered": True}, "[wrong-order]"),
         ([4.8e14, 3.14], [4.8e14, 0.0], {}, "undecided"),
         ([0.5, 3e-13], [0.5, 0.0], {"figures": 3}, "passed"),
         ([0.5, 0.0], [0.5, 0.1 + 0.2 - 0.3], {"figures": 3}, "passed"),
@@ -138,10 +150,10 @@ RANKED = SHOP.sort_values("sold")
         (SHOP, RANKED.reset_index(drop=True), {}, "undecided"),
         (SHOP, RANKED, {"ordered": True}, "[wrong-order]"),
         (SHOP, RANKED.reset_index(drop=True), {"ordered": False}, "passed"),
-        (SHOP.iloc[[3, 1, 4, 0, 2]], RANKED, {"ordered": True}, "passed"),
+        (SHOP.iloc[[3, 1, 4, 0, 2]], RANKED, {"ordered": True}, "undecided"),
         (SHOP.iloc[[3, 1, 4, 0, 2]], RANKED.reset_index(drop=True), {"ordered": True}, "undecided"),
         (SHOP.iloc[[3, 1, 4, 0, 2]], RANKED.reset_index(drop=True), {"ordered": "sold"}, "passed"),
-        (SHOP.iloc[[3, 1, 4, 0, 2]].reset_index(drop=True), RANKED, {"ordered": True}, "passed"),
+        (SHOP.iloc[[3, 1, 4, 0, 2]].reset_index(drop=True), RANKED, {"ordered": "sold"}, "passed"),
         (SHOP.iloc[::-1], SHOP, {"ordered": True}, "[wrong-order]"),
         (SHOP.set_index("town").iloc[::-1], SHOP.set_index("town"), {}, "passed"),
         (TOTALS.to_dict(), TOTALS, {}, "passed"),
@@ -168,7 +180,7 @@ RANKED = SHOP.sort_values("sold")
         ),
         (SHOP.groupby(["town", "town"]).size(), SHOP.groupby(["town", "town"]).size(), {}, "passed"),
         (SHOP.loc[SHOP.sold.idxmax()], SHOP.nlargest(1, "sold"), {}, "passed"),
-        (SHOP.loc[SHOP.sold.idxmin()], SHOP.nlargest(1, "sold"), {}, "should be"),
+        (SHOP.loc[SHOP.sold.idxmin()], SHOP.nlargest(1, "sold"), {}, "[wrong-labels]"),
         (SHOP, SHOP.to_dict("list"), {}, "passed"),
         (SHOP, SHOP.to_dict(), {}, "passed"),
         (SHOP.price.dtype, "float64", {}, "passed"),
@@ -258,6 +270,7 @@ def test_an_examples_largest_entry_hides_no_wrong_one(given, wanted, status):
     [
         lambda: check_value(1, seal(1), rtol=0.1),
         lambda: check_value(SHOP, SHOP, ordered="cost"),
+        lambda: check_value(SHOP, SHOP, ordered=[]),
         lambda: check_value(1, 1, figures=2, rtol=0.1),
         lambda: check_choice("a", "abc", "d"),
     ],
