@@ -12,6 +12,7 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 MOST_READINGS = 12
+REPEATED = "a sum or a product"
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Reading:
     guesses: dict[str, str] = field(default_factory=dict)  # for a status that cannot be trusted, why not
     of_the_test: bool = False
     units: dict[bool, set[tuple[str, ...]]] = field(default_factory=dict)  # those dropped, by whether of the test
+    undone: set[tuple[bool, str]] = field(default_factory=set)  # whether of the test, and the kind of operation
+    worked_out: bool | None = None  # see `ask_worked_out`
 
 
 @dataclass(frozen=True)
@@ -66,8 +69,38 @@ def overlook(piece: str) -> None:
 
 
 def leave_undone(what: str) -> None:
-    """Say that the check worked out a part of the answer, which may be the very exercise. It cannot pass now."""
-    _distrust("passed", f"It holds {what} that is not worked out.")
+    """Say that the check has to work out a part of the text. In an answer, that part may be the very exercise."""
+    if reading := _current.get():
+        reading.undone.add((reading.of_the_test, what))
+
+
+def ask_worked_out(wanted: bool = True) -> None:
+    """If `wanted`, an answer may hold a sum or a product only if the target does. If not, it may hold any operation.
+
+    A check that does not say lets sums and products pass, and no other operation.
+    """
+    if reading := _current.get():
+        reading.worked_out = wanted
+
+
+@contextmanager
+def aside() -> Iterator[None]:
+    """For text that is neither the answer's result nor the target, as working is. It may leave anything undone."""
+    reading = _current.get() or Reading()
+    before = set(reading.undone)
+    try:
+        yield
+    finally:
+        reading.undone = before
+
+
+def _weigh_undone(reading: Reading) -> None:
+    """A target may be a sum because one is asked for. If it is a derivative, that is the question itself."""
+    left = {what for of_the_test, what in reading.undone if not of_the_test}
+    if reading.worked_out is None or (True, REPEATED) in reading.undone:
+        left.discard(REPEATED)
+    if left and reading.worked_out is not False:
+        reading.guesses.setdefault("passed", f"It holds {min(left)} that is not worked out.")
 
 
 def drop_units(units: tuple[str, ...]) -> None:
@@ -120,6 +153,7 @@ def each_reading(work: Callable[[], T], is_right: Callable[[T], bool]) -> list[T
         finally:
             _current.reset(token)
         _weigh_units(reading)
+        _weigh_undone(reading)
         if len(tried) == MOST_READINGS:
             break
         for kind, doubt in reading.met.items():

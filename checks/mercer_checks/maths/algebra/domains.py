@@ -21,6 +21,7 @@ from mercer_checks.maths.parsing.spelling import JOIN, spelled
 from mercer_checks.maths.parsing.trees import Proposition, membership, plain_name
 from mercer_checks.maths.parsing.values import Group, as_condition, scalar
 from mercer_checks.maths.parsing.vocabulary import WORDS
+from mercer_checks.readings import aside
 
 # "x y" for real symbols, or {"x y": "real", "n": "positive integer", "k": range(5), "p": "0 < p < 1"}
 Where = str | Mapping[str, str | Sequence[int] | sp.Set]
@@ -208,7 +209,8 @@ def _condition(stated: Any, symbol: sp.Symbol, names: Mapping[str, sp.Symbol]) -
 def _function(name: str, arguments: list[str], body: str, names: Mapping[str, sp.Symbol]) -> sp.Lambda:
     own = {argument: sp.Symbol(argument, real=True) for argument in arguments}
     scope = {**names, **own}
-    formula = scalar(parse(spelled(body, scope), scope))
+    with aside():
+        formula = scalar(parse(spelled(body, scope), scope))
     if not formula.free_symbols <= set(scope.values()):
         raise ValueError(f"the test's {name} uses a symbol that is not declared")
     return sp.Lambda(tuple(own.values()), formula)

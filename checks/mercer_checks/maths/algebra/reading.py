@@ -26,6 +26,7 @@ from mercer_checks.maths.parsing.arbitrary import Arbitrary
 from mercer_checks.maths.parsing.evaluation import TooCostly, mp, real, rounding, value_at
 from mercer_checks.maths.parsing.trees import Names, from_decimal, from_float, plain_name, rebuild
 from mercer_checks.maths.parsing.values import Group, is_region
+from mercer_checks.readings import ask_worked_out
 from mercer_checks.timing import attempt
 from mercer_checks.verdict import Verdict
 
@@ -56,7 +57,10 @@ def _read(read: Callable[[Names], Any], answer: object, where: Where, name: str)
 
     def plainly() -> Any:
         domain = domain_of(where)
-        return without_provisos(read(domain.names), domain)
+        value = read(domain.names)
+        if not value.has(sp.Sum, sp.Product):
+            ask_worked_out()  # or the next check would take a series that was summed here for the student's result
+        return without_provisos(value, domain)
 
     if isinstance(value := guarded(plainly, name), Verdict):
         settle(value)

@@ -16,7 +16,7 @@ from mercer_checks.maths.parsing.notation import tokens
 from mercer_checks.maths.parsing.spelling import spelled
 from mercer_checks.maths.parsing.trees import Names, Proposition, plain_name
 from mercer_checks.maths.parsing.values import Group
-from mercer_checks.readings import choose, is_the_tests, of_the_test, overlook
+from mercer_checks.readings import aside, choose, is_the_tests, of_the_test, overlook
 
 _RESTATED = re.compile(
     r"(?:[=≈]|\bor|(\s\()(?:≈|or)?)\s*(?P<number>-?\d*(?:\.(?P<places>\d+)|\d(?= *%))) *(?P<cent>%?)(?(1)\))$"
@@ -153,7 +153,7 @@ def _sides(text: str, names: Names) -> list[str]:
 def _numbers(text: str, names: Names) -> list[Number]:
     """Its entries, if it is made of real numbers when read as usual."""
     try:
-        with of_the_test():
+        with of_the_test(), aside():
             leaves = _leaves(parse(text, names))
     except (Unreadable, CannotTell):
         return []
@@ -242,7 +242,8 @@ def _first_step(steps: list[str], names: Names) -> str:
 
 def _require_working(start: str, end: Any, names: Names) -> None:
     try:
-        agree = _agree(parse(start, names), end, names)
+        with aside():
+            agree = _agree(parse(start, names), end, names)
     except Unreadable:
         agree = None
     if agree is None:

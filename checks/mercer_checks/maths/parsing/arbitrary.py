@@ -42,16 +42,15 @@ class Applied(sp.Function):  # type: ignore[misc]
     """Holds the function, its arguments, and how often it is differentiated by each."""
 
     is_real = True
+    _diff_wrt = True  # sympy's chain rule differentiates f(g(x)) by g(x)
 
     @classmethod
     @functools.lru_cache(maxsize=256)
     def eval(cls, function: sp.Expr, *rest: sp.Expr) -> sp.Expr | None:
         if not function.is_Integer:
             return None
-        arguments, orders = rest[: len(rest) // 2], rest[len(rest) // 2 :]
-        own = [sp.Dummy() for _ in arguments]
-        derivative = _example(int(function), own).diff(*zip(own, orders, strict=True))
-        return derivative.xreplace(dict(zip(own, arguments, strict=True)))
+        own = tuple(sp.Dummy() for _ in range(len(rest) // 2))
+        return applied(sp.Lambda(own, _example(int(function), own)), rest)
 
     @property
     def is_derivative(self) -> bool:
@@ -67,6 +66,13 @@ class Applied(sp.Function):  # type: ignore[misc]
         marks = [variable * int(order) for variable, order in zip(function.variables, orders, strict=True)]
         derived = "'" * int(orders[0]) if len(orders) == 1 else f"_{''.join(marks)}" * any(orders)
         return f"{function}{derived}({', '.join(map(printer.doprint, arguments))})"
+
+
+def applied(shape: sp.Lambda, rest: Sequence[sp.Expr]) -> sp.Expr:
+    """What `Applied(function, *rest)` comes to if the function has this shape."""
+    arguments, orders = rest[: len(rest) // 2], rest[len(rest) // 2 :]
+    derivative = shape.expr.diff(*zip(shape.variables, orders, strict=True))
+    return derivative.xreplace(dict(zip(shape.variables, arguments, strict=True)))
 
 
 def _example(number: int, variables: Sequence[sp.Symbol]) -> sp.Expr:

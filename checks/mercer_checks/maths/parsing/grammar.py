@@ -19,7 +19,7 @@ from mercer_checks.maths.parsing.reach import bracketed
 from mercer_checks.maths.parsing.trees import Names, from_decimal, rebuild, symbol_named
 from mercer_checks.maths.parsing.values import CALLS, Group, Region, either_of, unwrap
 from mercer_checks.maths.parsing.vocabulary import ARRAYS, UNITS
-from mercer_checks.readings import choose, guess, is_the_tests, overlook
+from mercer_checks.readings import aside, choose, guess, is_the_tests, overlook
 
 # A product without * binds like one with it, so a/b c is (a/b)·c. Every function has brackets by now.
 _GRAMMAR = """
@@ -267,7 +267,8 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
                 return defined.at(list(items), word.count("'"))
             if isinstance(defined, sp.Lambda):
                 given = zip(map(str, defined.variables), map(values.scalar, argument.items), strict=True)
-                return rebuild(defined.expr, {**self.names, **dict(given)})
+                with aside():
+                    return rebuild(defined.expr, {**self.names, **dict(given)})
             if word in _OF_MATRICES and not isinstance(self, _NumPyMeaning) and values.is_square(argument):
                 raise UnknownNotation(f"{word} of a matrix")  # of each entry, or of the whole?
             return CALLS[word](*argument.items)

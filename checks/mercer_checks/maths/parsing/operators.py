@@ -5,7 +5,6 @@ import re
 from mercer_checks.checking import UnknownNotation
 from mercer_checks.maths.parsing.spelling import JOIN, depth_at
 from mercer_checks.maths.parsing.trees import Names
-from mercer_checks.readings import leave_undone
 
 _DERIVATIVE = re.compile(rf"(?:[d∂]/|(frac)\{{[d∂]\}}\{{)[d∂][ {JOIN}]?(?P<by>[A-Za-z]+\d?)(?(1)\}})\s*(?P<body>.+)")
 _ARGUMENT = r"(?:[^(),]|\([^(),]*\))+"
@@ -33,5 +32,4 @@ def _derivative(text: str, names: Names) -> str:
     outside = "".join(letter for at, letter in enumerate(body) if not depth_at(body, at))
     if re.search(r"[-+±=<>,]|^[(\[].", outside):
         raise UnknownNotation(f"d/d{found['by']} without brackets around all that follows")
-    leave_undone("a derivative")
     return f"diff({body}, {found['by']})"

@@ -16,13 +16,14 @@ from sympy.functions.combinatorial.factorials import CombinatorialFunction
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction, InverseHyperbolicFunction
 from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.functions.elementary.trigonometric import InverseTrigonometricFunction, TrigonometricFunction
+from sympy.integrals.transforms import IntegralTransform
 from sympy.logic.boolalg import Boolean, BooleanFunction
 
 from mercer_checks.checking import CannotTell, Unreadable
 from mercer_checks.maths.parsing.arbitrary import Applied, Arbitrary
 from mercer_checks.maths.parsing.evaluation import TooCostly, mp, value_at
 from mercer_checks.maths.parsing.provisos import Provided, keeping
-from mercer_checks.readings import choose, is_the_tests, leave_undone
+from mercer_checks.readings import REPEATED, choose, is_the_tests, leave_undone
 from mercer_checks.timing import attempt
 
 Names = Mapping[str, Any]  # the symbols that an answer may use, by plain name
@@ -175,6 +176,8 @@ def rebuild(tree: sp.Basic, names: Names) -> Any:
             _bound_constant(node)
         if not node.args or isinstance(node, sp.CRootOf):
             return node
+        if isinstance(node, sp.Limit):  # its direction is a symbol too
+            bound = bound | {node.args[3]: node.args[3]}
         if isinstance(node, sp.Sum | sp.Product):
             bound = bound | {index: sp.Dummy(str(index), integer=True) for index in node.variables}
         parts = (walk(argument, bound) for argument in node.args)
@@ -200,17 +203,26 @@ def work_out(node: Any) -> Any:
     limits = sp.Tuple(*node.limits) if isinstance(node, sp.Sum | sp.Product) else sp.Tuple()
     if _largest(limits) > _MAX_ARGUMENT:
         raise Unreadable("has a sum or a product with too many terms.")
-    endless = limits.has(sp.oo)
+    if what := _undone(node):
+        leave_undone(what)
     if isinstance(node, sp.Integral):
-        applied = node.atoms(Applied)
-        if applied and not any(each.is_derivative for each in applied):
-            return node  # nobody can work this out
-        leave_undone("an integral")
-        return _integrated(node)
-    if endless or isinstance(node, sp.Derivative | sp.Limit | sp.Subs):
-        done = attempt(node.doit)
+        return _integrated(node) if what else node
+    if limits.has(sp.oo) or isinstance(node, sp.Derivative | sp.Limit | sp.Subs):
+        done = attempt(lambda: node.doit(deep=not isinstance(node, sp.Derivative)))  # which keeps its provisos
         return node if done is None else done
     return node
+
+
+def _undone(node: Any) -> str:
+    """The kind of operation that this leaves to be done. Nobody can work out f'(x) or ∫ f(x) dx for an unknown f."""
+    if isinstance(node, sp.Derivative):
+        by = [variable for variable, _ in node.variable_count]
+        is_plain = isinstance(node.expr, Applied) and all(each in by or not each.has(*by) for each in node.expr.args)
+        return "" if is_plain else "a derivative"
+    if isinstance(node, sp.Integral | IntegralTransform):
+        applied = node.atoms(Applied)
+        return "" if applied and not any(each.is_derivative for each in applied) else "an integral"
+    return REPEATED if isinstance(node, sp.Sum | sp.Product) else "a limit" if isinstance(node, sp.Limit) else ""
 
 
 def _integrated(node: sp.Integral) -> sp.Expr:

@@ -309,10 +309,13 @@ def _of_numbers(word: str) -> Callable[..., Any]:
     return call
 
 
-def _derivative(formula: Any, symbol: Any, order: Any = sp.S.One) -> Any:
-    if not (scalar(order).is_Integer and 0 <= scalar(order) <= 20):
+def _derivative(formula: Any, symbol: Any, *more: Any) -> Any:
+    """By x, by x and then y, or by x so many times. A later n may be a variable or an order."""
+    steps = [scalar(step) for step in more]
+    is_clear = (0 <= s <= 20 if s.is_Integer else s.is_Symbol and not (s.is_integer or s.name in "kmn") for s in steps)
+    if len(steps) > 4 or not all(is_clear):
         raise UnknownNotation("diff")
-    return scalar(formula).diff(scalar(symbol), scalar(order))
+    return work_out(sp.Derivative(scalar(formula), scalar(symbol), *steps))
 
 
 def cases(*pairs: tuple[Any, ...]) -> Any:
@@ -337,7 +340,7 @@ CALLS: dict[str, Callable[..., Any]] = {
     "inv": lambda *rows: _table(sp.Matrix(_matrix(Group(rows))).inv()),
     **dict.fromkeys(["integrate", "Integral"], _integrate),
     "cross": cross,
-    "diff": _derivative,
+    **dict.fromkeys(["diff", "Derivative"], _derivative),
     "Piecewise": lambda *pairs: cases(*(pair.items for pair in pairs)),
     "where": lambda when, then, otherwise: cases((then, when), (otherwise, sp.true)),
     "dot": times,

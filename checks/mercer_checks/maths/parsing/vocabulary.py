@@ -137,7 +137,7 @@ OF_NUMBERS: dict[str, Callable[..., Any]] = {
 del OF_NUMBERS["atg"], OF_NUMBERS["actg"]  # likelier to be products
 
 _OF_ANYTHING = (
-    "abs Abs norm det diff Rational Fraction S Matrix array diag eye Interval Interval.open Interval.Lopen "
+    "abs Abs norm det diff Rational Fraction S Matrix array diag eye Interval Interval.open Interval.Lopen Derivative "
     "Interval.Ropen Union Intersection FiniteSet And Or Not Eq Ne Piecewise where dot inv cross trace np.eye np.diag"
 )
 _GREEK = (

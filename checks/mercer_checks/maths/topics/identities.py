@@ -29,6 +29,7 @@ from mercer_checks.maths.algebra.searching import search
 from mercer_checks.maths.parsing.arbitrary import Arbitrary
 from mercer_checks.maths.parsing.evaluation import Number, Point, mp, real, real_at, strictly_at, value_at
 from mercer_checks.maths.topics import integrals, statements
+from mercer_checks.readings import ask_worked_out
 from mercer_checks.timing import attempt
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
@@ -44,12 +45,16 @@ def check_identity(
     name: str = "the answer",
     claim: str = "",
     mistakes: Sequence[Mistake] = (),
+    worked_out: bool = True,
 ) -> Verdict:
     """The answer equals `target` for all values of the symbols, wherever the target is defined.
 
     The target is a formula, a vector or a matrix, as text or in sympy. If each symbol has a range of integers, it may
     be a Python function of them, such as a count by brute force. It may also be an equation, an inequality or a set.
+    Unless `worked_out` is false, the answer may hold no derivative, integral or limit, and a sum or a product only if
+    the target does.
     """
+    ask_worked_out(worked_out)
     domain = domain_of(where)
     claim = claim or f"{name} equals {target if isinstance(target, str) else 'the target'}"
     columns = 0

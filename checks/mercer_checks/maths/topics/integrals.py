@@ -12,7 +12,7 @@ from mercer_checks.maths.algebra.comparing import agrees, mismatch, refuted, val
 from mercer_checks.maths.algebra.domains import Domain, to_point
 from mercer_checks.maths.algebra.proving import confirmed
 from mercer_checks.maths.algebra.searching import samples
-from mercer_checks.maths.parsing.arbitrary import Applied, Arbitrary
+from mercer_checks.maths.parsing.arbitrary import Applied, Arbitrary, applied
 from mercer_checks.maths.parsing.evaluation import Point, mp, value_at
 from mercer_checks.maths.parsing.integrals import Antiderivative
 from mercer_checks.maths.parsing.provisos import keeping
@@ -69,7 +69,7 @@ def verdict_on_functionals(answer: object, yours: Any, wanted: Any, domain: Doma
     if agrees(free[: len(yours)], values_of(free[len(yours) :]), domain.adding(unknown.values())):
         return passed(claim, "tested", "It holds whatever the value of the integral.")
     shapes = _fading(both)
-    tried = both.replace(Applied, lambda function, *rest: _applied(shapes[function], rest))
+    tried = both.replace(Applied, lambda function, *rest: applied(shapes[function], rest))
     used = domain.only(tried.free_symbols)
     for point, _ in zip(map(to_point, samples(used, [])), range(_LOOKS), strict=False):
         for mine, theirs in _apart(tried, point):
@@ -89,12 +89,6 @@ def _fading(formulas: sp.Tuple) -> dict[Arbitrary, sp.Lambda]:
         slope = sum((place + 1) * each for place, each in enumerate(own))
         shapes[function] = sp.Lambda(own, (slope + n + 2) * sp.exp(-sum(each**2 for each in own)))
     return shapes
-
-
-def _applied(shape: sp.Lambda, rest: tuple[sp.Expr, ...]) -> sp.Expr:
-    arguments, orders = rest[: len(rest) // 2], rest[len(rest) // 2 :]
-    derivative = shape.expr.diff(*zip(shape.variables, orders, strict=True))
-    return derivative.xreplace(dict(zip(shape.variables, arguments, strict=True)))
 
 
 def _apart(formulas: sp.Tuple, point: Point) -> Iterator[tuple[Any, Any]]:
