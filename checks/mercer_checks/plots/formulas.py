@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from mercer_checks.checking import CHECK_SECONDS
 from mercer_checks.maths.algebra import reading
 from mercer_checks.maths.algebra.domains import domain_of
-from mercer_checks.maths.parsing.evaluation import mp, real, value_at
+from mercer_checks.maths.parsing.arithmetic import mp
+from mercer_checks.maths.parsing.evaluation import real, value_at
 from mercer_checks.timing import within
 
 

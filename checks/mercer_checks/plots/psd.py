@@ -6,7 +6,8 @@ import numpy as np
 import sympy as sp
 
 from mercer_checks.datasets import rings
-from mercer_checks.maths.parsing.evaluation import mp, value_at
+from mercer_checks.maths.parsing.arithmetic import mp
+from mercer_checks.maths.parsing.evaluation import value_at
 from mercer_checks.maths.topics.sets import condition
 from mercer_checks.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, result_of
 from mercer_checks.plots.formulas import evaluate, numbers

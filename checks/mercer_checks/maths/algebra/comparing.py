@@ -13,18 +13,8 @@ from mercer_checks.checking import CannotTell
 from mercer_checks.maths.algebra import showing
 from mercer_checks.maths.algebra.domains import Domain, to_point
 from mercer_checks.maths.algebra.searching import NothingCompared, Undefined, generic_samples, samples, search
-from mercer_checks.maths.parsing.evaluation import (
-    Number,
-    Point,
-    TooCostly,
-    mp,
-    real_at,
-    refined,
-    rounding,
-    steps_at,
-    tolerance,
-    value_at,
-)
+from mercer_checks.maths.parsing.arithmetic import Number, TooCostly, mp
+from mercer_checks.maths.parsing.evaluation import Point, real_at, refined, rounding, steps_at, tolerance, value_at
 from mercer_checks.maths.parsing.provisos import Provided, is_a_real_power, partial_steps, simplified
 from mercer_checks.readings import guess
 from mercer_checks.timing import attempt

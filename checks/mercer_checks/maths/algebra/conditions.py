@@ -21,17 +21,8 @@ from mercer_checks.maths.algebra.edges import edges_of, some_edges
 from mercer_checks.maths.algebra.far import far_points
 from mercer_checks.maths.algebra.searching import generic_samples, samples
 from mercer_checks.maths.parsing.arbitrary import Applied
-from mercer_checks.maths.parsing.evaluation import (
-    SIGNS,
-    Number,
-    Point,
-    TooCostly,
-    mp,
-    real,
-    rounding,
-    steps_at,
-    value_at,
-)
+from mercer_checks.maths.parsing.arithmetic import Number, TooCostly, mp
+from mercer_checks.maths.parsing.evaluation import SIGNS, Point, real, rounding, steps_at, value_at
 from mercer_checks.maths.parsing.provisos import laid_out, partial_steps, simplified
 from mercer_checks.timing import attempt
 

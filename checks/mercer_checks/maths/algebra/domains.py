@@ -15,7 +15,8 @@ from mercer_checks.checking import from_the_test
 from mercer_checks.maths.algebra.edges import edges_of
 from mercer_checks.maths.parsing import labels
 from mercer_checks.maths.parsing.arbitrary import EXAMPLES, arbitrary
-from mercer_checks.maths.parsing.evaluation import Point, mp, value_at
+from mercer_checks.maths.parsing.arithmetic import mp
+from mercer_checks.maths.parsing.evaluation import Point, value_at
 from mercer_checks.maths.parsing.grammar import parse
 from mercer_checks.maths.parsing.spelling import JOIN, spelled
 from mercer_checks.maths.parsing.trees import Proposition, membership, plain_name

@@ -8,7 +8,8 @@ import sympy as sp
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from mercer_checks.maths.parsing.evaluation import Number, TooCostly, mp, real, real_at, value_at
+from mercer_checks.maths.parsing.arithmetic import Number, TooCostly, mp
+from mercer_checks.maths.parsing.evaluation import real, real_at, value_at
 from mercer_checks.maths.parsing.provisos import laid_out
 from mercer_checks.timing import attempt
 

@@ -10,7 +10,8 @@ import sympy as sp
 from mercer_checks.maths.algebra.domains import Domain, Values, to_point
 from mercer_checks.maths.algebra.edges import zeros_of
 from mercer_checks.maths.parsing.arbitrary import Applied
-from mercer_checks.maths.parsing.evaluation import Number, mp, real_at, rounding
+from mercer_checks.maths.parsing.arithmetic import Number, mp
+from mercer_checks.maths.parsing.evaluation import real_at, rounding
 from mercer_checks.maths.parsing.provisos import Provided, simplified
 
 _LARGE, _SMALL = 20, 0.02  # an argument that stays beyond these shows little of its function

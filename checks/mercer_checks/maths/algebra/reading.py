@@ -23,7 +23,8 @@ from mercer_checks.maths.algebra import showing, texts
 from mercer_checks.maths.algebra.comparing import without_provisos
 from mercer_checks.maths.algebra.domains import Domain, Where, domain_of
 from mercer_checks.maths.parsing.arbitrary import Arbitrary
-from mercer_checks.maths.parsing.evaluation import TooCostly, mp, real, rounding, value_at
+from mercer_checks.maths.parsing.arithmetic import TooCostly, mp
+from mercer_checks.maths.parsing.evaluation import real, rounding, value_at
 from mercer_checks.maths.parsing.trees import Names, from_decimal, from_float, plain_name, rebuild
 from mercer_checks.maths.parsing.values import Group, is_region
 from mercer_checks.readings import ask_worked_out

@@ -15,7 +15,8 @@ from mercer_checks.checking import CannotTell
 from mercer_checks.maths.algebra.domains import FAR, Domain, Values, to_point
 from mercer_checks.maths.algebra.edges import switches, zeros_of
 from mercer_checks.maths.algebra.far import far_points
-from mercer_checks.maths.parsing.evaluation import Point, TooCostly, mp, real_at, rounding
+from mercer_checks.maths.parsing.arithmetic import TooCostly, mp
+from mercer_checks.maths.parsing.evaluation import Point, real_at, rounding
 
 T = TypeVar("T")
 

@@ -9,7 +9,8 @@ import numpy as np
 import sympy as sp
 
 from mercer_checks.maths.parsing.arbitrary import Arbitrary
-from mercer_checks.maths.parsing.evaluation import Number, Point, mp
+from mercer_checks.maths.parsing.arithmetic import Number, mp
+from mercer_checks.maths.parsing.evaluation import Point
 
 _SLASH_THEN_PRODUCT = re.compile(r"/\s*[\d.]+[^\W\d_]")
 _MAX_WIDTH = 300

@@ -10,7 +10,8 @@ from mercer_checks.maths.algebra.comparing import agrees, values_of
 from mercer_checks.maths.algebra.domains import Domain
 from mercer_checks.maths.parsing import labels, values
 from mercer_checks.maths.parsing.arbitrary import EXAMPLES, Arbitrary
-from mercer_checks.maths.parsing.evaluation import NOISE, Number, mp, real_at
+from mercer_checks.maths.parsing.arithmetic import NOISE, Number, mp
+from mercer_checks.maths.parsing.evaluation import real_at
 from mercer_checks.maths.parsing.grammar import parse
 from mercer_checks.maths.parsing.notation import tokens
 from mercer_checks.maths.parsing.spelling import spelled

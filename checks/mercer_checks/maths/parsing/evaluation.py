@@ -3,40 +3,39 @@
 sympy's own `subs` would work out 9**9**9 exactly, and `lambdify` runs generated code.
 """
 
-import functools
 import itertools
-import math
-import operator
 import random
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-import mpmath
 import sympy as sp
 from sympy.core.relational import Relational
 
 from mercer_checks.maths.parsing.arbitrary import Applied
+from mercer_checks.maths.parsing.arithmetic import (
+    CONSTANTS,
+    FUNCTIONS,
+    NOISE,
+    Number,
+    TooCostly,
+    mp,
+    power,
+    rational,
+    root,
+    whole,
+)
 from mercer_checks.maths.parsing.provisos import Provided, partial_steps
 from mercer_checks.maths.parsing.quadrature import quadrature
 from mercer_checks.readings import choose
 
-mp = mpmath.MPContext()  # our own, so that a notebook's `mp.dps = 5` changes nothing
-mp.dps = 60
-
-Number = Any  # an mpf or an mpc of `mp`
 Point = Mapping[sp.Symbol, Number]
 
-NOISE = mp.mpf(10) ** -45  # what is left when equal numbers cancel
 _MAX_STEPS = 20_000
-_MAX_EXPONENT = 10**18
-_MAX_WHOLE = 10**40  # beyond this, too few digits are left to tell an integer
 _MOST_DIGITS = 3000
 _GROWING = 200  # terms that have hardly shrunk by now will not die away in time
 _SETTLED = 70  # negligible terms in a row that end an infinite sum
-
-
-class TooCostly(Exception):
-    """The value at this point is too large, or takes too many steps, to work out."""
+_EXACT = (Provided, sp.Mul, sp.Abs, sp.sign, sp.Max, sp.Min, sp.floor, sp.ceiling, sp.Mod, sp.binomial, sp.factorial)
+SIGNS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 
 
 def value_at(expression: sp.Basic, point: Point, slack: Number = NOISE) -> Number:
@@ -111,137 +110,6 @@ def tolerance(expressions: Iterable[sp.Basic]) -> Number:
     return mp.mpf(min(450 * rounding(expressions), 1e-6) or 1e-30)
 
 
-@functools.lru_cache(maxsize=1024)
-def _rational(numerator: int, denominator: int, _precision: int) -> Number:
-    return mp.mpf(numerator) / denominator
-
-
-@functools.lru_cache(maxsize=1024, typed=True)
-def _root(value: Number, _precision: int) -> Number:
-    return mp.sqrt(value)
-
-
-def _whole(value: Number) -> Number:
-    """Remove the noise from what should be an integer, before a step that would jump there."""
-    if mp.isint(value):
-        return value.real
-    if not mp.isfinite(value) or abs(value) > _MAX_WHOLE:
-        return value
-    nearest = mp.nint(value.real)
-    return nearest if abs(value - nearest) <= NOISE * abs(nearest) else value
-
-
-def _bounded(value: Number, limit: int = _MAX_EXPONENT) -> Number:
-    if mp.isfinite(value) and abs(value) > limit:
-        raise TooCostly
-    return value
-
-
-def _power(base: Number, exponent: Number) -> Number:
-    exponent = _whole(_bounded(exponent))
-    if not base:
-        return mp.one if not exponent else mp.zero if exponent.real > 0 else mp.inf
-    if mp.isfinite(base) and abs(mp.mag(base)) > _MAX_EXPONENT:
-        raise TooCostly
-    return mp.power(base, exponent)
-
-
-def _gamma(value: Number) -> Number:
-    value = _whole(_bounded(value))
-    return mp.inf if mp.isnpint(value) else mp.gamma(value)
-
-
-@functools.lru_cache(maxsize=8192, typed=True)  # a sum meets the same ones at each point
-def _binomial(top: Number, bottom: Number, _precision: int) -> Number:
-    top, bottom = _whole(_bounded(top)), _whole(_bounded(bottom))
-    k = int(bottom) if mp.isint(bottom) else None
-    if k is not None and k < 0:
-        return mp.zero
-    if k is not None and k <= 2000 and mp.isint(top):
-        n = int(top)
-        return mp.mpf(math.comb(n, k) if n >= 0 else (-1) ** k * math.comb(k - n - 1, k))
-    return mp.binomial(top, bottom)
-
-
-def _periodic(function: Callable[[Number], Number]) -> Callable[[Number], Number]:
-    def without_noise(angle: Number) -> Number:
-        value = function(_bounded(angle))
-        noise = mp.eps * 1e15 * abs(angle)
-        return mp.zero if abs(value) < noise else mp.nan if abs(value) * noise > 1 else value
-
-    return without_noise
-
-
-def _on_integers(function: Callable[..., Number]) -> Callable[..., Number]:
-    return lambda *values: function(*(_whole(_bounded(value, _MAX_WHOLE)) for value in values))
-
-
-def _of_bounded(function: Callable[[Number], Number]) -> Callable[[Number], Number]:
-    return lambda value: function(_bounded(value))
-
-
-_HYPERBOLIC = ("sinh", "cosh", "tanh", "coth", "sech", "csch")
-_FUNCTIONS: dict[type, Callable[..., Number]] = {
-    sp.Mul: lambda *factors: math.prod(factors[1:], start=factors[0]),
-    sp.Pow: _power,
-    Provided: lambda value, *steps: value if all(map(mp.isfinite, steps)) else mp.nan,
-    sp.exp: lambda value: mp.exp(_bounded(value)),
-    sp.log: mp.log,
-    sp.sin: _periodic(mp.sin),
-    sp.cos: _periodic(mp.cos),
-    sp.tan: _periodic(mp.tan),
-    sp.cot: _periodic(mp.cot),
-    sp.sec: _periodic(mp.sec),
-    sp.csc: _periodic(mp.csc),
-    **{getattr(sp, name): _of_bounded(getattr(mp, name)) for name in _HYPERBOLIC},
-    **{getattr(sp, f"a{name}"): getattr(mp, f"a{name}") for name in _HYPERBOLIC},
-    **{getattr(sp, f"a{name[:-1]}"): getattr(mp, f"a{name[:-1]}") for name in _HYPERBOLIC},
-    sp.acot: lambda value: mp.acot(value) if value else mp.pi / 2,
-    sp.atan2: mp.atan2,
-    sp.erf: _of_bounded(mp.erf),
-    sp.erfc: _of_bounded(mp.erfc),
-    sp.arg: mp.arg,
-    sp.factorial2: _on_integers(mp.fac2),
-    sp.Abs: abs,
-    sp.sign: mp.sign,
-    sp.re: mp.re,
-    sp.im: mp.im,
-    sp.conjugate: mp.conj,
-    sp.Max: max,
-    sp.Min: min,
-    sp.floor: _on_integers(mp.floor),
-    sp.ceiling: _on_integers(mp.ceil),
-    sp.Mod: _on_integers(operator.mod),
-    sp.factorial: lambda value: _gamma(value + 1),
-    sp.gamma: _gamma,
-    sp.loggamma: _on_integers(mp.loggamma),
-    sp.beta: _on_integers(mp.beta),
-    sp.binomial: lambda top, bottom: _binomial(top, bottom, mp.prec),
-    sp.RisingFactorial: _on_integers(mp.rf),
-    sp.FallingFactorial: _on_integers(mp.ff),
-    sp.And: lambda *truths: all(truths),
-    sp.Or: lambda *truths: any(truths),
-    sp.Not: operator.not_,
-    sp.Xor: lambda *truths: sum(truths) % 2 == 1,
-    sp.Implies: lambda premise, conclusion: conclusion or not premise,
-    sp.Equivalent: lambda *truths: len(set(truths)) == 1,
-    sp.ITE: lambda condition, then, otherwise: then if condition else otherwise,
-}
-_CONSTANTS = {
-    sp.true: True,
-    sp.false: False,
-    sp.I: mp.j,
-    sp.oo: mp.inf,
-    -sp.oo: mp.ninf,
-    sp.zoo: mp.nan,
-    sp.nan: mp.nan,
-    sp.pi: mp.pi,
-    sp.E: mp.e,
-}
-_EXACT = (Provided, sp.Mul, sp.Abs, sp.sign, sp.Max, sp.Min, sp.floor, sp.ceiling, sp.Mod, sp.binomial, sp.factorial)
-SIGNS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
-
-
 class _Evaluation:
     def __init__(self, slack: Number, shaker: random.Random | None = None) -> None:
         self.slack, self.shaker = slack, shaker
@@ -257,20 +125,20 @@ class _Evaluation:
         if node.is_Symbol:
             return point[node]
         if node.is_Rational:
-            return _rational(node.p, node.q, mp.prec)
+            return rational(node.p, node.q, mp.prec)
         if node.is_Pow and node.exp.is_Integer and 0 < node.exp.p < 10:  # the commonest case, and a safe one
             return self.value(node.base, point) ** node.exp.p
         if node.is_Pow and node.exp is sp.S.Half:
-            return _root(self.value(node.base, point), mp.prec)
+            return root(self.value(node.base, point), mp.prec)
         if node.is_Float:
             return mp.mpf(node._mpf_)
         if node.is_Add:
             return self.total([self.value(term, point) for term in node.args])
-        if function := _FUNCTIONS.get(type(node)):
+        if function := FUNCTIONS.get(type(node)):
             arguments = [self.value(argument, point) for argument in node.args]
             try:
-                if node.is_Pow and (root := self.odd_root(node.exp, arguments[0], point)) is not None:
-                    return root
+                if node.is_Pow and (odd := self.odd_root(node.exp, arguments[0], point)) is not None:
+                    return odd
                 result = function(*arguments)
                 return self.shaken(result) if self.shaker and _is_rounded(node, arguments, result) else result
             except (ArithmeticError, TypeError, ValueError):
@@ -285,8 +153,8 @@ class _Evaluation:
             return self.repeat(node, node.limits, point)
         if isinstance(node, sp.Integral) and [len(limit) for limit in node.limits] == [3]:
             return self.integral(node, point)
-        if node in _CONSTANTS:
-            return _CONSTANTS[node] if node in (sp.true, sp.false) else +_CONSTANTS[node]
+        if node in CONSTANTS:
+            return CONSTANTS[node] if node in (sp.true, sp.false) else +CONSTANTS[node]
         return _ask_sympy(node, point)
 
     def strictly(self, node: Any, point: Point) -> Number:
@@ -302,7 +170,7 @@ class _Evaluation:
         if not all(part.is_integer for part in parts):
             return None
         top, bottom = (self.value(part, point) for part in parts)
-        return _power(-base.real, top / bottom) * (-1) ** int(top % 2) if bottom % 2 == 1 else None
+        return power(-base.real, top / bottom) * (-1) ** int(top % 2) if bottom % 2 == 1 else None
 
     def total(self, terms: list[Number]) -> Number:
         total = mp.fsum(terms)
@@ -326,7 +194,7 @@ class _Evaluation:
         if not limits:
             return self.value(node.function, point)
         index, *ends = limits[-1]
-        first, last = (_whole(self.value(end, point)) for end in ends)
+        first, last = (whole(self.value(end, point)) for end in ends)
         if isinstance(node, sp.Sum) and last == mp.inf and mp.isint(first):
             return self.series(lambda i: self.repeat(node, limits[:-1], {**point, index: first + i}))
         if mp.isinf(first) or mp.isinf(last) or abs(last - first) > _MAX_STEPS:
@@ -339,7 +207,7 @@ class _Evaluation:
         terms = [self.repeat(node, limits[:-1], {**point, index: mp.mpf(i)}) for i in indices]
         if isinstance(node, sp.Sum):
             return self.total(terms) * (-1 if backwards else 1)
-        return _power(mp.fprod(terms), mp.mpf(-1 if backwards else 1))
+        return power(mp.fprod(terms), mp.mpf(-1 if backwards else 1))
 
     def integral(self, node: sp.Integral, point: Point) -> Number:
         body, (variable, low, high) = node.args
@@ -387,8 +255,8 @@ def _ask_sympy(node: Any, point: Point) -> Number:
     exact = {symbol: sp.Integer(int(v)) if mp.isint(v) else sp.Float(str(v), mp.dps) for symbol, v in used.items()}
     try:
         result = node.subs(exact).doit().evalf(mp.dps)
-        if result in _CONSTANTS:
-            return +_CONSTANTS[result]
+        if result in CONSTANTS:
+            return +CONSTANTS[result]
         parts = [mp.mpf(sp.Float(part, mp.dps)._mpf_) for part in result.as_real_imag()]
     except Exception:
         raise TooCostly from None

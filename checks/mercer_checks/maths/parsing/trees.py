@@ -21,7 +21,8 @@ from sympy.logic.boolalg import Boolean, BooleanFunction
 
 from mercer_checks.checking import CannotTell, Unreadable
 from mercer_checks.maths.parsing.arbitrary import Applied, Arbitrary
-from mercer_checks.maths.parsing.evaluation import TooCostly, mp, value_at
+from mercer_checks.maths.parsing.arithmetic import TooCostly, mp
+from mercer_checks.maths.parsing.evaluation import value_at
 from mercer_checks.maths.parsing.provisos import Provided, keeping
 from mercer_checks.readings import REPEATED, choose, is_the_tests, leave_undone
 from mercer_checks.timing import attempt

@@ -16,7 +16,8 @@ from mercer_checks.maths.algebra.comparing import mismatch, refuted, values_of
 from mercer_checks.maths.algebra.domains import Domain, Space, Where, space_of, to_point
 from mercer_checks.maths.algebra.proving import confirmed
 from mercer_checks.maths.algebra.searching import search
-from mercer_checks.maths.parsing.evaluation import Number, Point, real, real_at, value_at
+from mercer_checks.maths.parsing.arithmetic import Number
+from mercer_checks.maths.parsing.evaluation import Point, real, real_at, value_at
 from mercer_checks.maths.parsing.trees import build, rebuild
 from mercer_checks.maths.topics.feature_maps import read_kernel
 from mercer_checks.maths.topics.psd import negative_form

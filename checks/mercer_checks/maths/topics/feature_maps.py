@@ -13,17 +13,8 @@ from mercer_checks.maths.algebra import reading, showing
 from mercer_checks.maths.algebra.domains import Space, Where, space_of
 from mercer_checks.maths.algebra.proving import confirmed, rounded_constants
 from mercer_checks.maths.algebra.searching import Undefined, search
-from mercer_checks.maths.parsing.evaluation import (
-    Number,
-    Point,
-    mp,
-    noise_in,
-    real,
-    real_at,
-    strictly_at,
-    tolerance,
-    value_at,
-)
+from mercer_checks.maths.parsing.arithmetic import Number, mp
+from mercer_checks.maths.parsing.evaluation import Point, noise_in, real, real_at, strictly_at, tolerance, value_at
 from mercer_checks.timing import attempt
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 

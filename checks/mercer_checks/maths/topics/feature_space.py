@@ -10,7 +10,8 @@ from mercer_checks.checking import Mistake, Unreadable, Wrong, check, claiming
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import reading, showing
 from mercer_checks.maths.algebra.domains import domain_of
-from mercer_checks.maths.parsing.evaluation import TooCostly, mp, real, value_at
+from mercer_checks.maths.parsing.arithmetic import TooCostly, mp
+from mercer_checks.maths.parsing.evaluation import real, value_at
 from mercer_checks.maths.topics.results import ROUNDED, Array, close, named, numbers, part, require_worked
 from mercer_checks.verdict import Misconception, Verdict, passed
 

@@ -27,7 +27,8 @@ from mercer_checks.maths.algebra.domains import Domain, Where, domain_of
 from mercer_checks.maths.algebra.proving import confirmed, is_zero, rounded_constants
 from mercer_checks.maths.algebra.searching import search
 from mercer_checks.maths.parsing.arbitrary import Arbitrary
-from mercer_checks.maths.parsing.evaluation import Number, Point, mp, real, real_at, strictly_at, value_at
+from mercer_checks.maths.parsing.arithmetic import Number, mp
+from mercer_checks.maths.parsing.evaluation import Point, real, real_at, strictly_at, value_at
 from mercer_checks.maths.topics import integrals, statements
 from mercer_checks.readings import ask_worked_out
 from mercer_checks.timing import attempt

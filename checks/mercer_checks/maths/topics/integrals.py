@@ -13,7 +13,8 @@ from mercer_checks.maths.algebra.domains import Domain, to_point
 from mercer_checks.maths.algebra.proving import confirmed
 from mercer_checks.maths.algebra.searching import samples
 from mercer_checks.maths.parsing.arbitrary import Applied, Arbitrary, applied
-from mercer_checks.maths.parsing.evaluation import Point, mp, value_at
+from mercer_checks.maths.parsing.arithmetic import mp
+from mercer_checks.maths.parsing.evaluation import Point, value_at
 from mercer_checks.maths.parsing.integrals import Antiderivative
 from mercer_checks.maths.parsing.provisos import keeping
 from mercer_checks.timing import attempt

@@ -11,7 +11,8 @@ from mercer_checks.checking import CALLING_SECONDS, Mistake, Unreadable, check
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths import problems
 from mercer_checks.maths.algebra import reading, showing
-from mercer_checks.maths.parsing.evaluation import Number, Point, mp, real, value_at
+from mercer_checks.maths.parsing.arithmetic import Number, mp
+from mercer_checks.maths.parsing.evaluation import Point, real, value_at
 from mercer_checks.maths.problems import Constraint, Problem, in_order
 from mercer_checks.maths.topics.functions import Arguments, call, describe
 from mercer_checks.verdict import Misconception, Verdict, failed, passed

@@ -17,7 +17,8 @@ from mercer_checks.maths.algebra.comparing import mismatch, refuted, values_of
 from mercer_checks.maths.algebra.domains import Where, domain_of
 from mercer_checks.maths.algebra.proving import confirmed
 from mercer_checks.maths.algebra.searching import search
-from mercer_checks.maths.parsing.evaluation import Number, Point, mp, real, rounding, tolerance, value_at
+from mercer_checks.maths.parsing.arithmetic import Number, mp
+from mercer_checks.maths.parsing.evaluation import Point, real, rounding, tolerance, value_at
 from mercer_checks.maths.parsing.trees import build
 from mercer_checks.maths.topics import sets
 from mercer_checks.timing import attempt

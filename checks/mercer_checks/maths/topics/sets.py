@@ -18,7 +18,8 @@ from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import reading, showing, texts
 from mercer_checks.maths.algebra.edges import edges_of
 from mercer_checks.maths.algebra.searching import landmarks
-from mercer_checks.maths.parsing.evaluation import NOISE, Number, TooCostly, mp, real, rounding, tolerance, value_at
+from mercer_checks.maths.parsing.arithmetic import NOISE, Number, TooCostly, mp
+from mercer_checks.maths.parsing.evaluation import real, rounding, tolerance, value_at
 from mercer_checks.maths.parsing.trees import between, membership, one_of, rebuild
 from mercer_checks.readings import ask_worked_out, is_the_tests
 from mercer_checks.verdict import Misconception, Verdict, failed, passed

@@ -15,7 +15,7 @@ from mercer_checks.calls import Handle, kind_of
 from mercer_checks.checking import CALLING_SECONDS, Unreadable, check
 from mercer_checks.maths import misconceptions as known
 from mercer_checks.maths.algebra import reading, showing
-from mercer_checks.maths.parsing.evaluation import mp
+from mercer_checks.maths.parsing.arithmetic import mp
 from mercer_checks.maths.topics.functions import call
 from mercer_checks.maths.topics.psd import negative_form
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
