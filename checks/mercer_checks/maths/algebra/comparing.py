@@ -74,6 +74,7 @@ def mismatch(
         found = _tiny_gap(yours, target, domain, comparison)
     for entry in (entry for entry, real_only in enumerate(comparison.real_only) if real_only and found is None):
         _weigh_detours(yours[entry], written[entry], domain)
+        _weigh_gaps(yours[entry], written[entry], domain)
     return found, points
 
 
@@ -243,6 +244,20 @@ def _weigh_detours(yours: sp.Expr, wanted: sp.Expr, domain: Domain) -> None:
         raise CannotTell(
             f"At {showing.assignments(point, domain.symbols)}, {step} is not a real number. "
             "Among the reals the answer has no value there, though by way of complex numbers it is right."
+        )
+
+
+def _weigh_gaps(yours: sp.Expr, wanted: sp.Expr, domain: Domain) -> None:
+    """(-1)^x is real only where x is whole. That cos(πx) agrees with it there says nothing of the x between."""
+    powers = [power for power in wanted.atoms(sp.Pow) if is_a_real_power(power) and power.base.is_negative]
+    if not powers or yours == wanted:
+        return
+    as_complex = _Comparison([yours], values_of([wanted]), tolerance([yours, wanted]), domain)
+    if found := search(domain, [yours, wanted], as_complex.fault)[0]:
+        power = min(powers, key=sp.default_sort_key)
+        raise CannotTell(
+            f"It is right where {showing.formula(power.exp)} is an integer, but the exercise does not say that it is "
+            f"one, and at {showing.assignments(found.point, domain.symbols)} the two differ."
         )
 
 

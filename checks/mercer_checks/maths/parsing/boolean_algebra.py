@@ -27,6 +27,15 @@ def as_logic(stream: list[Token], names: Names) -> list[Token]:
     return stream if is_arithmetic else done
 
 
+def with_ranks(stream: list[Token]) -> list[Token]:
+    """In programs "xor" binds more tightly than "or", and in many books less."""
+    kinds = {token: token.text in ("⊕", "xor") for token in stream if token.kind == "OR"}
+    if len(set(kinds.values())) < 2:
+        return stream
+    xor_is_nearer = not choose("xor", "a or b xor c", "a or (b xor c)", "(a or b) xor c")
+    return [token._replace(kind="NEARER_OR") if kinds.get(token) is xor_is_nearer else token for token in stream]
+
+
 def _start_of_last(tokens: list[Token]) -> int:
     depth = 0
     for at in reversed(range(len(tokens))):

@@ -32,6 +32,7 @@ Point = Mapping[sp.Symbol, Number]
 
 _MAX_STEPS = 20_000
 _MOST_DIGITS = 3000
+_SHAKEN = 10**9  # how many last places of its largest term a sum may be out by
 _GROWING = 200  # terms that have hardly shrunk by now will not die away in time
 _SETTLED = 70  # negligible terms in a row that end an infinite sum
 _EXACT = (Provided, sp.Mul, sp.Abs, sp.sign, sp.Max, sp.Min, sp.floor, sp.ceiling, sp.Mod, sp.binomial, sp.factorial)
@@ -55,18 +56,22 @@ def refined(expression: sp.Basic, point: Point) -> tuple[Number, Number]:
     """The value to many more digits, and how far out it may be even so.
 
     It is worked out at two precisions, each with its last digits shaken. Without the shaking, 1 - tanh(1000) would
-    be a steady 0 at both.
+    be a steady 0 at both. What is left of a sum that cancels is noise, which the next step may hide, as 1/noise does:
+    so the value must also stay put if that sum is 0.
     """
     bits = max((max(abs(number.p), number.q).bit_length() for number in expression.atoms(sp.Rational)), default=0)
     largest = max((abs(mp.mag(value)) for value in point.values() if value), default=0)
     values = []
     for digits in (80, 200):
         with mp.workdps(digits + min(bits // 3, _MOST_DIGITS) + 10 * largest):
-            values.append(_Evaluation(mp.zero, random.Random(digits)).value(expression, point))
-    rough, fine = values
-    if mp.isfinite(rough) and mp.isfinite(fine):
-        return fine, 1000 * abs(rough - fine)
-    return fine, mp.inf if mp.isfinite(rough) or mp.isfinite(fine) else mp.zero
+            evaluation = _Evaluation(mp.zero, random.Random(digits))
+            values.append(evaluation.value(expression, point))
+            if digits == 200 and evaluation.has_cancelled:
+                values.insert(0, _Evaluation(_SHAKEN * mp.eps, random.Random(0)).value(expression, point))
+    *others, fine = values
+    if all(map(mp.isfinite, values)):
+        return fine, 1000 * max(abs(other - fine) for other in others)
+    return fine, mp.inf if any(map(mp.isfinite, values)) else mp.zero
 
 
 def noise_in(expressions: Iterable[sp.Basic], point: Point) -> Number:
@@ -113,7 +118,7 @@ def tolerance(expressions: Iterable[sp.Basic]) -> Number:
 class _Evaluation:
     def __init__(self, slack: Number, shaker: random.Random | None = None) -> None:
         self.slack, self.shaker = slack, shaker
-        self.steps = 0
+        self.steps, self.has_cancelled = 0, False
 
     def shaken(self, value: Number) -> Number:
         return value * (1 + self.shaker.uniform(-1000, 1000) * mp.eps) if self.shaker else value
@@ -176,6 +181,9 @@ class _Evaluation:
         total = mp.fsum(terms)
         if not terms or not mp.isfinite(total):
             return total
+        if self.shaker and 0 < abs(total) <= _SHAKEN * mp.eps * max(map(abs, terms)):
+            self.has_cancelled = True
+            return mp.zero if self.slack else total
         if self.shaker and any(term and abs(term) < 1e20 * mp.eps * abs(total) for term in terms):
             return self.shaken(total)  # a term was too small to leave its mark
         return mp.zero if abs(total) <= self.slack * abs(terms[0]) else total

@@ -13,7 +13,7 @@ import sympy as sp
 from mercer_checks.checking import CannotTell, UnknownNotation, Unreadable
 from mercer_checks.maths.parsing import guesses, labels, values
 from mercer_checks.maths.parsing.arbitrary import Arbitrary
-from mercer_checks.maths.parsing.boolean_algebra import as_logic
+from mercer_checks.maths.parsing.boolean_algebra import as_logic, with_ranks
 from mercer_checks.maths.parsing.notation import Token, tokens
 from mercer_checks.maths.parsing.reach import bracketed
 from mercer_checks.maths.parsing.trees import Names, from_decimal, rebuild, symbol_named
@@ -26,7 +26,8 @@ _GRAMMAR = """
 items: item (COMMA (AND | OR)? item)* COMMA?
 ?item: claim | claim IF claim -> case | claim ELSE -> last_case | claim IF claim ELSE item -> if_else
 ?claim: either | either IMPLIES claim
-?either: both | either OR both
+?either: nearer | either OR nearer
+?nearer: both | nearer NEARER_OR both -> either
 ?both: negation | both AND negation
 ?negation: relation | NOT negation
 ?relation: sets (RELATION sets)*
@@ -46,7 +47,7 @@ items: item (COMMA (AND | OR)? item)* COMMA?
     | OPEN either COLON items CLOSE -> set_builder
 group: OPEN items CLOSE
 %declare COMMA COLON OR AND NOT RELATION SET_OPERATOR CHOOSE INDEXED_CHOOSE SIGN TIMES POWER BANG TRANSPOSE UNDER
-%declare NUMBER NAME CONSTANT UNIT IMPLIES CALL BINARY REPEAT OPEN CLOSE BAR_OPEN BAR_CLOSE IF ELSE
+%declare NUMBER NAME CONSTANT UNIT IMPLIES CALL BINARY REPEAT OPEN CLOSE BAR_OPEN BAR_CLOSE IF ELSE NEARER_OR
 """
 _OF_MATRICES = ("exp", "sqrt", "log", "ln", "sin", "cos")
 
@@ -57,7 +58,7 @@ def parse(text: str, names: Names, *, about: str | None = None) -> Any:
         guesses.weigh_strays(stream := tokens(text, names, about=about), names)
         guesses.weigh_units(stream, names)
         guesses.weigh_quantity(text, names)
-        meanings = [_meaning(each, names) for each in _with_each_sign(bracketed(as_logic(stream, names)))]
+        meanings = [_meaning(each, names) for each in _with_each_sign(with_ranks(bracketed(as_logic(stream, names))))]
     except RecursionError:
         raise Unreadable("is nested too deeply to check.") from None
     counters = {stream[at + 3].text for at, token in enumerate(stream[:-3]) if token.kind == "REPEAT"} - set(names)

@@ -19,6 +19,7 @@ _DIFFERENTIAL = re.compile(rf"\*?{_GAP}(?<!lamb)(?<!\bmo)d{_GAP}(?P<variable>{_V
 _UNBRACKETED = rf"[\d.]+(?=[\s_^(]|{JOIN}(?!pi|{_GREEK})[a-z]{{2}})|[A-Za-z]+\d?(?=[\s_^({JOIN}])"
 _END = re.compile(rf"{_GAP}([_^]){_GAP}(?:(?=[({{])|(-?{_GAP}(?:{_UNBRACKETED})))")
 _DIVISOR = re.compile(rf"(?<=\}})\{{|\s*/\s*[\w{JOIN}]*[({{]|\s*\^\s*[({{]|\s*[/^]\s*[\w.{JOIN}]+")
+_END_OF_TERM = re.compile(r"(?<![*/^])(?<!\d[eE])[-+±∓]|[=≈≠<>,;)\]}⟩]")
 _BOUND = re.compile(rf",\s*\(?\s*({_VARIABLE})\s*,")
 
 
@@ -40,7 +41,9 @@ def as_calls(text: str) -> str:
         if not differential or set(ends) not in ({"_", "^"}, set()):
             raise UnknownNotation("∫")
         body, stop, variable = text[at : differential.start()], differential.end(), differential["variable"]
-        if not body.strip(f" {JOIN}") or depth_at(body, len(body)):
+        if not body.strip(f" {JOIN}") and (term := _term_at(text, stop)):  # ∫ dx x², as physicists write it
+            body, stop = term.lstrip(f"* {JOIN}"), stop + len(term)
+        elif not body.strip(f" {JOIN}") or depth_at(body, len(body)):
             stop = _end_of_quotient(text, stop, depth_at(text, at))
             body += "*1" if body.strip(f" {JOIN}")[-1:] not in ("", "{", "(") else "1"
             body += text[differential.end() : stop]
@@ -72,6 +75,13 @@ def _closed(text: str, at: int, depth: int) -> int:
     while depth_at(text, at) > depth and at < len(text):
         at += 1
     return at
+
+
+def _term_at(text: str, at: int) -> str:
+    """The factors from there on, up to a sign or a closing bracket."""
+    ends = (end.start() for end in _END_OF_TERM.finditer(text, at) if depth_at(text, end.start()) == depth_at(text, at))
+    term = text[at : next(ends, len(text))]
+    return term if term.strip(f" {JOIN}")[:1] not in ("", "/") else ""
 
 
 def _end_of_quotient(text: str, at: int, depth: int) -> int:

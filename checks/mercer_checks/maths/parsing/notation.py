@@ -230,6 +230,8 @@ def _in_context(scanned: list[Token]) -> Iterator[Token]:
             kind = "INDEXED_CHOOSE"
         elif (kind == "CHOOSE" or text == "binom") and _has_arguments(scanned[i + 1 :]):
             kind, text = "CALL", "binomial"
+        elif text == "nthroot" and _has_arguments(scanned[i + 1 :]):  # MATLAB's
+            kind, text = "CALL", "root"
         elif (
             kind == "GREEK"
             or (text == "C" and (before not in ENDS_OPERAND or not following))

@@ -42,7 +42,8 @@ def without_prose(text: str, names: Names) -> str:
     """The text less the words that only introduce it, and with the phrases that have a sign put into it."""
     text = text.strip().rstrip(".; \n")
     for phrase, sign in _PHRASES.items():
-        text = re.sub(phrase, sign, text).strip()
+        if not any(len(name) > 2 and name in phrase and re.search(rf"\b{name}\b", text) for name in names):
+            text = re.sub(phrase, sign, text).strip()
     if not {"unit", "units"} & set(names):
         text = _NO_UNIT.sub("", text)
     text = _EXCEPT.sub(
@@ -89,7 +90,8 @@ def _only_introduces(opening: re.Match[str], names: Names) -> bool:
     if opening["arguments"]:
         return set(re.findall(r"\w+", opening["arguments"])) <= set(names)
     if not (words := re.findall(r"[A-Za-z]+", opening["words"] or opening["hyphenated"] or "")):
-        return bool(rest)
+        is_a_symbol = any(word in names for word in re.findall(r"(?i)\b(?:so|thus|hence|then|return)\b", opening[0]))
+        return bool(rest) and not is_a_symbol  # S_o is spelled So
     following = re.findall(r"^[A-Za-z]{2,}\b(?![_:]|\s*[=(])", rest)  # "… is at most 4" and "… is not 4" say more
     return (
         bool(rest)

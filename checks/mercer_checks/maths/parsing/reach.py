@@ -190,7 +190,10 @@ class _Reader:
         if self.next.kind == "POWER" and re.match(r"\^([({][^(){}]*[)}]|-?\w)\(", written(self.tokens[self.at :])):
             raise UnknownNotation(f"{name}^…(…)")  # a power, an inverse, a derivative or a composition?
         called = self.next.text == "(" and not choose("call", f"{name}(…)", "a function", "a product", usual=True)
-        return [Token("CALL", name + primes), *(self.atom() if called else _group([Token("NAME", name)]))]
+        argument = self.atom() if called else _group([Token("NAME", name)])
+        while self.next.text == "'" and [token.kind for token in argument[1:-1]] == ["NAME"]:  # but not f(2x)'
+            primes += self.take()[0].text
+        return [Token("CALL", name + primes), *argument]
 
     def suffixes(self, base: Tokens) -> Tokens:
         while suffix := self.take("BANG", "TRANSPOSE", "UNIT"):

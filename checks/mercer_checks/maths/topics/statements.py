@@ -256,6 +256,8 @@ def _as_condition(yours: Any, wanted: Boolean) -> Boolean:
     if isinstance(yours, sp.Expr):
         if yours.atoms(Proposition):
             guess("Its signs were read as those of arithmetic.")
+        if isinstance(wanted, BooleanAtom) and yours == int(bool(wanted)):
+            guess(f"{yours} was read as a number, and not as true or false.")
         raise Unreadable("must be an equation or an inequality, but it is a formula.")
     if len(applied := wanted.atoms(Applied)) == 1 and symbols <= next(iter(applied)).free_symbols:
         symbols = applied  # 0 < f(x) < 1 is about the value of f
