@@ -6,7 +6,8 @@ from typing import Any
 import sympy as sp
 
 from mercer_checks.checking import CannotTell, UnknownNotation
-from mercer_checks.maths.parsing.spelling import JOIN, depth_at
+from mercer_checks.maths.parsing.brackets import depth_at
+from mercer_checks.maths.parsing.spelling import JOIN
 from mercer_checks.maths.parsing.trees import work_out
 from mercer_checks.maths.parsing.vocabulary import WORDS
 from mercer_checks.readings import is_the_tests

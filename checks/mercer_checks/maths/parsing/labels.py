@@ -4,9 +4,10 @@ import itertools
 import re
 
 from mercer_checks.checking import UnknownNotation, Unreadable
+from mercer_checks.maths.parsing.brackets import depth_at
 from mercer_checks.maths.parsing.notation import tokens
 from mercer_checks.maths.parsing.prose import QUALIFIER
-from mercer_checks.maths.parsing.spelling import JOIN, depth_at
+from mercer_checks.maths.parsing.spelling import JOIN
 from mercer_checks.maths.parsing.trees import Names
 from mercer_checks.maths.parsing.vocabulary import WORDS
 

@@ -8,10 +8,11 @@ import sympy as sp
 
 from mercer_checks.checking import UnknownNotation, Unreadable
 from mercer_checks.maths.parsing.arbitrary import Arbitrary
+from mercer_checks.maths.parsing.brackets import depth_at
 from mercer_checks.maths.parsing.integrals import as_calls, bound_names
 from mercer_checks.maths.parsing.operators import with_operators
 from mercer_checks.maths.parsing.ranges_in_words import as_inequalities
-from mercer_checks.maths.parsing.spelling import JOIN, depth_at
+from mercer_checks.maths.parsing.spelling import JOIN
 from mercer_checks.maths.parsing.trees import Names
 from mercer_checks.maths.parsing.vocabulary import ONLY_WITH_BRACKETS, WORDS
 from mercer_checks.readings import choose
@@ -160,7 +161,7 @@ def _kind_of(declared: object) -> str:
 
 def _split(word: str, after: str, words: dict[str, str], names: Collection[str]) -> list[tuple[str, str]]:
     """The names and functions that a run of letters is made of, as in "xy" and "xsin2x"."""
-    called = bool(re.match(r"\s*[(\[{]", after))
+    called = bool(re.match(r"\s*[(\[{]|\^\d\([^()]*,", after))  # also as in atan2²(y, x)
     pieces: list[tuple[str, str]] = []
     rest = word
     while rest:

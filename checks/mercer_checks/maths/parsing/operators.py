@@ -3,7 +3,8 @@
 import re
 
 from mercer_checks.checking import UnknownNotation
-from mercer_checks.maths.parsing.spelling import JOIN, depth_at
+from mercer_checks.maths.parsing.brackets import depth_at
+from mercer_checks.maths.parsing.spelling import JOIN
 from mercer_checks.maths.parsing.trees import Names
 
 _DERIVATIVE = re.compile(rf"(?:[d∂]/|(frac)\{{[d∂]\}}\{{)[d∂][ {JOIN}]?(?P<by>[A-Za-z]+\d?)(?(1)\}})\s*(?P<body>.+)")

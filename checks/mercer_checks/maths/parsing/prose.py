@@ -42,7 +42,7 @@ def without_prose(text: str, names: Names) -> str:
     """The text less the words that only introduce it, and with the phrases that have a sign put into it."""
     text = text.strip().rstrip(".; \n")
     for phrase, sign in _PHRASES.items():
-        if not any(len(name) > 2 and name in phrase and re.search(rf"\b{name}\b", text) for name in names):
+        if not any(len(name) > 1 and name in phrase and re.search(rf"\b{name}\b", text) for name in names):
             text = re.sub(phrase, sign, text).strip()
     if not {"unit", "units"} & set(names):
         text = _NO_UNIT.sub("", text)

@@ -6,6 +6,7 @@ import unicodedata
 from mercer_checks.checking import UnknownNotation, Unreadable
 from mercer_checks.maths.parsing.arbitrary import Arbitrary
 from mercer_checks.maths.parsing.logic import with_connectives
+from mercer_checks.maths.parsing.numerals import recurring, without_separators
 from mercer_checks.maths.parsing.prose import without_prose
 from mercer_checks.maths.parsing.trees import LAMBDAS, Names, greek_name, plain_name
 from mercer_checks.maths.parsing.units import note_units
@@ -134,8 +135,6 @@ _LETTER_AS_TIMES = re.compile(r"(?<=\d)( ?)[xX]\1(?=\d)")
 _FLATTENED = re.compile(r"(?<=\w[ *])([A-Za-z]+)(-[1-9])(?=$|[ *][A-Za-z])")  # the exponents of J mol-1 K-1
 _PYTHON_BASE = re.compile(r"(?<![\w.])0(?:x[\da-fA-F]{2,99}|o[0-7]{2,99}|b[01]{2,99})\b")
 _INDEX = r"(\{[^{}]*\}|\([^()]*\)|\w)"  # a subscript or a superscript
-_THOUSANDS = re.compile(r"(?<![\w.^])(?<!\d,)(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?!,?\d)")
-_DECIMAL_COMMA = re.compile(r"(?<![\w.^])(?<!\d,)\d+,\d+(?![,.]?\d)")
 
 
 def spelled(text: str, names: Names) -> str:
@@ -169,13 +168,7 @@ def spelled(text: str, names: Names) -> str:
         text = re.sub(r"(?:(?:^|\{\})[\^_][({]?|\b)(\d+)[)}]?\s*P\s*(\d+)\b", r"perm(\1, \2)", text)
         text = re.sub(r"\bP(?=\(\d+, *\d+\)(?!\s*=))", "perm", text)
     text = re.sub(r"(^|[{,])\s*\{\s*\}\s*(?=$|[,}])", r"\1emptyset", text)
-    return _separators(text).strip().rstrip(".").strip()
-
-
-def depth_at(text: str, position: int) -> int:
-    """How many brackets are open there."""
-    opened, closed = (sum(text.count(mark, 0, position) for mark in marks) for marks in ("([{⟨", ")]}⟩"))
-    return opened - closed
+    return without_separators(text).strip().rstrip(".").strip()
 
 
 def _python_number(text: str, names: Names) -> str:
@@ -228,7 +221,7 @@ def _latex(text: str, names: Names) -> str:
     text = re.sub(r"\\(begin|end)\{(equation|displaymath|align)\*?\}|\\(left|right)\.", " ", text)
     text = re.sub(r"(?<=\d)( ?\{, ?\}|,\\!\s*)(?=\d)", ",", text)
     text = re.sub(r"\^\s*(\\circ\b|\{\s*\\circ\s*\})", "°", text)
-    text = re.sub(r"(\d*)\.(\d*)\\(?:overline|bar|dot)\{(\d+)\}", _recurring, text)
+    text = re.sub(r"(\d*)\.(\d*)\\(?:overline|bar|dot)\{(\d+)\}", recurring, text)
     text = re.sub(r"\\boxed\s*\{((?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*)\}", r" \1 ", text)
     for _ in range(2):
         text = re.sub(rf"\\(?:{_STYLES})\s*\{{([^{{}}]*)\}}", r" \1 ", text)
@@ -242,11 +235,6 @@ def _latex(text: str, names: Names) -> str:
     text = re.sub(r"\\([{}|%$])", r"\1", text)
     text = re.sub(r"ℝ\s*\\(?![a-zA-Z])", "ℝ∖", text)
     return re.sub(r"\\[,;:! ()\[\]]", " ", text)
-
-
-def _recurring(found: re.Match[str]) -> str:
-    whole, once, repeated = found.groups()
-    return f"(({whole}{once}{repeated} - 0{whole}{once})/{'9' * len(repeated)}{'0' * len(once)})"
 
 
 def _rows(matrix: re.Match[str]) -> str:
@@ -341,6 +329,9 @@ def _subscripts(text: str, names: Names) -> str:
     for function in (value for value in names.values() if isinstance(value, Arbitrary)):
         text = _derivatives(text, function)
     for name in sorted((name for name in names if len(name) > 1), key=len, reverse=True):  # Δx and n_hidden_units
+        subscripted = rf"{name[0]}_\{{?{name[1:]}(?![A-Za-z])"
+        if name in WORDS and re.search(subscripted, text) and re.search(rf"(?<![A-Za-z]){name}(?![A-Za-z])", text):
+            raise UnknownNotation(f"{name} beside {name[0]}_{name[1:]}")  # π and p_i would be one symbol
         text = re.sub(f"[{JOIN}_]?".join(map(re.escape, name)), name, text)
     text = re.sub(r"(?<![A-Za-z])([A-Za-z]+)\[(\d+)\]", lambda m: m[1] + m[2] if f"{m[1]}0" in names else m[0], text)
     text = re.sub(rf"(?:^\s*|\{{\}})[\^_]{_INDEX}\s*C\s*_\s*{_INDEX}", r" binom{\1}{\2}", text)
@@ -349,43 +340,3 @@ def _subscripts(text: str, names: Names) -> str:
         text = re.sub(r"\bC_\{?(\d+)\}?(?=\^)", r"C_(\1)", text)
     text = re.sub(rf"([A-Za-z]+)\s*_\s*(?:\{{([-+\w {JOIN}]*\w) *\}}|\(([-+\w ]*\w)\)|(\d+|[A-Za-z]+))", joined, text)
     return re.sub(rf"{JOIN}(?![^\W_])", "", text)
-
-
-def _separators(text: str) -> str:
-    """Take the commas out of 1,000,000, make 0,5 a decimal where it cannot be a list, and read 101₂ as 5."""
-
-    def thousands(found: re.Match[str]) -> str:
-        piece = found[0]
-        whole, listed, decimal = piece.replace(",", ""), piece.replace(",", ", "), piece.replace(",", ".")
-        if ",0" not in piece and depth_at(text, found.start()):
-            kind, meanings = "commas in brackets", [listed, whole]
-        else:
-            may_be_decimal = piece.count(",") == 1 and not text.startswith(".", found.end())
-            kind, meanings = "thousands", [whole, *[decimal] * may_be_decimal, *[listed] * (",0" not in piece)]
-        return meanings[choose(kind, piece, *meanings, usual=True)]
-
-    def decimals(found: re.Match[str]) -> str:
-        if depth_at(text, found.start()) and ";" not in text:
-            return found[0]
-        meanings = found[0].replace(",", ", "), found[0].replace(",", ".")
-        if is_the_tests() and found[0] == text.strip():  # the shape of the answer will tell
-            return meanings[choose("decimal comma in a target", found[0], *meanings)]
-        return meanings[choose("decimal comma", found[0], *meanings, usual=True)]
-
-    def other_way(found: re.Match[str], meant: str) -> str:
-        return meant if choose(found.re.pattern, found[0], "it stands", meant, usual=True) else found[0]
-
-    def in_base(found: re.Match[str]) -> str:
-        base = int(found[2] or found[3])
-        return str(int(found[1], base)) if int(max(found[1])) < base else found[0]
-
-    text = re.sub(r"(?<![\w.^])(\d{2,99})_(?:([2-9])(?!\d)|\{([2-9]|10)\})", in_base, text)
-    text = re.sub(r"(?<![\w.])(?<!\d )(\d+/\d+) ?([%°])", lambda found: other_way(found, found.expand(r"(\1)\2")), text)
-    text = re.sub(r"^(\d+)\.(\d*)\((\d+)\)$", lambda found: other_way(found, _recurring(found)), text)
-    dotted = r"(?<![\w.,])[1-9]\d{0,2}(?:(?:\.\d{3}){2,}|\.\d{3}(?=,\d+$))(?:,\d+$)?(?![\d.])"
-    text = re.sub(dotted, lambda found: found[0].replace(".", "").replace(",", "."), text)
-    if re.fullmatch(r"\s*-?[1-9]\d{0,2}\.\d{3}\s*", text):
-        meanings = text.strip(), text.strip().replace(".", "")
-        text = meanings[choose("decimal point", meanings[0], *meanings, usual=True)]
-    text = _THOUSANDS.sub(thousands, re.sub(r"(?<=\d)_(?=\d{3}(?!\d))", "", text))
-    return _DECIMAL_COMMA.sub(decimals, text)

@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 from mercer_checks.checking import UnknownNotation, Unreadable
 from mercer_checks.maths.parsing.integrals import integral
 from mercer_checks.maths.parsing.trees import Proposition, between, build, one_of, truth, work_out
-from mercer_checks.maths.parsing.vocabulary import BINOMIALS, OF_NUMBERS
+from mercer_checks.maths.parsing.vocabulary import BINOMIALS, OF_NUMBERS, PRODUCTS, SUMS
 from mercer_checks.readings import choose, guess
 
 _MAX_REPEATED = 2500
@@ -273,7 +273,7 @@ def _repeat(word: str, body: Any, *limits: Any) -> Any:
     parts = [bare(part) for part in (bare(limits[0]).items if len(limits) == 1 else limits)]
     index, first, last = (*parts[0].args, parts[1]) if isinstance(parts[0], sp.Eq) else parts
     counter = sp.Dummy(index.name, integer=True)
-    kind = sp.Sum if word.lower() in ("sum", "sigma") else sp.Product
+    kind = sp.Sum if word in SUMS else sp.Product
     return work_out(kind(scalar(body).xreplace({index: counter}), (counter, scalar(first), scalar(last))))
 
 
@@ -334,7 +334,7 @@ CALLS: dict[str, Callable[..., Any]] = {
     "norm": norm,
     **dict.fromkeys(["frac", "vulgar", "Rational", "Fraction"], divide),
     **dict.fromkeys(["S", "Matrix", "array"], lambda value: value),
-    **{word: functools.partial(_repeat, word) for word in ("sum", "Sum", "Sigma", "prod", "Product", "product", "Pi")},
+    **{word: functools.partial(_repeat, word) for word in (*SUMS, *PRODUCTS)},
     "det": lambda *rows: sp.det(_matrix(Group(rows))),
     "trace": lambda *rows: sp.trace(_matrix(Group(rows))),
     "inv": lambda *rows: _table(sp.Matrix(_matrix(Group(rows))).inv()),

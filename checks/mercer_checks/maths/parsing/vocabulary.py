@@ -14,6 +14,7 @@ _FULL_TURN = 7  # few angles in radians are larger
 _OTHER_SPELLINGS = {"cosec": "csc", "cosech": "csch", "tg": "tan", "ctg": "cot"}
 _LOGARITHMS = ("the natural logarithm", "that to base 10", "that to base 2")
 BINOMIALS = ("binomial", "Binomial", "binom", "comb", "nCr", "nchoosek")
+SUMS, PRODUCTS = ("sum", "Sum", "summation", "Sigma"), ("prod", "Product", "product", "Pi")
 ARRAYS = ("array", "np.eye", "np.diag")  # with one of these, text is NumPy's
 # What a number is multiplied by, unless this is just the unit that the exercise asks for
 UNITS = {"°": sp.pi / 180, "%": sp.Rational(1, 100), "thousand": 10**3, "million": 10**6, "billion": 10**9}
@@ -151,7 +152,7 @@ WORDS = {
     **dict.fromkeys([*OF_NUMBERS, *_OF_ANYTHING.split()], "FUNCTION"),
     **{name.capitalize(): "FUNCTION" for name in (*TRIGONOMETRIC, "sqrt", "exp", "ln", "log")},
     **dict.fromkeys(_CONSTANTS.split(), "CONSTANT"),
-    **dict.fromkeys(["sum", "Sum", "Sigma", "prod", "Product", "product", "Pi", "integrate", "Integral"], "REPEAT"),
+    **dict.fromkeys([*SUMS, *PRODUCTS, "integrate", "Integral"], "REPEAT"),
     **dict.fromkeys(["frac", "vulgar", "binom", "nthroot"], "BINARY"),
     **dict.fromkeys(["choose", "Choose", "C", "over"], "CHOOSE"),
     **dict.fromkeys(["U", "union"], "SET_OPERATOR"),

@@ -69,7 +69,7 @@ def check_identity(
         wanted, yours = None, [reading.expression(answer, domain.names)]
     else:
         with from_the_test("target"):
-            table = reading.entries(target, domain.names)
+            table = reading.formulas(target, domain.names)
         wanted = list(table.flat)
         if table.ndim == 2 and 1 not in table.shape:
             columns = table.shape[1]

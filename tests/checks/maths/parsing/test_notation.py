@@ -292,6 +292,11 @@ def test_a_failure_says_when_only_negative_values_cause_it():
     assert "symbols are positive" in verdict_of(check_identity, "ln x + ln y", "ln(x y)", "x y").detail
 
 
+def test_a_symbol_that_the_test_forgot_is_not_blamed_on_the_answer():
+    with pytest.raises(ValueError, match="the test's target uses y"):
+        verdict_of(check_identity, "y + x", "x + y", "x")
+
+
 def test_a_limit_is_not_called_a_special_case():
     found = verdict_of(check_identity, "1", "tanh(x + 500)", "x")
     assert found.status == "failed" and found.misconception is None
