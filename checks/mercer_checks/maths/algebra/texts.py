@@ -244,10 +244,11 @@ def _first_step(steps: list[str], names: Names) -> str:
 def _require_working(start: str, end: Any, names: Names) -> None:
     try:
         with aside():
-            agree = _agree(parse(start, names), end, names)
+            first = parse(start, names)
+        agree = _agree(first, end, names)
     except Unreadable:
         agree = None
-    if agree is None:
+    if agree is None or (not agree and isinstance(values.bare(first), sp.Symbol)):  # "1x = 4"
         raise CannotTell(f"The check cannot tell whether “{start}” names the answer or is one side of an equation.")
     if not agree:
         raise Unreadable(

@@ -54,7 +54,9 @@ def verdict_on(answer: object, target: object, domain: Domain, name: str, claim:
     lists_values = isinstance(wanted, Group) and wanted.is_set and _is_array(Group(wanted.items))
     if lists_values and isinstance(answer, str) and texts.label_of(answer, domain.names):
         yours = texts.result(answer, domain.names)
-    if _are_formulas(yours, wanted):
+    # In "(y) = 2x" and "2y/2 = 2x" the left side comes to a symbol, but is no label to drop.
+    is_unlabelled = isinstance(answer, str) and _subject(yours) is not None and not texts.label_of(answer, domain.names)
+    if _are_formulas(yours, wanted) and not (is_unlabelled and values.is_condition(wanted)):
         return None
     with from_the_test("target"):
         reading.refuse_strays(_trees(wanted), domain.names)
