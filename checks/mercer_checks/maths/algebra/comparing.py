@@ -13,18 +13,8 @@ from mercer_checks.checking import CannotTell
 from mercer_checks.maths.algebra import showing
 from mercer_checks.maths.algebra.domains import Domain, to_point
 from mercer_checks.maths.algebra.searching import NothingCompared, Undefined, generic_samples, samples, search
-from mercer_checks.maths.parsing.evaluation import (
-    Number,
-    Point,
-    TooCostly,
-    mp,
-    real_at,
-    refined,
-    rounding,
-    steps_at,
-    tolerance,
-    value_at,
-)
+from mercer_checks.maths.parsing.arithmetic import Number, TooCostly, mp
+from mercer_checks.maths.parsing.evaluation import Point, real_at, refined, rounding, steps_at, tolerance, value_at
 from mercer_checks.maths.parsing.provisos import Provided, is_a_real_power, partial_steps, simplified
 from mercer_checks.readings import guess
 from mercer_checks.timing import attempt
@@ -84,6 +74,7 @@ def mismatch(
         found = _tiny_gap(yours, target, domain, comparison)
     for entry in (entry for entry, real_only in enumerate(comparison.real_only) if real_only and found is None):
         _weigh_detours(yours[entry], written[entry], domain)
+        _weigh_gaps(yours[entry], written[entry], domain)
     return found, points
 
 
@@ -253,6 +244,20 @@ def _weigh_detours(yours: sp.Expr, wanted: sp.Expr, domain: Domain) -> None:
         raise CannotTell(
             f"At {showing.assignments(point, domain.symbols)}, {step} is not a real number. "
             "Among the reals the answer has no value there, though by way of complex numbers it is right."
+        )
+
+
+def _weigh_gaps(yours: sp.Expr, wanted: sp.Expr, domain: Domain) -> None:
+    """(-1)^x is real only where x is whole. That cos(πx) agrees with it there says nothing of the x between."""
+    powers = [power for power in wanted.atoms(sp.Pow) if is_a_real_power(power) and power.base.is_negative]
+    if not powers or yours == wanted:
+        return
+    as_complex = _Comparison([yours], values_of([wanted]), tolerance([yours, wanted]), domain)
+    if found := search(domain, [yours, wanted], as_complex.fault)[0]:
+        power = min(powers, key=sp.default_sort_key)
+        raise CannotTell(
+            f"It is right where {showing.formula(power.exp)} is an integer, but the exercise does not say that it is "
+            f"one, and at {showing.assignments(found.point, domain.symbols)} the two differ."
         )
 
 

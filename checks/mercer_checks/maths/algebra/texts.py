@@ -10,13 +10,14 @@ from mercer_checks.maths.algebra.comparing import agrees, values_of
 from mercer_checks.maths.algebra.domains import Domain
 from mercer_checks.maths.parsing import labels, values
 from mercer_checks.maths.parsing.arbitrary import EXAMPLES, Arbitrary
-from mercer_checks.maths.parsing.evaluation import NOISE, Number, mp, real_at
+from mercer_checks.maths.parsing.arithmetic import NOISE, Number, mp
+from mercer_checks.maths.parsing.evaluation import real_at
 from mercer_checks.maths.parsing.grammar import parse
 from mercer_checks.maths.parsing.notation import tokens
 from mercer_checks.maths.parsing.spelling import spelled
 from mercer_checks.maths.parsing.trees import Names, Proposition, plain_name
 from mercer_checks.maths.parsing.values import Group
-from mercer_checks.readings import choose, is_the_tests, of_the_test, overlook
+from mercer_checks.readings import aside, choose, is_the_tests, of_the_test, overlook
 
 _RESTATED = re.compile(
     r"(?:[=≈]|\bor|(\s\()(?:≈|or)?)\s*(?P<number>-?\d*(?:\.(?P<places>\d+)|\d(?= *%))) *(?P<cent>%?)(?(1)\))$"
@@ -153,7 +154,7 @@ def _sides(text: str, names: Names) -> list[str]:
 def _numbers(text: str, names: Names) -> list[Number]:
     """Its entries, if it is made of real numbers when read as usual."""
     try:
-        with of_the_test():
+        with of_the_test(), aside():
             leaves = _leaves(parse(text, names))
     except (Unreadable, CannotTell):
         return []
@@ -242,10 +243,12 @@ def _first_step(steps: list[str], names: Names) -> str:
 
 def _require_working(start: str, end: Any, names: Names) -> None:
     try:
-        agree = _agree(parse(start, names), end, names)
+        with aside():
+            first = parse(start, names)
+        agree = _agree(first, end, names)
     except Unreadable:
         agree = None
-    if agree is None:
+    if agree is None or (not agree and isinstance(values.bare(first), sp.Symbol)):  # "1x = 4"
         raise CannotTell(f"The check cannot tell whether “{start}” names the answer or is one side of an equation.")
     if not agree:
         raise Unreadable(

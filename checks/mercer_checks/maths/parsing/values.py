@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 from mercer_checks.checking import UnknownNotation, Unreadable
 from mercer_checks.maths.parsing.integrals import integral
 from mercer_checks.maths.parsing.trees import Proposition, between, build, one_of, truth, work_out
-from mercer_checks.maths.parsing.vocabulary import BINOMIALS, OF_NUMBERS
+from mercer_checks.maths.parsing.vocabulary import BINOMIALS, OF_NUMBERS, PRODUCTS, SUMS
 from mercer_checks.readings import choose, guess
 
 _MAX_REPEATED = 2500
@@ -273,7 +273,7 @@ def _repeat(word: str, body: Any, *limits: Any) -> Any:
     parts = [bare(part) for part in (bare(limits[0]).items if len(limits) == 1 else limits)]
     index, first, last = (*parts[0].args, parts[1]) if isinstance(parts[0], sp.Eq) else parts
     counter = sp.Dummy(index.name, integer=True)
-    kind = sp.Sum if word.lower() in ("sum", "sigma") else sp.Product
+    kind = sp.Sum if word in SUMS else sp.Product
     return work_out(kind(scalar(body).xreplace({index: counter}), (counter, scalar(first), scalar(last))))
 
 
@@ -309,10 +309,13 @@ def _of_numbers(word: str) -> Callable[..., Any]:
     return call
 
 
-def _derivative(formula: Any, symbol: Any, order: Any = sp.S.One) -> Any:
-    if not (scalar(order).is_Integer and 0 <= scalar(order) <= 20):
+def _derivative(formula: Any, symbol: Any, *more: Any) -> Any:
+    """By x, by x and then y, or by x so many times. A later n may be a variable or an order."""
+    steps = [scalar(step) for step in more]
+    is_clear = (0 <= s <= 20 if s.is_Integer else s.is_Symbol and not (s.is_integer or s.name in "kmn") for s in steps)
+    if len(steps) > 4 or not all(is_clear):
         raise UnknownNotation("diff")
-    return scalar(formula).diff(scalar(symbol), scalar(order))
+    return work_out(sp.Derivative(scalar(formula), scalar(symbol), *steps))
 
 
 def cases(*pairs: tuple[Any, ...]) -> Any:
@@ -331,13 +334,13 @@ CALLS: dict[str, Callable[..., Any]] = {
     "norm": norm,
     **dict.fromkeys(["frac", "vulgar", "Rational", "Fraction"], divide),
     **dict.fromkeys(["S", "Matrix", "array"], lambda value: value),
-    **{word: functools.partial(_repeat, word) for word in ("sum", "Sum", "Sigma", "prod", "Product", "product", "Pi")},
+    **{word: functools.partial(_repeat, word) for word in (*SUMS, *PRODUCTS)},
     "det": lambda *rows: sp.det(_matrix(Group(rows))),
     "trace": lambda *rows: sp.trace(_matrix(Group(rows))),
     "inv": lambda *rows: _table(sp.Matrix(_matrix(Group(rows))).inv()),
     **dict.fromkeys(["integrate", "Integral"], _integrate),
     "cross": cross,
-    "diff": _derivative,
+    **dict.fromkeys(["diff", "Derivative"], _derivative),
     "Piecewise": lambda *pairs: cases(*(pair.items for pair in pairs)),
     "where": lambda when, then, otherwise: cases((then, when), (otherwise, sp.true)),
     "dot": times,

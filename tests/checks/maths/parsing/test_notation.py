@@ -46,7 +46,7 @@ sin x / cos x ¦ tan(x) ¦ x
 re^{i\theta} ¦ r cos θ + i r sin θ ¦ r theta
 1 + 2i ¦ 1 + 2 sqrt(-1)
 (1 + 2j)(1 - 2I) ¦ |3 + 4i|
-\sum_{i=1}^{n} i^2 ¦ n(n + 1)(2n + 1)/6 ¦ {"n": "positive integer"}
+n(n + 1)(2n + 1)/6 ¦ \sum_{i=1}^{n} i^2 ¦ {"n": "positive integer"}
 z conj(z) ¦ |z|^2 ¦ {"z": "complex"}
 asin(2) ¦ pi/2 - acos(2)
 90^\circ ¦ 90 degrees
@@ -290,6 +290,11 @@ def test_a_function_with_no_definition_is_shown_by_an_example():
 
 def test_a_failure_says_when_only_negative_values_cause_it():
     assert "symbols are positive" in verdict_of(check_identity, "ln x + ln y", "ln(x y)", "x y").detail
+
+
+def test_a_symbol_that_the_test_forgot_is_not_blamed_on_the_answer():
+    with pytest.raises(ValueError, match="the test's target uses y"):
+        verdict_of(check_identity, "y + x", "x + y", "x")
 
 
 def test_a_limit_is_not_called_a_special_case():
