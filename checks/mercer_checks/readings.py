@@ -33,7 +33,7 @@ class Reading:
     guesses: dict[str, str] = field(default_factory=dict)  # for a status that cannot be trusted, why not
     of_the_test: bool = False
     units: dict[bool, set[tuple[str, ...]]] = field(default_factory=dict)  # those dropped, by whether of the test
-    undone: set[tuple[bool, str]] = field(default_factory=set)  # whether of the test, and the kind of operation
+    undone: set[str] = field(default_factory=set)  # the kinds of operation that the answer left to the check
     worked_out: bool | None = None  # see `ask_worked_out`
 
 
@@ -70,22 +70,19 @@ def overlook(piece: str) -> None:
 
 def leave_undone(what: str) -> None:
     """Say that the check has to work out a part of the text. In an answer, that part may be the very exercise."""
-    if reading := _current.get():
-        reading.undone.add((reading.of_the_test, what))
+    if (reading := _current.get()) and not reading.of_the_test:
+        reading.undone.add(what)
 
 
-def ask_worked_out(wanted: bool = True) -> None:
-    """If `wanted`, an answer may hold a sum or a product only if the target does. If not, it may hold any operation.
-
-    A check that does not say lets sums and products pass, and no other operation.
-    """
+def ask_worked_out(wanted: bool | None) -> None:
+    """True lets an answer leave no operation undone, and False any. None lets sums and products pass, as formulas."""
     if reading := _current.get():
         reading.worked_out = wanted
 
 
 @contextmanager
 def aside() -> Iterator[None]:
-    """For text that is neither the answer's result nor the target, as working is. It may leave anything undone."""
+    """For text that is not the answer's result, as working is. It may leave anything undone."""
     reading = _current.get() or Reading()
     before = set(reading.undone)
     try:
@@ -95,10 +92,7 @@ def aside() -> Iterator[None]:
 
 
 def _weigh_undone(reading: Reading) -> None:
-    """A target may be a sum because one is asked for. If it is a derivative, that is the question itself."""
-    left = {what for of_the_test, what in reading.undone if not of_the_test}
-    if reading.worked_out is None or (True, REPEATED) in reading.undone:
-        left.discard(REPEATED)
+    left = reading.undone if reading.worked_out else reading.undone - {REPEATED}
     if left and reading.worked_out is not False:
         reading.guesses.setdefault("passed", f"It holds {min(left)} that is not worked out.")
 

@@ -27,7 +27,6 @@ from mercer_checks.maths.parsing.arithmetic import TooCostly, mp
 from mercer_checks.maths.parsing.evaluation import real, rounding, value_at
 from mercer_checks.maths.parsing.trees import Names, from_decimal, from_float, plain_name, rebuild
 from mercer_checks.maths.parsing.values import Group, is_region
-from mercer_checks.readings import ask_worked_out
 from mercer_checks.timing import attempt
 from mercer_checks.verdict import Verdict
 
@@ -58,10 +57,7 @@ def _read(read: Callable[[Names], Any], answer: object, where: Where, name: str)
 
     def plainly() -> Any:
         domain = domain_of(where)
-        value = read(domain.names)
-        if not value.has(sp.Sum, sp.Product):
-            ask_worked_out()  # or the next check would take a series that was summed here for the student's result
-        return without_provisos(value, domain)
+        return without_provisos(read(domain.names), domain)
 
     if isinstance(value := guarded(plainly, name), Verdict):
         settle(value)

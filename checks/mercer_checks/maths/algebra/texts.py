@@ -154,7 +154,7 @@ def _sides(text: str, names: Names) -> list[str]:
 def _numbers(text: str, names: Names) -> list[Number]:
     """Its entries, if it is made of real numbers when read as usual."""
     try:
-        with of_the_test(), aside():
+        with of_the_test():
             leaves = _leaves(parse(text, names))
     except (Unreadable, CannotTell):
         return []

@@ -46,14 +46,14 @@ def check_identity(
     name: str = "the answer",
     claim: str = "",
     mistakes: Sequence[Mistake] = (),
-    worked_out: bool = True,
+    worked_out: bool | None = None,
 ) -> Verdict:
     """The answer equals `target` for all values of the symbols, wherever the target is defined.
 
     The target is a formula, a vector or a matrix, as text or in sympy. If each symbol has a range of integers, it may
     be a Python function of them, such as a count by brute force. It may also be an equation, an inequality or a set.
-    Unless `worked_out` is false, the answer may hold no derivative, integral or limit, and a sum or a product only if
-    the target does.
+    The answer may hold no derivative, integral or limit, unless `worked_out` is false. If it is true, nor may it hold
+    a sum or a product.
     """
     ask_worked_out(worked_out)
     domain = domain_of(where)

@@ -46,7 +46,7 @@ sin x / cos x ¦ tan(x) ¦ x
 re^{i\theta} ¦ r cos θ + i r sin θ ¦ r theta
 1 + 2i ¦ 1 + 2 sqrt(-1)
 (1 + 2j)(1 - 2I) ¦ |3 + 4i|
-n(n + 1)(2n + 1)/6 ¦ \sum_{i=1}^{n} i^2 ¦ {"n": "positive integer"}
+\sum_{i=1}^{n} i^2 ¦ n(n + 1)(2n + 1)/6 ¦ {"n": "positive integer"}
 z conj(z) ¦ |z|^2 ¦ {"z": "complex"}
 asin(2) ¦ pi/2 - acos(2)
 90^\circ ¦ 90 degrees

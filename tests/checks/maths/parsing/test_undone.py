@@ -33,6 +33,8 @@ UNDONE = [
     ("∫_0^x 2t dt", "x^2", "an integral"),
     (sp.LaplaceTransform(sp.exp(-t), t, x), "1/(x + 1)", "an integral"),
     ("sum(k, (k, 1, n))", "n(n + 1)/2", "a sum"),
+    ("sum(k + 1, (k, 0, n - 1))", "sum(k, (k, 1, n))", "a sum"),
+    ("sum(x^k/k!, (k, 0, oo))", sp.Sum(x**k / sp.factorial(k), (k, 0, sp.oo)), "a sum"),
     (r"S = \sum_{k=1}^{n} k", "S = n(n + 1)/2", "a sum"),
     (r"n(n + 1)/2 = \sum_{k=1}^{n} k", "n(n + 1)/2", "a sum"),
     (r"\sum_{i=1}^{n} i^2", "n(n + 1)(2n + 1)/6", "a sum"),
@@ -51,8 +53,10 @@ UNDONE = [
 
 @pytest.mark.parametrize(("answer", "target", "what"), UNDONE, ids=str)
 def test_an_operation_left_undone_passes_only_if_the_test_allows_it(answer, target, what):
-    found = verdict_of(check_identity, answer, target, WHERE)
+    found = verdict_of(check_identity, answer, target, WHERE, worked_out=True)
     assert found.status == "undecided" and what in found.detail, str(found)
+    found = verdict_of(check_identity, answer, target, WHERE)
+    assert found.status == ("passed" if what in ("a sum", "a product") else "undecided"), str(found)
     assert (found := verdict_of(check_identity, answer, target, WHERE, worked_out=False)), str(found)
 
 
@@ -63,8 +67,6 @@ def test_an_operation_left_undone_passes_only_if_the_test_allows_it(answer, targ
         (r"\sum_{k=1}^{n} k = n(n + 1)/2", "n(n + 1)/2"),
         ("S = sum(k, (k, 1, 4)) = 10", "S = 10"),
         ("n(n + 1)/2", "sum(k, (k, 1, n))"),
-        ("sum(k + 1, (k, 0, n - 1))", "sum(k, (k, 1, n))"),
-        ("sum(x^k/k!, (k, 0, oo))", sp.Sum(x**k / sp.factorial(k), (k, 0, sp.oo))),
         ("H(n + 1) - 1/(n + 1)", "H(n)"),
         ("d/dx f(x)", "f'(x)"),
         ("diff(diff(f, x), x)", "f''"),
@@ -74,7 +76,7 @@ def test_an_operation_left_undone_passes_only_if_the_test_allows_it(answer, targ
     ids=str,
 )
 def test_working_and_what_the_exercise_asks_for_still_pass(answer, target):
-    assert (found := verdict_of(check_identity, answer, target, WHERE)), str(found)
+    assert (found := verdict_of(check_identity, answer, target, WHERE, worked_out=True)), str(found)
 
 
 def test_an_undone_answer_that_is_wrong_fails():
@@ -82,15 +84,10 @@ def test_an_undone_answer_that_is_wrong_fails():
 
 
 def test_the_other_checks_work_nothing_out_either():
-    assert (
-        verdict_of(check_identity, "sum(k, (k, 1, n))", lambda n: n * (n + 1) // 2, {"n": range(5)}).status
-        == "undecided"
-    )
     assert verdict_of(check_expansion, "diff(x^3 + x, x)", "3x^2 + 1", "x").status == "undecided"
-    assert verdict_of(check_set, "x < sum(2^-k, (k, 0, oo))", "x < 2").status == "undecided"
-    assert verdict_of(check_identity, read_expression("sum(k, (k, 1, 4))"), "10").status == "undecided"
+    assert verdict_of(check_set, "x < ∫_0^2 t dt", "x < 2").status == "undecided"
     with pytest.raises(CheckUndecided, match="not worked out"):
-        read_expression("sum(2^-k, (k, 0, oo))")
+        read_expression("diff(x^2, x)", "x")
 
 
 def test_a_check_of_a_property_takes_a_sum_or_a_product():
