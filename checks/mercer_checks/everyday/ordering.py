@@ -15,6 +15,8 @@ from mercer_checks.everyday.plain import shown
 
 Ordered = bool | str | Sequence[str] | None  # whether order counts, or the columns whose order does
 
+_FEW = 8  # rows, as in a generated table, which may all tie in the column that they were sorted by
+
 
 @dataclass(frozen=True)
 class Pairing:
@@ -92,6 +94,8 @@ def require_order(wanted: Any, pairing: Pairing, name: str, ordered: Ordered) ->
     if kept := next((key for key in first if key.is_kept(given)), None):
         _require_ties(wanted, keys, kept, given)
     elif ordered:
+        if len(wanted) <= _FEW and (even := next((key for key in keys if not np.ptp(key.ranks)), None)):
+            raise _tied(even)
         raise wrong
     else:
         raise CannotTell("Its rows are right, but not in the test's order. The test must give ordered=True or False.")
@@ -117,10 +121,14 @@ def _require_ties(wanted: Any, keys: list[_Key], first: _Key, given: Array) -> N
         # Tied counts have rising labels from `groupby`, and not from `value_counts`.
         is_sorted = key.is_sorted() if wanted.ndim == wanted.index.nlevels == 1 else key.is_sorted(ties)
         if is_sorted and not key.is_kept(given):
-            raise CannotTell(
-                f"Its rows are right, but those that tie in {shown(first.name)} are not in the test's order. "
-                "The test must name the columns whose order matters, as ordered=[…]."
-            )
+            raise _tied(first)
+
+
+def _tied(key: _Key) -> CannotTell:
+    return CannotTell(
+        f"Its rows are right, but those that tie in {shown(key.name)} are not in the test's order. "
+        "The test must name the columns whose order matters, as ordered=[…]."
+    )
 
 
 def _named(keys: list[_Key], names: str | Sequence[str]) -> list[_Key]:

@@ -46,6 +46,8 @@ def test_a_second_column_to_sort_by(expect, renumber):
 def test_ties_that_no_column_decides_come_in_any_order(expect):
     expect("passed", check_value, TRIPS[::-1].sort_values("seat"), TRIPS.sort_values("seat"), ordered=True)
     expect("passed", check_value, TRIPS.sort_values("size"), TRIPS.sort_values("size", kind="stable"), ordered=True)
+    few = TRIPS[TRIPS.seat == 1].head(4)
+    expect("undecided", check_value, few[::-1].sort_values("seat"), few.sort_values("seat"), ordered=True)
     counts = pd.Series([4, 2, 2, 2, 1], pd.Index(list("eabcd"), name="word"))
     expect("passed", check_value, counts.iloc[[0, 3, 1, 2, 4]], counts, ordered=True)
     expect("[wrong-order]", check_value, counts.iloc[[0, 3, 1, 2, 4]], counts, ordered="word")

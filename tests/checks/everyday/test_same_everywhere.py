@@ -18,6 +18,16 @@ X, y = shop[["sold"]], [1.5, 2.0, 4.0, 0.5]
 # The test, a right answer, a wrong one, and what that earns of 2 points
 EXERCISES = {
     "table": ("check_value(table, shop)", "shop.iloc[::-1].astype({'town': 'category'})", "shop.iloc[1:]", 0),
+    "ranked": ("check_value(ranked, shop.sort_values('sold'), ordered='sold')", "shop.nsmallest(4, 'sold')", "shop", 0),
+    "kind": ("check_value(kind, 'int64')", "shop.sold.dtype", "shop.day.dtype", 0),
+    "kinds": ("check_value(kinds, shop.dtypes)", "shop.dtypes", "shop.astype({'sold': float}).dtypes", 0),
+    "span": ("check_value(span, pd.Timedelta(days=3))", "np.ptp(shop.day.to_numpy())", "3", 0),
+    "bands": (
+        "check_value(bands, seal(pd.cut(shop.sold, [0, 4, 9]).value_counts() / 3, decimals=2))",
+        "shop.groupby(pd.cut(shop.sold, [0, 4, 9]), observed=False).size() / 3",
+        "pd.cut(shop.sold, [0, 5, 9]).value_counts() / 3",
+        0,
+    ),
     "keys": ("check_value(keys, {'a', 'b'})", "dict(a=1, b=2).keys()", "shop.town.unique", 0),
     "pick": ("check_choice(pick, 'abc', seal('b'))", "'B'", "'a'", 0),
     "axes": ("check_plot(axes, 'scatter', shop.sold, y)", "plt.scatter(shop.sold, y)", "plt.subplots(1, 2)[1]", 0),
