@@ -35,14 +35,11 @@ def verdict_on(answer: object, target: object, domain: Domain, name: str, claim:
         jumps = isinstance(wanted, sp.Expr) and wanted.has(sp.Piecewise, sp.sign) and re.search("[<>]", said)
         if jumps and values.is_condition(_meaning(answer, domain.names)):
             guess("The condition was not read as 1 where it holds and 0 elsewhere.")
-        own = texts.label_of(answer, domain.names) if isinstance(answer, str) else ""
-        own = own or "".join(re.findall(r"=\s*([A-Za-z])$", said))  # 3 = x
-        if label and own and _name_different_things(own, label, domain.names):
-            overlook(f"{own} =")
+        _weigh_labels(answer, label, domain.names)
         if label.isalnum() and label in said and isinstance(wanted, sp.Expr):
             # "y = 2x" is an equation too, though y is not declared.
-            domain = domain.adding([subject := sp.Symbol(label, real=True)])
-            wanted = values.relate(subject, "=", wanted)
+            domain = domain.adding([named := sp.Symbol(label, real=True)])
+            wanted = values.relate(named, "=", wanted)
         elif not (isinstance(wanted, Group) and len(wanted.items) == 2 and re.search("[<>∈∪∖±]|^R(eals)?$", said)):
             return None  # or else the pair is an interval
     yours = _meaning(_as_stated(answer), domain.names)
@@ -57,6 +54,8 @@ def verdict_on(answer: object, target: object, domain: Domain, name: str, claim:
     # In "(y) = 2x" and "2y/2 = 2x" the left side comes to a symbol, but is no label to drop.
     is_unlabelled = isinstance(answer, str) and _subject(yours) is not None and not texts.label_of(answer, domain.names)
     if _are_formulas(yours, wanted) and not (is_unlabelled and values.is_condition(wanted)):
+        if isinstance(subject := _subject(wanted), sp.Symbol) and not values.is_condition(yours):
+            _weigh_labels(answer, subject.name, domain.names)
         return None
     with from_the_test("target"):
         reading.refuse_strays(_trees(wanted), domain.names)
@@ -81,11 +80,25 @@ def _as_stated(answer: object) -> object:
     return set() if isinstance(answer, list) and not answer else answer
 
 
+def _weigh_labels(answer: object, label: str, names: Names) -> None:
+    """For an answer whose own label is dropped."""
+    if isinstance(answer, str) and label:
+        own = texts.label_of(answer, names) or "".join(re.findall(r"=\s*([A-Za-z])$", spelled(answer, names)))  # 3 = x
+        if own and _name_different_things(own, label, names):
+            overlook(f"{own} =")
+
+
 def _name_different_things(own: str, label: str, names: Names) -> bool:
-    """As f' and f do, or σ and σ², or a symbol of the exercise and another letter. y and f(x) need not."""
+    """As f' and f do, σ and σ², T1 and T2, two axes, or a symbol of the exercise and a letter. y and f(x) need not."""
     heads = {re.split(r"\W", each)[0] for each in (own, label)}
     marks = {tuple(re.findall(r"'|\^[({]?(-?\d)", each)) for each in (own, label)}
     are_alike = len(heads) == 1 or ("'" in own and "'" in label)
+    symbols = [re.fullmatch(r"([^\W\d_])_?(\d*)", each) for each in (own, label)]
+    if symbols[0] and symbols[1] and symbols[0].groups() != symbols[1].groups():
+        letters = {symbols[0][1], symbols[1][1]}
+        are_numbered = len(letters) == 1 and bool(symbols[0][2] and symbols[1][2])
+        if are_numbered or letters == {"x", "y"} or (len(letters) > 1 and label in names):
+            return True
     return (are_alike and len(marks) > 1) or (own in names and own != label and len(label) == 1)
 
 
