@@ -61,6 +61,13 @@ def as_a_row(label: str) -> str:
     return re.sub(rf"\[\s*({_NAME})\s*\]", r"\1", label)
 
 
+def with_primes(label: str) -> str:
+    """dy/dx as y', and d²y/dx² as y''. Any other label as it is."""
+    bare = re.sub(rf"[\s{JOIN}]", "", label)
+    found = _DERIVATIVE.fullmatch(bare) and re.match(r"(?:frac\{)?[d∂](?:\^[({]?(\d)[)}]?)?([A-Za-z]+)", bare)
+    return found[2] + "'" * int(found[1] or 1) if found else label
+
+
 def is_label(left: str, names: Names) -> bool:
     """Whether it is a name, as y, f'(x), P(X > 1), dy/dx and (a, b) are, and xy, x(x + 1) and sin(x) are not."""
     words = re.findall(r"[^\W\d_ᵀ][^\W_ᵀ]*", left)

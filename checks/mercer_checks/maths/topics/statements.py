@@ -14,7 +14,7 @@ from mercer_checks.maths.algebra import reading, showing, texts
 from mercer_checks.maths.algebra.comparing import mismatch, values_of, weigh_rounding, without_noise
 from mercer_checks.maths.algebra.conditions import parting
 from mercer_checks.maths.algebra.domains import Domain
-from mercer_checks.maths.parsing import values
+from mercer_checks.maths.parsing import labels, values
 from mercer_checks.maths.parsing.arbitrary import Applied
 from mercer_checks.maths.parsing.spelling import spelled
 from mercer_checks.maths.parsing.trees import Names, Proposition, membership, rebuild
@@ -90,6 +90,7 @@ def _weigh_labels(answer: object, label: str, names: Names) -> None:
 
 def _name_different_things(own: str, label: str, names: Names) -> bool:
     """As f' and f do, σ and σ², T1 and T2, two axes, or a symbol of the exercise and a letter. y and f(x) need not."""
+    own, label = map(labels.with_primes, (own, label))
     heads = {re.split(r"\W", each)[0] for each in (own, label)}
     marks = {tuple(re.findall(r"'|\^[({]?(-?\d)", each)) for each in (own, label)}
     are_alike = len(heads) == 1 or ("'" in own and "'" in label)
