@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 
 from mercer_checks.calls import call_each, kind_of
+from mercer_checks.everyday import legends
+from mercer_checks.everyday.legends import Look, look_of
 
 Panel = dict[str, Any]
+Series = tuple[str, Any, Look]  # its kind, its data and how it looks
 
 _MOST_COLOURS = 20  # more are a scale, and not classes
 _MOST_COMPARED = 2000
@@ -74,14 +77,16 @@ def _with_twins(axes: Any) -> list[Any]:
 def _panel(axes: Any) -> Panel:
     figure = axes.figure
     twins = _with_twins(axes)
-    legends = [
-        each for each in (*(twin.get_legend() for twin in twins), *figure.legends) if each and each.get_visible()
-    ]
+    held = (each for holder in (*twins, figure) for each in holder.get_children() if kind_of(each) == "Legend")
+    keys = [key for legend in dict.fromkeys(held) if legend.get_visible() for key in legends.entries(legend)]
+    series = list(_series(axes))
+    rivals = [each for twin in twins[1:] if keys for each in _series(twin)]
     titles = [twin.get_title(side) for twin in twins for side in ("left", "center", "right")]
     panel: Panel = {
         "title": " ".join([*titles, figure.get_suptitle()]).strip(),
-        "legend": " ".join(text.get_text() for legend in legends for text in legend.get_texts()),
-        "series": list(_series(axes)) if axes.get_visible() else [],
+        "legend": " ".join(key.label for key in keys),
+        "series": [(kind, data) for kind, data, _ in series],
+        "names": legends.names([(kind, look) for kind, _, look in series + rivals], keys),  # then its twins'
         "in view": not np.isfinite(axes.dataLim.extents).all() or axes.viewLim.overlaps(axes.dataLim),
     }
     for name, shared, bars in (("x", axes.get_shared_x_axes(), "bar"), ("y", axes.get_shared_y_axes(), "barh")):
@@ -112,16 +117,18 @@ def _holds(axis: Any) -> str:
     return "text" if "Category" in converter else "dates" if "Date" in converter or "Period" in converter else "numbers"
 
 
-def _series(axes: Any) -> Iterator[tuple[str, Any]]:
-    """Each thing that can be seen, as its kind and its data. A bar is (middle, height, width)."""
+def _series(axes: Any) -> Iterator[Series]:
+    """Each thing that can be seen. A bar is (middle, height, width)."""
+    if not axes.get_visible():
+        return
     if axes.name == "3d":
-        yield "other", None
+        yield "other", None, look_of([])
         return
     axes.get_xlim()  # settles the limits, on which the transforms depend
     for parts in (_lines, _collections, _bars, _patches):
         yield from parts(axes)
     for image in filter(_is_seen, axes.images):
-        yield "image", _filled(image.get_array())
+        yield "image", _filled(image.get_array()), look_of([])
 
 
 def _is_seen(artist: Any) -> bool:
@@ -132,51 +139,61 @@ def _filled(values: Any) -> Any:
     return np.ma.filled(np.ma.asarray(values).astype(float), np.nan)
 
 
-def _lines(axes: Any) -> Iterator[tuple[str, Any]]:
-    for line in filter(_is_seen, axes.lines):
+def _lines(axes: Any) -> Iterator[Series]:
+    # seaborn adds empty ones for its legend
+    for line in (each for each in axes.lines if _is_seen(each) and len(each.get_xydata())):
+        look = look_of([line], line.get_label())
         if line.get_transform() != axes.transData:  # axhline and its like have no ends
             points = axes.transData.inverted().transform(line.get_transform().transform(line.get_xydata()))
-            yield ("guide", points) if len(points) == 2 else ("other", None)
+            yield ("guide", points, look) if len(points) == 2 else ("other", None, look)
             continue
         for points in _dated(axes, line):
             if joined := line.get_linestyle() != "None" and line.get_linewidth() > 0 and len(points) > 1:
-                yield ("line", points) if line.get_drawstyle() == "default" else ("steps", _corners(points, line))
+                is_straight = line.get_drawstyle() == "default"
+                yield ("line", points, look) if is_straight else ("steps", _corners(points, line), look)
             if str(line.get_marker()) not in ("None", "none", "", " ") and line.get_markersize() > 0:
-                yield "marked line" if joined else "scatter", points
+                yield "marked line" if joined else "scatter", points, look
 
 
-def _collections(axes: Any) -> Iterator[tuple[str, Any]]:
+def _collections(axes: Any) -> Iterator[Series]:
     from matplotlib.collections import LineCollection, PathCollection, PolyQuadMesh, QuadMesh
     from matplotlib.container import ErrorbarContainer
 
     whiskers = [part for each in axes.containers if isinstance(each, ErrorbarContainer) for part in each.lines[2]]
     for collection in (each for each in axes.collections if _is_seen(each) and each not in whiskers):
+        if isinstance(collection, QuadMesh | PolyQuadMesh) and (values := collection.get_array()) is not None:
+            yield "image", _filled(values), look_of([])
+            continue
+        look = look_of([collection], collection.get_label())
         if isinstance(collection, PathCollection):
-            yield from _points(collection)
-        elif isinstance(collection, QuadMesh | PolyQuadMesh) and (values := collection.get_array()) is not None:
-            yield "image", _filled(values)
+            yield from _points(collection, look)
         elif isinstance(collection, LineCollection):
             if collection.get_transform() == axes.transData:  # or it is a rug
-                yield from (("segment", points) for points in collection.get_segments())
+                yield from (("segment", points, look) for points in collection.get_segments())
         elif (
             kind_of(collection) in ("FillBetweenPolyCollection", "PolyCollection") and len(collection.get_offsets()) < 2
         ):
-            yield from (_shape(path.vertices, "band") for path in collection.get_paths())
+            yield from ((*_shape(path.vertices, "band"), look) for path in collection.get_paths())
         else:
-            yield "other", None
+            yield "other", None, look
 
 
-def _points(collection: Any) -> Iterator[tuple[str, Any]]:
-    """One call may draw several classes, each in its colour."""
+def _points(collection: Any, look: Look) -> Iterator[Series]:
+    """One call may draw several classes, each in its colour or with its marker."""
     points, sizes = _filled(collection.get_offsets()), collection.get_sizes()
-    if len(sizes) and not np.any(sizes > 0):
+    if not look.colours or (len(sizes) and not np.any(sizes > 0)):
         return
-    yield "scatter", points
+    yield "scatter", points, look
     colours = collection.get_facecolor() if collection.get_array() is None else _filled(collection.get_array())
     if len(colours) == len(points) > 1:
         distinct, which = np.unique(colours, axis=0, return_inverse=True)
         if 1 < len(distinct) <= min(_MOST_COLOURS, len(points) / 2):
-            yield from (("class", points[which.ravel() == n]) for n in range(len(distinct)))
+            for n, colour in enumerate(distinct if distinct.ndim == 2 else collection.to_rgba(distinct)):
+                yield "class", points[which.ravel() == n], legends.in_colours(colour)
+    if len(paths := collection.get_paths()) == len(points):
+        shapes, which = np.unique([hash(path.vertices.tobytes()) for path in paths], return_inverse=True)
+        if 1 < len(shapes) <= min(_MOST_COLOURS, len(points) / 2):
+            yield from (("class", points[which == n], look) for n in range(len(shapes)))
 
 
 def _shape(corners: Any, otherwise: str) -> tuple[str, Any]:
@@ -185,7 +202,7 @@ def _shape(corners: Any, otherwise: str) -> tuple[str, Any]:
     return ("outline", np.array(corners, dtype=float)) if is_square else (otherwise, None)
 
 
-def _bars(axes: Any) -> Iterator[tuple[str, Any]]:
+def _bars(axes: Any) -> Iterator[Series]:
     from matplotlib.container import BarContainer
 
     present = set(axes.patches)  # a container outlives bars that were removed
@@ -193,10 +210,11 @@ def _bars(axes: Any) -> Iterator[tuple[str, Any]]:
     groups = [[bar for bar in each if bar in present and _is_seen(bar)] for each in containers]
     for n, (container, bars) in enumerate(zip(containers, groups, strict=True)):
         if bars and not _are_covered(bars, [bar for later in groups[n + 1 :] for bar in later]):
+            look = look_of(bars[:_MOST_COLOURS], container.get_label() or "")
             upright = container.orientation != "horizontal"
             boxes = [(bar.get_x(), bar.get_y(), bar.get_width(), bar.get_height()) for bar in bars]
             rows = [(x + w / 2, h, w) if upright else (y + h / 2, w, h) for x, y, w, h in boxes]
-            yield "bar" if upright else "barh", np.array(rows, dtype=float)
+            yield "bar" if upright else "barh", np.array(rows, dtype=float), look
 
 
 def _are_covered(bars: list[Any], later: list[Any]) -> bool:
@@ -215,25 +233,26 @@ def _are_covered(bars: list[Any], later: list[Any]) -> bool:
     return bool((inside & (under != over).any(axis=(2, 3))).any(axis=1).all())
 
 
-def _patches(axes: Any) -> Iterator[tuple[str, Any]]:
+def _patches(axes: Any) -> Iterator[Series]:
     from matplotlib.container import BarContainer
     from matplotlib.patches import Arrow, FancyArrow, FancyArrowPatch, Polygon, StepPatch, Wedge
 
     bars = {bar for each in axes.containers if isinstance(each, BarContainer) for bar in each}
     for patch in (each for each in axes.patches if each not in bars and _is_seen(each)):
+        look = look_of([patch], patch.get_label())
         if isinstance(patch, StepPatch):
             heights, edges, _ = patch.get_data()
             corners = np.column_stack([np.repeat(edges, 2)[1:-1], np.repeat(heights, 2)]).astype(float)
-            yield "steps", corners if patch.orientation == "vertical" else corners[:, ::-1]
+            yield "steps", corners if patch.orientation == "vertical" else corners[:, ::-1], look
         elif (
             isinstance(patch, Wedge | Arrow | FancyArrow | FancyArrowPatch)
             or patch.get_data_transform() != axes.transData
         ):
-            yield "no data", None
+            yield "no data", None, look
         elif isinstance(patch, Polygon):
-            yield _shape(patch.get_xy(), "other")
+            yield *_shape(patch.get_xy(), "other"), look
         elif any(patch.get_window_extent().size):
-            yield "other", None
+            yield "other", None, look
 
 
 def _dated(axes: Any, line: Any) -> list[Any]:
@@ -252,6 +271,10 @@ def _corners(points: Any, line: Any) -> Any:
 
     ways: dict[str, Any] = {"steps-post": cbook.pts_to_poststep, "steps-mid": cbook.pts_to_midstep}
     return ways.get(line.get_drawstyle(), cbook.pts_to_prestep)(*points.T).T
+
+
+def drawn(panel: Panel, *kinds: str) -> list[Any]:
+    return [np.asarray(data, dtype=float) for each, data in panel["series"] if each in kinds and len(data)]
 
 
 def days(times: Any) -> Any:

@@ -4,8 +4,7 @@ import functools
 import itertools
 import math
 import re
-import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -15,14 +14,14 @@ from mercer_checks.calls import beside
 from mercer_checks.checking import CALLING_SECONDS, CannotTell, Unreadable, Wrong, check, claiming
 from mercer_checks.everyday import artists, geometry, places
 from mercer_checks.everyday import misconceptions as known
-from mercer_checks.everyday.artists import Panel
+from mercer_checks.everyday.artists import Panel, drawn
 from mercer_checks.everyday.geometry import Miss, View
+from mercer_checks.everyday.histograms import histogram_misses
+from mercer_checks.everyday.labels import Label, label_faults
 from mercer_checks.everyday.numeric import Array
 from mercer_checks.everyday.plain import is_number, plain, shown
 from mercer_checks.everyday.plain import kind as kind_of
 from mercer_checks.verdict import Verdict, passed
-
-Label = bool | str | Sequence[str]  # any text; text that holds these words; or text that holds one of them
 
 _KINDS = {
     "line": "a line",
@@ -34,7 +33,6 @@ _KINDS = {
 }
 _AS_TEXT = "Its numbers or dates are drawn as text, so their places do not show their sizes. Convert them first."
 _MOST_SEGMENTS = 50
-_PARTS = {"xlabel": "label on its x-axis", "ylabel": "label on its y-axis", "title": "title", "legend": "legend"}
 
 
 @check(CALLING_SECONDS)
@@ -75,40 +73,20 @@ def check_plot(
             raise Wrong("The data lies outside the limits of its axes, so none of it can be seen.")
     labels = {"xlabel": xlabel, "ylabel": ylabel, "title": title, "legend": legend}
     with claiming(f"{name} is labelled as asked") as labelled:
-        faults = [next(_label_faults(panel, labels, {"x": xscale, "y": yscale}), None) for panel in panels]
+        shows = functools.partial(_has_the_data, kind=kind, x=x, y=y, rtol=rtol) if kind not in ("", "image") else None
+        faults = [next(label_faults(panel, labels, {"x": xscale, "y": yscale}, shows), None) for panel in panels]
         if None not in faults and faults[0]:
             raise next((fault for fault in faults if isinstance(fault, CannotTell)), faults[0])
     asked = any((*labels.values(), xscale, yscale))
     return passed(claim + ", and is labelled as asked" * asked if kind else labelled, "tested")
 
 
-def _label_faults(panel: Panel, labels: dict[str, Label], scales: dict[str, str]) -> Iterator[Wrong | CannotTell]:
-    doubts = []
-    for part, asked in labels.items():
-        words = [] if isinstance(asked, bool) else [asked] if isinstance(asked, str) else list(asked)
-        if asked and not panel[part].strip():
-            yield Wrong(f"It has no {_PARTS[part]}.", known.UNLABELLED)
-        elif words and not any(_starts_a_word(word, panel[part]) for word in words):
-            fault = f"The {_PARTS[part]} is {shown(panel[part])}, and should mention {' or '.join(map(shown, words))}."
-            if any(_squeezed(word) in _squeezed(panel[part]) for word in words):
-                doubts.append(f"{fault} It does so only inside another word.")
-            else:
-                yield Wrong(fault)
-    for axis, scale in scales.items():
-        if scale and panel[f"{axis}scale"] != scale:
-            yield Wrong(f"Its {axis}-axis has a {panel[f'{axis}scale']} scale, and should have a {scale} one.")
-    yield from map(CannotTell, doubts)
-
-
-def _squeezed(text: str) -> str:
-    names = (unicodedata.name(each).split()[-1].lower() if "α" <= each <= "ω" else each for each in text.casefold())
-    return "".join(each for each in names if each not in " _-$\\{}").replace("lamda", "lambda")
-
-
-def _starts_a_word(word: str, text: str) -> bool:
-    """As "age" does in "Ages" and "meanAge", but not in "Percentage"."""
-    inside = {gap.start() for gap in re.finditer("(?<=[A-Za-z])(?=[a-z])|(?<=[A-Z])(?=[A-Z](?![a-z]))", text)}
-    return any(_squeezed(text[at:]).startswith(_squeezed(word)) for at in range(len(text)) if at not in inside)
+def _has_the_data(panel: Panel, kind: str, x: Any, y: Any, rtol: float) -> bool:
+    """Whether these series are the ones that showed it. Where a line and points both do, a legend may name either."""
+    if kind == "histogram":  # a class alone does not make up the whole
+        return any(miss is None or miss.in_doubt for miss in histogram_misses(panel, x))
+    kinds = ("line", "scatter") if kind in ("line", "scatter") and not callable(y) else (kind,)
+    return any(None in _misses(panel, each, x, y, rtol) or _is_rounded(panel, each, x, y, rtol) for each in kinds)
 
 
 def _showing(panels: list[Panel], kind: str, x: Any, y: Any, rtol: float) -> list[Panel]:
@@ -123,9 +101,8 @@ def _showing(panels: list[Panel], kind: str, x: Any, y: Any, rtol: float) -> lis
     found = misses(kind, x, y)
     if right := [panel for miss, panel in found if miss is None]:
         return right
-    for rounded in _roundings(x if kind == "image" else y, rtol, from_zero=kind == "bar"):
-        if right := showing(kind, *((rounded, y) if kind == "image" else (x, rounded))):
-            return right
+    if right := [panel for panel in panels if _is_rounded(panel, kind, x, y, rtol)]:
+        return right
     nearest = min((miss for miss, _ in found if miss), key=lambda miss: miss.share, default=None)
     if nearest and nearest.in_doubt:
         raise CannotTell(nearest.detail)
@@ -149,24 +126,32 @@ def _showing(panels: list[Panel], kind: str, x: Any, y: Any, rtol: float) -> lis
             raise CannotTell("It shows logarithms of the data, and says so. A log scale would show the data itself.")
         if any(_under_other_names(each, x, y) for each in panels):
             raise CannotTell("It shows the right values, but the check cannot match its tick labels to the test's.")
-    drawn = {each for panel in panels for each, _ in panel["series"]}
+    kinds = {each for panel in panels for each, _ in panel["series"]}
     could_be_it = {
         "band",
         *{"bar": ["segment", "outline"], "step": ["outline"], "histogram": ["segment"]}.get(kind, ()),
     }
-    if "other" in drawn or (not found and drawn & could_be_it):
+    if "other" in kinds or (not found and kinds & could_be_it):
         raise CannotTell("The data was not found, but part of the plot is drawn in a way that the check cannot read.")
     if not nearest:
         raise Wrong(f"It should show {_KINDS[kind]}, and shows none that could be the data.", known.WRONG_PLOT)
     raise Wrong(nearest.detail)
 
 
-def _roundings(values: Any, rtol: float, *, from_zero: bool) -> Iterator[Any]:
-    """Values are often rounded to be written on a plot. That does no harm while it can hardly be seen."""
-    if (numbers := np.asarray(values)).dtype.kind == "f" and np.isfinite(numbers).any():
-        spread = np.ptp([*numbers[np.isfinite(numbers)], *[0] * from_zero])
-        first = -math.floor(math.log10(20 * rtol * spread or 1e-15))
-        yield from (np.round(values, decimals) for decimals in range(max(first, 0), first + 3))
+def _is_rounded(panel: Panel, kind: str, x: Any, y: Any, rtol: float) -> bool:
+    """Values are often rounded to be written on a plot. That does no harm while it can hardly be seen on these axes."""
+    values = x if kind == "image" else y
+    if (numbers := np.asarray(values)).dtype.kind != "f" or not len(numbers := numbers[np.isfinite(numbers)]):
+        return False
+    spread = np.ptp(np.append(numbers, [0] * (kind == "bar")))
+    if kind != "image":
+        axis = "x" if kind == "bar" and drawn(panel, "barh") else "y"
+        spread = min(spread, panel[f"{axis}span"])
+        if panel[f"{axis}scale"] == "log" and len(positive := numbers[numbers > 0]):
+            spread = positive.min() * np.ptp(np.log(positive))  # the smallest moves most
+    first = -math.floor(math.log10(20 * rtol * spread or 1e-15))
+    roundings = (np.round(values, decimals) for decimals in range(max(first, 0), first + 3))
+    return any(None in _misses(panel, kind, *((each, y) if kind == "image" else (x, each)), rtol) for each in roundings)
 
 
 def _logarithms(panels: list[Panel], x: Any, y: Any) -> Iterator[tuple[Any, Any]]:
@@ -183,7 +168,7 @@ def _logarithms(panels: list[Panel], x: Any, y: Any) -> Iterator[tuple[Any, Any]
 def _under_other_names(panel: Panel, x: Any, y: Any) -> bool:
     """Whether the values stand at ticks with names of the student's own, such as "Died" for 0 or "Jan" for a date."""
     names, heights = set(map(places.key, x)), [plain(each) for each in y]
-    every_bar = [(kind, np.concatenate(some)) for kind in ("bar", "barh") if (some := _drawn(panel, kind))]
+    every_bar = [(kind, np.concatenate(some)) for kind in ("bar", "barh") if (some := drawn(panel, kind))]
     for kind, data in (*panel["series"], *every_bar):
         axis = "y" if kind == "barh" else "x"
         ticks = set(places.ticks(panel, axis))
@@ -194,23 +179,19 @@ def _under_other_names(panel: Panel, x: Any, y: Any) -> bool:
             continue
         if panel[f"{axis}holds"] == "dates" and kind != "bar" and not _in_the_same_periods(np.asarray(data), x, y):
             continue
-        drawn = np.sort(np.asarray(data)[:, 1])
-        if all(map(is_number, heights)) and np.allclose(drawn, np.sort(heights), rtol=1e-3, equal_nan=True):
+        yours = np.sort(np.asarray(data)[:, 1])
+        if all(map(is_number, heights)) and np.allclose(yours, np.sort(heights), rtol=1e-3, equal_nan=True):
             return True
     return False
 
 
-def _in_the_same_periods(drawn: Array, x: Any, y: Any) -> bool:
+def _in_the_same_periods(data: Array, x: Any, y: Any) -> bool:
     """A month may be drawn at its start or at its end, but not a whole step away."""
     for dates, heights in itertools.product(places.sized(x), places.sized(y)):
-        yours, wanted = np.sort(drawn[np.isfinite(drawn[:, 1]), 0]), np.sort(dates.places[np.isfinite(heights.places)])
+        yours, wanted = np.sort(data[np.isfinite(data[:, 1]), 0]), np.sort(dates.places[np.isfinite(heights.places)])
         if dates.say is not shown and len(yours) == len(wanted) > 1:
             return bool(np.abs(yours - wanted).max() < np.diff(wanted).max())
     return True
-
-
-def _drawn(panel: Panel, *kinds: str) -> list[Array]:
-    return [np.asarray(data, dtype=float) for each, data in panel["series"] if each in kinds and len(data)]
 
 
 def _misses(panel: Panel, kind: str, x: Any, y: Any, rtol: float) -> Iterator[Miss | None]:
@@ -219,12 +200,12 @@ def _misses(panel: Panel, kind: str, x: Any, y: Any, rtol: float) -> Iterator[Mi
     if y is not None and not callable(y) and len(x) != len(y):
         raise ValueError(f"the test's x has {len(x)} values, and its y {len(y)}")
     if kind == "image":
-        yield from (geometry.image_miss(each, places.in_drawn_order(x, panel), rtol) for each in _drawn(panel, "image"))
+        yield from (geometry.image_miss(each, places.in_drawn_order(x, panel), rtol) for each in drawn(panel, "image"))
     elif kind == "histogram":
-        yield from _histogram_misses(panel, x)
+        yield from histogram_misses(panel, x)
     elif callable(y):
         curve, ends = functools.partial(_heights, y), (min(x), max(x))
-        lines = [*_lines(panel, np.column_stack([ends, ends])), *map(geometry.along_treads, _drawn(panel, "steps"))]
+        lines = [*_lines(panel, np.column_stack([ends, ends])), *map(geometry.along_treads, drawn(panel, "steps"))]
         yield from (geometry.curve_miss(line, curve, ends, view) for line in lines)
     elif kind == "bar":
         yield from _bar_misses(panel, x, y, view)
@@ -237,22 +218,22 @@ def _misses(panel: Panel, kind: str, x: Any, y: Any, rtol: float) -> Iterator[Mi
 def _path_misses(panel: Panel, kind: str, across: places.Way, up: places.Way, view: View) -> Iterator[Miss | None]:
     wanted = np.column_stack([across.places, up.places])
     if kind == "line":
-        yield from (geometry.line_miss(line, wanted, view) for line in _lines(panel, wanted) + _drawn(panel, "steps"))
+        yield from (geometry.line_miss(line, wanted, view) for line in _lines(panel, wanted) + drawn(panel, "steps"))
     elif kind == "step":
-        lines = _drawn(panel, "line", "steps") + geometry.end_to_end(_drawn(panel, "segment"))
+        lines = drawn(panel, "line", "steps") + geometry.end_to_end(drawn(panel, "segment"))
         yield from (geometry.steps_miss(line, wanted, view) for line in lines)
     else:
-        groups = _drawn(panel, "line" if kind == "vertices" else "marked line")
+        groups = drawn(panel, "line" if kind == "vertices" else "marked line")
         if kind == "scatter":
-            calls = _alone_and_together(_drawn(panel, "scatter"))
-            groups = [*calls, *_drawn(panel, "class"), *filter(_runs_one_way, groups)]
+            calls = _alone_and_together(drawn(panel, "scatter"))
+            groups = [*calls, *drawn(panel, "class"), *filter(_runs_one_way, groups)]
         for points in groups:
             yield geometry.points_miss(np.where([across.by_name, up.by_name], points.round(), points), wanted, view)
 
 
 def _lines(panel: Panel, wanted: Array) -> list[Array]:
-    whole, segments = _drawn(panel, "line"), _drawn(panel, "segment")
-    guides = [geometry.stretched(guide, wanted) for guide in _drawn(panel, "guide")]
+    whole, segments = drawn(panel, "line"), drawn(panel, "segment")
+    guides = [geometry.stretched(guide, wanted) for guide in drawn(panel, "guide")]
     return [*whole, *geometry.end_to_end(whole), *geometry.end_to_end(segments), *segments[:_MOST_SEGMENTS], *guides]
 
 
@@ -261,41 +242,8 @@ def _bar_misses(panel: Panel, x: Any, y: Any, view: View) -> Iterator[Miss | Non
         ticks, logs = [place for _, place in panel[f"{along}ticks"]], np.array([False, panel[f"{up}scale"] == "log"])
         for labels, heights in itertools.product(places.ways(x, panel, along), places.sized(y)):
             wanted, seen = np.column_stack([labels.places, heights.places]), View(view.rtol, logs, [labels.say])
-            for bars in _alone_and_together(_drawn(panel, kind)):
+            for bars in _alone_and_together(drawn(panel, kind)):
                 yield geometry.bars_miss(bars, wanted, ticks, seen, panel[f"{up}span"])
-
-
-def _histogram_misses(panel: Panel, values: Any) -> Iterator[Miss | None]:
-    if not (ways := places.sized(values)):
-        raise ValueError("a histogram's data must be numbers or dates. Check counts of categories as bars")
-    data, outlines, bars = ways[0].places, _drawn(panel, "outline", "steps"), _drawn(panel, "bar", "barh")
-    upright = _alone_and_stacked(bars) + _alone_and_stacked([geometry.bars_under(each) for each in outlines])
-    yield from (geometry.histogram_miss(each, data) for each in upright)
-    # These readings are guesses, so only a match counts.
-    sideways = _alone_and_stacked([geometry.bars_under(each[:, ::-1]) for each in outlines])
-    numbered = [each for some in _alone_and_stacked(bars) for each in _at_their_labels(some, panel)]
-    spaced = [each for some in bars for each in geometry.with_gaps(some)]
-    if any(geometry.histogram_miss(each, data) is None for each in sideways + numbered + spaced):
-        yield None
-    moved = (each + np.outer(each[:, 2], [0.5, 0, 0]) for each in bars)
-    if any(geometry.histogram_miss(each, data) is None for some in moved for each in (some, *geometry.with_gaps(some))):
-        yield Miss(
-            0, "Its counts are right, but each bar stands on the left edge of its bin, not over it.", in_doubt=True
-        )
-
-
-def _at_their_labels(bars: Array, panel: Panel) -> Iterator[Array]:
-    """Counts of whole numbers, or of the intervals from `pd.cut`, may be drawn as categories, in order."""
-    middles, heights, _ = bars[np.argsort(bars[:, 0])].T
-    for axis in "xy" if len(bars) > 1 else "":
-        labels = {place: text for text, place in panel[f"{axis}ticks"]}
-        texts = [str(labels.get(place, "")).strip("([])").split(", ") for place in middles.round(6)]
-        ends = [[places.key(end) for end in each] for each in texts]
-        if len(set(map(len, ends))) == 1 and all(is_number(end) for each in ends for end in each):
-            sizes, spans = np.mean(ends, axis=1), np.ptp(ends, axis=1)
-            if (step := np.diff(sizes).min()) > 0:
-                counted = np.column_stack([sizes, heights, np.where(spans > 0, spans, step)])
-                yield from geometry.with_gaps(counted)
 
 
 def _runs_one_way(line: Array) -> bool:
@@ -308,17 +256,6 @@ def _heights(curve: Callable[[Any], Any], x: Array) -> Array:
         return np.broadcast_to(np.asarray(curve(x), dtype=float), x.shape)
     except (TypeError, ValueError):  # it takes one number at a time
         return np.array([curve(float(each)) for each in x], dtype=float)
-
-
-def _alone_and_stacked(groups: list[Array]) -> list[Array]:
-    """A histogram may have a colour for each class, with their bars stacked or side by side in each bin."""
-    if len(groups) < 2 or not all(np.array_equal(bars.shape, groups[0].shape) for bars in groups):
-        return groups
-    middles, heights, widths = np.transpose(groups, (2, 0, 1))
-    if not np.allclose(widths, widths[0]):
-        return groups
-    centred = [np.column_stack([middles.mean(axis=0), each, widths[0]]) for each in (heights.sum(axis=0), *heights)]
-    return centred + groups
 
 
 def _alone_and_together(groups: list[Array]) -> list[Array]:

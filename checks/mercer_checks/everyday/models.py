@@ -127,8 +127,11 @@ def _renamed(yours: Any, wanted: Any) -> Any:
     from scipy.optimize import linear_sum_assignment
 
     (mine, places), (theirs, their_places) = (np.unique(each, return_inverse=True) for each in (yours, wanted))
-    if len(mine) > len(theirs):
+    if len(mine) > _MOST_CLASSES * len(theirs):
         return yours
+    if (spare := np.arange(len(mine) - len(theirs))).size:  # the clusters that are left over stand for no class
+        numbered = theirs.dtype.kind in "biuf"
+        theirs = np.append(theirs, theirs.max() + 1 + spare if numbered else [f"cluster {n}" for n in spare])
     shared = np.zeros((len(mine), len(theirs)))
     np.add.at(shared, (places, their_places), 1)
     return theirs[linear_sum_assignment(shared, maximize=True)[1]][places]

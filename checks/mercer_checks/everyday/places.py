@@ -49,6 +49,8 @@ def sized(values: Iterable[Any]) -> list[Way]:
     """At their own size, if they have one."""
     if isinstance(dtype := getattr(values, "dtype", None), np.dtype) and dtype.kind in "iuf":
         return [Way(np.ma.filled(np.ma.asarray(values, dtype=float), np.nan))]
+    if isinstance(dtype, np.dtype) and dtype.kind == "M" and not np.isnat(np.asarray(values)).any():
+        return [Way(days(values), _date)]
     items = [plain(value) for value in values]
     if all(is_number(item) or item is None for item in items):
         return [Way(np.array(items, dtype=float))]
@@ -58,9 +60,10 @@ def sized(values: Iterable[Any]) -> list[Way]:
 
 def ways(values: Iterable[Any], panel: Panel, axis: str) -> list[Way]:
     """At their own size, or at the ticks that name them."""
-    items, named, holds_text = list(values), ticks(panel, axis), panel[f"{axis}holds"] == "text"
-    if (own := sized(values)) and any(key(item) not in named for item in items):
+    named, holds_text = ticks(panel, axis), panel[f"{axis}holds"] == "text"
+    if (own := sized(values)) and any(key(item) not in named for item in values):
         return own
+    items = list(values)
     turns = {text: itertools.cycle(places) for text, places in named.items()}  # pandas repeats a repeated label
     found = [next(turns[text]) if (text := key(item)) in turns else None for item in items]
     if all(place is None for place in found):

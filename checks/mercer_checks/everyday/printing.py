@@ -20,6 +20,8 @@ from mercer_checks.everyday.plain import shown
 from mercer_checks.verdict import Verdict, passed
 
 _MOST_PRINTED = 1_000_000
+_ASKS = re.compile(r"[:?>=][ \t$]*(\([^()\n]*\) *|\[[^][\n]*\] *)?\Z")  # as "Name: " and "Again? (y/n) " do
+_OF_THE_WHOLE = re.compile(r"\(\?!|\[\^|\\[nD]|\n")  # a pattern that spans lines, or says what must be absent
 
 
 @check(CALLING_SECONDS)
@@ -38,16 +40,21 @@ def check_printed(
     with claiming(f"{called} prints what it should") as claim:
         if error:
             raise Wrong(f"It raised {error}")
+        text = str(text)
+        asking = [(start, end) for start, end in prompts if _ASKS.search(text[start:end])]
+        if _matches(_without(text, asking), expected):
+            return passed(claim, "tested")
+        if isinstance(expected, re.Pattern) and any(expected.search(text[start:end]) for start, end in asking):
+            raise CannotTell("What was asked for stands only in what seems to be a prompt.")
         try:
-            _compare(str(text), expected)
+            _compare(text, expected)
         except Wrong:
-            if _matches(_without(str(text), [(a, b) for a, b in prompts if not text[a:b].endswith("\n")]), expected):
-                return passed(claim, "tested")
-            if _matches(_without(str(text), prompts), expected):
-                raise CannotTell(
-                    "It is right but for lines that it prints before `input`, which may be prompts."
-                ) from None
-            if str(text).strip():
+            unfinished = [(start, end) for start, end in prompts if not text[start:end].endswith("\n")]
+            if any(_matches(_without(text, spans), expected) for spans in (unfinished, prompts)):
+                raise CannotTell("It is right but for what it prints before `input`, which may be prompts.") from None
+            if isinstance(expected, re.Pattern) and _by_line(expected).search("\n".join(_lines(text))):
+                raise CannotTell("A part of it is right, but the test's pattern may be meant for the whole.") from None
+            if text.strip():
                 raise
             raise Wrong("It printed nothing.", known.NOT_PRINTED if returned else None) from None
     return passed(claim, "tested")
@@ -65,9 +72,16 @@ def _without(text: str, spans: Sequence[Sequence[int]]) -> str:
     return text
 
 
+def _by_line(pattern: re.Pattern[str]) -> re.Pattern[str]:
+    return re.compile(pattern.pattern, pattern.flags | re.MULTILINE)
+
+
 def _matches(text: str, expected: str | re.Pattern[str]) -> bool:
     if isinstance(expected, re.Pattern):
-        return bool(expected.search(text) or expected.search("\n".join(_lines(text))))
+        tidy = "\n".join(_lines(text))
+        if not _OF_THE_WHOLE.search(expected.pattern) and any(each[0] for each in _by_line(expected).finditer(tidy)):
+            return True
+        return bool(expected.search(text) or expected.search(tidy))
     return _lines(text) == _lines(expected)
 
 

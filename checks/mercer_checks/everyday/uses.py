@@ -125,6 +125,7 @@ def watch(function: Callable[..., Any], arguments: Sequence[Any]) -> tuple[list[
 
     def watched(*args: Any) -> list[str]:
         before = sys.gettrace(), sys.getprofile()
+        sys._getframe().f_trace_opcodes = True  # Python 3.12 reports none unless one frame has asked beforehand
         sys.settrace(watcher.trace)
         sys.setprofile(watcher.profile)
         try:
@@ -143,14 +144,14 @@ def watch(function: Callable[..., Any], arguments: Sequence[Any]) -> tuple[list[
 
 
 class _Watcher:
-    """The profiler sees calls of methods. It misses ufuncs and classes, so the lines that ran are read too."""
+    """The profiler sees calls of methods. It misses ufuncs and classes, so the code that ran is read too."""
 
     def __init__(self, own: dict[str, Any]) -> None:
         self.own = own
         self.used: set[str] = set()
-        self.computes = False  # whether a line that ran has arithmetic
-        self.named: set[str] = set()  # in lines that had not run when their function returned
-        self.ran: dict[CodeType, set[int]] = defaultdict(set)
+        self.computes = False  # whether code that ran has arithmetic
+        self.named: set[str] = set()  # in code that had not run when their function returned
+        self.ran: dict[CodeType, set[int]] = defaultdict(set)  # by instruction, since half a line may be skipped
         self.read: dict[CodeType, int] = {}
 
     def profile(self, frame: FrameType, event: str, called: Any) -> None:
@@ -170,26 +171,29 @@ class _Watcher:
     def trace(self, frame: FrameType, event: str, _: Any) -> Any:
         if frame.f_globals is not self.own:
             return None
-        code = frame.f_code
-        if event == "line":
-            self.ran[code].add(frame.f_lineno)
-        elif event == "call" and "recursion" not in self.used and any(each is code for each in _callers(frame)):
+        code, ran = frame.f_code, self.ran[frame.f_code]
+        if "recursion" not in self.used and any(each is code for each in _callers(frame)):
             self.used.add("recursion")
-        elif event == "return" and self.read.get(code) != len(self.ran[code]):
-            self.read[code] = len(self.ran[code])
-            for line, name in self.mentioned(frame):
-                is_used = line in self.ran[code] and name != "recursion"  # a function may name itself and make no call
-                (self.used if is_used else self.named).add(name)
-        return self.trace
 
-    def mentioned(self, frame: FrameType) -> Iterator[tuple[int | None, str]]:
-        """What each line of the frame's function names."""
+        def follow(frame: FrameType, event: str, _: Any) -> Any:
+            ran.add(frame.f_lasti)
+            if event == "return" and self.read.get(code) != len(ran):
+                self.read[code] = len(ran)
+                for has_run, name in self.mentioned(frame):
+                    is_used = has_run and name != "recursion"  # a function may name itself and make no call
+                    (self.used if is_used else self.named).add(name)
+            return follow
+
+        frame.f_trace, frame.f_trace_opcodes = follow, True
+        return follow
+
+    def mentioned(self, frame: FrameType) -> Iterator[tuple[bool, str]]:
+        """What the frame's function names, and whether that part of it has run."""
         scope = {**vars(builtins), **frame.f_globals, **frame.f_locals}
         value: Any = None
         asks_type = False  # isinstance(x, np.ndarray) makes no use of NumPy
-        for step in dis.get_instructions(frame.f_code):
-            line = step.positions.lineno if step.positions else None
-            self.computes |= step.opname == "BINARY_OP" and step.argrepr != "[]" and line in self.ran[frame.f_code]
+        for step, has_run in _steps(frame.f_code, self.ran[frame.f_code]):
+            self.computes |= step.opname == "BINARY_OP" and step.argrepr != "[]" and has_run
             asks_type = (asks_type or value is isinstance) and step.opname != "CALL"
             if step.opname.startswith(_LOADS):
                 value = scope.get(step.argval[-1] if isinstance(step.argval, tuple) else step.argval)
@@ -197,17 +201,17 @@ class _Watcher:
                 if callable(value := getattr(module, step.argval, None)) and not (
                     asks_type and isinstance(value, type)
                 ):
-                    yield line, f"{module.__name__}.{step.argval}"
+                    yield has_run, f"{module.__name__}.{step.argval}"
             elif step.opname != "EXTENDED_ARG":
                 value = None
             if callable(value) and not (asks_type and isinstance(value, type)):
-                yield from ((line, name) for name in self.names_of(value))
+                yield from ((has_run, name) for name in self.names_of(value))
             if inspect.isfunction(value) and getattr(inspect.unwrap(value), "__code__", None) is frame.f_code:
-                yield line, "recursion"
+                yield has_run, "recursion"
             if step.opname == "FOR_ITER" or ("JUMP_BACKWARD" in step.opname and "NO_INTERRUPT" not in step.opname):
-                yield line, "loop"
+                yield has_run, "loop"
             elif value is operator.matmul or (step.opname == "BINARY_OP" and step.argrepr.startswith("@")):
-                yield line, "@"
+                yield has_run, "@"
 
     def names_of(self, function: Any) -> list[str]:
         """Its full name, unless it is the student's own."""
@@ -216,6 +220,22 @@ class _Watcher:
         module = getattr(function, "__module__", None) or fallback
         name = getattr(function, "__qualname__", None) or getattr(function, "__name__", None)
         return [f"{module}.{name}"] if name and module != self.own.get("__name__") else []
+
+
+def _steps(code: CodeType, ran: set[int]) -> Iterator[tuple[dis.Instruction, bool]]:
+    """Not every instruction is reported, so each goes with the part of its line that no jump divides."""
+    parts: list[list[dis.Instruction]] = []
+    for step in dis.get_instructions(code):
+        last = parts[-1][-1] if parts else None
+        if not last or step.is_jump_target or last.opcode in dis.hasjrel or _line(last) != _line(step):
+            parts.append([])
+        parts[-1].append(step)
+    for part in parts:
+        yield from zip(part, itertools.repeat(any(step.offset in ran for step in part)))
+
+
+def _line(step: dis.Instruction) -> int | None:
+    return step.positions.lineno if step.positions else None
 
 
 def _texts(value: Any) -> Iterator[str]:

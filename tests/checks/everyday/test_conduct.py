@@ -58,6 +58,11 @@ def test_an_earlier_call_does_not_hide_recursion(expect):
         (lambda x: np.apply_along_axis(len, 0, x), {"forbidden": "loop"}, "undecided"),
         (lambda x: np.array(list(map(abs, x))), {"required": "numpy", "forbidden": "loop"}, "undecided"),
         (lambda x: list(map(abs, x)), {"forbidden": "loop"}, "passed"),
+        (lambda x: x.sum() if len(x) else np.mean(x), {"forbidden": ".mean"}, "passed"),
+        (lambda x: len(x) or np.exp(x), {"forbidden": "numpy"}, "passed"),
+        (lambda x: np.exp(x) if len(x) else 0, {"forbidden": "numpy.exp"}, "numpy.exp"),
+        (lambda x: [v if v < 2 else np.exp(v) for v in x], {"forbidden": "numpy.exp"}, "numpy.exp"),
+        (lambda x: 0 if len(x) else np.exp(x), {"required": "numpy.exp"}, "undecided"),
         (endless, {"required": "loop"}, "passed"),
     ],
 )
@@ -74,6 +79,8 @@ def test_what_counts_as_a_use(expect, function, rules, wanted):
         (lambda: print("Hi", input(prompt="Who? ")), "passed"),
         (lambda: (print("Who? ", end=""), print("Hi", input())), "passed"),
         (lambda: (print("Hi", end=" "), print(input())), "passed"),
+        (lambda: (print("Who? (or q) ", end=""), print("Hi", input())), "passed"),
+        (lambda: (print(0, end=" "), print("Hi", input())), "undecided"),
         (lambda: (print("Who?"), print("Hi", input())), "undecided"),
         (lambda: (print("Welcome"), print("Hi", input("Who? "))), "Line 1 is 'Welcome'"),
         (lambda: print(" \nHi Al"), "passed"),
@@ -91,6 +98,27 @@ def test_a_stream_that_was_kept_is_read_too(expect, capsys):
 
 def test_a_pattern_does_not_see_spaces_at_the_end_of_a_line(expect):
     expect("passed", check_printed, lambda: print("Sum: 6 "), re.compile(r"6$"))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "wanted"),
+    [
+        (r"^Sum: 6$", "passed"),
+        (r"^6$", "lacks"),
+        (r"\ASum: 6\Z", "lacks"),
+        (r"^\d*$", "undecided"),
+        (r"^(?!.*Adding)", "undecided"),
+        (r"^Adding\n\nSum: 6$", "undecided"),
+        (r"odd", "undecided"),
+        (r"odd|Bye", "passed"),
+    ],
+)
+def test_a_pattern_on_several_lines(expect, pattern, wanted):
+    def add():
+        print("Adding\n\nSum: 6\nBye\nAn odd number: ", end="")
+        input()
+
+    expect(wanted, check_printed, add, re.compile(pattern), typed=["3"])
 
 
 @pytest.mark.parametrize(

@@ -122,7 +122,23 @@ BARS, HISTOGRAM = ("bar", SOLD.index, SOLD), ("histogram", DATA)
         (lambda ax: ax.plot(X, (Y + 1e3).round()), ("line", X, Y + 1e3), "does not pass"),
         (lambda ax: ax.semilogx([1, 10, 100], [0, 1, 2]), ("line", (0.01, 100), np.log10), "not from 0.01"),
         (lambda ax: ax.plot(t := [*X[:12], 3], np.sin(2 * np.array(t))), CURVE, "too few"),
+        (lambda ax: ax.semilogy([1, 2, 3], [900, 1, 1]), ("line", [1, 2, 3], [900, 1.4, 0.6]), "does not pass"),
+        (lambda ax: (ax.bar([1, 2], 0.95), ax.set_ylim(0.94, 0.96)), ("bar", [1, 2], [0.954, 0.948]), "0.95 long"),
+        (lambda ax: ax.scatter(X, Y, c="none"), POINTS, "[empty-plot]"),
+        # Gaps, coarse strides and surplus
+        (lambda ax: ax.plot(X, np.where(X[9] == X, np.nan, X)), ("line", X, X), "does not pass"),
+        (lambda ax: (ax.plot(X[:5], X[:5]), ax.plot(X[20:], X[20:])), ("line", X, X), "does not pass"),
+        (lambda ax: (ax.plot(X[:9], Y[:9]), ax.plot(X[9:], Y[9:])), LINE, "passed"),
+        (lambda ax: ax.plot(X, np.where(abs(X - 1.5) < 1, np.nan, X)), ("line", (0, 3), lambda x: x), "has gaps"),
+        (lambda ax: [ax.plot(t, 1 / t) for t in (X + 0.1, -X - 0.1)], ("line", (-3, 3), lambda x: 1 / x), "passed"),
+        (lambda ax: ax.plot(X, np.sin(50 * X)), ("line", (0, 3), lambda x: np.sin(50 * x)), "too few"),
+        (lambda ax: ax.plot([0, 1], [0, 0]), ("line", (0, 1), lambda x: np.sin(20 * np.pi * x)), "too few"),
+        (lambda ax: ax.plot([1, -1] * 6), ("line", (0, 11), lambda n: np.cos(3 * np.pi * n)), "undecided"),
+        (lambda ax: ax.plot(t := np.arange(0, 360, 0.1), np.sin(2 * t)), CURVE, "undecided"),
+        (lambda ax: ax.step([1, 2, 3, 4], [2, 5, 3, 9]), ("step", [1, 2, 3], [2, 5, 3]), "undecided"),
+        (lambda ax: ax.step([1, 1.5, 2, 3], [2, 9, 5, 3]), ("step", [1, 2, 3], [2, 5, 3]), "should not pass"),
         # Categories, classes and dates
+        (lambda ax: sns.scatterplot(x=X, y=Y, style=KINDS, ax=ax), ("scatter", X[::3], Y[::3]), "passed"),
         (lambda ax: sns.stripplot(x=KINDS, y=Y, ax=ax), ("scatter", KINDS, Y), "passed"),
         (lambda ax: sns.stripplot(x=KINDS[::-1], y=Y, ax=ax), ("scatter", KINDS, Y), "no point at ('tea', 0)"),
         (lambda ax: ax.scatter([0.2, 1.2], [0, 1]), ("scatter", [0, 1], [0, 1]), "no point at"),
@@ -167,6 +183,13 @@ BARS, HISTOGRAM = ("bar", SOLD.index, SOLD), ("histogram", DATA)
             "passed",
         ),
         (lambda ax: ax.hist(DATA, align="left"), HISTOGRAM, "undecided"),
+        (lambda ax: ax.hist(DATA, width=0.2), HISTOGRAM, "passed"),
+        (lambda ax: ax.hist(DATA[:150], width=0.2), HISTOGRAM, "FAILED"),
+        (lambda ax: ax.hist(DATA, weights=np.full(200, 1 / 30)), HISTOGRAM, "undecided"),
+        (lambda ax: ax.hist(DATA, weights=np.full(200, 1 / 200), range=(-2.05, 1.85)), HISTOGRAM, "passed"),
+        (lambda ax: ax.hist(DATA * 2, bins=[-10, 10, 30]), HISTOGRAM, "undecided"),
+        (lambda ax: ax.hist(DICE, bins=range(15)), ("histogram", DICE), "passed"),
+        (lambda ax: ax.hist(DICE - 1, bins=range(15)), ("histogram", DICE), "undecided"),
         # To an image
         (lambda ax: ax.pcolor(GRID), ("image", GRID), "passed"),
         (lambda ax: ax.imshow(GRID.T), ("image", GRID), "[transposed]"),
@@ -178,6 +201,14 @@ BARS, HISTOGRAM = ("bar", SOLD.index, SOLD), ("histogram", DATA)
 def test_a_plots_data(expect, draw, asked, wanted):
     draw(axes := Figure().subplots())
     expect(wanted, check_plot, axes, *asked)
+
+
+def test_no_point_of_a_long_line_is_skipped(expect):
+    x, y = np.arange(100_000), np.random.default_rng(0).normal(size=100_000).cumsum()
+    [line] = Figure().subplots().plot(x[::-1], y[::-1])
+    expect("passed", check_plot, line, "line", x, y)
+    line.set_ydata((y + 200 * (x == 50_001))[::-1])
+    expect("should not pass", check_plot, line, "line", x, y)
 
 
 def test_the_labels_are_those_of_the_axes_with_the_data(expect):

@@ -36,6 +36,8 @@ class NearlyCounts:
         (KMeans(3, n_init=5, random_state=0).fit(X), (Y + 1) % 3, "passed"),
         (KMeans(3, n_init=5, random_state=0).fit(X), NAMES, "passed"),
         (KMeans(2, n_init=5, random_state=0).fit(X), Y, "0.6667"),
+        (KMeans(4, n_init=5, random_state=0).fit(X), NAMES, "accuracy on 90 rows is 0.8"),
+        (KMeans(4, n_init=5, random_state=0).fit(X), Y + 5, "accuracy on 90 rows is 0.8"),
         (NearlyCounts(), COUNTS, "passed"),
         (DecisionTreeRegressor().fit(X, 100 * Y + 1), 100 * Y, "undecided"),
     ],
