@@ -79,6 +79,7 @@ def like(yours: Any, wanted: Any) -> Any:
         return None
     if (yours.ndim, wanted.ndim, len(wanted)) == (1, 2, 1) and same_labels(yours.index, wanted.columns):  # one row
         return yours.to_frame().T.set_axis(wanted.index if yours.name is None else [yours.name])
+    yours = yours.set_axis(_dated_as(yours.index, wanted.index))
     keys, own_keys = list(wanted.index.names), list(yours.index.names)
     own_columns = list(yours.columns) if yours.ndim == 2 else []
     if None not in keys and own_keys == [None] and all(own_columns.count(key) == 1 for key in keys):
@@ -93,6 +94,17 @@ def like(yours: Any, wanted: Any) -> Any:
     if wanted.ndim == 1:
         return series if (series := as_series(yours)).ndim == 1 else None
     return yours.to_frame() if wanted.shape[1] == 1 else None
+
+
+def _dated_as(yours: Any, wanted: Any) -> Any:
+    """`to_period` labels a month by its name, and `resample` by its first or its last day."""
+    by_kind = {index.inferred_type: index for index in (yours, wanted)}
+    if by_kind.keys() == {"period", "datetime64"}:
+        periods, dates = by_kind["period"], by_kind["datetime64"]
+        for days in (periods.start_time, periods.end_time.normalize()):
+            if days.is_unique and same_labels(days, dates):
+                return days if yours is periods else periods[positions(days, dates)]
+    return yours
 
 
 def as_series(frame: Any) -> Any:

@@ -20,6 +20,7 @@ DATA = np.array([2.0, 3.0, 5.0, 9.0, 11.0, 4.0])
 SHOP = pd.DataFrame({"town": list("bacab"), "sold": [5, 3, 9, 1, 5], "price": [1.5, np.nan, 2.5, 3.0, 4.0]})
 TOTALS = SHOP.groupby("town")["sold"].sum()
 HERTZ = np.linspace(4e14, 7e14, 10)
+DAILY = pd.Series(range(70), pd.date_range("2024-01-01", periods=70))
 IDS = pd.DataFrame({"id": [2**62], "share": [0.5]})
 RANKED = SHOP.sort_values("sold")
 
@@ -181,6 +182,9 @@ RANKED = SHOP.sort_values("sold")
         (SHOP.groupby(["town", "town"]).size(), SHOP.groupby(["town", "town"]).size(), {}, "passed"),
         (SHOP.loc[SHOP.sold.idxmax()], SHOP.nlargest(1, "sold"), {}, "passed"),
         (SHOP.loc[SHOP.sold.idxmin()], SHOP.nlargest(1, "sold"), {}, "[wrong-labels]"),
+        (DAILY.groupby(DAILY.index.to_period("M")).sum(), DAILY.resample("MS").sum(), {}, "passed"),
+        (DAILY.resample("MS").sum(), DAILY.groupby(DAILY.index.to_period("M")).sum(), {}, "passed"),
+        (DAILY.resample("MS").sum().to_period("M").shift(1, "M"), DAILY.resample("MS").sum(), {}, "[wrong-labels]"),
         (SHOP, SHOP.to_dict("list"), {}, "passed"),
         (SHOP, SHOP.to_dict(), {}, "passed"),
         (SHOP.price.dtype, "float64", {}, "passed"),
