@@ -4,7 +4,7 @@ import ast
 import re
 
 from mercer.base.errors import NotGradable
-from mercer.intake.cells import text
+from mercer.intake.cells import moving, text
 from mercer.intake.cells.draft import ANSWERS, Draft, Piece
 
 ABOVE = "...  # This answer shared a cell with another, and is shown with that one."
@@ -33,7 +33,7 @@ def find_by_names(draft: Draft) -> None:
         names = draft.tested_names(place) if own else set()
         found = {_definition(draft, place, name, own) for name in names} - {None}
         for piece in own:
-            if piece in found:
+            if piece in found and moving.is_harmless(draft, text.unfenced(piece.source), piece, place):
                 piece.place = place
                 if stubs:
                     draft.note(f"took the answer to {cell.grade_id} from a cell that the student added")
@@ -183,33 +183,27 @@ def find_in_other_answers(draft: Draft) -> None:
                 continue
             if draft.at(place) and shared != draft.tested_names(place):
                 continue  # the cell is there and blank: a variable of the same name elsewhere is a coincidence
-            _take_from(draft, host, place, shared)
+            taken, left = _cut(draft, host, place, shared)
+            if not moving.is_harmless(draft, taken, host, place, left):
+                continue
+            answer, host.source = Piece(taken, "code", place), left
+            for stub in draft.at(place):
+                draft.replace(stub, *_scaffold(draft, place, [answer, host]))
+            draft.replace(host, *((answer, host) if place < host.place else (host, answer)))
             draft.note(f"took the answer to {cell.grade_id} from the {draft.label(host.place)}")
             break
 
 
-def _take_from(draft: Draft, host: Piece, place: int, names: set[str]) -> None:
-    """Cut the host in two, so that each statement still runs once and in its turn."""
+def _cut(draft: Draft, host: Piece, place: int, names: set[str]) -> tuple[str, str]:
+    """The other answer's part of the host, and its own: each statement still runs once and in its turn."""
     assert host.place is not None
     found = text.statements(host.source) or []
     if place < host.place:
-        cut = 1 + max(i for i, each in enumerate(found) if _writes(each, names))
+        cut = 1 + max(i for i, each in enumerate(found) if moving.writes(each, names))
     else:
         theirs = draft.tested_names(host.place) - names
-        cut = 1 + max((i for i, each in enumerate(found) if _writes(each, theirs)), default=-1)
+        cut = 1 + max((i for i, each in enumerate(found) if moving.writes(each, theirs)), default=-1)
     lines = host.source.split("\n")
     line = sum(each.text.count("\n") + 1 for each in found[:cut])
     first, second = ("\n".join(part).strip("\n") or ABOVE for part in (lines[:line], lines[line:]))
-    answer = Piece(first if place < host.place else second, "code", place)
-    host.source = second if place < host.place else first
-    for stub in draft.at(place):
-        draft.replace(stub, *_scaffold(draft, place, [answer, host]))
-    draft.replace(host, *((answer, host) if place < host.place else (host, answer)))
-
-
-def _writes(statement: text.Statement, names: set[str]) -> bool:
-    """Whether it binds one of the names, or may change one in place."""
-    if text.binds(statement.text) & names:
-        return True
-    acts = isinstance(statement.node, ast.For | ast.While | ast.If | ast.With) or not text.binds(statement.text)
-    return acts and bool(text.reads(statement.text) & names)
+    return (first, second) if place < host.place else (second, first)
