@@ -14,6 +14,7 @@ from mercer.judge.statements import statements_of
 UNANSWERED = "Not answered yet."
 BY_HAND = "An instructor will mark this by hand."
 IN_HIDDEN_PART = "What failed is the test's hidden part, which tries other cases."
+_UNTOUCHED = "The cell for this answer holds no work."
 _UNDEFINED = re.compile(r"NameError: name '(\w+)' is not defined")
 
 
@@ -29,7 +30,8 @@ def explain(test: MasterCell, ruling: Ruling, source: str | None, answer_error: 
             missing or ruling.missing or _met_the_stub("".join([ruling.error or "", *parts]))
         ):
             return UNANSWERED
-        answer_error = None  # it was answered in another cell
+        parts += [_UNTOUCHED] * (ruling.status == "failed" or ruling.credit == 0)
+        answer_error = None  # it may have been answered in another cell
     if missing:
         parts.append(f"`{missing}` is not defined. The test looks for exactly that name, in the cells above it.")
     elif ruling.stopped:

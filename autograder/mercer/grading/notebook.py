@@ -21,6 +21,7 @@ from mercer_checks.display import mime_bundle
 _DISAGREE = (
     "The test passes beside your code, but the judge, which runs it apart from your code, could not confirm that."
 )
+_BROKE = "The test passes in the judge, but not beside your code, which may have changed a name or data that it uses."
 _SOLUTION_FAILS = "The instructor's solution does not pass this test in the grader either"
 _SUPPLY = (
     "Install the package, raise the limit, or lend the file by `c.Mercer.readable` and open it by its full path. "
@@ -108,7 +109,7 @@ def _result(master: Master, outcome: Outcome, errors: dict[str, str | None], set
     if status == "passed" and ruling.credit is not None and ruling.credit < test.points:
         status, message = "failed", f"{message}\nThe test gave {score:g} of its {test.points:g} marks.".strip()
     if disagree(outcome):
-        status, message = "undecided", f"{_DISAGREE}\n{BY_HAND}"
+        status, message = "undecided", f"{_DISAGREE if ruling.status == 'passed' else _BROKE}\n{BY_HAND}"
     if in_doubt := status == "failed" and not score and bool(test.trust.solution_fails):
         why = f", because of {test.trust.lack}. {_SUPPLY}" if test.trust.lack else "."
         status = "failed" if test.trust.solution_fails == "assertion" and not test.trust.lack else "undecided"
@@ -163,8 +164,9 @@ def _outputs(outcome: Outcome, result: TestResult) -> list[Output]:
     if judged and not outcome.in_place:
         verdicts = [{"output_type": "display_data", "data": mime_bundle(v), "metadata": {}} for v in judged.verdicts]
         shown = [*([outputs.stream("stdout", judged.printed)] if judged.printed else []), *verdicts]
-    if judged and disagree(outcome):
-        both = f"Beside the student's code: passed.\nIn the judge: {describe(outcome.moment.cell, judged)}\n"
+    if judged and outcome.in_place and disagree(outcome):
+        there, apart = (describe(outcome.moment.cell, each) for each in (outcome.in_place, judged))
+        both = f"Beside the student's code: {there}\nIn the judge: {apart}\n"
         shown.append(outputs.stream("stdout", printable(both)))
     has_error = any(each["output_type"] == "error" for each in shown)
     if result.status == "passed" or (has_error and result.status == "failed"):
@@ -188,4 +190,5 @@ def _answer_error(master: Master, test: MasterCell, errors: dict[str, str | None
     """The error of the last answer that the test reads, or else of the answer just above it."""
     above = [cell for cell in master.cells[: master.cells.index(test)] if cell.grade_id in errors]
     read = [cell for cell in above if read_names(test.source) & set(cell.binds)]
+    read += [cell for cell in above[-1:] if not cell.binds]  # it changes a value in place
     return next((errors[str(cell.grade_id)] for cell in reversed(read or above)), None)

@@ -180,10 +180,17 @@ def earns(ruling: Ruling, points: float) -> float:
 
 
 def disagree(outcome: Outcome) -> bool:
-    """Whether the test earns something beside the student's code that is not what it earns in the judge."""
+    """Whether the test earns something beside the student's code that is not what it earns in the judge.
+
+    Or whether it broke there alone, as when `stats` is a variable of theirs. A failed `assert` stands, since it may be
+    about what copies cannot show.
+    """
     judged, in_place, points = outcome.judge, outcome.in_place, outcome.moment.cell.points
-    if not (judged and in_place and _passed(in_place)):
+    if not (judged and in_place):
         return False
+    if not _passed(in_place):
+        stands = outcome.is_visible or in_place.stopped or (in_place.error or "").startswith("AssertionError")
+        return in_place.status == "failed" and not stands and earns(judged, points) > 0
     if in_place.credit is None:
         return not _passed(judged) or earns(judged, points) < points
     return earns(in_place, points) > 0 and not math.isclose(earns(in_place, points), earns(judged, points))

@@ -18,8 +18,10 @@ def with_given_parts(name: str, own: Any, theirs: Any, student: Student, job: di
     if type(own) is dict:
         return theirs | {key: own[key] for key in own if is_kept(key)}
     if type(own).__name__ == "DataFrame" and own.columns.is_unique and theirs.columns.is_unique:
-        named = (key for key in own.columns if re.search(rf"\b{re.escape(str(key))}\b", job["source"]))
-        for key in (key for key in named if is_kept(key) and not _are_same(own[key], theirs[key])):
+        named = [key for key in own.columns if re.search(rf"\b{re.escape(str(key))}\b", job["source"])]
+        # What a given cell makes of the table is the judge's from then on, so all of its columns count.
+        read = named if job["is_test"] or len(own) != len(theirs) else own.columns
+        for key in (key for key in read if is_kept(key) and not _are_same(own[key], theirs[key])):
             if sorted(map(repr, own[key])) == sorted(map(repr, theirs[key])):
                 continue  # the student has put the rows in another order
             if len(own) != len(theirs):

@@ -11,7 +11,7 @@ from mercer_checks.everyday import misconceptions as known
 from mercer_checks.everyday.comparing import Comparison
 from mercer_checks.everyday.numeric import Tolerance
 from mercer_checks.everyday.ordering import Ordered
-from mercer_checks.everyday.plain import is_number, plain, shown
+from mercer_checks.everyday.plain import is_number, is_table, plain, shown
 from mercer_checks.everyday.seals import Sealed
 from mercer_checks.verdict import Verdict, failed, passed
 
@@ -64,7 +64,8 @@ def _require_sealed(answer: Any, expected: Sealed, name: str) -> None:
     if expected.holds(answer):
         return
     mended: list[tuple[Any, Any]] = []
-    if (is_number(answer) and abs(answer) < 1e300) or (isinstance(answer, np.ndarray) and answer.dtype.kind in "if"):
+    are_numbers = (isinstance(answer, np.ndarray) or is_table(answer)) and np.asarray(answer).dtype.kind in "if"
+    if (is_number(answer) and abs(answer) < 1e300) or are_numbers:
         mended = [(-answer, WRONG_SIGN), (answer / 100, known.PER_CENT), (answer * 100, known.PER_CENT)]
         mended += [(answer.T, known.TRANSPOSED)] if np.ndim(answer) == 2 else []
     elif isinstance(answer, str):

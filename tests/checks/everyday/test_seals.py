@@ -57,6 +57,10 @@ def test_a_sealed_value(expect, value, options, right, wrong):
         assert "should be" not in expect("FAILED", check_value, answer, sealed).detail
 
 
+def test_a_sealed_table_names_a_percentage(expect):
+    expect("[per-cent]", check_value, 100 * TOTALS / 23, seal(TOTALS / 23, decimals=3))
+
+
 def test_a_seal_that_was_pasted_into_a_course_keeps_working(expect):
     expect("passed", check_value, {"b": [2.5, None], "a": "x"}, Sealed("1:f3:a1ef5b78:3d86433888d5b639"))
     expect("passed", check_value, [0.12, 0.38, -0.3451, 0.7259], Sealed("1:d2:6453c97c:0e3a93ef36708bd2nogm"))

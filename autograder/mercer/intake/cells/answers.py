@@ -1,6 +1,7 @@
 """Finding each answer, wherever the student left it, and making one cell of it."""
 
 import ast
+import itertools
 import re
 
 from mercer.base.errors import NotGradable
@@ -43,6 +44,7 @@ def _definition(draft: Draft, place: int, name: str, candidates: list[Piece]) ->
     """The cell that defines `name` for this exercise: the last before its tests, or else the last after them."""
     rivals = [i for i, cell in enumerate(draft.cells) if i != place and name in cell.binds]
     test = next((i for i in range(place, len(draft.cells)) if draft.cells[i].role == "test"), len(draft.cells))
+    near = draft.gap(place) + _below_its_tests(draft, place) if rivals else []
     early: list[Piece] = []
     late: list[Piece] = []
     last = -1
@@ -50,12 +52,22 @@ def _definition(draft: Draft, place: int, name: str, candidates: list[Piece]) ->
         if piece.place is not None:
             last = piece.place
         elif piece in candidates and name in piece.source and name in text.binds(text.unfenced(piece.source)):
-            if name in text.only_updates(piece.source) or (rivals and piece not in draft.gap(place)):
+            if name in text.only_updates(piece.source) or (rivals and piece not in near):
                 continue  # it is a second half, or may as well be the other exercise's
             (early if last < test else late).append(piece)
     if rivals and len(early) > 1 and not draft.at(place) and any(not draft.at(i) for i in rivals if place < i < test):
         return early[0]
     return next(reversed(early or late), None)
+
+
+def _below_its_tests(draft: Draft, place: int) -> list[Piece]:
+    """The student's cells between an exercise's tests and the text that opens the next one."""
+    end = next((i for i in range(place + 1, len(draft.cells)) if draft.cells[i].role != "test"), len(draft.cells))
+    if end == place + 1 or not draft.at(end - 1) or (end < len(draft.cells) and draft.cells[end].cell_type == "code"):
+        return []
+    below = draft.pieces[draft.pieces.index(draft.at(end - 1)[-1]) + 1 :]
+    found = list(itertools.takewhile(lambda piece: piece.place is None, below))
+    return found if end == len(draft.cells) or draft.at(end) else []
 
 
 def find_by_position(draft: Draft) -> None:

@@ -13,16 +13,22 @@ from mercer.intake.cells.draft import Draft, Piece
 def is_harmless(draft: Draft, code: str, origin: Piece, place: int, left: str = "") -> bool:
     """For `code` that stands in `origin`, where `left` stays behind."""
     settled, at = draft.in_order(), draft.pieces.index(origin)
-    above = (i for i, p in enumerate(draft.pieces) if p in settled and p.place is not None and p.place <= place)
-    goal = max(above, default=-1)
+    placed = (i for i, p in enumerate(draft.pieces) if p in settled and p.place is not None and p.place <= place)
+    goal = max(placed, default=-1)
     passed = draft.pieces[goal + 1 : at] if goal < at else draft.pieces[at + 1 : goal + 1]
     if all(piece.place is None for piece in passed):
         return True
     passed = [piece for piece in passed if piece.place != place and _is_work(draft, piece)]
     modules, asked = _imported(draft), set(draft.cells[place].binds)
     reads, binds = text.reads(code) - modules, text.binds(code) - modules
-    # Going up, it would overwrite what the cells between use. Going down, it may be a helper of what it leaves.
-    if (binds - asked) & _needs(*(piece.source for piece in passed)) if goal < at else binds & _needs(left):
+    if goal < at:
+        # It must not overwrite what the cells between use. And a name that they give a new value is about their data.
+        above = (p for p in draft.pieces[: goal + 1] if p.place != place and _is_work(draft, p))
+        awaited = asked.difference(*(text.binds(piece.source) for piece in above))
+        renewed = asked & {name for p in passed if p.place is not None for name in text.binds(p.source)}
+        if binds & ((_needs(*(piece.source for piece in passed)) - awaited) | renewed):
+            return False
+    elif binds & _needs(left):  # it may be a helper of what it leaves
         return False
     later = [piece.source for piece in draft.pieces[at + 1 :] if _is_work(draft, piece)]
     tested = {name for other in range(len(draft.cells)) if other != place for name in draft.cells[other].binds}
