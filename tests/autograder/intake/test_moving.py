@@ -51,6 +51,7 @@ def test_a_name_in_a_cell_that_prepares_a_later_answer(points):
 
 def test_code_that_would_overwrite_the_data_of_an_answer_between(points):
     assert points("data = data + [9]\ntop = data[-1]") == 2
+    assert points("del data[0]\ntop = data[-1]") == 2
 
 
 @pytest.mark.parametrize("late", ["rows = rows[1:]", "rows = [8, 9]"])

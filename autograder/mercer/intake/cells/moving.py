@@ -4,6 +4,7 @@ It may define that answer's name by chance, as every plot defines `ax`.
 """
 
 import ast
+import re
 from collections.abc import Set
 
 from mercer.intake.cells import text
@@ -26,7 +27,8 @@ def is_harmless(draft: Draft, code: str, origin: Piece, place: int, left: str = 
         above = (p for p in draft.pieces[: goal + 1] if p.place != place and _is_work(draft, p))
         awaited = asked.difference(*(text.binds(piece.source) for piece in above))
         renewed = asked & {name for p in passed if p.place is not None for name in text.binds(p.source)}
-        if binds & ((_needs(*(piece.source for piece in passed)) - awaited) | renewed):
+        needed = _needs(*(piece.source for piece in passed)) - awaited
+        if binds & (needed | renewed) or (_changed_in_place(code) - modules) & needed:
             return False
     elif binds & _needs(left):  # it may be a helper of what it leaves
         return False
@@ -59,6 +61,16 @@ def _needs(*sources: str) -> set[str]:
             needed |= text.reads(each.text) - bound - (set() if isinstance(each.node, ast.Assign) else own)
             bound |= own
     return needed
+
+
+def _changed_in_place(code: str) -> set[str]:
+    """As by `df["a"] = 1` and `df.dropna(inplace=True)`."""
+    changed = set()
+    for node in (node for each in text.statements(code) or [] for node in ast.walk(each.node)):
+        is_stored = isinstance(node, ast.Subscript | ast.Attribute) and not isinstance(node.ctx, ast.Load)
+        if is_stored or (isinstance(node, ast.Call) and any(each.arg == "inplace" for each in node.keywords)):
+            changed.add(re.split(r"\W", ast.unparse(node))[0])
+    return changed
 
 
 def _imported(draft: Draft) -> set[str]:
