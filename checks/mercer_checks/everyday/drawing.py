@@ -12,24 +12,34 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from mercer_checks.everyday.boundaries import Aim
+
 T = TypeVar("T")
 
 _ROUND = (0.0, 1.0, -1.0, 2.0, -2.0, 0.5, -0.5, 3.0, 0.25, 0.75, 10.0, -10.0, 0.1, 100.0, -100.0, 1000.0, -1000.0)
 _STEPS = 9973
+_FEW = 12  # so few lengths are all drawn without aiming
 
 
 class Draw:
     """What a test's `inputs` function draws its values from."""
 
-    def __init__(self, replay: Sequence[int] = (), rng: random.Random | None = None, growth: float = 1.0) -> None:
+    def __init__(
+        self, replay: Sequence[int] = (), rng: random.Random | None = None, growth: float = 1.0, aim: Aim | None = None
+    ) -> None:
         self._replay, self._rng, self._growth = replay, rng, growth
+        self.aim, self.could_hit = aim, False
         self._round = bool(rng and rng.random() < 0.3)  # an input of round numbers has ties, zeros and ends
         self.choices: list[int] = []
 
-    def _choose(self, count: int, likely: int) -> int:
-        """One of `count` choices, of which the first few are drawn more often."""
+    def _choose(self, count: int, likely: int, aimed: int | None = None) -> int:
+        """One of `count` choices, of which the first few are drawn more often, or the one that is aimed at."""
+        self.could_hit |= aimed is not None
         if self._rng is None:
-            choice = min(self._replay[len(self.choices)], count - 1) if len(self.choices) < len(self._replay) else 0
+            last = max(count - 1, aimed or 0)
+            choice = min(self._replay[len(self.choices)], last) if len(self.choices) < len(self._replay) else 0
+        elif aimed is not None and self._rng.random() < 0.5:
+            choice = aimed
         else:
             choice = self._rng.randrange(min(likely, count) if self._round or self._rng.random() < 0.1 else count)
         self.choices.append(choice)
@@ -44,7 +54,10 @@ class Draw:
         nearest = min(max(0, low), high)
         near = (nearest + sign * step for step in range(5) for sign in (1, -1))
         simple = [value for value in dict.fromkeys([*near, high, low]) if low <= value <= high]
-        choice = self._choose(len(simple) + high - low + 1, len(simple))
+        aimed, count = self.aim.whole(low, high) if self.aim else None, len(simple) + high - low + 1
+        choice = self._choose(count, len(simple), None if aimed is None else count)
+        if aimed is not None and choice == count:
+            return aimed
         if choice < len(simple):
             return simple[choice]
         # The rest go outwards too, so that a smaller choice is a smaller number.
@@ -56,15 +69,19 @@ class Draw:
     def size(self, low: int = 1, high: int = 8) -> int:
         """A length. The first inputs get short ones."""
         most = high - low + 1 if self._rng is None else max(1, math.ceil((high - low + 1) * self._growth))
-        return low + self._choose(most, most)
+        aimed = self.aim.whole(low, high) if self.aim and high - low > _FEW else None
+        return low + self._choose(most, most, None if aimed is None else aimed - low)
 
     def number(self, low: float = -10.0, high: float = 10.0) -> float:
         """A float, from `low` to `high` inclusive."""
         simple = [float(value) for value in dict.fromkeys([*_ROUND, high, low]) if low <= value <= high]
-        choice = self._choose(len(simple) + _STEPS, len(simple))
+        places = 4 - math.floor(math.log10(high - low or 1))
+        aimed, count = self.aim.real(low, high, 10.0 ** (1 - places)) if self.aim else None, len(simple) + _STEPS
+        choice = self._choose(count, len(simple), None if aimed is None else count)
+        if aimed is not None and choice == count:
+            return aimed
         if choice < len(simple) or low == high:
             return simple[min(choice, len(simple) - 1)]
-        places = 4 - math.floor(math.log10(high - low))
         return min(max(round(low + (high - low) * (choice - len(simple) + 0.5) / _STEPS, places), low), high)
 
     def array(

@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from mercer_checks.answers import NO_RETURN, refuse_stub, require_function
-from mercer_checks.calls import Outcome, call_each
+from mercer_checks.calls import Outcome, beside, call_each, call_quietly
 from mercer_checks.checking import CALLING_SECONDS, CannotTell, Mistake, Unreadable, Wrong, check
+from mercer_checks.everyday.boundaries import Aim, aims
 from mercer_checks.everyday.comparing import Comparison, numbers_of
 from mercer_checks.everyday.drawing import Draw, simpler
+from mercer_checks.everyday.in_place import changed_arguments, leaving, subject_of
 from mercer_checks.everyday.numeric import NOISE, Tolerance
 from mercer_checks.everyday.ordering import Ordered
 from mercer_checks.everyday.plain import PASTEABLE, is_table, plain, shown
@@ -25,6 +27,7 @@ Inputs = Callable[[Draw], Mapping[str, Any]]
 _BATCH, _SHRINKING_CALLS = 25, 600
 _MOST_TRIES = 2000
 _SEARCHES = 30  # more calls of the reference for each try, to find inputs with a rare result
+_AIMS = 5  # draws for each neighbour of a number in the reference's code
 _ATOL, _LEAST_RESIDUE = 1e-9, 1e-17
 
 
@@ -33,6 +36,7 @@ class _Case:
     choices: list[int]
     arguments: Mapping[str, Any]
     expected: Any
+    aim: Aim | None
 
 
 @check(CALLING_SECONDS)
@@ -56,11 +60,17 @@ def check_against(
     claim = claim or f"{name} returns the right values"
     trial = _Trial(function, reference, inputs, Comparison(Tolerance(rtol, atol), ordered))
     rng = random.Random(0)
-    draws = (Draw(rng=rng, growth=min(1.0, 3 * (n + 1) / tries)) for n in range(tries - 1))
-    cases = trial.cases([Draw(), *draws])
+    draws = [Draw(), *(Draw(rng=rng, growth=min(1.0, 3 * (n + 1) / tries)) for n in range(tries - 1))]
+    cases = trial.cases(draws)
     if len(cases) < tries / 4:
         raise ValueError("the test's reference gives NaN or infinity for most of its inputs")
-    cases += trial.rare_cases(cases, rng)
+    cases += trial.rare_cases(cases, rng) + trial.boundary_cases(tries, rng)
+    if all(case.expected is None for case in cases):
+        changed = changed_arguments(reference, [case.arguments for case in cases])
+        function, reference = beside(leaving, function, changed), leaving(reference, changed)
+        trial = replace(trial, function=function, reference=reference, subject=subject_of(changed))
+        cases = [replace(case, expected=_result(reference, case.arguments)) for case in cases]
+        mistakes = [replace(each, computes=leaving(each.computes, changed)) for each in mistakes]
     largest, strict = max(_largest(case.expected) for case in cases), trial.comparison
     # Enough for a 0 that rounding missed, and still small if all the results are, unless they may all be such zeros.
     if atol is None and not _LEAST_RESIDUE < largest < NOISE:
@@ -91,6 +101,7 @@ class _Trial:
     reference: Callable[..., Any]
     inputs: Inputs
     comparison: Comparison
+    subject: str = "the result"
     doubts: list[CannotTell] = field(default_factory=list)  # they count only if no other input shows a fault
 
     def cases(self, draws: Iterable[Draw]) -> list[_Case]:
@@ -100,11 +111,11 @@ class _Trial:
             if not isinstance(arguments := self.inputs(draw), Mapping):
                 raise ValueError("the test's inputs must give a dict of the arguments")
             try:
-                expected = plain(self.reference(*copy.deepcopy(list(arguments.values()))))
+                expected = _result(self.reference, arguments)
             except (ZeroDivisionError, OverflowError):
                 continue
             if _is_finite(expected) or not all(map(_is_finite, arguments.values())):
-                cases.append(_Case(draw.choices, arguments, expected))
+                cases.append(_Case(draw.choices, arguments, expected, draw.aim))
         return cases
 
     def rare_cases(self, cases: Sequence[_Case], rng: random.Random) -> list[_Case]:
@@ -120,6 +131,22 @@ class _Trial:
                 break
         return list(rare.values())
 
+    def boundary_cases(self, most: int, rng: random.Random) -> list[_Case]:
+        """Inputs that hold a number of the reference's code, or its neighbour."""
+        live = [aim for aim in aims(self.reference) if self._can_draw(aim, rng)]
+        found: dict[tuple[Aim, tuple[int, ...]], _Case] = {}
+        # A number itself is aimed at more often, since it may matter only for some of the other arguments.
+        for aim in ([each for each in live if not each.side] * 3 + live) * _AIMS:
+            drawn = self.cases([Draw(rng=rng, growth=rng.random(), aim=aim)])
+            found |= {(aim, tuple(case.choices)): case for case in drawn}
+            if len(found) >= most:
+                break
+        return list(found.values())
+
+    def _can_draw(self, aim: Aim, rng: random.Random) -> bool:
+        self.inputs(draw := Draw(rng=rng, aim=aim))
+        return draw.could_hit
+
     def outcomes(self, cases: Sequence[_Case]) -> list[Outcome]:
         return call_each(self.function, [tuple(case.arguments.values()) for case in cases])
 
@@ -129,9 +156,9 @@ class _Trial:
         if outcome.value is None and case.expected is not None:
             return case, Wrong(f"it returned None, and should return {shown(case.expected)}.", NO_RETURN)
         try:
-            self.comparison.require(outcome.value, case.expected, "the result")
+            self.comparison.require(outcome.value, case.expected, self.subject)
         except Wrong as error:
-            return case, Wrong(f"the result {error}") if isinstance(error, Unreadable) else error
+            return case, Wrong(f"{self.subject} {error}") if isinstance(error, Unreadable) else error
         except CannotTell as doubt:
             self.doubts.append(doubt)
         return None
@@ -145,7 +172,8 @@ class _Trial:
                 break
             calls += len(batch)
             size = len(case.choices), case.choices
-            cases = [each for each in self.cases(map(Draw, batch)) if (len(each.choices), each.choices) < size]
+            drawn = self.cases(Draw(choices, aim=case.aim) for choices in batch)
+            cases = [each for each in drawn if (len(each.choices), each.choices) < size]
             faults = (self.fault(*pair) for pair in zip(cases, self.outcomes(cases), strict=False))
             if found := next(filter(None, faults), None):
                 case, error = found
@@ -157,8 +185,7 @@ class _Trial:
     def makes(self, mistake: Mistake, pairs: Sequence[tuple[_Case, Outcome]]) -> bool:
         try:
             return all(
-                outcome.error is None
-                and self.comparison.same(outcome.value, mistake.computes(*copy.deepcopy(list(case.arguments.values()))))
+                outcome.error is None and self.comparison.same(outcome.value, _result(mistake.computes, case.arguments))
                 for case, outcome in pairs
             )
         except CannotTell:
@@ -167,6 +194,11 @@ class _Trial:
     def always(self, misconception: Misconception | None, pairs: Sequence[tuple[_Case, Outcome]]) -> bool:
         causes = [found[1].misconception for pair in pairs if (found := self.fault(*pair))]
         return causes.count(misconception) >= 0.9 * len(causes)
+
+
+def _result(function: Callable[..., Any], arguments: Mapping[str, Any]) -> Any:
+    """What a solution prints is not for the student."""
+    return plain(call_quietly(function, copy.deepcopy(list(arguments.values()))))
 
 
 def _is_doubtful(strict: Comparison, case: _Case, outcome: Outcome) -> bool:

@@ -39,6 +39,18 @@ EXERCISES = {
         0,
     ),
     "twice": ("check_against(twice, lambda n: 2 * n, lambda d: {'n': d.integer()})", "lambda n: n + n", "abs", 0),
+    "order": (
+        "check_against(order, np.ndarray.sort, lambda d: {'x': d.array(3)})",
+        "lambda x: x.sort()",
+        "lambda x: np.sort(x)",
+        0,
+    ),
+    "passes": (
+        "least = 437\ncheck_against(passes, lambda n: n >= least, lambda d: {'n': d.number(0, 1000)})",
+        "lambda n: not n < 437",
+        "lambda n: n > 437",
+        0,
+    ),
     "gap": ("check_identity(gap, 'a - b', 'a b')", "lambda b, a: a - b", "lambda b, a: b - a", 0),
     "greet": ("check_printed(greet, 'Hi Al', typed=['Al'])", "lambda: print('Hi', input())", "lambda: 'Hi Al'", 0),
     "mean": (

@@ -1,0 +1,91 @@
+import bisect
+import calendar
+import functools
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mercer_checks.everyday import check_against
+
+BANDS = [35, 62.5, 77, 91]
+
+
+def band(score):
+    return bisect.bisect(BANDS, score)
+
+
+def by_default(score, marks=(35, 62.5, 77, 91)):
+    return sum(score >= mark for mark in marks)
+
+
+def enclosing(marks):
+    return lambda score: int((score >= marks).sum())
+
+
+REFERENCES = {
+    "written out": lambda s: 4 if s >= 91 else 3 if s >= 77 else 2 if s >= 62.5 else 1 if s >= 35 else 0,
+    "in a helper's list": lambda s: band(s) + 0,
+    "as a default": by_default,
+    "in a closure": enclosing(np.array(BANDS)),
+    "in a partial": functools.partial(bisect.bisect, BANDS),
+}
+
+
+@pytest.mark.parametrize("how", REFERENCES)
+@pytest.mark.parametrize(("kind", "mark"), [("integer", 35), ("integer", 91), ("number", 62.5), ("number", 77)])
+def test_a_slip_at_one_mark_is_found_wherever_the_reference_keeps_it(expect, how, kind, mark):
+    def scores(draw):
+        return {"score": getattr(draw, kind)(0, 1000)}
+
+    expect("passed", check_against, band, REFERENCES[how], scores)
+    expect(f"With score = {mark}", check_against, lambda s: band(s) - (s == mark), REFERENCES[how], scores)
+
+
+def test_a_gap_beside_a_mark_is_found(expect):
+    def gappy(s):
+        return "B" if s <= 899 else "A" if s >= 900 else "?"
+
+    expect("'?'", check_against, gappy, lambda s: "A" if s >= 900 else "B", lambda d: {"s": d.number(0, 999)})
+
+
+@pytest.mark.parametrize("years", [(1, 3000), (1583, 2500), (1900, 2100)])
+def test_multiples_of_a_divisor_are_drawn(expect, years):
+    def leap(year):
+        return year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
+
+    def inputs(draw):
+        return {"year": draw.integer(*years)}
+
+    expect("passed", check_against, calendar.isleap, leap, inputs)
+    expect("00,", check_against, lambda y: y % 4 == 0, leap, inputs)
+    expect("00,", check_against, lambda y: y % 4 == 0 and y % 100 != 0, leap, inputs)
+
+
+def test_a_mark_that_matters_only_with_another_argument(expect):
+    def inputs(draw):
+        return {"age": draw.integer(0, 99), "income": draw.number(0, 90_000)}
+
+    def reference(age, income):
+        return age >= 23 and income > 31_250
+
+    expect("With age = 23,", check_against, lambda a, i: a > 23 and i > 31_250, reference, inputs)
+    expect("income = 31250.0", check_against, lambda a, i: a >= 23 and i >= 31_250, reference, inputs)
+
+
+def test_marks_are_drawn_into_lengths_and_tables(expect):
+    def texts(draw):
+        return {"text": draw.text("a", 0, 400)}
+
+    def tables(draw):
+        return {"df": pd.DataFrame({"kg": draw.array(draw.size(), 0, 500)})}
+
+    expect("is False", check_against, lambda t: len(t) < 280, lambda t: len(t) <= 280, texts)
+    expect("137", check_against, lambda df: (df.kg > 137).sum(), lambda df: (df.kg >= 137).sum(), tables)
+
+
+def test_another_guard_against_dividing_by_nought_is_as_right(expect):
+    def inputs(draw):
+        return {"x": draw.number()}
+
+    expect("passed", check_against, lambda x: x / (abs(x) + 1e-14), lambda x: x / (abs(x) + 1e-10), inputs)
