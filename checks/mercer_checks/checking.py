@@ -119,7 +119,7 @@ def guarded(work: Callable[[], T], name: str, seconds: float | None = CHECK_SECO
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             return every_way() if seconds is None else within(seconds, every_way)
     except OutOfTime as error:
-        return undecided(f"{name} is right", f"The check was {error}.")
+        return undecided(f"whether {name} is right", f"The check was {error}.")
 
 
 def _run(work: Callable[[], T]) -> T | Wrong | CannotTell:
@@ -139,7 +139,7 @@ def _concluded(result: T | Wrong | CannotTell, name: str) -> T | Verdict:
         return failed(claim, f"{name} {result}", result.misconception, hint=result.hint)
     if isinstance(result, Wrong):
         return failed(result.claim or f"{name} is right", str(result), result.misconception, hint=result.hint)
-    return undecided(f"{name} is right", str(result)) if isinstance(result, CannotTell) else result
+    return undecided(f"whether {name} is right", str(result)) if isinstance(result, CannotTell) else result
 
 
 def _agreed(tried: list[readings.Tried[T | Wrong | CannotTell]], name: str) -> T | Verdict:
@@ -156,11 +156,11 @@ def _agreed(tried: list[readings.Tried[T | Wrong | CannotTell]], name: str) -> T
         if not agree:
             lines = [f"“{doubt.piece}” was read as {one}, but can also mean {two}." for doubt, one, two in parted]
             detail = "\n".join([*lines, "That changes the verdict. Write it so that it can mean only one thing."])
-            return undecided(result.claim if isinstance(result, Verdict) else f"{name} is right", detail)
+            return undecided(result.claim if isinstance(result, Verdict) else f"whether {name} is right", detail)
     if len(tried) == readings.MOST_READINGS and not all(doubt.usual for doubt in main.reading.met.values()):
-        return undecided(f"{name} is right", "It can be read in too many ways. Add brackets.")
+        return undecided(f"whether {name} is right", "It can be read in too many ways. Add brackets.")
     if not isinstance(result, Verdict) and main.reading.guesses:  # the check that takes this value would not know
-        return undecided(f"{name} is right", "\n".join([*main.reading.guesses.values(), _WRITE_PLAINLY]))
+        return undecided(f"whether {name} is right", "\n".join([*main.reading.guesses.values(), _WRITE_PLAINLY]))
     if isinstance(result, Verdict) and (why := main.reading.guesses.get(result.status)):
         outcome = "Read so, it is right." if result else f"Read so, it fails:\n{result.detail}"
         return undecided(result.claim, f"{why} {outcome}\n{_WRITE_PLAINLY}")

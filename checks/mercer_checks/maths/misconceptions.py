@@ -19,7 +19,7 @@ NOT_FINITE = _M(
 
 # Formulas
 ROUNDED_CONSTANT = _M(
-    "rounded-constant", "Rounded an irrational constant", "Keep constants exact: sp.sqrt(3) in code, or √3 in text."
+    "rounded-constant", "Rounded an exact value", "Keep values exact: sp.sqrt(3) in code, or √3 and 1/3 in text."
 )
 SPECIAL_CASE = _M("special-case", "Solved one case, not the general one", "Redo your working with the symbol left in.")
 NOT_EXPANDED = _M("not-expanded", "Did not multiply out", "Write a sum in which every term is a plain product.")

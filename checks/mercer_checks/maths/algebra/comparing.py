@@ -212,6 +212,7 @@ def _tiny_gap(yours: Sequence[sp.Expr], target: Target, domain: Domain, comparis
 
 def without_noise(yours: sp.Expr, wanted: sp.Expr, beside: Sequence[sp.Basic]) -> sp.Expr:
     """0, if that is wanted and this is what floats leave of it, as of cos(π/2). `beside` is the whole target."""
+    _weigh_long_integer(yours, wanted)
     if not (wanted == 0 and rounding([yours]) and yours.is_number):
         return yours
     sizes = (abs(value_at(each, {})) for each in beside if isinstance(each, sp.Expr) and each.is_number)
@@ -221,6 +222,14 @@ def without_noise(yours: sp.Expr, wanted: sp.Expr, beside: Sequence[sp.Basic]) -
     if not largest:
         raise CannotTell(f"{float(abs(yours)):.3g} may be a rounding error or a small number. Give the exact value.")
     return wanted
+
+
+def _weigh_long_integer(yours: sp.Expr, wanted: sp.Expr) -> None:
+    """2.0**64 is within a float's error of 2⁶⁴ - 1. But 6.02 · 10²³ is a measurement, whose zeros do not count."""
+    if yours.is_Float and isinstance(wanted, sp.Integer) and 1e12 < abs(wanted) < 1e300:
+        is_near = 0.5 <= abs(sp.Rational(yours) - wanted) <= 2 * float(tolerance([yours])) * abs(wanted)
+        if is_near and len(str(abs(wanted)).rstrip("0")) > 12:
+            raise CannotTell("A float agrees in its first digits, but not in all. Give the integer exactly.")
 
 
 def _weigh_detours(yours: sp.Expr, wanted: sp.Expr, domain: Domain) -> None:

@@ -196,12 +196,17 @@ def _lines(domain: Domain, symbol: sp.Symbol, differences: list[sp.Expr]) -> Ite
 
 
 def _probes(edges: list[Number], symbol: sp.Symbol, domain: Domain) -> Iterator[Number]:
-    """Simple values first. Then the edges, and a point on each side of each."""
+    """Simple values first. Then the edges, and a point on each side of each. Last, edges that print rounded."""
     yield from (to_point({symbol: value})[symbol].real for value in domain.simple(symbol))
     ends = sorted({*edges, *(mp.mpf(end) for span in domain.spans.get(symbol, ()) for end in span)})
-    yield from sorted(edges, key=abs)
+    yield from (edge for edge in sorted(edges, key=abs) if _is_short(edge))
     yield from (mp.floor(end) + step for end in ends for step in (0, 1, -1, 2))
     yield from ((low + high) / 2 for low, high in itertools.pairwise(ends))
+    yield from (edge for edge in sorted(edges, key=abs) if not _is_short(edge))
+
+
+def _is_short(number: Number) -> bool:
+    return bool(abs(mp.mpf(mp.nstr(number, 12)) - number) <= 1e-25 * abs(number))
 
 
 def _systems(condition: Boolean) -> list[list[sp.Expr]]:

@@ -35,12 +35,22 @@ def rounded_constants(answer: Sequence[sp.Expr], is_right: Callable[[list[sp.Exp
     return f"The rounding in {' and '.join(shown)} is all that is wrong."
 
 
+def is_rounded(yours: sp.Expr, wanted: sp.Expr) -> bool:
+    """Whether it is the wanted number, or a decimal that is that number rounded or cut short."""
+    if yours == wanted or not (yours.is_Rational and wanted.is_number and wanted.is_real):
+        return bool(yours == wanted)
+    unit = next((unit for places in range(1, 16) if (yours / (unit := sp.S(10) ** -places)).is_Integer), 0)
+    lost = (wanted - yours).evalf(30) * sp.sign(yours)
+    return bool(not yours.is_Integer and -unit / 2 <= lost < unit and abs(lost) < 2 * _NEAR * abs(yours))
+
+
 def _meant(number: sp.Expr) -> sp.Expr | None:
     if (number.is_Rational and number.q <= 4) or not 1e-3 < abs(number) < 1e3:
         return None
     size = abs(float(number))
     roots = (sp.sqrt(sp.Rational(size**2).limit_denominator(limit)) for limit in (1, 2, 3, 4, 6, 9))
     near = [constant for constant in (*roots, sp.E, sp.pi) if abs(float(constant) - size) < _NEAR * size]
+    near = [constant for constant in near if not constant.is_Integer]  # 1.001 is not 1 rounded
     return sp.sign(number) * min(near, key=lambda constant: abs(float(constant) - size)) if near else None
 
 

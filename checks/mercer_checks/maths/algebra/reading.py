@@ -27,6 +27,7 @@ from mercer_checks.maths.parsing.arithmetic import TooCostly, mp
 from mercer_checks.maths.parsing.evaluation import real, rounding, value_at
 from mercer_checks.maths.parsing.trees import Names, from_decimal, from_float, plain_name, rebuild
 from mercer_checks.maths.parsing.values import Group, is_region
+from mercer_checks.readings import guess
 from mercer_checks.timing import attempt
 from mercer_checks.verdict import Verdict
 
@@ -79,6 +80,8 @@ def vector(answer: object, names: Names, length: int | None = None) -> list[sp.E
     if found.size != max(found.shape, default=1):
         raise Unreadable(f"must be a vector, but its shape is {found.shape}.", WRONG_SHAPE)
     if length is not None and found.size != length:
+        if isinstance(answer, str) and not found.ndim and length in (2, 3) and found.item().has(sp.I):
+            guess("Its i or j was read as the imaginary unit, and not as a unit vector.")
         raise Unreadable(
             f"must have {length} {'entry' if length == 1 else 'entries'}, but it has {found.size}.", WRONG_SHAPE
         )

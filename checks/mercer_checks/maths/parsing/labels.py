@@ -61,7 +61,35 @@ def as_a_row(label: str) -> str:
     return re.sub(rf"\[\s*({_NAME})\s*\]", r"\1", label)
 
 
-def with_primes(label: str) -> str:
+def name_different_things(own: str, label: str, names: Names) -> bool:
+    """As f' and f do, σ and σ², T1 and T2, two axes, or a symbol of the exercise and a letter. y and f(x) need not."""
+    own, label = map(_with_primes, (own, label))
+    if _are_other_values(own, label, names):
+        return True
+    heads = {re.split(r"\W", each)[0] for each in (own, label)}
+    marks = {tuple(re.findall(r"'|\^[({]?(-?\d)", each)) for each in (own, label)}
+    are_alike = len(heads) == 1 or ("'" in own and "'" in label)
+    symbols = [re.fullmatch(r"([^\W\d_])_?(\d*)", each) for each in (own, label)]
+    if symbols[0] and symbols[1] and symbols[0].groups() != symbols[1].groups():
+        letters = {symbols[0][1], symbols[1][1]}
+        are_numbered = len(letters) == 1 and bool(symbols[0][2] and symbols[1][2])
+        if are_numbered or letters == {"x", "y"} or (len(letters) > 1 and label in names):
+            return True
+    return (are_alike and len(marks) > 1) or (own in names and own != label and len(label) == 1)
+
+
+def _are_other_values(own: str, label: str, names: Names) -> bool:
+    """As P(A|B) and P(B|A) are, f(2) and f(3), or E[X] and Var(X). But y(x) and f(x) may be one formula."""
+    bare = (re.sub(rf"[\s{JOIN}]", "", each).replace(":", "|") for each in (own, label))  # the colon is LaTeX's bar
+    first, second = (re.fullmatch(r"(\w+)'*[(\[{](.*)[)\]}]", each) for each in bare)
+    if not (first and second):
+        return False
+    if all(set(each[2].split(",")) <= set(names) for each in (first, second)):
+        return False
+    return first[2] != second[2] or first[1][0].lower() != second[1][0].lower()
+
+
+def _with_primes(label: str) -> str:
     """dy/dx as y', and d²y/dx² as y''. Any other label as it is."""
     bare = re.sub(rf"[\s{JOIN}]", "", label)
     found = _DERIVATIVE.fullmatch(bare) and re.match(r"(?:frac\{)?[d∂](?:\^[({]?(\d)[)}]?)?([A-Za-z]+)", bare)

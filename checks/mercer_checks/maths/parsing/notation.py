@@ -66,6 +66,7 @@ _WORD = re.compile(r"(?:Interval|np)\.\w+|[^\W\d_ᵀ][^\W_ᵀ]*")
 _FOREIGN = re.compile(
     r"[A-Z]°|\\[A-Za-z]+|->|!!!|\^\s*(\{\s*)?\*|\^[({]?[-+][)}]?$|(?<=[A-Za-z])\*(?=$|\))|(?<=\d)\.\d*\.\d"
 )
+_OF_INTEGRATION = re.compile(r"(?<=\+)\s*([Cc]1?|K|[Cc]onst(?:ant)?)$")
 _OF_SETS = re.compile(
     r"[<>][^|]*(\|\||\)\s*\|\s*\()[^|]*[<>]|∈\s*\]|^\]|\[$|^\{\s*\w+\s*(∈[^|:{}]*)?\|[^|]*[<>=≠]|,[^,]*[)\]}]\s*u\s*[(\[{][^,]*,"
 )
@@ -83,11 +84,14 @@ def tokens(text: str, names: Names, *, about: str | None = None) -> list[Token]:
         raise UnknownNotation(foreign[0])
     if re.search("[Ss]um|[Pp]rod|Sigma|Pi", text):  # an index is a name, though it be i or e
         names = {**names, **dict.fromkeys(re.findall(r"(?:_\s*[{(]?|,\s*\(?)\s*([A-Za-z])\s*[=,]", text))}
-    if (constant := re.search(r"(?<=\+)\s*([CcK])$", text)) and constant[1] not in names:  # of integration
+    if (constant := _OF_INTEGRATION.search(text)) and constant[1] not in names:
         if "C" not in names:
             raise UnknownNotation(f"+ {constant[1]}")
-        text = f"{text[:-1]}C"
-    return list(_in_context(list(_scan(text, names))))
+        text = f"{text[: constant.start(1)]}C"
+    stream = list(_in_context(list(_scan(text, names))))
+    if {"i", "j"} <= {token.text for token in stream if token.kind == "CONSTANT"}:  # nobody spells √−1 in two ways
+        raise UnknownNotation("i and j in these places")
+    return stream
 
 
 def written(stream: list[Token]) -> str:
@@ -112,6 +116,7 @@ def _list_notation(text: str) -> str:
     """Put commas into an array as NumPy prints it, as MATLAB reads it, or with an entry on each line."""
     text = re.sub(r"^([1-9]\d*)\s*:\s*([1-9]\d*)$", r"\1/\2", text)  # a ratio
     text = re.sub(r"^<(.*)>$", r"(\1)", re.sub(r"^<(\s*\(.*\)\s*)>$", r"⟨\1⟩", text), flags=re.DOTALL)
+    text = re.sub(r"^([^<>=,]*)<([^<>=]*,[^<>=]*)>(?=(\s*/[^<>=,]*)?$)", r"\1⟨\2⟩", text)  # <1, 2>/3 and 2<1, 2>
     if "\n" in text and all(re.fullmatch(r"( *-?[\d.]+)( +-?[\d.]+)+ *", line) for line in text.splitlines()):
         text = f"[{';'.join(text.splitlines())}]"
     if re.fullmatch(r"[\[(][-+\d\s.eE;/\[\]]*[\])]\s*ᵀ?", text):

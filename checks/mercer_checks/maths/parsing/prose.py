@@ -10,6 +10,8 @@ _PHRASES = {
     r"(?i)\ball real(s| numbers)$": "Reals",
     r"(?i)\b(no (real )?(solution|root)s?|the empty set)$": "emptyset",
     r"(?i)(?<![a-z])(per ?cent(age)?|pct)\b": "%",
+    r"(?i)\b(negative|minus) (?=infinity\b)": "-",
+    r"(?i)\b(positive|plus) (?=infinity\b)": "+",
     r"%\s*of\b": "% *",
     r"(?<=[\d)])\s*deg(rees?)?\b(?!\s*\()": "°",
     r"(?<=[\w)}])\s+(rad(ians?)?|dollars?|euros?)$": "",

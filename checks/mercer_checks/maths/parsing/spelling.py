@@ -128,12 +128,14 @@ _ACCENT = re.compile(
     r"|\w[\u0300-\u036f]|[À-ɏḀ-ỹ])(?P<index>_\{\w\}|_\w|[₀-₉])?"
 )
 _BASIS = re.compile(
-    r"\\(?:hat|vec|mathbf)\s*\{?([ijk])\}?|([îĵ]|[ijk]\u0302)|(?<![A-Za-su-w_{\\])([ijk])(?=\s*([-+$]|$))"
+    r"\\(?:hat|vec|mathbf)\s*\{?([ijk])\}?|([îĵ]|[ijk]\u0302)"
+    r"|(?<![A-Za-su-w_\\])(?<![_^]\{)([ijk])(?=\s*([-−–+$/)\]}]|\\right|$))"
 )
 _BRACED = re.compile(r"\\left\\\{\s*\\begin\{array\}\{[lcr ]+\}(.*?)\\end\{array\}\s*\\right\.", re.DOTALL)
 _LETTER_AS_TIMES = re.compile(r"(?<=\d)( ?)[xX]\1(?=\d)")
 _FLATTENED = re.compile(r"(?<=\w[ *])([A-Za-z]+)(-[1-9])(?=$|[ *][A-Za-z])")  # the exponents of J mol-1 K-1
 _PYTHON_BASE = re.compile(r"(?<![\w.])0(?:x[\da-fA-F]{2,99}|o[0-7]{2,99}|b[01]{2,99})\b")
+_OF_COMPLEX = {r"\^\*|\^\{\*\}|\*$|\.conj(?:ugate)?\(\)": "conj", r"\.real\b": "re", r"\.imag\b": "im"}
 _INDEX = r"(\{[^{}]*\}|\([^()]*\)|\w)"  # a subscript or a superscript
 
 
@@ -154,7 +156,7 @@ def spelled(text: str, names: Names) -> str:
         if choose("digit", run[0].strip("^_"), *digits, usual=True):
             text = re.sub(r"([\^_])(\d)(?=\d)", r"\1{\2}*", text)
     text = _ACCENT.sub(lambda found: _accented(found, names), _with_basis(text, names))
-    text = without_prose(_subscripts(_plain(_latex(text, names), names), names), names)
+    text = without_prose(_subscripts(_of_symbols(_plain(_latex(text, names), names), names), names), names)
     if "x" not in names:
         text = re.sub(r"(?<=\d)\s*x\s*(?=10\s*\^)", "*", text)
     if not any(name[0] in "xX" for name in names) and _LETTER_AS_TIMES.search(text):
@@ -191,6 +193,8 @@ def _with_basis(text: str, names: Names) -> str:
         return text
     if re.search(r"[Ss]um|[Pp]rod|[∑Σ∏]|[ijk]\}?\s*=", text):
         return text
+    if left := re.search(r"(?<![A-Za-z\\])[ijk](?![A-Za-z])", _BASIS.sub("", text)):
+        guess(f"One “{left[0]}” was not read as a unit vector.")
     size = 3 if "k" in letters or choose("basis", "i and j", "unit vectors in the plane", "those in space") else 2
     return _BASIS.sub(lambda each: f"⟨{', '.join(str(int(found[each[0]] == to)) for to in 'ijk'[:size])}⟩", text)
 
@@ -290,6 +294,17 @@ def _plain(text: str, names: Names) -> str:
     for written, meant in _TYPED.items():
         text = text.replace(written, meant)
     return text.replace("ᵀ", f"^T{JOIN}") if "T" in names else text
+
+
+def _of_symbols(text: str, names: Names) -> str:
+    """Spellings that are clear only because of what the exercise declares: n2^n, and z* or z.real of a complex z."""
+    for name, value in names.items():
+        if not any(re.fullmatch(rf"{re.escape(name)}\d+", other) for other in names):
+            text = re.sub(rf"(?<![\w^]){re.escape(name)}(?=[1-9]\d*\^[({{]?-?[A-Za-z])", f"{name}*", text)
+        if getattr(value, "is_real", True) is None and not isinstance(value, Arbitrary):
+            for suffix, function in _OF_COMPLEX.items():
+                text = re.sub(rf"(?<![A-Za-z]){re.escape(name)}(?:{suffix})", f" {function}({name})", text)
+    return text
 
 
 def _derivatives(text: str, function: Arbitrary) -> str:

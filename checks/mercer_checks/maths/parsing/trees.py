@@ -77,7 +77,8 @@ def from_float(value: float, bits: int = 53) -> sp.Expr:
         return sp.nan if math.isnan(value) else sp.oo * int(math.copysign(1, value))
     size, sign = abs(value), int(math.copysign(1, value))
     decimal = Fraction(f"{size:.9e}")
-    if abs(decimal - Fraction(size)) <= _CLOSE * size:
+    is_another_integer = size.is_integer() and size < 2**53 and decimal != size
+    if abs(decimal - Fraction(size)) <= _CLOSE * size and not is_another_integer:
         return sign * sp.Rational(decimal)
     if 1e-3 < size < 1e3:
         for power in (1, 2):

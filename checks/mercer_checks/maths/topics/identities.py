@@ -1,7 +1,6 @@
 """Formulas that must equal a target: identities, expansions and Taylor terms."""
 
 import itertools
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -23,12 +22,13 @@ from mercer_checks.maths.algebra.comparing import (
     weigh_rounding,
     without_noise,
 )
+from mercer_checks.maths.algebra.constants import differ_in_constants
 from mercer_checks.maths.algebra.domains import Domain, Where, domain_of
-from mercer_checks.maths.algebra.proving import confirmed, is_zero, rounded_constants
+from mercer_checks.maths.algebra.proving import confirmed, is_rounded, is_zero, rounded_constants
 from mercer_checks.maths.algebra.searching import search
 from mercer_checks.maths.parsing.arbitrary import Arbitrary
 from mercer_checks.maths.parsing.arithmetic import Number, mp
-from mercer_checks.maths.parsing.evaluation import Point, real, real_at, strictly_at, value_at
+from mercer_checks.maths.parsing.evaluation import Point, real, strictly_at, value_at
 from mercer_checks.maths.topics import integrals, statements
 from mercer_checks.readings import ask_worked_out
 from mercer_checks.timing import attempt
@@ -86,11 +86,14 @@ def check_identity(
     if found is None:
         pairs = zip(yours, wanted or (), strict=True)
         return confirmed(claim, [mine - theirs for mine, theirs in pairs], yours, points)
-    if wanted and len(wanted) == 1 and _differ_in_constants(yours[0], wanted[0], found.point, domain):
+    if wanted and len(wanted) == 1 and differ_in_constants(yours[0], wanted[0], found.point, domain):
         raise CannotTell("It differs from the target by a constant. It is right if C stands for any constant.")
     weigh_rounding(yours[found.entry], found)
     misconception, cause = _diagnose(yours, values, domain, mistakes)
-    read = showing.as_read(answer, yours if len(yours) > 1 else yours[0])
+    if not misconception and wanted and all(map(is_rounded, yours, wanted)):
+        misconception, cause = known.ROUNDED_CONSTANT, "The rounding is all that is wrong."
+    rows = [yours[start : start + columns] for start in range(0, len(yours), columns)] if columns else yours
+    read = showing.as_read(answer, rows if len(yours) > 1 else yours[0])
     index = list(divmod(found.entry, columns)) if columns else [found.entry]
     label = name if len(yours) == 1 else f"entry {index} of {name}"
     used = domain if wanted is None else domain.only(sp.Tuple(*yours, *wanted).free_symbols)
@@ -181,29 +184,6 @@ def _target(target: Any, domain: Domain) -> Target:
         return lambda point: [mp.convert(target(*(int(point[symbol]) for symbol in domain.symbols)))]
     with from_the_test("target"):
         return values_of(list(reading.formulas(target, domain.names).flat))
-
-
-def _differ_in_constants(yours: sp.Expr, wanted: sp.Expr, at: Point, domain: Domain) -> bool:
-    """As ln|2x| - C and ln|x| + C do, or two solutions with C1 and C2 swapped. But C may also be a capacitance."""
-    constants = [s for s in wanted.free_symbols if re.fullmatch(r"C\d?|c\d", s.name) and s.is_positive is None]
-    if not constants or not set(constants) <= yours.free_symbols or set(constants) & set(domain.spans):
-        return False
-    parts = [wanted.diff(constant) for constant in constants]
-    is_a_family = all(part == 1 or part.has(sp.exp, sp.sin, sp.cos) for part in parts)
-    if not is_a_family or sp.Tuple(*parts).has(*constants):
-        return False
-    if len(constants) > 1:
-        orders = itertools.islice(itertools.permutations(constants), 1, 6)
-        renamed = (yours.xreplace(dict(zip(constants, order, strict=True))) for order in orders)
-        return any(agrees([each], values_of([wanted]), domain) for each in renamed)
-    [constant] = constants
-    instead = (yours - wanted.subs(constant, 0)) / parts[0]  # what the answer has for C, which must depend on C alone
-
-    def elsewhere(point: Point) -> list[Number]:
-        is_defined = real_at(wanted, point) is not None
-        return [value_at(instead, {**at, constant: point[constant]}) if is_defined else mp.nan]
-
-    return agrees([instead], elsewhere, domain)
 
 
 def _diagnose(

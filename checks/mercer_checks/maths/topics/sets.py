@@ -143,4 +143,6 @@ def _diagnose(table: list[tuple[Number, bool, bool]], edges: list[Number]) -> Mi
         (known.NEGATIVES_LEFT_OUT, lambda probe, included, belongs: not probe or included == (belongs and probe > 0)),
         (known.ONE_SIDE_ONLY, lambda probe, included, belongs: included == (belongs or probe < 0)),
     ]
+    if all(included == belongs for probe, included, belongs in table if probe < 0):
+        causes = [(cause, fits) for cause, fits in causes if cause is not known.NEGATIVES_LEFT_OUT]
     return next((cause for cause, fits in causes if all(fits(*row) for row in table)), None)

@@ -13,6 +13,7 @@ from mercer_checks.checking import CannotTell, Unreadable, Wrong, from_the_test
 from mercer_checks.maths.algebra import reading, showing, texts
 from mercer_checks.maths.algebra.comparing import mismatch, values_of, weigh_rounding, without_noise
 from mercer_checks.maths.algebra.conditions import parting
+from mercer_checks.maths.algebra.constants import are_one_family
 from mercer_checks.maths.algebra.domains import Domain
 from mercer_checks.maths.parsing import labels, values
 from mercer_checks.maths.parsing.arbitrary import Applied
@@ -84,23 +85,8 @@ def _weigh_labels(answer: object, label: str, names: Names) -> None:
     """For an answer whose own label is dropped."""
     if isinstance(answer, str) and label:
         own = texts.label_of(answer, names) or "".join(re.findall(r"=\s*([A-Za-z])$", spelled(answer, names)))  # 3 = x
-        if own and _name_different_things(own, label, names):
+        if own and labels.name_different_things(own, label, names):
             overlook(f"{own} =")
-
-
-def _name_different_things(own: str, label: str, names: Names) -> bool:
-    """As f' and f do, σ and σ², T1 and T2, two axes, or a symbol of the exercise and a letter. y and f(x) need not."""
-    own, label = map(labels.with_primes, (own, label))
-    heads = {re.split(r"\W", each)[0] for each in (own, label)}
-    marks = {tuple(re.findall(r"'|\^[({]?(-?\d)", each)) for each in (own, label)}
-    are_alike = len(heads) == 1 or ("'" in own and "'" in label)
-    symbols = [re.fullmatch(r"([^\W\d_])_?(\d*)", each) for each in (own, label)]
-    if symbols[0] and symbols[1] and symbols[0].groups() != symbols[1].groups():
-        letters = {symbols[0][1], symbols[1][1]}
-        are_numbered = len(letters) == 1 and bool(symbols[0][2] and symbols[1][2])
-        if are_numbered or letters == {"x", "y"} or (len(letters) > 1 and label in names):
-            return True
-    return (are_alike and len(marks) > 1) or (own in names and own != label and len(label) == 1)
 
 
 def _meaning(value: object, names: Names) -> Any:
@@ -287,5 +273,7 @@ def _as_condition(yours: Any, wanted: Boolean) -> Boolean:
 def _compare_conditions(yours: Boolean, wanted: Boolean, domain: Domain, name: str) -> None:
     reading.refuse_strays([yours], domain.names)
     if found := parting(yours, wanted, domain):
+        if are_one_family(yours, wanted, domain):
+            raise CannotTell("It gives the target's curves for other values of C. It is right if C is any constant.")
         holds = "holds, and should not" if found.yours_holds else "does not hold, and should"
         raise Wrong(f"{_at(found.point)}{name} {holds}.")

@@ -388,3 +388,35 @@ def test_other_checks_read_in_the_same_way():
 def test_a_fault_in_the_test_is_not_the_students(target, where, says):
     with pytest.raises(ValueError, match=says):
         verdict_of(check_identity, "1", target, where)
+
+
+@pytest.mark.parametrize(
+    ("answer", "target", "status"),
+    [
+        (2.0**64, "2^64", "passed"),
+        (2.0**64, "2^64 - 1", "undecided"),
+        (2.0**45, "2^45 - 1", "undecided"),
+        (999999999999999.0, "10^15 - 1", "passed"),
+        (float(10**15 + 1), "10^15 + 1", "passed"),
+        (4999999999999999.0, "5*10^15", "passed"),
+        (2.0**45, "2^46", "failed"),
+    ],
+)
+def test_a_float_passes_only_for_the_long_integer_that_it_is(answer, target, status):
+    assert verdict_of(check_identity, answer, target).status == status
+
+
+@pytest.mark.parametrize(
+    ("answer", "target", "is_named"),
+    [
+        *[("7.389", "e^2", True), ("(2.33, 1)", "(7/3, 1)", True), ("6.28", "2pi", True)],
+        *[("2.35", "7/3", False), ("0.1", "1/7", False), ("1.001", "1", False)],
+    ],
+)
+def test_rounding_is_named_where_it_is_the_whole_fault(answer, target, is_named):
+    assert ("is all that is wrong" in verdict_of(check_identity, answer, target).detail) == is_named
+
+
+def test_a_counterexample_is_true_as_it_is_printed():
+    detail = verdict_of(check_identity, "x > 59.9", "x > ln(20)/0.05", "x").detail
+    assert 59.9 < float(detail.removeprefix("At x = ").partition(",")[0]) < 59.9146
