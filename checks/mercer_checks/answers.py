@@ -6,7 +6,7 @@ from mercer_checks.verdict import Misconception
 
 NO_ANSWER = Misconception("no-answer", "Left the answer blank")
 NO_RETURN = Misconception(
-    "no-return", "Wrote a function that returns nothing", "Printing is not returning: end it with `return`."
+    "no-return", "Wrote a function that returns nothing", "Printing is not returning: end each branch with `return`."
 )
 WRONG_SHAPE = Misconception("wrong-shape", "Gave an array of the wrong shape")
 WRONG_SIGN = Misconception(

@@ -42,6 +42,12 @@ def aims(reference: Any) -> list[Aim]:
     return [Aim(number, side) for side in (0, -1, 1) for number in numbers]
 
 
+def gives_nan(reference: Any) -> bool:
+    """Whether its own code names NaN, which is then a result that it means."""
+    code = getattr(reference, "__code__", None)
+    return isinstance(code, CodeType) and any(str(word).lower() == "nan" for word in (*code.co_names, *code.co_consts))
+
+
 def _numbers(item: Any, depth: int, seen: dict[int, Any]) -> Iterator[float]:
     if isinstance(item, int | float | np.integer):
         yield from [float(item)] if -(2**53) < item < 2**53 else []

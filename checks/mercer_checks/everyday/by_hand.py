@@ -18,7 +18,7 @@ from mercer_checks.verdict import Misconception, Verdict, failed, passed
 NOT_BY_HAND = Misconception(
     "not-by-hand",
     "Had a library do what was to be done by hand",
-    "Work it out on paper, and write down the result. You may use the library to check it afterwards.",
+    "Work it out from its definition, step by step. You may use the library to check it afterwards.",
 )
 BRACKET_LEFT = Misconception("not-expanded", "Did not multiply out", "Open it, and write each product on its own.")
 

@@ -80,7 +80,8 @@ class Comparison:
         if (is_table(yours) or isinstance(yours, np.ndarray)) and yours.size == 1:
             yours = plain(np.asarray(yours).flat[0])
         if is_missing(wanted) or is_missing(yours):
-            if is_missing(wanted) != is_missing(yours):
+            # Only as a gap among other values is None the same as NaN.
+            if is_missing(wanted) != is_missing(yours) or (not self.depth and (wanted is None) != (yours is None)):
                 cause = known.MISSING_VALUES if yours is not None and is_missing(yours) else None
                 raise Wrong(f"{name} is {shown(yours)}, and should be {shown(wanted)}.", cause)
         elif is_dtype(yours) or is_dtype(wanted):
@@ -183,6 +184,8 @@ class Comparison:
         if yours.shape != wanted.shape:
             if yours.ndim == wanted.ndim or yours.squeeze().shape != wanted.squeeze().shape:
                 turned = yours.T.shape == wanted.shape and self.tolerance.close(yours.T, wanted).all()
+                if yours.ndim == wanted.ndim == 1:
+                    raise Wrong(f"{name} has {yours.size} entries, and should have {wanted.size}.", WRONG_SHAPE)
                 shapes = f"{name} has shape {yours.shape}, and should have shape {wanted.shape}."
                 if turned:
                     raise Wrong(f"{shapes}\nIts transpose would be right.", known.TRANSPOSED)
@@ -229,7 +232,8 @@ class Comparison:
         table, faults = tables.with_columns_of(table, wanted, name), []
         for pairing in pairings(table, wanted, name, any_order=self.ordered is False):
             try:
-                self._cells(table.iloc[pairing.rows], wanted, name)
+                mine = table.iloc[pairing.rows]  # a message names a row by the answer's own number
+                self._cells(mine, wanted if pairing.is_by_label else wanted.set_axis(mine.index), name)
             except Wrong as error:
                 faults.append(error)
             else:

@@ -4,6 +4,7 @@ Each is made from a list of choices, in which 0 is the simplest. So a failing in
 and stays one that the test allows.
 """
 
+import itertools
 import math
 import random
 from collections.abc import Iterator, Sequence
@@ -31,6 +32,7 @@ class Draw:
         self.aim, self.could_hit = aim, False
         self._round = bool(rng and rng.random() < 0.3)  # an input of round numbers has ties, zeros and ends
         self.choices: list[int] = []
+        self.counts: list[int] = []  # how many there were to choose from, each time
 
     def _choose(self, count: int, likely: int, aimed: int | None = None) -> int:
         """One of `count` choices, of which the first few are drawn more often, or the one that is aimed at."""
@@ -43,6 +45,7 @@ class Draw:
         else:
             choice = self._rng.randrange(min(likely, count) if self._round or self._rng.random() < 0.1 else count)
         self.choices.append(choice)
+        self.counts.append(count)
         return choice
 
     def choice(self, options: Sequence[T]) -> T:
@@ -95,6 +98,14 @@ class Draw:
     def text(self, alphabet: str = "abAB é.", low: int = 0, high: int = 12) -> str:
         """From `low` to `high` of those characters."""
         return "".join(self.choice(alphabet) for _ in range(self.size(low, high)))
+
+
+def every_draw(drawn: Sequence[Draw], most: int) -> list[Draw]:
+    """All that there are, if these show that there are so few. Otherwise none."""
+    counts = {tuple(draw.counts) for draw in drawn}
+    if len(counts) > 1 or math.prod(sizes := counts.pop()) > most:
+        return []
+    return [Draw(choices) for choices in itertools.product(*map(range, sizes))]
 
 
 def simpler(choices: list[int]) -> Iterator[list[int]]:

@@ -14,6 +14,7 @@ from mercer_checks.calls import beside
 from mercer_checks.checking import CALLING_SECONDS, CannotTell, Unreadable, Wrong, check, claiming
 from mercer_checks.everyday import artists, geometry, places
 from mercer_checks.everyday import misconceptions as known
+from mercer_checks.everyday.arrangement import bars_are_in_order, is_alone
 from mercer_checks.everyday.artists import Panel, drawn
 from mercer_checks.everyday.geometry import Miss, View
 from mercer_checks.everyday.histograms import histogram_misses
@@ -49,15 +50,21 @@ def check_plot(
     legend: Label = False,
     xscale: str = "",
     yscale: str = "",
+    alone: bool | None = None,
+    ordered: bool = False,
     rtol: float = 1e-3,
 ) -> Verdict:
-    """One pair of axes shows this data as this kind of plot, and has these labels. It may show more.
+    """One pair of axes shows this data as this kind of plot, and has these labels.
 
     For a line, y may be a function, and x the two ends between which it must be drawn. A histogram has only x, and an
-    image only its matrix. Data must be right to `rtol` of its range.
+    image only its matrix. Data must be right to `rtol` of its range. `alone` says whether other series of that kind
+    are forbidden, and `ordered` whether the order of bars counts.
     """
     if (kind not in _KINDS or x is None or (y is None) != (kind in ("histogram", "image"))) and (kind or x is not None):
         raise ValueError(f"give one of {', '.join(_KINDS)}; then x and y, or for the last two only the data")
+    if (alone and kind in ("", "image")) or (ordered and kind != "bar"):
+        raise ValueError("ordered is for bars, and alone for lines, steps, points, bars and histograms")
+    shows = functools.partial(_has_the_data, kind=kind, x=x, y=y, rtol=rtol) if kind not in ("", "image") else None
     refuse_blank(plot)
     panels, error = beside(artists.read, plot)
     refuse_stub(error)
@@ -71,12 +78,21 @@ def check_plot(
         panels = _showing(panels, kind, x, y, rtol) if kind else panels
         if not (panels := [panel for panel in panels if panel["in view"]]):
             raise Wrong("The data lies outside the limits of its axes, so none of it can be seen.")
+        # A test that asks for a legend expects several series.
+        allows_more = bool(legend) if alone is None else not alone
+        uncrowded = [panel for panel in panels if allows_more or not shows or is_alone(panel, kind, shows)]
+        if alone and not uncrowded:
+            raise Wrong("It shows the right data, but also other data that was not asked for.")
+        panels = uncrowded or panels
+        if ordered and not (panels := [panel for panel in panels if bars_are_in_order(panel, x, y)]):
+            raise Wrong("Its bars are right, but not their order.", known.WRONG_ORDER)
     labels = {"xlabel": xlabel, "ylabel": ylabel, "title": title, "legend": legend}
     with claiming(f"{name} is labelled as asked") as labelled:
-        shows = functools.partial(_has_the_data, kind=kind, x=x, y=y, rtol=rtol) if kind not in ("", "image") else None
         faults = [next(label_faults(panel, labels, {"x": xscale, "y": yscale}, shows), None) for panel in panels]
         if None not in faults and faults[0]:
             raise next((fault for fault in faults if isinstance(fault, CannotTell)), faults[0])
+    if not uncrowded:
+        raise CannotTell("It shows the right data, but also other data. The test must give alone=True or False.")
     asked = any((*labels.values(), xscale, yscale))
     return passed(claim + ", and is labelled as asked" * asked if kind else labelled, "tested")
 

@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import math
 import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -13,9 +14,9 @@ import numpy as np
 from mercer_checks.answers import NO_RETURN, refuse_stub, require_function
 from mercer_checks.calls import Outcome, beside, call_each, call_quietly
 from mercer_checks.checking import CALLING_SECONDS, CannotTell, Mistake, Unreadable, Wrong, check
-from mercer_checks.everyday.boundaries import Aim, aims
+from mercer_checks.everyday.boundaries import Aim, aims, gives_nan
 from mercer_checks.everyday.comparing import Comparison, numbers_of
-from mercer_checks.everyday.drawing import Draw, simpler
+from mercer_checks.everyday.drawing import Draw, every_draw, simpler
 from mercer_checks.everyday.in_place import changed_arguments, leaving, subject_of
 from mercer_checks.everyday.numeric import NOISE, Tolerance
 from mercer_checks.everyday.ordering import Ordered
@@ -64,7 +65,10 @@ def check_against(
     cases = trial.cases(draws)
     if len(cases) < tries / 4:
         raise ValueError("the test's reference gives NaN or infinity for most of its inputs")
-    cases += trial.rare_cases(cases, rng) + trial.boundary_cases(tries, rng)
+    if every := trial.cases(every_draw(draws, 3 * tries)):
+        cases = list({tuple(case.choices): case for case in cases + every}.values())
+    else:
+        cases += trial.rare_cases(cases, rng) + trial.boundary_cases(tries, rng)
     if all(case.expected is None for case in cases):
         changed = changed_arguments(reference, [case.arguments for case in cases])
         function, reference = beside(leaving, function, changed), leaving(reference, changed)
@@ -91,8 +95,10 @@ def check_against(
     if cause is None and trial.always(error.misconception, pairs):
         cause = error.misconception
     lines = str(error).split("\n")
+    lines = lines if cause is error.misconception else lines[:1]
+    lines += ["Called again, it gives another result. Does it keep anything between calls?"] * trial.varies(case, error)
     called = ", ".join(f"{key} = {shown(value, PASTEABLE)}" for key, value in case.arguments.items())
-    return failed(claim, "\n".join([f"With {called},", *(lines if cause is error.misconception else lines[:1])]), cause)
+    return failed(claim, "\n".join([f"With {called},", *lines]), cause)
 
 
 @dataclass(frozen=True)
@@ -105,7 +111,7 @@ class _Trial:
     doubts: list[CannotTell] = field(default_factory=list)  # they count only if no other input shows a fault
 
     def cases(self, draws: Iterable[Draw]) -> list[_Case]:
-        """Where the reference has no finite value, as at 0/0, no answer is wrong."""
+        """Where the reference has no finite value, as at 0/0, no answer is wrong, unless it says to give NaN."""
         cases = []
         for draw in draws:
             if not isinstance(arguments := self.inputs(draw), Mapping):
@@ -114,7 +120,8 @@ class _Trial:
                 expected = _result(self.reference, arguments)
             except (ZeroDivisionError, OverflowError):
                 continue
-            if _is_finite(expected) or not all(map(_is_finite, arguments.values())):
+            is_meant = isinstance(expected, float) and math.isnan(expected) and gives_nan(self.reference)
+            if is_meant or _is_finite(expected) or not all(map(_is_finite, arguments.values())):
                 cases.append(_Case(draw.choices, arguments, expected, draw.aim))
         return cases
 
@@ -181,6 +188,11 @@ class _Trial:
             else:
                 seen.update(map(tuple, batch))
         return case, error
+
+    def varies(self, case: _Case, error: Wrong) -> bool:
+        """As with a list for a default argument. The failure that is shown may then be hard to repeat."""
+        outcomes = [] if "TimeoutError" in str(error) else self.outcomes([case, case])
+        return len({shown(each.value) for each in outcomes if " at 0x" not in shown(each.value)}) > 1
 
     def makes(self, mistake: Mistake, pairs: Sequence[tuple[_Case, Outcome]]) -> bool:
         try:

@@ -234,7 +234,8 @@ def bars_miss(bars: Array, wanted: Array, ticks: Sequence[float], view: View, sp
         if (match := here & ~used & (np.abs(bars[:, 1] - height) <= slack)).any():
             used[np.argmax(match)] = True
         elif here.any():
-            faults.append("The bar for {} is {} long, and should be {}.".format(name, *apart(bars[here][0, 1], height)))
+            longest = max(bars[here, 1], key=abs)  # it covers any others
+            faults.append("The bar for {} is {} long, and should be {}.".format(name, *apart(longest, height)))
         elif abs(height) > 0:
             faults.append(f"There is no bar for {name}.")
     if not faults and (bars[~used, 1] != 0).any():

@@ -3,7 +3,7 @@
 from mercer_checks.verdict import Misconception as _M
 
 # Numbers and arrays
-WRONG_FACTOR = _M("wrong-factor", "Was out by a constant factor", "Look for a unit, or a sum where a mean belongs.")
+WRONG_FACTOR = _M("wrong-factor", "Was out by a constant factor", "Look for a unit, or a total for a mean or a share.")
 PER_CENT = _M("per-cent", "Mixed up per cent and a fraction", "Is a fraction asked for, or a percentage?")
 DEGREES = _M("degrees", "Mixed up degrees and radians", "NumPy's and Python's angles are in radians.")
 DIVISOR = _M("divisor", "Mixed up dividing by n and by n − 1", "NumPy divides by n and pandas by n − 1: see `ddof`.")
@@ -11,7 +11,7 @@ COMPLEMENT = _M("complement", "Gave one minus the answer", "Which of the two out
 OFF_BY_ONE = _M("off-by-one", "Was out by one", "Check where the counting starts, and whether its end is included.")
 ROUNDED = _M("rounded", "Rounded too much", "Keep every digit until the end.")
 TRANSPOSED = _M("transposed", "Swapped rows and columns", "What should each row stand for?")
-WRONG_ORDER = _M("wrong-order", "Gave the right values in another order", "Check how they should be sorted.")
+WRONG_ORDER = _M("wrong-order", "Gave the right values in another order", "Check which comes first, or how to sort.")
 MISSING_VALUES = _M("missing-values", "Left or made missing values", "Look for NaN in the data, 0/0 or the log of 0.")
 WRONG_KIND = _M("wrong-kind", "Gave another kind of value than was asked for")
 NOT_CALLED = _M("not-called", "Gave a function without calling it", "A method needs its brackets, as in `.mean()`.")

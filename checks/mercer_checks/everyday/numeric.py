@@ -153,6 +153,9 @@ def cause_of(yours: Array, wanted: Array, tolerance: Tolerance) -> Cause:
     nonzero = bool(yours.any())
     if not whole and nonzero and any(np.array_equal(np.round(wanted, places), yours) for places in range(1, 9)):
         return known.ROUNDED, "It is right as far as it goes, but needs more digits."
+    places = next((n for n in range(1, 7) if np.array_equal(np.round(yours, n), wanted)), 0)
+    if places and not whole and wanted.any():
+        return None, f"It would be right if it were rounded to {places} decimal place{'s' * (places > 1)}."
     return _factor(yours, wanted, tolerance)
 
 

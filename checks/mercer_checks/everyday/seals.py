@@ -9,6 +9,7 @@ import re
 import secrets
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +23,7 @@ from mercer_checks.everyday.plain import as_moment, is_dtype, is_missing, is_spa
 from mercer_checks.everyday.residues import SMALL
 from mercer_checks.everyday.rounding import NO_NUDGE, NUDGES, nudge_of, rounded
 
-_FORM = re.compile(rf"1:([fd]-?\d+|x)u?:[0-9a-f]{{8}}(:[0-9a-f]{{16}}[{NUDGES}]*)+")
+_FORM = re.compile(rf"1:([fd]-?\d+|x)s?u?:[0-9a-f]{{8}}(:[0-9a-f]{{16}}[{NUDGES}]*)+")
 _ROUNDS = 20_000
 _MOST_ENTRIES = 20_000
 _MOST_NUDGES = 2000  # each is a letter to paste
@@ -43,7 +44,7 @@ class Sealed:
 
     @property
     def tolerance(self) -> Tolerance:
-        how = self.code.split(":")[1].removesuffix("u")
+        how = self.code.split(":")[1].rstrip("su")
         return Tolerance() if how == "x" else Tolerance(**{"figures" if how[0] == "f" else "decimals": int(how[1:])})
 
     def holds(self, value: Any) -> bool:
@@ -61,6 +62,7 @@ class Sealed:
             forms += value
         elif isinstance(value, float) and abs(value) < NOISE:
             forms += [0]
+        forms += [_with_sets(value)] if isinstance(value, list | dict) and "s" in how else []
         may_be_rows = not is_table(value) or bool(_renumbered(value))
         tried: dict[str, str] = {}
         largest = _largest(value) if self.tolerance.figures else 0
@@ -88,6 +90,11 @@ def seal(value: Any, *, figures: int | None = None, decimals: int | None = None,
         )
     if _size(value) > _MOST_ENTRIES:
         raise ValueError(f"seal a summary or some rows: a seal takes {_MOST_ENTRIES:,} entries")
+    if is_missing(value):
+        raise ValueError("a missing value cannot be sealed: an answer that was left blank would pass")
+    has_sets = _has_sets(value)
+    if has_sets and not _are_all_sets(value):
+        raise ValueError("seal the sets by themselves: beside lists, or deeper down, their order would count")
     forms = [(each, False) for each in _forms(value, unordered=unordered)]
     if is_table(value) and tables.has_row_numbers(value) and not forms[1:]:  # a Series after a filter or a sort
         forms.append((list(value), True))
@@ -109,7 +116,7 @@ def seal(value: Any, *, figures: int | None = None, decimals: int | None = None,
             raise ValueError(f"seal a summary or some rows: a seal takes {_MOST_NUDGES:,} numbers that need rounding")
         entries.add(_digest(text, salt) + nudges)
     how = "x" if tolerance.is_default else f"f{figures}" if figures else f"d{decimals}"
-    return Sealed(":".join(["1", how + "u" * unordered, salt, *sorted(entries)]))
+    return Sealed(":".join(["1", how + "s" * has_sets + "u" * unordered, salt, *sorted(entries)]))
 
 
 def _rounding(tolerance: Tolerance, nudges: str = "", largest: float = 0) -> Callable[[Any], Any]:
@@ -140,6 +147,28 @@ def _size(value: Any) -> int:
     if is_table(value) or isinstance(value, np.ndarray):
         return int(value.size)
     return len(value) if isinstance(value, list | set | dict) else 1
+
+
+def _items(value: Any) -> list[Any]:
+    return [plain(item) for item in (value.values() if isinstance(value, dict) else value)]
+
+
+def _has_sets(value: Any) -> bool:
+    return isinstance(value, list | dict) and any(isinstance(item, set) or _has_sets(item) for item in _items(value))
+
+
+def _are_all_sets(value: Any) -> bool:
+    return not any(isinstance(item, list | dict | np.ndarray) or is_table(item) for item in _items(value))
+
+
+def _with_sets(value: Any) -> Any:
+    """An array or a list may stand for each set in a list or a dict."""
+    items = _items(value)
+    for place, item in enumerate(items):
+        with suppress(TypeError):
+            if isinstance(item, list | np.ndarray) and len(set(item)) == len(item):
+                items[place] = set(item)
+    return dict(zip(value, items, strict=True)) if isinstance(value, dict) else items
 
 
 def _forms(value: Any, *, unordered: bool) -> list[Any]:

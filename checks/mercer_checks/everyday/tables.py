@@ -98,13 +98,24 @@ def like(yours: Any, wanted: Any) -> Any:
 
 def _dated_as(yours: Any, wanted: Any) -> Any:
     """`to_period` labels a month by its name, and `resample` by its first or its last day."""
-    by_kind = {index.inferred_type: index for index in (yours, wanted)}
-    if by_kind.keys() == {"period", "datetime64"}:
-        periods, dates = by_kind["period"], by_kind["datetime64"]
-        for days in (periods.start_time, periods.end_time.normalize()):
-            if days.is_unique and same_labels(days, dates):
-                return days if yours is periods else periods[positions(days, dates)]
+    kinds = {index.inferred_type for index in (yours, wanted)}
+    if "datetime64" not in kinds or not kinds <= {"period", "datetime64"} or same_labels(yours, wanted):
+        return yours
+    own = [index.freq for index in (yours, wanted) if index.inferred_type == "period"]
+    for frequency in own or "MQY":
+        mine, theirs = (_as_periods(index, frequency) for index in (yours, wanted))
+        if mine is not None and theirs is not None and same_labels(mine, theirs):
+            return wanted[positions(theirs, mine)]
     return yours
+
+
+def _as_periods(index: Any, frequency: Any) -> Any:
+    """The periods of that length whose first days these all are, or whose last; or None."""
+    if index.inferred_type == "period":
+        return index
+    periods = (days := index.tz_localize(None)).to_period(frequency)
+    are_ends = any(days.equals(ends) for ends in (periods.start_time, periods.end_time.normalize()))
+    return periods if are_ends and periods.is_unique else None
 
 
 def as_series(frame: Any) -> Any:

@@ -1,6 +1,7 @@
 """A value against the expected one: a number, text, a list, an array, a dict, a Series or a DataFrame."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,8 @@ def _require_sealed(answer: Any, expected: Sealed, name: str) -> None:
         mended += [(answer.T, known.TRANSPOSED)] if np.ndim(answer) == 2 else []
     elif isinstance(answer, str):
         mended = [(text, known.SPELLING) for text in (answer.strip(), answer.lower(), answer.capitalize())]
+        with suppress(ValueError):
+            mended.append((float(answer), known.WRONG_KIND))
     cause = next((cause for value, cause in mended if expected.holds(value)), None)
-    note = "\nOnly capitals or spaces differ." * (cause is known.SPELLING)
-    raise Wrong(f"{name} is {shown(answer)}, which is not the answer.{note}", cause)
+    notes = {known.SPELLING: "\nOnly capitals or spaces differ.", known.WRONG_KIND: "\nGive a number, not text."}
+    raise Wrong(f"{name} is {shown(answer)}, which is not right.{notes.get(cause, '') if cause else ''}", cause)

@@ -6,7 +6,7 @@ from mercer_checks.verdict import Misconception as _M
 
 # Any answer
 NOT_A_BOOL = _M(
-    "not-a-bool", "Returned something other than True or False", "To reduce an array of comparisons, use `.all()`."
+    "not-a-bool", "Returned something other than True or False", "Return a comparison, or `.all()` of several."
 )
 TRANSPOSED = _M("transposed", "Swapped rows and columns", "Each point has a row, and each feature a column.")
 STRAY_SYMBOL = _M("stray-symbol", "Used a symbol that the exercise does not have")

@@ -89,3 +89,21 @@ def test_another_guard_against_dividing_by_nought_is_as_right(expect):
         return {"x": draw.number()}
 
     expect("passed", check_against, lambda x: x / (abs(x) + 1e-14), lambda x: x / (abs(x) + 1e-10), inputs)
+
+
+def test_few_inputs_are_all_tried(expect):
+    def nearly(n):
+        return n > 1 and all(n % k for k in (2, 3, 5, 7) if k < n)
+
+    def is_prime(n):
+        return n > 1 and all(n % k for k in range(2, n))
+
+    expect("With n = 121,", check_against, nearly, is_prime, lambda d: {"n": d.integer(0, 150)})
+
+
+def test_a_nan_that_the_reference_means_is_asked_for(expect):
+    def inputs(draw):
+        return {"a": draw.number(), "b": draw.number()}
+
+    expect("ZeroDivisionError", check_against, lambda a, b: a / b, lambda a, b: a / b if b else np.nan, inputs)
+    expect("passed", check_against, lambda a, b: a / b if b else 0, np.divide, inputs)

@@ -200,7 +200,7 @@ BARS, HISTOGRAM = ("bar", SOLD.index, SOLD), ("histogram", DATA)
 )
 def test_a_plots_data(expect, draw, asked, wanted):
     draw(axes := Figure().subplots())
-    expect(wanted, check_plot, axes, *asked)
+    expect(wanted, check_plot, axes, *asked, alone=False)
 
 
 def test_no_point_of_a_long_line_is_skipped(expect):

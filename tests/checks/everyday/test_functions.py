@@ -277,3 +277,12 @@ def test_an_undecided_part_or_a_faulty_test_gives_no_total():
         check_value(0.0, 1e-17)
     with pytest.raises(ValueError, match="only one"), Marks().part(1):
         check_value(1, 1, figures=1, decimals=1)
+
+
+def test_state_that_is_kept_between_calls_is_pointed_out(expect):
+    def remembers(x, seen=[]):  # noqa: B006
+        seen.extend(x)
+        return len(seen)
+
+    expect("keep anything between calls", check_against, remembers, len, vectors)
+    assert "between calls" not in expect("FAILED", check_against, sum, len, vectors).detail

@@ -45,6 +45,9 @@ BANDS = pd.cut(SHOP.sold, [0, 4, 9]).value_counts()
         ([1.005, -2.675], {"figures": 3}, [[1.0, -2.68], [1.01, -2.67]], [[1.02, -2.67], [1.0, -2.66]]),
         (np.eye(2), {"figures": 3}, [np.eye(2) + 3e-16, np.float32(np.eye(2) - 2e-7)], [np.eye(2) + 1e-4]),
         ([1e13, 0.0], {"figures": 3}, [[1e13, 1e-9]], [[1e13, 5]]),
+        ([{1, 2}, {30, 4}], {}, [[np.array([2, 1]), (4, 30)]], [[[1, 2, 2], [4, 30]], [[4, 30], [1, 2]]]),
+        ({"a": {"x", "y"}, "n": 2}, {}, [{"a": ["y", "x"], "n": 2}], [{"a": ["y"], "n": 2}, {"a": [[1]], "n": 2}]),
+        ([[1, 2], [3]], {}, [], [[[2, 1], [3]]]),
         ("Lisbon", {}, ["Lisbon"], ["lisbon", "Porto", object()]),
     ],
     ids=lambda value: type(value).__name__,
@@ -113,3 +116,13 @@ def test_another_solver_gives_the_sealed_probabilities(expect):
 def test_what_cannot_be_sealed_is_refused(use, message):
     with pytest.raises(ValueError, match=message):
         use()
+
+
+def test_a_number_given_as_text_is_told_so(expect):
+    expect("Give a number, not text.", check_value, "42", seal(42))
+
+
+@pytest.mark.parametrize(("value", "says"), [(np.nan, "left blank"), ([{1}, [2, 3]], "sets by themselves")])
+def test_what_a_seal_would_misjudge_is_refused(value, says):
+    with pytest.raises(ValueError, match=says):
+        seal(value)

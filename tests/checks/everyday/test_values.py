@@ -339,3 +339,25 @@ def test_a_wrong_choice_reads_the_same_whatever_is_right(expect):
 def test_importing_the_checks_loads_no_large_library():
     code = "import sys, mercer_checks.everyday; print({'pandas', 'sympy', 'matplotlib', 'scipy'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_none_is_nan_only_as_a_gap_among_values(expect):
+    expect("is nan, and should be None", check_value, np.nan, None)
+    expect("[no-answer]", check_value, None, np.nan)
+    expect("passed", check_value, ["a", None], ["a", np.nan])
+
+
+@pytest.mark.parametrize("frequency", "MQY")
+def test_a_period_may_be_labelled_by_its_first_day_or_its_last(expect, frequency):
+    periods = pd.period_range("2023-01", periods=4, freq=frequency)
+    first, last = (pd.Series([3, 1, 4, 2], days) for days in (periods.start_time, periods.end_time.normalize()))
+    expect("passed", check_value, first, last)
+    expect("passed", check_value, last, first)
+    expect("[wrong-labels]", check_value, first.set_axis((periods + 1).start_time), last)
+
+
+def test_a_message_speaks_of_what_the_student_has(expect):
+    bills = pd.DataFrame({"bill": [1.5, 9.0, 4.0, 7.0]})
+    expect("['bill'][0] is 1.5", check_value, bills.head(2), bills.nlargest(2, "bill"))
+    expect("has 2 entries, and should have 3", check_value, [1, 2], [1, 2, 3])
+    expect("rounded to 2 decimal places", check_value, 3.14159, 3.14)
