@@ -1,6 +1,6 @@
 """What else a test may ask of a plot that shows its data: that it shows no other, and the order of its bars."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from mercer_checks.everyday import places
 from mercer_checks.everyday.artists import Panel, drawn
 from mercer_checks.everyday.geometry import finite
+from mercer_checks.everyday.numeric import Array
 
 _RIVALS = {
     "line": ("line", "steps"),
@@ -19,39 +20,42 @@ _RIVALS = {
 
 
 def is_alone(panel: Panel, kind: str, shows: Callable[[Panel], bool]) -> bool:
-    """Whether each series of that kind is the data, a part that it needs, or only a mark to read it by."""
-    series = [(each, data) for each, data in panel["series"] if each != "class"]  # a call drew more than one colour
-    rivals = [n for n, (each, data) in enumerate(series) if each in _RIVALS[kind] and len(data)]
+    """Whether it has no other data of that kind. Marks to read the data by are none."""
+    rivals = [(each, np.asarray(data, dtype=float)) for each, data in panel["series"] if each in _RIVALS[kind]]
 
-    def is_shown_by(places: Iterable[int]) -> bool:
-        return shows({**panel, "series": [series[n] for n in places]})
+    def is_shown_by(each: str, *parts: Array) -> bool:
+        return shows({**panel, "series": [(each, np.concatenate(parts))]})
 
-    def is_surplus(place: int) -> bool:
-        # A line over periods is there twice: at their first days, and at their last.
-        copies = [n for n in rivals if np.array_equal(_sizes(series[n]), _sizes(series[place]), equal_nan=True)]
-        return not is_shown_by(copies) and is_shown_by(n for n in range(len(series)) if n not in copies)
+    if kind == "scatter":
+        groups = [data for _, data in rivals]
+        large = [each for each in groups if len(each) > 1]
+        return is_shown_by(kind, *groups) or (0 < len(large) < len(groups) and is_shown_by(kind, *large))
+    if kind == "bar":  # one may be drawn again, to stand out
+        ways = (each for each in _RIVALS[kind] if drawn(panel, each))
+        return any(is_shown_by(each, np.unique(np.concatenate(drawn(panel, each)), axis=0)) for each in ways)
+    # If no one series shows the data, it is in pieces or classes that are all needed.
+    own = next((data for each, data in rivals if is_shown_by(each, data)), None) if len(rivals) > 1 else None
+    return own is None or all(_adds_nothing(data, own, has_dates=panel["xholds"] == "dates") for _, data in rivals)
 
-    if len(rivals) < 2 and len(series) == len(panel["series"]):
+
+def _adds_nothing(series: Array, own: Array, *, has_dates: bool) -> bool:
+    """Whether it is a part of the data again, or a straight line such as a mean or a diagonal."""
+    series, own = finite(series), finite(own)
+    if set(map(tuple, series)) <= set(map(tuple, own)):
         return True
-    return is_shown_by(range(len(series))) and not any(is_surplus(n) for n in rivals if not _is_a_mark(*series[n]))
-
-
-def _sizes(series: tuple[str, Any]) -> Any:
-    return np.asarray(series[1])[:, 1]
-
-
-def _is_a_mark(kind: str, data: Any) -> bool:
-    """One point, or a straight line such as a mean or a diagonal."""
-    if len(points := finite(np.asarray(data, dtype=float))) < 2:
+    if has_dates and np.array_equal(series[:, 1], own[:, 1]):  # periods are there at their first days, and their last
         return True
-    return kind == "line" and np.linalg.matrix_rank((points - points[0]) / (np.ptp(points, axis=0) + 1e-300), 1e-6) < 2
+    x, y = series.T[:2]
+    is_straight = not np.ptp(x) or not np.ptp(y) or np.array_equal(x, y) or (len(x) == 2 and len(own) > 2)
+    return series.shape[1] == 2 and bool(is_straight)
 
 
 def bars_are_in_order(panel: Panel, labels: Any, heights: Any) -> bool:
-    """From left to right; or, if they lie on their sides, up or down. Those that tie may come in any order."""
-    sizes = np.asarray(heights, dtype=float)
-    for kind, axis, directions in (("bar", "x", (1,)), ("barh", "y", (1, -1))):
-        for way in places.ways(labels, panel, axis) if drawn(panel, kind) else ():
-            if any(np.allclose(sizes[np.argsort(way.places)[::each]], sizes, 1e-9, 0, True) for each in directions):
+    """From left to right; or, if they lie on their sides, up or down. If sorted by height, ties come in any order."""
+    steps = np.diff(sizes := np.asarray(heights, dtype=float))
+    ranks = sizes if (steps >= 0).all() != (steps <= 0).all() else np.arange(len(sizes))
+    for kind, axis, directions in (("bar", "x", [-1 if panel["x is inverted"] else 1]), ("barh", "y", [1, -1])):
+        for way in places.ways(labels, panel, axis)[:1] if drawn(panel, kind) else ():
+            if any(np.allclose(ranks[np.argsort(way.places)[::each]], ranks, rtol=1e-9, atol=0) for each in directions):
                 return True
     return False

@@ -78,7 +78,8 @@ def _panel(axes: Any) -> Panel:
     figure = axes.figure
     twins = _with_twins(axes)
     held = (each for holder in (*twins, figure) for each in holder.get_children() if kind_of(each) == "Legend")
-    keys = [key for legend in dict.fromkeys(held) if legend.get_visible() for key in legends.entries(legend)]
+    shown_legends = [legend for legend in dict.fromkeys(held) if legend.get_visible()]
+    keys = [key for legend in shown_legends for key in legends.entries(legend)]
     series = list(_series(axes))
     rivals = [each for twin in twins[1:] if keys for each in _series(twin)]
     titles = [twin.get_title(side) for twin in twins for side in ("left", "center", "right")]
@@ -87,6 +88,8 @@ def _panel(axes: Any) -> Panel:
         "legend": " ".join(key.label for key in keys),
         "series": [(kind, data) for kind, data, _ in series],
         "names": legends.names([(kind, look) for kind, _, look in series + rivals], keys),  # then its twins'
+        "twin entries": [pair for legend in shown_legends for pair in legends.twins(legend)],
+        "x is inverted": bool(axes.xaxis_inverted()),
         "in view": not np.isfinite(axes.dataLim.extents).all() or axes.viewLim.overlaps(axes.dataLim),
     }
     for name, shared, bars in (("x", axes.get_shared_x_axes(), "bar"), ("y", axes.get_shared_y_axes(), "barh")):
@@ -140,8 +143,11 @@ def _filled(values: Any) -> Any:
 
 
 def _lines(axes: Any) -> Iterator[Series]:
+    from matplotlib.container import ErrorbarContainer
+
+    caps = {cap for each in axes.containers if isinstance(each, ErrorbarContainer) for cap in each.lines[1]}
     # seaborn adds empty ones for its legend
-    for line in (each for each in axes.lines if _is_seen(each) and len(each.get_xydata())):
+    for line in (each for each in axes.lines if _is_seen(each) and len(each.get_xydata()) and each not in caps):
         look = look_of([line], line.get_label())
         if line.get_transform() != axes.transData:  # axhline and its like have no ends
             points = axes.transData.inverted().transform(line.get_transform().transform(line.get_xydata()))

@@ -1,12 +1,13 @@
-"""Where a reference function may change its behaviour: at the numbers in its code.
+"""What the code of a reference function tells of its special cases, above all by the numbers in it.
 
 Random inputs seldom land on a pass mark, so `>` for `>=` would go unseen.
 """
 
+import dis
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from types import CodeType, FunctionType
+from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any
 
 import numpy as np
@@ -39,13 +40,24 @@ class Aim:
 def aims(reference: Any) -> list[Aim]:
     """The numbers themselves come first."""
     numbers = [each for each in dict.fromkeys(_numbers(reference, 0, {})) if each not in (0, 1, -1)][:_MOST]
-    return [Aim(number, side) for side in (0, -1, 1) for number in numbers]
+    mirrored = [Aim(-number) for number in numbers if -number not in numbers]  # for abs(x) <= 5
+    return [Aim(number, side) for side in (0, -1, 1) for number in numbers] + mirrored
 
 
-def gives_nan(reference: Any) -> bool:
-    """Whether its own code names NaN, which is then a result that it means."""
-    code = getattr(reference, "__code__", None)
-    return isinstance(code, CodeType) and any(str(word).lower() == "nan" for word in (*code.co_names, *code.co_consts))
+def returns_nan(reference: Any) -> bool:
+    """Whether its code says to return NaN, which is then a result that it means. Passing NaN to a call does not."""
+    steps = list(dis.get_instructions(reference.__code__)) if isinstance(reference, FunctionType) else []
+    for at, step in enumerate(steps):
+        if isinstance(step.argval, str) and step.argval.lower() == "nan":
+            is_text = step.opname == "LOAD_CONST"  # float("nan")
+            following = next(each.opname for each in steps[at + 1 :] if not (is_text and "CALL" in each.opname))
+            if following in ("RETURN_VALUE", "JUMP_FORWARD", "BUILD_TUPLE"):
+                return True
+    return False
+
+
+def rounds(reference: Any) -> bool:
+    return isinstance(reference, FunctionType) and not {"round", "around"}.isdisjoint(_names(reference.__code__))
 
 
 def _numbers(item: Any, depth: int, seen: dict[int, Any]) -> Iterator[float]:
@@ -62,10 +74,14 @@ def _parts(item: Any) -> list[Any]:
         return list(item.co_consts)
     if isinstance(item, FunctionType):
         named = [dict.get(item.__globals__, name) for name in _names(item.__code__)]
-        closed = [cell.cell_contents for cell in item.__closure__ or ()]
+        closed = [cell.cell_contents for cell in item.__closure__ or () if cell != CellType()]
         # A library's own numbers say nothing of the exercise.
         used = [each for each in named if not isinstance(each, FunctionType) or each.__globals__ is item.__globals__]
         return [item.__code__, *(item.__defaults__ or ()), *(item.__kwdefaults__ or {}).values(), *closed, *used]
+    if isinstance(item, MethodType):
+        return [item.__func__, getattr(item.__self__, "__dict__", None)]
+    if isinstance(item, np.vectorize | type(functools.cache(abs))):
+        return [getattr(item, "pyfunc", None), getattr(item, "__wrapped__", None)]
     if isinstance(item, functools.partial):
         return [item.func, *item.args, *item.keywords.values()]
     if isinstance(item, np.ndarray):

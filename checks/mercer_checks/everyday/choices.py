@@ -103,11 +103,11 @@ def _chosen(answer: Any, options: list[Any], several: bool) -> list[Any]:
     """The options that the answer names, in the options' own order."""
     refuse_blank(answer)
     answer, keys = plain(answer), [_key(option) for option in options]
-    parts = list(answer) if isinstance(answer, list | set | np.ndarray) else [answer]
-    if isinstance(answer, str) and _key(answer) not in keys:
-        parts = _named(answer, keys)
-    elif isinstance(answer, dict) and all(isinstance(plain(value), bool) for value in answer.values()):
-        parts = [option for option, is_chosen in answer.items() if is_chosen]
+    given = list(map(plain, answer)) if isinstance(answer, list | set | np.ndarray) else [answer]
+    if isinstance(answer, dict) and all(isinstance(plain(value), bool) for value in answer.values()):
+        given = [option for option, is_chosen in answer.items() if is_chosen]
+    named = (_named(each, keys) if isinstance(each, str) and _key(each) not in keys else [each] for each in given)
+    parts = list(itertools.chain.from_iterable(named))
     places = set()
     for part in map(plain, parts):
         exact = [n for n, option in enumerate(options) if isinstance(part, str) and option == part]

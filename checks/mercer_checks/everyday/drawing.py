@@ -32,7 +32,7 @@ class Draw:
         self.aim, self.could_hit = aim, False
         self._round = bool(rng and rng.random() < 0.3)  # an input of round numbers has ties, zeros and ends
         self.choices: list[int] = []
-        self.counts: list[int] = []  # how many there were to choose from, each time
+        self.ranges: list[range] = []  # each time, the choices that give every value once
 
     def _choose(self, count: int, likely: int, aimed: int | None = None) -> int:
         """One of `count` choices, of which the first few are drawn more often, or the one that is aimed at."""
@@ -45,7 +45,7 @@ class Draw:
         else:
             choice = self._rng.randrange(min(likely, count) if self._round or self._rng.random() < 0.1 else count)
         self.choices.append(choice)
-        self.counts.append(count)
+        self.ranges.append(range(count))
         return choice
 
     def choice(self, options: Sequence[T]) -> T:
@@ -59,6 +59,7 @@ class Draw:
         simple = [value for value in dict.fromkeys([*near, high, low]) if low <= value <= high]
         aimed, count = self.aim.whole(low, high) if self.aim else None, len(simple) + high - low + 1
         choice = self._choose(count, len(simple), None if aimed is None else count)
+        self.ranges[-1] = range(len(simple), count)
         if aimed is not None and choice == count:
             return aimed
         if choice < len(simple):
@@ -102,10 +103,10 @@ class Draw:
 
 def every_draw(drawn: Sequence[Draw], most: int) -> list[Draw]:
     """All that there are, if these show that there are so few. Otherwise none."""
-    counts = {tuple(draw.counts) for draw in drawn}
-    if len(counts) > 1 or math.prod(sizes := counts.pop()) > most:
+    ranges, *others = {tuple(draw.ranges) for draw in drawn}
+    if others or math.prod(each.stop - each.start for each in ranges) > most:
         return []
-    return [Draw(choices) for choices in itertools.product(*map(range, sizes))]
+    return [Draw(choices) for choices in itertools.product(*ranges)]
 
 
 def simpler(choices: list[int]) -> Iterator[list[int]]:

@@ -44,6 +44,7 @@ def check_plot(
     y: Any = None,
     *,
     name: str = "the plot",
+    claim: str = "",
     xlabel: Label = False,
     ylabel: Label = False,
     title: Label = False,
@@ -70,7 +71,7 @@ def check_plot(
     refuse_stub(error)
     if panels is None and not error:
         raise Unreadable(f"must be a figure, its axes or a function that draws, but it is {kind_of(plain(plot))}.")
-    with claiming(f"{name} shows the right data") as claim:
+    with claiming(claim or f"{name} shows the right data") as claim:
         if error:
             raise Wrong(f"It raised {error}")
         if not (panels := [panel for panel in panels or () if panel["series"]]):

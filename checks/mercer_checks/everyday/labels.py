@@ -36,6 +36,8 @@ def label_faults(
                 doubts.append(misnamed)
             else:
                 yield misnamed
+    for first, second in panel["twin entries"] if labels["legend"] else ():
+        doubts.append(CannotTell(f"In its legend, {shown(first)} and {shown(second)} look just the same."))
     for axis, scale in scales.items():
         if scale and panel[f"{axis}scale"] != scale:
             yield Wrong(f"Its {axis}-axis has a {panel[f'{axis}scale']} scale, and should have a {scale} one.")

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+_DETAILS = ("alpha", "linewidth", "linestyle", "markersize", "fillstyle", "sizes", "paths", "facecolor", "edgecolor")
 _FAMILIES = {"scatter": "points", "class": "points", "marked line": "points", "guide": "line", "steps": "line"}
 
 
@@ -48,6 +49,20 @@ def entries(legend: Any) -> list[Look]:
 
     keys = [box.get_children() for box in legend.findobj(DrawingArea)]
     return [look_of(key, text.get_text()) for key, text in zip(keys, legend.get_texts(), strict=False)]
+
+
+def twins(legend: Any) -> list[tuple[str, str]]:
+    """The first two entries that have different names and look just the same, if there are any."""
+    from matplotlib.offsetbox import DrawingArea
+
+    named: dict[str, str] = {}
+    for box, entry in zip(legend.findobj(DrawingArea), entries(legend), strict=False):
+        parts = [each for each in box.get_children() if each.get_visible()]
+        details = [getattr(each, f"get_{what}", str)() for each in parts for what in _DETAILS]
+        look = repr([sorted(entry.colours), sorted(entry.style), details])
+        if parts and entry.colours and named.setdefault(look, entry.label) != entry.label:
+            return [(named[look], entry.label)]
+    return []
 
 
 def names(series: Sequence[tuple[str, Look]], keys: Sequence[Look]) -> list[list[str]]:

@@ -58,6 +58,8 @@ def pairings(yours: Any, wanted: Any, name: str, *, any_order: bool) -> Iterator
         if any_order or (is_explained and wanted.ndim == 2 and wanted.shape[1] > 1):  # one numbered column is a list
             yield Pairing(_by_content(yours, wanted, with_labels=False))
     elif not by_label:
+        if left_over and wanted.ndim == 2 and wanted.shape[1] > 1 and len(yours) == len(wanted):
+            yield Pairing(_by_content(yours, wanted, with_labels=False))  # another of two equal rows was kept
         tables.require_labels(list(yours.index), list(wanted.index), name, "row")
     elif not wanted.index.is_unique:
         yield Pairing(_by_content(yours, wanted, with_labels=True), is_by_label=True)

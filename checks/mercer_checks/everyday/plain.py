@@ -71,6 +71,10 @@ def _from_sympy(value: Any) -> Any:
     return int(value) if value.is_Integer else float(value) if value.is_extended_real else complex(value)
 
 
+def with_arguments(arguments: Mapping[str, Any]) -> str:
+    return f"With {', '.join(f'{name} = {shown(value, PASTEABLE)}' for name, value in arguments.items())},"
+
+
 def is_table(value: object) -> bool:
     """Without importing pandas, which a course may never need."""
     pandas = sys.modules.get("pandas")

@@ -57,7 +57,8 @@ def require_labels(yours: Sequence[Any], wanted: Sequence[Any], name: str, what:
     missing, surplus = list((theirs - mine).elements()), list((mine - theirs).elements())
     if not missing and not surplus:
         return
-    lines = [f"{name} has {len(yours)} {what}s, and should have {len(wanted)}."] * (len(yours) != len(wanted))
+    count = f"{len(yours)} {what}{'s' * (len(yours) != 1)}"
+    lines = [f"{name} has {count}, and should have {len(wanted)}."] * (len(yours) != len(wanted))
     lines += [f"{name} lacks the {what}{'s' * (len(missing) > 1)} {listing(missing)}."] * bool(missing)
     lines += [f"{name} should not have the {what}{'s' * (len(surplus) > 1)} {listing(surplus)}."] * bool(surplus)
     loosely = [sorted(str(each).strip().casefold() for each in side) for side in (missing, surplus)]
@@ -79,7 +80,6 @@ def like(yours: Any, wanted: Any) -> Any:
         return None
     if (yours.ndim, wanted.ndim, len(wanted)) == (1, 2, 1) and same_labels(yours.index, wanted.columns):  # one row
         return yours.to_frame().T.set_axis(wanted.index if yours.name is None else [yours.name])
-    yours = yours.set_axis(_dated_as(yours.index, wanted.index))
     keys, own_keys = list(wanted.index.names), list(yours.index.names)
     own_columns = list(yours.columns) if yours.ndim == 2 else []
     if None not in keys and own_keys == [None] and all(own_columns.count(key) == 1 for key in keys):
@@ -89,6 +89,7 @@ def like(yours: Any, wanted: Any) -> Any:
         yours = yours if set(own_keys) & set(yours.columns) else yours.reset_index()
     elif len(set(keys)) == len(keys) > 1 and None not in keys and Counter(keys) == Counter(own_keys):
         yours = yours.reorder_levels(keys)
+    yours = yours.set_axis(_dated_as(yours.index, wanted.index))
     if yours.ndim == wanted.ndim:
         return yours
     if wanted.ndim == 1:
@@ -102,7 +103,9 @@ def _dated_as(yours: Any, wanted: Any) -> Any:
     if "datetime64" not in kinds or not kinds <= {"period", "datetime64"} or same_labels(yours, wanted):
         return yours
     own = [index.freq for index in (yours, wanted) if index.inferred_type == "period"]
-    for frequency in own or "MQY":
+    if not own and str(yours.tz) != str(wanted.tz):
+        return yours
+    for frequency in own or ("MQY" if len(wanted) > 1 else "M"):
         mine, theirs = (_as_periods(index, frequency) for index in (yours, wanted))
         if mine is not None and theirs is not None and same_labels(mine, theirs):
             return wanted[positions(theirs, mine)]

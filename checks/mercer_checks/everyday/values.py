@@ -39,7 +39,8 @@ def check_value(
         comparison = Comparison(expected.tolerance)
     claim = claim or f"{name} is right {comparison.tolerance}".strip()
     if answer is ... or (answer is None and not _matches(None, expected, comparison)):
-        raise Unreadable("has not been filled in yet.", NO_ANSWER)
+        otherwise = ", or comes from a function with no `return`" * (answer is None)
+        raise Unreadable(f"has not been filled in yet{otherwise}.", NO_ANSWER)
     answer = plain(answer)
     try:
         if isinstance(expected, Sealed):
@@ -68,6 +69,7 @@ def _require_sealed(answer: Any, expected: Sealed, name: str) -> None:
     are_numbers = (isinstance(answer, np.ndarray) or is_table(answer)) and np.asarray(answer).dtype.kind in "if"
     if (is_number(answer) and abs(answer) < 1e300) or are_numbers:
         mended = [(-answer, WRONG_SIGN), (answer / 100, known.PER_CENT), (answer * 100, known.PER_CENT)]
+        mended += [(1 - answer, known.COMPLEMENT)] if np.all((answer > 0) & (answer < 1)) else []
         mended += [(answer.T, known.TRANSPOSED)] if np.ndim(answer) == 2 else []
     elif isinstance(answer, str):
         mended = [(text, known.SPELLING) for text in (answer.strip(), answer.lower(), answer.capitalize())]

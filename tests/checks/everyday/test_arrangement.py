@@ -22,7 +22,12 @@ SOLD = pd.Series({"York": 9, "Bath": 5, "Ely": 5, "Hull": 2})
         (lambda ax: (ax.plot(X[:6], TABLE.a.iloc[:6]), ax.plot(X[5:], TABLE.a.iloc[5:])), LINE, True),
         (lambda ax: MONTHLY.a.plot(ax=ax), ("line", MONTHLY.index, TABLE.a), True),
         (lambda ax: MONTHLY.plot(ax=ax), ("line", MONTHLY.index, TABLE.a), False),
-        (lambda ax: (ax.plot(X, TABLE.a), ax.plot(X, X / 12, "k--")), LINE, True),
+        (lambda ax: ax.plot(X, TABLE.a, X, X, [1, 12], [1, 0], X, 0 * X, X[3:6], TABLE.a.iloc[3:6]), LINE, True),
+        (lambda ax: ax.plot(X, TABLE.a, X, 2 * X), LINE, False),
+        (lambda ax: ax.errorbar(X, TABLE.a, yerr=0.3, fmt="o", capsize=3), POINTS, True),
+        (lambda ax: (ax.scatter(X, TABLE.a), ax.scatter(X[:3], TABLE.a.iloc[:3])), POINTS, True),
+        (lambda ax: (ax.scatter(X, TABLE.a), ax.scatter(X + 3, TABLE.a)), POINTS, False),
+        (lambda ax: (ax.bar(X, TABLE.a), ax.bar(X[:1], TABLE.a.iloc[:1])), ("bar", X, TABLE.a), True),
         (lambda ax: (ax.scatter(X, TABLE.a), ax.scatter([3], [1 / 3.1])), POINTS, True),
         (lambda ax: TABLE.plot(ax=ax), LINE, False),
         (lambda ax: (ax.scatter(X, TABLE.a), ax.plot(X, TABLE.b)), POINTS, True),
@@ -48,6 +53,7 @@ def test_other_data_passes_only_if_the_test_allows_it(expect, draw, data, is_alo
         (lambda ax: SOLD[["York", "Ely", "Bath", "Hull"]].plot.bar(ax=ax), True),
         (lambda ax: SOLD[::-1].plot.barh(ax=ax), True),
         (lambda ax: SOLD[::-1].plot.bar(ax=ax), False),
+        (lambda ax: SOLD[::-1].plot.bar(ax=ax).invert_xaxis(), True),
         (lambda ax: ax.bar(SOLD.sort_index().index, SOLD.sort_index()), False),
     ],
 )
@@ -60,3 +66,20 @@ def test_the_order_of_bars_counts_where_the_test_says_so(expect, draw, is_ordere
 def test_of_bars_in_one_place_the_one_that_is_seen_is_named(expect):
     (ax := Figure().subplots()).bar(["a", "a", "b"], [1, 7, 2])
     expect("The bar for 'a' is 7 long", check_plot, ax, "bar", ["a", "b"], [4, 2])
+
+
+def test_bars_that_are_not_sorted_by_height_keep_the_order_of_their_labels(expect):
+    days = pd.Series([1, 2, 3, 2], ["Mon", "Tue", "Wed", "Thu"])
+    ax = days[["Mon", "Thu", "Wed", "Tue"]].plot.bar(ax=Figure().subplots())
+    expect("[wrong-order]", check_plot, ax, "bar", days.index, days, ordered=True)
+
+
+@pytest.mark.parametrize(
+    ("style", "wanted"),
+    [({}, "undecided"), ({"color": "r"}, "passed"), ({"marker": "x"}, "passed"), ({"alpha": 0.3}, "passed")],
+)
+def test_a_legend_must_tell_its_classes_apart(expect, style, wanted):
+    (ax := Figure().subplots()).scatter(X, TABLE.a, color="b", label="a")
+    ax.scatter(X, TABLE.b, **{"color": "b"} | style, label="b")
+    ax.legend()
+    expect(wanted, check_plot, ax, *POINTS, legend=True)

@@ -28,6 +28,8 @@ REFERENCES = {
     "in a helper's list": lambda s: band(s) + 0,
     "as a default": by_default,
     "in a closure": enclosing(np.array(BANDS)),
+    "behind a cache": functools.cache(band),
+    "vectorised": np.vectorize(band),
     "in a partial": functools.partial(bisect.bisect, BANDS),
 }
 
@@ -101,9 +103,48 @@ def test_few_inputs_are_all_tried(expect):
     expect("With n = 121,", check_against, nearly, is_prime, lambda d: {"n": d.integer(0, 150)})
 
 
+def pair(a, b):
+    return (a, 1 / b) if b else (a, float("nan"))
+
+
 def test_a_nan_that_the_reference_means_is_asked_for(expect):
     def inputs(draw):
         return {"a": draw.number(), "b": draw.number()}
 
     expect("ZeroDivisionError", check_against, lambda a, b: a / b, lambda a, b: a / b if b else np.nan, inputs)
     expect("passed", check_against, lambda a, b: a / b if b else 0, np.divide, inputs)
+    expect("is 0", check_against, lambda a, b: (a, b and 1 / b), pair, inputs)
+    expect("passed", check_against, lambda a, b: b or 0, lambda a, b: pd.Series([b]).replace(0, np.nan).mean(), inputs)
+
+
+def test_a_bound_on_a_size_is_tried_on_both_sides(expect):
+    expect("-7.5", check_against, lambda x: -7.5 < x <= 7.5, lambda x: abs(x) <= 7.5, lambda d: {"x": d.number()})
+
+
+def test_all_throws_of_three_dice_are_tried(expect):
+    def dice(draw):
+        return {"throws": [draw.integer(1, 6) for _ in range(3)]}
+
+    assert "216" in expect("passed", check_against, sum, sum, dice).detail
+    expect("[5, 5, 5]", check_against, lambda throws: sum(throws) * (throws != [5, 5, 5]), sum, dice)
+
+
+def test_a_reference_may_name_what_is_not_yet_bound(expect):
+    expect("passed", check_against, abs, lambda n: abs(n) if n < 9999 else later, lambda d: {"n": d.integer(0, 999)})
+    later = 0
+
+
+@pytest.mark.parametrize("kind", ["integer", "number"])
+def test_a_tie_may_round_either_way(expect, kind):
+    def reference(price):
+        return round(price * 0.075 + (0.01 if price >= 78 else 0), 2)
+
+    def inputs(draw):
+        return {"price": getattr(draw, kind)(0, 200)}
+
+    def other_order(price, least=78):
+        return round(price * 7.5 / 100 + (0.01 if price >= least else 0), 2)
+
+    expect("passed", check_against, other_order, reference, inputs, tries=1000)
+    expect("price = 78", check_against, lambda price: other_order(price, 78.0001), reference, inputs)
+    expect("FAILED", check_against, lambda price: other_order(price - 0.06), reference, inputs)

@@ -28,7 +28,7 @@ def by_hand(ax, names):
 
 
 def on_twins(ax, names):
-    ax.plot(X, FIRST, label=names[0]), ax.twinx().plot(X, SECOND, label=names[1]), ax.figure.legend()
+    ax.plot(X, FIRST, label=names[0]), ax.twinx().plot(X, SECOND, "r", label=names[1]), ax.figure.legend()
 
 
 def renamed(ax, names):

@@ -45,6 +45,12 @@ EXERCISES = {
         "lambda x: np.sort(x)",
         0,
     ),
+    "spare": (
+        "check_against(spare, sum, lambda d: {'x': [d.integer(), d.number()]}, unchanged=True)",
+        "lambda x: x[0] + x[1]",
+        "lambda x: x.pop() + x.pop()",
+        0,
+    ),
     "passes": (
         "least = 437\ncheck_against(passes, lambda n: n >= least, lambda d: {'n': d.number(0, 1000)})",
         "lambda n: not n < 437",

@@ -126,3 +126,7 @@ def test_a_number_given_as_text_is_told_so(expect):
 def test_what_a_seal_would_misjudge_is_refused(value, says):
     with pytest.raises(ValueError, match=says):
         seal(value)
+
+
+def test_a_sealed_share_names_its_complement(expect):
+    expect("[complement]", check_value, 0.296, seal(0.704, decimals=3))

@@ -298,6 +298,7 @@ def test_a_fault_in_the_test_is_no_verdict(use):
         (True, [True, False], False, False, "You chose True"),
         ("Mean, then median", ["mean, then median", "mode"], "mean, then median", False, "passed"),
         ("b) the median", "abcd", "b", False, "passed"),
+        (["b) recall", "(D)"], "abcd", ["b", "d"], True, "passed"),
         ("Option B", "abcd", "b", False, "passed"),
         ("not b", "abcd", "b", False, "not one of the options"),
         ("a-c", "abcd", "ac", True, "undecided"),
@@ -361,3 +362,14 @@ def test_a_message_speaks_of_what_the_student_has(expect):
     expect("['bill'][0] is 1.5", check_value, bills.head(2), bills.nlargest(2, "bill"))
     expect("has 2 entries, and should have 3", check_value, [1, 2], [1, 2, 3])
     expect("rounded to 2 decimal places", check_value, 3.14159, 3.14)
+
+
+def test_either_of_two_equal_rows_may_be_kept(expect):
+    twice = pd.DataFrame({"town": list("aabbc"), "sold": [1, 1, 2, 2, 3]})
+    expect("passed", check_value, twice.drop_duplicates(keep="last"), twice.drop_duplicates())
+    expect("[wrong-labels]", check_value, twice.iloc[[0, 1, 4]], twice.drop_duplicates())
+
+
+def test_one_day_is_not_taken_for_the_end_of_its_year(expect):
+    first, last = (pd.Series([1], pd.to_datetime([day])) for day in ("2024-01-01", "2024-12-31"))
+    expect("[wrong-labels]", check_value, first, last)

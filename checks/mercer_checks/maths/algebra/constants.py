@@ -41,7 +41,7 @@ def are_one_family(yours: sp.Basic, wanted: sp.Basic, domain: Domain) -> bool:
         return False
     constants = _constants(yours, wanted, domain)
     others = sorted(wanted.free_symbols - set(constants), key=str)
-    if len(constants) != 1 or len(others) < 2:
+    if len(constants) != 1 or len(others) < 2 or not all(symbol.name.islower() for symbol in others):  # Q = CV
         return False
 
     def solved(equation: sp.Eq) -> sp.Expr:

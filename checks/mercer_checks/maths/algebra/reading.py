@@ -82,6 +82,8 @@ def vector(answer: object, names: Names, length: int | None = None) -> list[sp.E
     if length is not None and found.size != length:
         if isinstance(answer, str) and not found.ndim and length in (2, 3) and found.item().has(sp.I):
             guess("Its i or j was read as the imaginary unit, and not as a unit vector.")
+        if isinstance(answer, str) and length == 2 and ("\\binom" in answer or "\\choose" in answer):
+            guess("Its bracket was read as a binomial coefficient, and not as a column.")
         raise Unreadable(
             f"must have {length} {'entry' if length == 1 else 'entries'}, but it has {found.size}.", WRONG_SHAPE
         )

@@ -65,6 +65,8 @@ def statement(text: str, names: Names) -> Any:
     if not steps or not labels.is_label(steps[0], names) or joins_a_claim or _applies(steps[0], names):
         return parse("=".join([*steps, last]), names)
     value, symbols = parse(last, names), _symbols(steps[0], names)
+    if symbols and _is_a_system([*steps, last], names):
+        return parse("=".join([*steps, last]), names)
     if len(symbols) == 1 and isinstance(value, Group) and "," in last and len(labels.items(last)) > 1:
         value = Group(value.items, "or")  # x = 1, 2, 3
     if len(symbols) > 1 and isinstance(value, Group):
@@ -149,6 +151,15 @@ def _sides(text: str, names: Names) -> list[str]:
         if any(apart) or (own and not kept and rival == parts[-1]):
             overlook(rival)
     return sides
+
+
+def _is_a_system(sides: list[str], names: Names) -> bool:
+    """As x = y = 0 and x = y/2 = z/3 are: the middle has a symbol that would be lost with it."""
+    first, *middle, last = (
+        {name for name in names if re.search(rf"(?<![A-Za-z]){re.escape(name)}(?![A-Za-z])", side)} for side in sides
+    )
+    lost = {name for side in middle for name in side - first - last if isinstance(names[name], sp.Symbol)}
+    return bool(lost) and not choose("chain", " = ".join(sides), "several equations", "working", usual=True)
 
 
 def _numbers(text: str, names: Names) -> list[Number]:

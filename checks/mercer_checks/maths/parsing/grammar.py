@@ -4,6 +4,7 @@ import functools
 import itertools
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -115,6 +116,10 @@ def _is_a_ratio(value: Any) -> bool:
     """Of symbols that are integers, as n/2."""
     symbols = value.free_symbols if isinstance(value, sp.Expr) else ()
     return bool(symbols) and all(symbol.is_integer for symbol in symbols) and value.as_numer_denom()[1] != 1
+
+
+def _sum_of_sets(_member: Any) -> Any:
+    raise UnknownNotation("+ between intervals")
 
 
 class _Case(NamedTuple):
@@ -238,7 +243,12 @@ class _Meaning(lark.visitors.Transformer_NonRecursive[Any, Any]):
         is_listed = getattr(right, "brackets", "") == "{}" and all(isinstance(each, sp.Expr) for each in right.items)
         if sign == "-" and is_listed and isinstance(values.bare(left), Group | Region):  # [0, 1] - {0}
             return self.sets(left, "∖", right)
-        return values.add(left, self.signed(sign, right))
+        if not all(map(values.may_be_an_interval, sides := (unwrap(left), unwrap(right)))):
+            return values.add(left, self.signed(sign, right))
+        as_set = self.sets(left, "∖", right) if sign == "-" else Region(_sum_of_sets)
+        if any(map(values.is_region, sides)):
+            return as_set
+        return replace(values.add(left, self.signed(sign, right)), as_set=as_set)
 
     def signed(self, sign: str, value: Any) -> Any:
         return values.times(sp.S.NegativeOne, value) if sign == "-" else value

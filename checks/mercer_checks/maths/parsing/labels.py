@@ -86,7 +86,14 @@ def _are_other_values(own: str, label: str, names: Names) -> bool:
         return False
     if all(set(each[2].split(",")) <= set(names) for each in (first, second)):
         return False
-    return first[2] != second[2] or first[1][0].lower() != second[1][0].lower()
+    shorter, longer = sorted((each[1].lower() for each in (first, second)), key=len)
+    return not longer.startswith(shorter) or _arguments(first) != _arguments(second)  # V is Var
+
+
+def _arguments(label: re.Match[str]) -> list[list[str]]:
+    """In a form that is the same for P(A ∩ B) and P(B and A), and for P(X = 3) and P(3)."""
+    parts = re.sub(r"^\w=(?=[-\d.]+$)", "", label[2].lower()).split("|")
+    return [sorted(re.split("∩|&|and|,", part)) if label[1] == "P" else [part] for part in parts]
 
 
 def _with_primes(label: str) -> str:

@@ -1,5 +1,6 @@
 """From mathematics in its plain spelling to tokens. A word that we do not know is never taken for a product."""
 
+import itertools
 import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -64,7 +65,7 @@ _INSIDE_A_WORD = {"NUMBER", "NAME", "CONSTANT", "FUNCTION", "ARBITRARY", "CHOOSE
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _WORD = re.compile(r"(?:Interval|np)\.\w+|[^\W\d_ᵀ][^\W_ᵀ]*")
 _FOREIGN = re.compile(
-    r"[A-Z]°|\\[A-Za-z]+|->|!!!|\^\s*(\{\s*)?\*|\^[({]?[-+][)}]?$|(?<=[A-Za-z])\*(?=$|\))|(?<=\d)\.\d*\.\d"
+    r"[A-Z]°|\\[A-Za-z]+|->|!!!|\^\s*(\{\s*)?\*|\^[({]?[-+][)}]?$|(?<=[A-Za-z)])\*(?=$|\))|(?<=\d)\.\d*\.\d"
 )
 _OF_INTEGRATION = re.compile(r"(?<=\+)\s*([Cc]1?|K|[Cc]onst(?:ant)?)$")
 _OF_SETS = re.compile(
@@ -88,7 +89,7 @@ def tokens(text: str, names: Names, *, about: str | None = None) -> list[Token]:
         if "C" not in names:
             raise UnknownNotation(f"+ {constant[1]}")
         text = f"{text[: constant.start(1)]}C"
-    stream = list(_in_context(list(_scan(text, names))))
+    stream = list(_in_context(_with_indicators(list(_scan(text, names)))))
     if {"i", "j"} <= {token.text for token in stream if token.kind == "CONSTANT"}:  # nobody spells √−1 in two ways
         raise UnknownNotation("i and j in these places")
     return stream
@@ -109,7 +110,7 @@ def _set_notation(text: str) -> str:
     if re.fullmatch(r"\(.*[<>=].*\)\s*\|\s*\(.*[<>=].*\)", text):
         text = re.sub(r"\)\s*\|\s*\(", ")∨(", text)
     text = re.sub(r"(^|[∈∪∩∖U(=]|\bin)\s*\]", r"\1(", text)  # the French ]a, b[
-    return re.sub(r"(,[^,\[\]]*[\w)]\s*)\[(?=\s*($|[∪∩∖U)]))", r"\1)", text)
+    return re.sub(r"(,[^,\[\]]*[\w)}]\s*)\[(?=\s*($|[∪∩∖U)]))", r"\1)", text)
 
 
 def _list_notation(text: str) -> str:
@@ -117,8 +118,9 @@ def _list_notation(text: str) -> str:
     text = re.sub(r"^([1-9]\d*)\s*:\s*([1-9]\d*)$", r"\1/\2", text)  # a ratio
     text = re.sub(r"^<(.*)>$", r"(\1)", re.sub(r"^<(\s*\(.*\)\s*)>$", r"⟨\1⟩", text), flags=re.DOTALL)
     text = re.sub(r"^([^<>=,]*)<([^<>=]*,[^<>=]*)>(?=(\s*/[^<>=,]*)?$)", r"\1⟨\2⟩", text)  # <1, 2>/3 and 2<1, 2>
-    if "\n" in text and all(re.fullmatch(r"( *-?[\d.]+)( +-?[\d.]+)+ *", line) for line in text.splitlines()):
-        text = f"[{';'.join(text.splitlines())}]"
+    lines = text.removeprefix("[").removesuffix("]").strip().splitlines()
+    if len(lines) > 1 and all(re.fullmatch(r"( *-?[\d.]+)( +-?[\d.]+)+ *", line) for line in lines):
+        text = f"[{';'.join(lines)}]"
     if re.fullmatch(r"[\[(][-+\d\s.eE;/\[\]]*[\])]\s*ᵀ?", text):
         return re.sub(r"(?<=[\d.\]])\s+(?=[-+]?[\d.]|\[)", ",", text)
     text = re.sub(r"\[[^,\[\]]*\]", lambda found: _with_commas(found[0]), text)
@@ -217,6 +219,18 @@ def _is_foreign(word: str, pieces: list[tuple[str, str]], after: str, names: Col
         and spells_a_word
         and any(piece in "aeiou" for _, piece in pieces)
     )
+
+
+def _with_indicators(scanned: list[Token]) -> list[Token]:
+    """I(x > 0) and 1_{x > 0} become (1*(x > 0))."""
+    for at in reversed([at for at, token in enumerate(scanned) if token[:2] in (("CONSTANT", "I"), ("NUMBER", "1"))]):
+        start = at + 1 + any(token.kind == "UNDER" for token in scanned[at + 1 : at + 2])
+        depths = itertools.accumulate((kind == "OPEN") - (kind == "CLOSE") for kind, _, _ in scanned[start:])
+        end = start + next((n + 1 for n, depth in enumerate(depths) if depth <= 0), 0)
+        if end > start + 1 and any(token.kind == "RELATION" for token in scanned[start:end]):
+            opening = [Token("OPEN", "(", scanned[at].tight), Token("NUMBER", "1", True), Token("TIMES", "*", True)]
+            scanned[at:end] = [*opening, *scanned[start:end], Token("CLOSE", ")", True)]
+    return scanned
 
 
 def _in_context(scanned: list[Token]) -> Iterator[Token]:

@@ -2,9 +2,13 @@
 
 import re
 import unicodedata
+from typing import Any
+
+import sympy as sp
 
 from mercer_checks.checking import UnknownNotation, Unreadable
 from mercer_checks.maths.parsing.arbitrary import Arbitrary
+from mercer_checks.maths.parsing.lists import with_commas
 from mercer_checks.maths.parsing.logic import with_connectives
 from mercer_checks.maths.parsing.numerals import recurring, without_separators
 from mercer_checks.maths.parsing.prose import without_prose
@@ -131,11 +135,17 @@ _BASIS = re.compile(
     r"\\(?:hat|vec|mathbf)\s*\{?([ijk])\}?|([îĵ]|[ijk]\u0302)"
     r"|(?<![A-Za-su-w_\\])(?<![_^]\{)([ijk])(?=\s*([-−–+$/)\]}]|\\right|$))"
 )
-_BRACED = re.compile(r"\\left\\\{\s*\\begin\{array\}\{[lcr ]+\}(.*?)\\end\{array\}\s*\\right\.", re.DOTALL)
+_BRACED = re.compile(
+    r"\\left\\\{\s*\\begin\{(array|aligned|matrix)\}(?:\{[lcr ]+\})?(.*?)\\end\{\1\}\s*\\right\.", re.S
+)
 _LETTER_AS_TIMES = re.compile(r"(?<=\d)( ?)[xX]\1(?=\d)")
 _FLATTENED = re.compile(r"(?<=\w[ *])([A-Za-z]+)(-[1-9])(?=$|[ *][A-Za-z])")  # the exponents of J mol-1 K-1
 _PYTHON_BASE = re.compile(r"(?<![\w.])0(?:x[\da-fA-F]{2,99}|o[0-7]{2,99}|b[01]{2,99})\b")
-_OF_COMPLEX = {r"\^\*|\^\{\*\}|\*$|\.conj(?:ugate)?\(\)": "conj", r"\.real\b": "re", r"\.imag\b": "im"}
+_OF_COMPLEX = {
+    r"\^\*|\^\{\*\}|\*(?=$|[/)=]| +[-+=] )|\.conj(?:ugate)?\(\)": "conj",
+    r"\.real\b": "re",
+    r"\.imag\b": "im",
+}
 _INDEX = r"(\{[^{}]*\}|\([^()]*\)|\w)"  # a subscript or a superscript
 
 
@@ -156,7 +166,9 @@ def spelled(text: str, names: Names) -> str:
         if choose("digit", run[0].strip("^_"), *digits, usual=True):
             text = re.sub(r"([\^_])(\d)(?=\d)", r"\1{\2}*", text)
     text = _ACCENT.sub(lambda found: _accented(found, names), _with_basis(text, names))
-    text = without_prose(_subscripts(_of_symbols(_plain(_latex(text, names), names), names), names), names)
+    text = re.sub(r"\\overline\s*\{([^{}]*)\}", lambda found: _conjugated(found, names), text)
+    text = _subscripts(_of_symbols(_plain(_latex(text, names), names), names), names)
+    text = without_prose(with_commas(text, names), names)
     if "x" not in names:
         text = re.sub(r"(?<=\d)\s*x\s*(?=10\s*\^)", "*", text)
     if not any(name[0] in "xX" for name in names) and _LETTER_AS_TIMES.search(text):
@@ -186,6 +198,7 @@ def _word(found: re.Match[str], word: str) -> str:
 
 def _with_basis(text: str, names: Names) -> str:
     """Two of i, j and k in one sum are unit vectors, and so is one with a hat."""
+    text = re.sub(r"\\hat\s*\{\s*(?:\\mathbf\s*\{?([ijk])\}?|\\([ij])math)\s*\}", r"\\hat{\1\2}", text)
     found = {each[0]: plain_name(each[1] or each[2] or each[3])[0] for each in _BASIS.finditer(text)}
     letters = set(found.values())
     taken = {short[-1:] for name in names if len(short := name.removesuffix("hat")) < 3}
@@ -205,8 +218,19 @@ def _accented(found: re.Match[str], names: Names) -> str:
     letter, accent = re.findall(r"^(.*?)(hat|tilde|bar|d?dot|)$", name)[0]
     if spelling := next((each for each in (name + index, letter + index + accent) if accent and each in names), None):
         return f"{JOIN}{spelling}{JOIN}"
-    is_complex = accent == "bar" and getattr(names.get(letter + index), "is_real", True) is None
+    is_complex = accent == "bar" and _is_complex(names.get(letter + index))
     return f" conj({letter}{index})" if is_complex else found[0]
+
+
+def _conjugated(found: re.Match[str], names: Names) -> str:
+    """A bar over a formula with something complex in it. Over any other it may be a mean, or a recurring decimal."""
+    symbols = [name for name, value in names.items() if _is_complex(value)]
+    has_unit = re.search(r"(?<![A-Za-z_])[ij](?![A-Za-z])", found[1]) and not {"i", "j"} & set(names)
+    return f" conj({found[1]})" if has_unit or any(name in found[1] for name in symbols) else found[0]
+
+
+def _is_complex(declared: Any) -> bool:
+    return type(declared) is sp.Symbol and declared.is_real is None
 
 
 def _latex(text: str, names: Names) -> str:
@@ -219,9 +243,10 @@ def _latex(text: str, names: Names) -> str:
     text = re.sub("~" if re.search(r"[\\$]", text) else r"(?<![^=:])\s*~(?=\s*-?\d)", " ", text).replace("~", "¬")
     text = re.sub(r"\\(q?quad|times|cdot(?![sp]))(?=[A-Za-z])", r"\\\1 ", text)  # the space was lost in copying
     text = re.sub(r"(?<=\\\\)\[[\d.]+(pt|ex|em|mm)\]", "", text)
-    text = _BRACED.sub(r"\\begin{cases}\1\\end{cases}", text)
+    text = _BRACED.sub(r"\\begin{cases}\2\\end{cases}", text)
     text = re.sub(r"\\begin\{(\w*matrix|array)\}(\{[lcr| ]+\})?(.*?)\\end\{\1\}", _rows, text, flags=re.DOTALL)
     text = re.sub(r"\\begin\{(d?cases|align\*?|aligned|split)\}(.*?)\\end\{\1\}", _lines, text, flags=re.DOTALL)
+    text = re.sub(r"\\\\(?![A-Za-z]{2})", "\n", text)
     text = re.sub(r"\\(begin|end)\{(equation|displaymath|align)\*?\}|\\(left|right)\.", " ", text)
     text = re.sub(r"(?<=\d)( ?\{, ?\}|,\\!\s*)(?=\d)", ",", text)
     text = re.sub(r"\^\s*(\\circ\b|\{\s*\\circ\s*\})", "°", text)
@@ -300,8 +325,10 @@ def _of_symbols(text: str, names: Names) -> str:
     """Spellings that are clear only because of what the exercise declares: n2^n, and z* or z.real of a complex z."""
     for name, value in names.items():
         if not any(re.fullmatch(rf"{re.escape(name)}\d+", other) for other in names):
-            text = re.sub(rf"(?<![\w^]){re.escape(name)}(?=[1-9]\d*\^[({{]?-?[A-Za-z])", f"{name}*", text)
-        if getattr(value, "is_real", True) is None and not isinstance(value, Arbitrary):
+            text = re.sub(rf"(?<![\w^]){re.escape(name)}(?=(?:[2-9]|[1-9]\d+)\^[({{]?-?[A-Za-z])", name + JOIN, text)
+        if _is_complex(value):
+            if re.search(rf"{re.escape(name)}\*( +\w|\w+\*$)", text):
+                guess(f"The star of “{name}*” was read as times, and not as a conjugate.")
             for suffix, function in _OF_COMPLEX.items():
                 text = re.sub(rf"(?<![A-Za-z]){re.escape(name)}(?:{suffix})", f" {function}({name})", text)
     return text

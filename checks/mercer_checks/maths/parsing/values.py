@@ -26,6 +26,7 @@ class Group:
     brackets: str = "()"  # "or" for alternatives, as of ±1 and "1 or 2"; "and" for "1 and 2"
     turned: bool = field(default=False, compare=False)  # a vector that was transposed
     typed_bare: bool = field(default=False, compare=False)  # "-1, 4" has no brackets, and so is no interval
+    as_set: "Region | None" = field(default=None, compare=False)  # [0, 3] - [1, 2] is not the interval of its entries
 
     @property
     def is_set(self) -> bool:
@@ -90,6 +91,11 @@ def is_region(value: Any) -> bool:
     return isinstance(value, Region) or (isinstance(value, Group) and value.brackets in ("(]", "[)"))
 
 
+def may_be_an_interval(value: Any) -> bool:
+    is_a_pair = isinstance(value, Group) and value.brackets in ("()", "[]") and len(value.items) == 2
+    return is_region(value) or (is_a_pair and all(map(is_number, value.items)))
+
+
 def condition(value: Any) -> Any:
     if not is_condition(value):
         guess("Its words were read as those of logic.")
@@ -111,6 +117,8 @@ def region(value: Any) -> Region:
         value = bare(value)
     if isinstance(value, Region):
         return value
+    if isinstance(value, Group) and value.as_set:
+        return value.as_set
     is_a_list = isinstance(value, Group) and value.brackets in ("or", "and", "()")
     if is_a_list and not any(map(is_number, value.items)):  # (-∞, 0), (1, ∞)
         is_overlap = value.brackets == "and" and choose("and", "and", "a union", "an intersection", usual=True)

@@ -116,6 +116,7 @@ OF_NUMBERS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["sigmoid", "expit"], lambda value: 1 / (1 + build(sp.exp, -value))),
     **dict.fromkeys(["radians", "deg2rad"], lambda value: value * sp.pi / 180),
     **dict.fromkeys(["relu", "ReLU", "Relu"], lambda value: build(sp.Max, value, sp.S.Zero)),
+    "rad2deg": lambda value: value * 180 / sp.pi,
     "softplus": lambda value: sp.log(1 + build(sp.exp, value)),
     "logaddexp": lambda one, other: sp.log(build(sp.exp, one) + build(sp.exp, other)),
     "cis": lambda angle: build(sp.exp, sp.I * angle),

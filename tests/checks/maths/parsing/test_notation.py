@@ -13,6 +13,7 @@ from mercer_checks.maths import (
     check_identity,
     check_real,
     check_set,
+    check_taylor_term,
     read_expression,
     read_vector,
     verdict_of,
@@ -420,3 +421,9 @@ def test_rounding_is_named_where_it_is_the_whole_fault(answer, target, is_named)
 def test_a_counterexample_is_true_as_it_is_printed():
     detail = verdict_of(check_identity, "x > 59.9", "x > ln(20)/0.05", "x").detail
     assert 59.9 < float(detail.removeprefix("At x = ").partition(",")[0]) < 59.9146
+
+
+@pytest.mark.parametrize(("variable", "written"), [("θ", "theta"), (r"\alpha", "α"), ("x_1", "x₁"), (x, "x")])
+def test_a_variable_may_be_spelled_in_any_way(variable, written):
+    assert verdict_of(check_set, f"0 < {written} < 1", "(0, 1)", variable)
+    assert verdict_of(check_taylor_term, f"{written}^n/n!", f"exp({written})", variable)
