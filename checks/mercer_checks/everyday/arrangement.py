@@ -9,6 +9,7 @@ from mercer_checks.everyday import places
 from mercer_checks.everyday.artists import Panel, drawn
 from mercer_checks.everyday.geometry import finite
 from mercer_checks.everyday.numeric import Array
+from mercer_checks.everyday.tables import sort_key
 
 _RIVALS = {
     "line": ("line", "steps"),
@@ -50,10 +51,20 @@ def _adds_nothing(series: Array, own: Array, *, has_dates: bool) -> bool:
     return series.shape[1] == 2 and bool(is_straight)
 
 
+def are_ranked(labels: Any, heights: Any) -> bool:
+    """Whether their order may be the exercise. Labels rise by themselves, and any two bars are sorted."""
+    keys = [sort_key(label) for label in labels]
+    return len(keys) > 2 and keys != sorted(keys) and _is_sorted(heights)
+
+
+def _is_sorted(heights: Any) -> bool:
+    steps = np.diff(np.asarray(heights, dtype=float))
+    return bool((steps >= 0).all() != (steps <= 0).all())
+
+
 def bars_are_in_order(panel: Panel, labels: Any, heights: Any) -> bool:
     """From left to right; or, if they lie on their sides, up or down. If sorted by height, ties come in any order."""
-    steps = np.diff(sizes := np.asarray(heights, dtype=float))
-    ranks = sizes if (steps >= 0).all() != (steps <= 0).all() else np.arange(len(sizes))
+    ranks = np.asarray(heights, dtype=float) if _is_sorted(heights) else np.arange(len(heights))
     for kind, axis, directions in (("bar", "x", [-1 if panel["x is inverted"] else 1]), ("barh", "y", [1, -1])):
         for way in places.ways(labels, panel, axis)[:1] if drawn(panel, kind) else ():
             if any(np.allclose(ranks[np.argsort(way.places)[::each]], ranks, rtol=1e-9, atol=0) for each in directions):

@@ -14,7 +14,7 @@ from mercer_checks.calls import beside
 from mercer_checks.checking import CALLING_SECONDS, CannotTell, Unreadable, Wrong, check, claiming
 from mercer_checks.everyday import artists, geometry, places
 from mercer_checks.everyday import misconceptions as known
-from mercer_checks.everyday.arrangement import bars_are_in_order, is_alone
+from mercer_checks.everyday.arrangement import are_ranked, bars_are_in_order, is_alone
 from mercer_checks.everyday.artists import Panel, drawn
 from mercer_checks.everyday.geometry import Miss, View
 from mercer_checks.everyday.histograms import histogram_misses
@@ -52,7 +52,7 @@ def check_plot(
     xscale: str = "",
     yscale: str = "",
     alone: bool | None = None,
-    ordered: bool = False,
+    ordered: bool | None = None,
     rtol: float = 1e-3,
 ) -> Verdict:
     """One pair of axes shows this data as this kind of plot, and has these labels.
@@ -85,8 +85,11 @@ def check_plot(
         if alone and not uncrowded:
             raise Wrong("It shows the right data, but also other data that was not asked for.")
         panels = uncrowded or panels
-        if ordered and not (panels := [panel for panel in panels if bars_are_in_order(panel, x, y)]):
+        order_counts = kind == "bar" and (are_ranked(x, y) if ordered is None else ordered)
+        in_order = [panel for panel in panels if not order_counts or bars_are_in_order(panel, x, y)]
+        if ordered and not in_order:
             raise Wrong("Its bars are right, but not their order.", known.WRONG_ORDER)
+        panels = in_order or panels
     labels = {"xlabel": xlabel, "ylabel": ylabel, "title": title, "legend": legend}
     with claiming(f"{name} is labelled as asked") as labelled:
         faults = [next(label_faults(panel, labels, {"x": xscale, "y": yscale}, shows), None) for panel in panels]
@@ -94,6 +97,8 @@ def check_plot(
             raise next((fault for fault in faults if isinstance(fault, CannotTell)), faults[0])
     if not uncrowded:
         raise CannotTell("It shows the right data, but also other data. The test must give alone=True or False.")
+    if not in_order:
+        raise CannotTell("Its bars are right, but not in the test's order. The test must give ordered=True or False.")
     asked = any((*labels.values(), xscale, yscale))
     return passed(claim + ", and is labelled as asked" * asked if kind else labelled, "tested")
 

@@ -57,9 +57,11 @@ def test_other_data_passes_only_if_the_test_allows_it(expect, draw, data, is_alo
         (lambda ax: ax.bar(SOLD.sort_index().index, SOLD.sort_index()), False),
     ],
 )
-def test_the_order_of_bars_counts_where_the_test_says_so(expect, draw, is_ordered):
+def test_the_order_of_bars_may_count_if_the_tests_are_sorted_by_height(expect, draw, is_ordered):
     draw(ax := Figure().subplots())
-    expect("passed", check_plot, ax, "bar", SOLD.index, SOLD)
+    expect("passed", check_plot, ax, "bar", SOLD.index, SOLD, ordered=False)
+    expect("passed", check_plot, ax, "bar", SOLD.sort_index().index, SOLD.sort_index())
+    expect("passed" if is_ordered else "undecided", check_plot, ax, "bar", SOLD.index, SOLD)
     expect("passed" if is_ordered else "[wrong-order]", check_plot, ax, "bar", SOLD.index, SOLD, ordered=True)
 
 
