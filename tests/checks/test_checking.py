@@ -23,7 +23,7 @@ def check_raising(error, *, name="x"):
         (Wrong("It is 3.", SLIP), Verdict("failed", "it holds", "It is 3.", None, SLIP, "Look again.")),
         (Wrong("It is 3.", SLIP, "Count."), Verdict("failed", "it holds", "It is 3.", None, SLIP, "Count.")),
         (Unreadable("is empty."), Verdict("failed", "x has the form that is asked for", "x is empty.")),
-        (CannotTell("No proof."), Verdict("undecided", "x is right", "No proof.")),
+        (CannotTell("No proof."), Verdict("undecided", "whether x is right", "No proof.")),
     ],
 )
 def test_what_a_check_raises_becomes_its_verdict(error, verdict):

@@ -73,7 +73,7 @@ def _parts(item: Any) -> list[Any]:
     if isinstance(item, CodeType):
         return list(item.co_consts)
     if isinstance(item, FunctionType):
-        named = [dict.get(item.__globals__, name) for name in _names(item.__code__)]
+        named = [dict.get(item.__globals__, name) for name in _names(item.__code__, "LOAD_GLOBAL")]
         closed = [cell.cell_contents for cell in item.__closure__ or () if cell != CellType()]
         # A library's own numbers say nothing of the exercise.
         used = [each for each in named if not isinstance(each, FunctionType) or each.__globals__ is item.__globals__]
@@ -93,5 +93,7 @@ def _parts(item: Any) -> list[Any]:
     return []
 
 
-def _names(code: CodeType) -> list[str]:
-    return [*code.co_names, *(name for each in code.co_consts if isinstance(each, CodeType) for name in _names(each))]
+def _names(code: CodeType, how: str = "LOAD") -> list[str]:
+    """Those that it loads in that way. A method's name may also be that of a student's variable."""
+    own = [step.argval for step in dis.get_instructions(code) if step.opcode in dis.hasname and how in step.opname]
+    return own + [name for each in code.co_consts if isinstance(each, CodeType) for name in _names(each, how)]
