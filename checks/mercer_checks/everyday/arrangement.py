@@ -9,6 +9,7 @@ from mercer_checks.everyday import places
 from mercer_checks.everyday.artists import Panel, drawn
 from mercer_checks.everyday.geometry import finite
 from mercer_checks.everyday.numeric import Array
+from mercer_checks.everyday.ordering import go_one_way
 from mercer_checks.everyday.tables import sort_key
 
 _RIVALS = {
@@ -27,6 +28,8 @@ def is_alone(panel: Panel, kind: str, shows: Callable[[Panel], bool]) -> bool:
     def is_shown_by(each: str, *parts: Array) -> bool:
         return shows({**panel, "series": [(each, np.concatenate(parts))]})
 
+    if len(rivals) < 2 and not drawn(panel, "class"):
+        return True
     if kind == "scatter":
         groups = [data for _, data in rivals]
         large = [each for each in groups if len(each) > 1]
@@ -35,7 +38,7 @@ def is_alone(panel: Panel, kind: str, shows: Callable[[Panel], bool]) -> bool:
         ways = (each for each in _RIVALS[kind] if drawn(panel, each))
         return any(is_shown_by(each, np.unique(np.concatenate(drawn(panel, each)), axis=0)) for each in ways)
     # If no one series shows the data, it is in pieces or classes that are all needed.
-    own = next((data for each, data in rivals if is_shown_by(each, data)), None) if len(rivals) > 1 else None
+    own = next((data for each, data in rivals if is_shown_by(each, data)), None)
     return own is None or all(_adds_nothing(data, own, has_dates=panel["xholds"] == "dates") for _, data in rivals)
 
 
@@ -58,8 +61,7 @@ def are_ranked(labels: Any, heights: Any) -> bool:
 
 
 def _is_sorted(heights: Any) -> bool:
-    steps = np.diff(np.asarray(heights, dtype=float))
-    return bool((steps >= 0).all() != (steps <= 0).all())
+    return go_one_way(np.diff(np.asarray(heights, dtype=float)))
 
 
 def bars_are_in_order(panel: Panel, labels: Any, heights: Any) -> bool:

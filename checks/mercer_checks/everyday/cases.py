@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,18 @@ class Source:
     reference: Callable[..., Any]
     inputs: Inputs
 
+    @cached_property
+    def _aims(self) -> list[Aim]:
+        return aims(self.reference)
+
+    @cached_property
+    def _returns_nan(self) -> bool:
+        return returns_nan(self.reference)
+
+    @cached_property
+    def _rounds(self) -> bool:
+        return rounds(self.reference)
+
     def all_cases(self, tries: int) -> list[Case]:
         """The same ones for every student."""
         rng = random.Random(0)
@@ -55,17 +68,17 @@ class Source:
             except (ZeroDivisionError, OverflowError):
                 continue
             has_nan = any(map(is_missing, expected if isinstance(expected, list) else [expected]))
-            is_meant = has_nan and returns_nan(self.reference)
+            is_meant = has_nan and self._returns_nan
             if is_meant or _is_finite(expected) or not all(map(_is_finite, arguments.values())):
                 cases.append(Case(draw.choices, arguments, expected, draw.aim))
         return cases
 
     def may_round_to(self, case: Case, value: Any) -> bool:
         """Whether it is the other side of a tie, as 11.12 is for 11.115. The order of the arithmetic decides that."""
-        if not (isinstance(value, float) and isinstance(case.expected, float) and rounds(self.reference)):
+        if not (isinstance(value, float) and isinstance(case.expected, float) and self._rounds):
             return False
         places = (n for n in range(1, 10) if all(round(each, n) == each for each in (value, case.expected)))
-        marks = {aim.number for aim in aims(self.reference)}  # a jump at one of these is a rule of the exercise
+        marks = {aim.number for aim in self._aims}  # a jump at one of these is a rule of the exercise
         if not abs(value - case.expected) < 1.5 * 10.0 ** -next(places, 99):
             return False
         for (name, argument), factor in itertools.product(case.arguments.items(), (1 - 1e-12, 1 + 1e-12)):
@@ -91,7 +104,7 @@ class Source:
 
     def _boundary_cases(self, most: int, rng: random.Random) -> list[Case]:
         """Inputs that hold a number of the reference's code, or its neighbour."""
-        live = [aim for aim in aims(self.reference) if self._can_draw(aim, rng)]
+        live = [aim for aim in self._aims if self._can_draw(aim, rng)]
         found: dict[tuple[Aim, tuple[int, ...]], Case] = {}
         # A number itself is aimed at more often, since it may matter only for some of the other arguments.
         for aim in ([each for each in live if not each.side] * 3 + live) * _AIMS:

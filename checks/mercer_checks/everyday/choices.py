@@ -105,11 +105,10 @@ def _chosen(answer: Any, options: list[Any], several: bool) -> list[Any]:
     answer, keys = plain(answer), [_key(option) for option in options]
     given = list(map(plain, answer)) if isinstance(answer, list | set | np.ndarray) else [answer]
     if isinstance(answer, dict) and all(isinstance(plain(value), bool) for value in answer.values()):
-        given = [option for option, is_chosen in answer.items() if is_chosen]
+        given = [plain(option) for option, is_chosen in answer.items() if is_chosen]
     named = (_named(each, keys) if isinstance(each, str) and _key(each) not in keys else [each] for each in given)
-    parts = list(itertools.chain.from_iterable(named))
     places = set()
-    for part in map(plain, parts):
+    for part in itertools.chain.from_iterable(named):
         exact = [n for n, option in enumerate(options) if isinstance(part, str) and option == part]
         if not (found := exact or [n for n, key in enumerate(keys) if key == _key(part)]):
             raise Unreadable(f"holds {shown(part)}, which is not one of the options: {listing(options, 26)}.")

@@ -143,7 +143,7 @@ class Comparison:
             self._arrays(mine, theirs, name, is_array=isinstance(wanted, np.ndarray))
             self._whole_entries(yours, wanted, theirs, name)
         elif len(yours) != len(wanted):
-            raise Wrong(f"{name} has {len(yours)} entries, and should have {len(wanted)}.", WRONG_SHAPE)
+            raise _other_length(yours, wanted, name)
         else:
             try:
                 self.column(list(yours), list(wanted), name)
@@ -181,11 +181,11 @@ class Comparison:
     def _arrays(self, yours: Array, wanted: Array, name: str, labels: Any = None, *, is_array: bool = False) -> None:
         if yours.shape == (0,) and not wanted.size:  # a list without rows cannot say how long they are
             return
+        if yours.ndim == wanted.ndim == 1 and len(yours) != len(wanted):
+            raise _other_length(yours, wanted, name)
         if yours.shape != wanted.shape:
             if yours.ndim == wanted.ndim or yours.squeeze().shape != wanted.squeeze().shape:
                 turned = yours.T.shape == wanted.shape and self.tolerance.close(yours.T, wanted).all()
-                if yours.ndim == wanted.ndim == 1:
-                    raise Wrong(f"{name} has {yours.size} entries, and should have {wanted.size}.", WRONG_SHAPE)
                 shapes = f"{name} has shape {yours.shape}, and should have shape {wanted.shape}."
                 if turned:
                     raise Wrong(f"{shapes}\nIts transpose would be right.", known.TRANSPOSED)
@@ -314,6 +314,10 @@ def _text(yours: str, wanted: str, name: str) -> None:
     mine, theirs = (shown("…" * bool(start) + text[start:]) for text in (yours, wanted))
     note = "\nOnly capitals, spaces or punctuation differ." * close
     raise Wrong(f"{name} is {mine}, and should be {theirs}.{note}", known.SPELLING if close else None)
+
+
+def _other_length(yours: Any, wanted: Any, name: str) -> Wrong:
+    return Wrong(f"{name} has {len(yours)} entries, and should have {len(wanted)}.", WRONG_SHAPE)
 
 
 def _other_kind(yours: Any, wanted: Any, name: str) -> Wrong:

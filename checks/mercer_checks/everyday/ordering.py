@@ -35,10 +35,15 @@ class _Key:
     def is_sorted(self, ties: Any = slice(None)) -> bool:
         """Either way up, with missing values at either end. With `ties`, only among the rows that tie with the next."""
         steps = (np.diff(np.where(self.ranks < 0, end, self.ranks))[ties] for end in (-1, len(self.ranks)))
-        return any((each >= 0).all() != (each <= 0).all() for each in steps)
+        return any(map(go_one_way, steps))
 
     def is_kept(self, given: Array) -> bool:
         return np.array_equal(self.ranks[given], self.ranks)
+
+
+def go_one_way(steps: Array) -> bool:
+    """Whether some of these differences go up or down, and none the other way."""
+    return bool((steps >= 0).all() != (steps <= 0).all())
 
 
 def pairings(yours: Any, wanted: Any, name: str, *, any_order: bool) -> Iterator[Pairing]:

@@ -29,7 +29,7 @@ from mercer_checks.maths.algebra.searching import search
 from mercer_checks.maths.parsing.arbitrary import Arbitrary
 from mercer_checks.maths.parsing.arithmetic import Number, mp
 from mercer_checks.maths.parsing.evaluation import Point, real, strictly_at, value_at
-from mercer_checks.maths.parsing.trees import plain_name
+from mercer_checks.maths.parsing.trees import symbol_named
 from mercer_checks.maths.topics import integrals, statements
 from mercer_checks.readings import ask_worked_out
 from mercer_checks.timing import attempt
@@ -145,7 +145,7 @@ def check_taylor_term(
     answer: object, function: object, variable: str, where: Where = "", *, name: str = "the answer"
 ) -> Verdict:
     """The answer, a formula in n, is the term of degree n in the Taylor series of `function` about 0."""
-    n, about = sp.Symbol("n", integer=True, nonnegative=True), sp.Symbol(plain_name(str(variable)), real=True)
+    n, about = sp.Symbol("n", integer=True, nonnegative=True), symbol_named(str(variable), {})
     others = domain_of(where).adding([about])
     domain = replace(others, symbols=(n, *others.symbols)).fixing([n], *map(Fraction, range(_TAYLOR_TERMS)))
     with from_the_test("function"):

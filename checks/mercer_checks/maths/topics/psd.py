@@ -19,7 +19,7 @@ from mercer_checks.maths.algebra.proving import confirmed
 from mercer_checks.maths.algebra.searching import search
 from mercer_checks.maths.parsing.arithmetic import Number, mp
 from mercer_checks.maths.parsing.evaluation import Point, real, rounding, tolerance, value_at
-from mercer_checks.maths.parsing.trees import build, plain_name
+from mercer_checks.maths.parsing.trees import build, symbol_named
 from mercer_checks.maths.topics import sets
 from mercer_checks.timing import attempt
 from mercer_checks.verdict import Verdict, failed, passed, undecided
@@ -102,7 +102,7 @@ def check_witness(answer: object, matrix: object, *, name: str = "c") -> Verdict
 @check()
 def check_psd_range(answer: object, matrix: object, variable: str, *, name: str = "the set") -> Verdict:
     """The answer is the set of real values of `variable` for which the symmetric `matrix` is PSD."""
-    symbol = sp.Symbol(plain_name(str(variable)), real=True)
+    symbol = symbol_named(str(variable), {})
     with from_the_test("matrix"):
         K = _square(matrix, {symbol.name: symbol}, None)
     if not K.is_symmetric():

@@ -20,7 +20,7 @@ from mercer_checks.maths.algebra.edges import edges_of
 from mercer_checks.maths.algebra.searching import landmarks
 from mercer_checks.maths.parsing.arithmetic import NOISE, Number, TooCostly, mp
 from mercer_checks.maths.parsing.evaluation import real, rounding, tolerance, value_at
-from mercer_checks.maths.parsing.trees import between, membership, one_of, plain_name, rebuild
+from mercer_checks.maths.parsing.trees import between, membership, one_of, rebuild, symbol_named
 from mercer_checks.readings import is_the_tests
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
@@ -33,7 +33,7 @@ def check_set(
     answer: object, target: object, variable: str = "x", *, name: str = "the set", claim: str = ""
 ) -> Verdict:
     """The answer and `target`, each a set, a condition on `variable` or text, hold the same real numbers."""
-    symbol = sp.Symbol(plain_name(str(variable)), real=True)
+    symbol = symbol_named(str(variable), {})
     with from_the_test("target"):
         wanted = condition(target, symbol)
 
