@@ -11,7 +11,7 @@ import numpy as np
 from mercer_checks import host
 from mercer_checks.cell_source import parse_cell
 from mercer_checks.checking import CannotTell, check
-from mercer_checks.everyday.uses import TAKE_NAMES, covers
+from mercer_checks.everyday.uses import TAKE_NAMES, covers, described
 from mercer_checks.everyday.working import leading_to, root_of
 from mercer_checks.verdict import Misconception, Verdict, failed, passed
 
@@ -58,11 +58,12 @@ def check_by_hand(*names: str, forbidden: str | Sequence[str]) -> Verdict:
             return failed(claim, f"{name} is written with a bracket left to open: {bracket[:200]}", BRACKET_LEFT)
         if "extreme" in rules and any(map(_is_exponential, nodes)) and (number := next(_extremes(nodes), None)):
             return failed(claim, f"{name} is computed with the number {number}, which is no limit.", NOT_BY_HAND)
-        doubts += [(name, each) for each in _unexplained(nodes, imports) if any(_offers(rule, each) for rule in rules)]
+        for each in (each for each in _unexplained(nodes, imports) if any(_offers(rule, each) for rule in rules)):
+            doubts.append(f"{name} comes from {each}, which the notebook gives, and which may be the library's.")
+        if (statistic := described(rules)) and "describe" in _methods(nodes, imports):
+            doubts.append(f"{name} comes from describe, which may stand in for {statistic}.")
     if doubts:
-        raise CannotTell(
-            "{} comes from {}, which the notebook gives, and which may be the library's.".format(*doubts[0])
-        )
+        raise CannotTell(doubts[0])
     return passed(claim, "tested")
 
 

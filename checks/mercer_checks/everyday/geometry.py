@@ -208,7 +208,8 @@ def curve_miss(drawn: Array, curve: Callable[[Array], Array], ends: tuple[float,
     if (lacking := covered[(np.diff(kept) > 1) & np.isfinite(curve(middles[:, 0]))].sum()) > 0.101:
         # It may have been cut around a pole.
         return Miss(0, f"The line has gaps, which leave out {lacking:.0%} of it.", in_doubt=lacking < 0.25)
-    gaps = np.any([np.abs(each[:, 1] - curve(each[:, 0])) > 0.1 * height for each in (middles, *others)], axis=0)
+    sags = np.array([np.abs(each[:, 1] - curve(each[:, 0])) for each in (middles, *others)])
+    gaps = (sags > 0.1 * height).any(axis=0)
     jumbled = (np.diff(x) > 0).any() and (np.diff(x) < 0).any()
     leaps = gaps & (strides > 0.25) & (low < middles[:, 0]) & (middles[:, 0] < high)
     fault = f"Its points are on the curve, but are {'joined out of order' if jumbled else 'too few to show it'}."
@@ -216,6 +217,8 @@ def curve_miss(drawn: Array, curve: Callable[[Array], Array], ends: tuple[float,
         return Miss(0, fault)
     if covered[gaps].sum() > 1 / 3:
         return Miss(0, fault, in_doubt=not (x % 1).any())  # the function may be a sequence
+    if len(x) < _FEWEST_ON_A_CURVE and (sags > 0.03 * height).any():
+        return Miss(0, f"Its {len(x)} points are on the curve, but may be too few to show it.", in_doubt=True)
     if np.ptp(shares) > 10:
         return Miss(0, f"It is on the curve, but {runs}, far beyond {low:g} to {high:g}.", in_doubt=True)
     return None

@@ -174,6 +174,8 @@ def _with_sets(value: Any) -> Any:
 def _forms(value: Any, *, unordered: bool) -> list[Any]:
     """The value, and the tables that say the same."""
     forms = [value]
+    if is_table(value) and (periodic := tables.by_periods(value)) is not None:
+        forms.append(periodic)
     if is_table(value) and value.ndim == 2:
         if value.columns.nlevels > 1 and value.columns.get_level_values(0).nunique() == 1:
             forms.append(value.droplevel(0, axis=1))

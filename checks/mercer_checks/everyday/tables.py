@@ -105,11 +105,23 @@ def _dated_as(yours: Any, wanted: Any) -> Any:
     own = [index.freq for index in (yours, wanted) if index.inferred_type == "period"]
     if not own and str(yours.tz) != str(wanted.tz):
         return yours
-    for frequency in own or ("MQY" if len(wanted) > 1 else "M"):
+    for frequency in own or _frequencies(wanted):
         mine, theirs = (_as_periods(index, frequency) for index in (yours, wanted))
         if mine is not None and theirs is not None and same_labels(mine, theirs):
             return wanted[positions(theirs, mine)]
     return yours
+
+
+def by_periods(table: Any) -> Any:
+    """The table under the longest periods whose first days its labels are, or whose last; or None."""
+    if table.index.inferred_type != "datetime64" or table.index.tz:
+        return None
+    found = (_as_periods(table.index, frequency) for frequency in _frequencies(table.index)[::-1])
+    return next((table.set_axis(periods) for periods in found if periods is not None), None)
+
+
+def _frequencies(days: Any) -> str:
+    return "MQY" if len(days) > 1 else "M"
 
 
 def _as_periods(index: Any, frequency: Any) -> Any:
@@ -142,6 +154,7 @@ def with_columns_of(yours: Any, wanted: Any, name: str) -> Any:
         deeper = int(columns[1].nlevels > columns[0].nlevels)
         if columns[deeper].get_level_values(0).nunique() == 1:
             columns[deeper] = columns[deeper].droplevel(0)
+    columns[0] = _dated_as(*columns)
     require_labels(list(columns[0]), list(columns[1]), name, "column")
     return yours.iloc[:, positions(*columns)]
 

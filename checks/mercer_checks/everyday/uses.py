@@ -26,6 +26,7 @@ _DISGUISED_LOOPS = ("numpy.vectorize", "numpy.apply_along_axis", "numpy.frompyfu
 _CONVERSIONS = ("@", "math.", *(f"builtins.{name}" for name in ("float", "int", "bool", "len", "round", "abs")))
 _MOST_YIELDED = 10_000  # a generator may have no end
 TAKE_NAMES = ("agg", "aggregate", "apply", "transform", "pivot_table", "crosstab")  # of pandas, as in agg("mean")
+_DESCRIBED = ("mean", "std", "var", "min", "max", "median", "quantile", "percentile")
 _LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_FAST", "STORE_FAST_LOAD_FAST")
 
 
@@ -72,9 +73,16 @@ def check_uses(
     disguises = [*_DISGUISED_LOOPS, *["map"] * ("numpy" in required)] if "loop" in forbidden else []
     for rule in (rule for rule in disguises if rule not in required and any(covers(rule, use) for use in used)):
         doubts.append(f"It has no loop of its own, but {rule} runs one for it, which may not be wanted.")
+    if (statistic := described(forbidden)) and any(covers(".describe", use) for use in used):
+        doubts.append(f"It uses describe, which may stand in for {statistic}.")
     if doubts:
         raise CannotTell(doubts[0])
     return passed(claim, "tested")
+
+
+def described(rules: Sequence[str]) -> str:
+    """The first of the rules that names a statistic which `describe` gives too; or nothing."""
+    return next((rule for rule in rules if "." in rule and rule.rpartition(".")[2] in _DESCRIBED), "")
 
 
 def _worded(rule: str) -> str:

@@ -60,6 +60,7 @@ GIVEN = "from mercer_checks.versions import Version\nversion = Version(number, s
         (["v = read()\nv.fillna(v.median(), inplace=True)"], "failed"),
         (["v = list(x)\nv.sort()"], "failed"),
         (["v = exp(1)"], "undecided"),
+        (["t = read()", "v = t.a.describe()['50%']"], "undecided"),
         (["globals()['v'] = 1"], "undecided"),
     ],
 )

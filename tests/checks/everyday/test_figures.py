@@ -249,3 +249,9 @@ def test_a_function_may_show_clear_and_close_its_figures(expect):
 
 def test_a_whole_figure_of_seaborns(expect):
     expect("passed", check_plot, sns.relplot(x=X, y=Y), *POINTS)
+
+
+@pytest.mark.parametrize(("count", "wanted"), [(7, "undecided"), (30, "passed")])
+def test_a_curve_through_few_points_may_be_too_rough(expect, count, wanted):
+    (axes := Figure().subplots()).plot(x := np.linspace(0, 2 * np.pi, count), np.sin(x))
+    expect(wanted, check_plot, axes, "line", (0, 2 * np.pi), np.sin)

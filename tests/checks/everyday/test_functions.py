@@ -286,3 +286,11 @@ def test_state_that_is_kept_between_calls_is_pointed_out(expect):
 
     expect("keep anything between calls", check_against, remembers, len, vectors)
     assert "between calls" not in expect("FAILED", check_against, sum, len, vectors).detail
+
+
+def test_describe_may_stand_in_for_a_forbidden_statistic(expect):
+    def spread(values):
+        return values.describe()["std"]
+
+    expect("undecided", check_uses, spread, pd.Series([1.0, 3.0]), forbidden=".std")
+    expect("passed", check_uses, spread, pd.Series([1.0, 3.0]), forbidden="sorted")

@@ -12,7 +12,7 @@ import scipy.sparse
 import scipy.stats
 import sympy as sp
 
-from mercer_checks import Misconception, maths
+from mercer_checks import Misconception, everyday, maths
 from mercer_checks.everyday import Mistake, check_choice, check_value, seal
 
 A = np.array([[1.0, 2.0, 3.0], [4.0, 5.0, 7.0]])
@@ -354,6 +354,11 @@ def test_a_period_may_be_labelled_by_its_first_day_or_its_last(expect, frequency
     first, last = (pd.Series([3, 1, 4, 2], days) for days in (periods.start_time, periods.end_time.normalize()))
     expect("passed", check_value, first, last)
     expect("passed", check_value, last, first)
+    expect("passed", check_value, pd.DataFrame([first, 2 * first]), pd.DataFrame([last, 2 * last]))
+    sealed = everyday.seal(last, ordered=False)
+    expect("passed", check_value, first, sealed)
+    expect("passed", check_value, first.set_axis(periods), sealed)
+    expect("FAILED", check_value, first.set_axis((periods + 1).start_time), sealed)
     expect("[wrong-labels]", check_value, first.set_axis((periods + 1).start_time), last)
 
 

@@ -84,6 +84,8 @@ def _are_other_values(own: str, label: str, names: Names) -> bool:
     first, second = (re.fullmatch(r"(\w+)'*[(\[{](.*)[)\]}]", each) for each in bare)
     if not (first and second):
         return False
+    if {first[1], second[1]} == {"F", "f"}:  # a distribution and its density, or an antiderivative
+        return True
     if all(set(each[2].split(",")) <= set(names) for each in (first, second)):
         return False
     shorter, longer = sorted((each[1].lower() for each in (first, second)), key=len)

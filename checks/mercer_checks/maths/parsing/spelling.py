@@ -208,6 +208,8 @@ def _with_basis(text: str, names: Names) -> str:
         return text
     if left := re.search(r"(?<![A-Za-z\\])[ijk](?![A-Za-z])", _BASIS.sub("", text)):
         guess(f"One “{left[0]}” was not read as a unit vector.")
+    if "k" not in letters and re.search(r"(^|\()\s*-?[\d.]+\s*[-−+]", text):  # a real part, as in (2 + 3i) + (1 + j)
+        guess("Its i and j were read as unit vectors, and not as the imaginary unit.")
     size = 3 if "k" in letters or choose("basis", "i and j", "unit vectors in the plane", "those in space") else 2
     return _BASIS.sub(lambda each: f"⟨{', '.join(str(int(found[each[0]] == to)) for to in 'ijk'[:size])}⟩", text)
 
